@@ -1,0 +1,1 @@
+"""The local stack: finds or installs the servers, and supervises the processes."""

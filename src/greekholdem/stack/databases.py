@@ -1,0 +1,93 @@
+"""Databases on a PostgreSQL server, each owned by a role that can connect to no other's."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+import asyncpg
+
+from greekholdem.stack.errors import StackError
+
+CONNECT_TIMEOUT_S = 10.0
+# On the role, because a connection pool resets whatever a session sets.
+ROLE_TIMEOUTS = {
+    "statement_timeout": "30s",
+    "lock_timeout": "10s",
+    "idle_in_transaction_session_timeout": "10s",
+}
+
+# asyncpg raises ValueError, or even IndexError, for a malformed URL.
+_FAILURES = (OSError, ValueError, IndexError, asyncpg.PostgresError, asyncpg.InterfaceError)
+
+
+@dataclass(frozen=True)
+class Postgres:
+    """A running server, by its superuser's URL."""
+
+    url: str = field(repr=False)
+
+    async def answers(self) -> bool:
+        try:
+            async with self._connect():
+                return True
+        except StackError:
+            return False
+
+    async def major_version(self) -> int:
+        async with self._connect() as connection:
+            return connection.get_server_version().major
+
+    async def has_database(self, name: str) -> bool:
+        async with self._connect() as connection:
+            return bool(await connection.fetch("SELECT FROM pg_database WHERE datname = $1", name))
+
+    async def ensure_database(self, name: str, password: str) -> str:
+        """Make a role and a database of this name where missing, and return the role's URL."""
+        role = _identifier(name)
+        async with self._connect() as connection:
+            if not await connection.fetch("SELECT FROM pg_roles WHERE rolname = $1", name):
+                await connection.execute(f"CREATE ROLE {role}")
+            if not await connection.fetch("SELECT FROM pg_database WHERE datname = $1", name):
+                await connection.execute(
+                    f"CREATE DATABASE {role} OWNER {role} TEMPLATE template0 ENCODING 'UTF8'"
+                )
+            literal = await connection.fetchval("SELECT quote_literal($1::text)", password)
+            statements = [
+                f"REVOKE ALL ON DATABASE {role} FROM PUBLIC",
+                f"ALTER ROLE {role} LOGIN PASSWORD {literal}",
+                *(f"ALTER ROLE {role} SET {key} = '{time}'" for key, time in ROLE_TIMEOUTS.items()),
+            ]
+            await connection.execute(";".join(statements))
+        return self._url_of(name, password)
+
+    async def drop_database(self, name: str) -> None:
+        """Remove a database and its role, whoever is connected."""
+        async with self._connect() as connection:
+            await connection.execute(f"DROP DATABASE IF EXISTS {_identifier(name)} WITH (FORCE)")
+            await connection.execute(f"DROP ROLE IF EXISTS {_identifier(name)}")
+
+    def _url_of(self, name: str, password: str) -> str:
+        parts = urlsplit(self.url)
+        host = parts.netloc.rpartition("@")[2]
+        identity = ("user", "password", "dbname", "database")
+        query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in identity])
+        name, password = quote(name, safe=""), quote(password, safe="")
+        return f"postgresql://{name}:{password}@{host}/{name}" + (f"?{query}" if query else "")
+
+    @contextlib.asynccontextmanager
+    async def _connect(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+        try:
+            connection = await asyncpg.connect(self.url, timeout=CONNECT_TIMEOUT_S)
+            try:
+                yield connection
+                await connection.close()
+            finally:
+                connection.terminate()
+        except _FAILURES as error:
+            cause = str(error).partition("\n")[0] or "it did not answer in time"
+            raise StackError(f"cannot use PostgreSQL: {cause}") from error
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,42 @@
+"""Servers that the user already runs, and names in the environment."""
+
+import os
+
+from greekholdem.stack import postgres, redis_server
+from greekholdem.stack.databases import Postgres
+from greekholdem.stack.errors import StackError
+
+POSTGRES_VARIABLE = "GREEKHOLDEM_STACK_POSTGRES_URL"
+REDIS_VARIABLE = "GREEKHOLDEM_STACK_REDIS_URL"
+
+
+async def given_postgres() -> Postgres | None:
+    """The named PostgreSQL, once it is known to answer and to be new enough."""
+    if not (url := _setting(POSTGRES_VARIABLE)):
+        return None
+    server = Postgres(url)
+    try:
+        _require("PostgreSQL", await server.major_version(), postgres.OLDEST_MAJOR)
+    except StackError as error:
+        raise StackError(f"{POSTGRES_VARIABLE}: {error}") from error
+    return server
+
+
+async def given_redis() -> str | None:
+    """The named Redis's URL, once it is known to answer and to be new enough."""
+    if not (url := _setting(REDIS_VARIABLE)):
+        return None
+    try:
+        _require("Redis", await redis_server.redis_major_version(url), redis_server.OLDEST_MAJOR)
+    except StackError as error:
+        raise StackError(f"{REDIS_VARIABLE}: {error}") from error
+    return url
+
+
+def _setting(variable: str) -> str:
+    return os.environ.get(variable, "").strip().strip("'\"")
+
+
+def _require(server: str, major: int, oldest: int) -> None:
+    if major < oldest:
+        raise StackError(f"this is {server} {major}, and {oldest} or newer is needed")

@@ -1,0 +1,39 @@
+"""Real servers, started on first use and shared by the whole run."""
+
+import secrets
+import shutil
+
+import pytest
+
+from tests.support.servers import postgres_server, redis_server
+
+
+@pytest.fixture(scope="session")
+async def postgres(tmp_path_factory):
+    """The PostgreSQL server. `postgres.url` is its superuser's."""
+    folder = tmp_path_factory.mktemp("postgres")
+    async with postgres_server(folder) as server:
+        yield server
+    # pytest keeps old runs' folders. The log is worth that; hundreds of megabytes are not.
+    shutil.rmtree(folder / "postgres", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+async def redis_url(tmp_path_factory):
+    async with redis_server(tmp_path_factory.mktemp("redis")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+async def new_database(postgres):
+    """`await new_database()` gives the URL of an empty database, owned by a new ordinary role."""
+    names = []
+
+    async def create():
+        name = f"greekholdem_test_{secrets.token_hex(6)}"
+        names.append(name)
+        return await postgres.ensure_database(name, secrets.token_hex())
+
+    yield create
+    for name in names:
+        await postgres.drop_database(name)

@@ -1,0 +1,124 @@
+"""Starting a hand and moving it on: a command is judged, becomes facts, and those are applied."""
+
+from collections.abc import Mapping, Sequence
+
+from greekholdem.engine.cards import DECK, Card
+from greekholdem.engine.commands import (
+    Act,
+    BoardDue,
+    Command,
+    DealBoard,
+    Due,
+    Fault,
+    IllegalMove,
+    Muck,
+    RunOut,
+    Show,
+    Showdown,
+    ShowdownDue,
+    Turn,
+)
+from greekholdem.engine.facts import AntePosted, BlindPosted, BoardDealt, Fact, Mucked, Shown
+from greekholdem.engine.hand import BOARD_CARDS, FLOP_CARDS, Hand
+from greekholdem.engine.rules import Rules, Seat
+from greekholdem.engine.seating import blind_seats
+from greekholdem.engine.showdown import awards, showing
+
+HOLE_CARDS = 2
+
+_DECK = frozenset(DECK)
+
+
+def start(rules: Rules, stacks: Mapping[Seat, int], button: Seat) -> tuple[Hand, list[Fact]]:
+    """Post the antes and blinds. Raises ValueError if these players cannot be dealt in."""
+    hand = Hand.empty(rules, stacks, button)
+    facts: list[Fact] = []
+    for seat in hand.seats:
+        ante = rules.ante_of(seat)
+        if stacks[seat] <= ante:
+            raise ValueError(f"seat {seat} needs more than the ante of {ante} to be dealt in")
+        if ante:
+            facts.append(AntePosted(seat, ante))
+    small, big = blind_seats(hand.seats)
+    for seat, blind in (small, rules.small_blind), (big, rules.big_blind):
+        chips = stacks[seat] - rules.ante_of(seat)
+        facts.append(BlindPosted(seat, min(blind, chips), seat == big))
+    return _advance(hand, facts)
+
+
+def step(hand: Hand, command: Command) -> tuple[Hand, list[Fact]]:
+    """The hand after `command`, and the facts that lead there. `hand` itself never changes."""
+    facts = _judge(hand, command)
+    return _advance(hand.copy(), facts)
+
+
+def _advance(hand: Hand, facts: list[Fact]) -> tuple[Hand, list[Fact]]:
+    """Apply the facts, and add those that follow without anybody's say."""
+    for fact in facts:
+        hand.apply(fact)
+    due = hand.due
+    if isinstance(due, Turn):
+        return hand, facts
+
+    if returned := hand.round.unmatched():
+        hand.apply(returned)
+        facts.append(returned)
+    if due is None and hand.pot:
+        for award in awards(hand):
+            hand.apply(award)
+            facts.append(award)
+    return hand, facts
+
+
+def _judge(hand: Hand, command: Command) -> list[Fact]:
+    due = hand.due
+    match command:
+        case Act():
+            if isinstance(due, Turn) and due.seat == command.seat:
+                return [hand.round.judge(due, command)]
+            raise IllegalMove(Fault.NOT_YOUR_TURN, f"out of turn: {_awaited(due)}")
+        case DealBoard() if isinstance(due, BoardDue):
+            return [BoardDealt(_new_cards(hand, command.cards, due.count))]
+        case Showdown() if isinstance(due, ShowdownDue):
+            holes = [command.holes.get(seat, ()) for seat in due.seats]
+            if any(len(hole) != HOLE_CARDS for hole in holes):
+                raise IllegalMove(Fault.WRONG_CARDS, "each player at showdown needs two cards")
+            _new_cards(hand, [card for hole in holes for card in hole], HOLE_CARDS * len(holes))
+            return showing(hand, due.seats, command.holes)
+        case Show() if _may_show(hand, command.seat):
+            return [Shown(command.seat, _new_cards(hand, command.cards, HOLE_CARDS))]
+        case Muck() if isinstance(due, ShowdownDue) and command.seat in due.seats:
+            return [Mucked(command.seat)]
+        case RunOut() if isinstance(due, ShowdownDue) and len(hand.board) < BOARD_CARDS:
+            return [BoardDealt(_new_cards(hand, command.cards, 1 if hand.board else FLOP_CARDS))]
+    raise IllegalMove(Fault.NOT_DUE, f"not now: {_awaited(due)}")
+
+
+def _may_show(hand: Hand, seat: Seat) -> bool:
+    due = hand.due
+    if due is None:
+        return seat in hand.seats and seat not in hand.shown
+    return isinstance(due, ShowdownDue) and seat in due.seats
+
+
+def _new_cards(hand: Hand, cards: Sequence[Card], count: int) -> tuple[Card, ...]:
+    if len(cards) != count:
+        wanted = "1 card is" if count == 1 else f"{count} cards are"
+        raise IllegalMove(Fault.WRONG_CARDS, f"{wanted} due, not {len(cards)}")
+    if not _DECK.issuperset(cards):
+        raise IllegalMove(Fault.WRONG_CARDS, "cards are the numbers 0 to 51")
+    if len(set(cards).difference(hand.board, *hand.shown.values())) < count:
+        raise IllegalMove(Fault.WRONG_CARDS, "a card is dealt twice")
+    return tuple(cards)
+
+
+def _awaited(due: Due | None) -> str:
+    match due:
+        case Turn():
+            return f"seat {due.seat} is to act"
+        case BoardDue():
+            return "board cards are due"
+        case ShowdownDue():
+            return f"seat {due.seats[0]} is to show"
+        case None:
+            return "the hand is over"

@@ -1,0 +1,28 @@
+"""The main pot and the side pots, and how one is shared."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from greekholdem.engine.rules import Seat
+
+
+class Pot(NamedTuple):
+    amount: int
+    contenders: Sequence[Seat]
+
+
+def build_pots(wagers: Mapping[Seat, int], antes: int, live: Sequence[Seat]) -> list[Pot]:
+    """The pots, main pot first. Each amount that a live player wagered closes one."""
+    pots = []
+    potted = 0
+    for level in sorted({wagers[seat] for seat in live}):
+        covered = antes + sum([wager if wager < level else level for wager in wagers.values()])
+        pots.append(Pot(covered - potted, [seat for seat in live if wagers[seat] >= level]))
+        potted = covered
+    return pots
+
+
+def share(amount: int, winners: Sequence[Seat]) -> tuple[tuple[Seat, int], ...]:
+    """Split evenly. Odd chips go one each to the first winners, who sit left of the button."""
+    each, odd = divmod(amount, len(winners))
+    return tuple([(seat, each + (place < odd)) for place, seat in enumerate(winners)])

@@ -1,0 +1,139 @@
+"""Hand ranking.
+
+A rank is an integer, and the higher one wins. It is the category followed by five hex digits, the
+card ranks in the order that breaks ties.
+
+Flushes apart, a Greek hand's rank depends only on the ranks of its cards. So each of the 6,175
+boards (by ranks) has a row that holds the answer for each of the 91 pairs of hole ranks. A row is
+built the first time that its board is seen: import costs nothing, and all rows take about 3 MB.
+
+Cards must be valid and distinct. The engine checks that before it ranks them.
+"""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import cache
+from itertools import combinations, combinations_with_replacement
+
+from greekholdem.engine.cards import DECK, RANKS, Card
+
+
+class Category(IntEnum):
+    HIGH_CARD = 1
+    PAIR = 2
+    TWO_PAIR = 3
+    THREE_OF_A_KIND = 4
+    STRAIGHT = 5
+    FLUSH = 6
+    FULL_HOUSE = 7
+    FOUR_OF_A_KIND = 8
+    STRAIGHT_FLUSH = 9
+    ROYAL_FLUSH = 10
+
+
+_DIGIT_BITS = 4
+_CATEGORY_SHIFT = 5 * _DIGIT_BITS
+_ACE = RANKS.index("A")
+_WHEEL = [RANKS.index(rank) for rank in "A5432"]
+# By the size of the largest group of equal ranks, and the number of groups.
+_GROUPED = {
+    (2, 4): Category.PAIR,
+    (2, 3): Category.TWO_PAIR,
+    (3, 3): Category.THREE_OF_A_KIND,
+    (3, 2): Category.FULL_HOUSE,
+    (4, 2): Category.FOUR_OF_A_KIND,
+}
+
+_HOLE_RANKS = list(combinations_with_replacement(range(len(RANKS)), 2))
+_COLUMN_OF = {ranks: column for column, ranks in enumerate(_HOLE_RANKS)}
+_COLUMNS = [[_COLUMN_OF[min(a, b) // 4, max(a, b) // 4] for b in DECK] for a in DECK]
+# A board's weights add up to a base-5 number that counts its cards of each rank.
+_WEIGHTS = [5 ** (card // 4) for card in DECK]
+_ROWS: dict[int, Sequence[int]] = {}
+
+
+def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
+    """The best hand of both hole cards and exactly three of the three to five board cards."""
+    first, second = hole
+    key = 0
+    for card in board:
+        key += _WEIGHTS[card]
+    try:
+        row = _ROWS[key]
+    except KeyError:
+        row = _ROWS[key] = _board_row(board)
+    rank = row[_COLUMNS[first][second]]
+
+    suit = first % 4
+    if suit != second % 4:
+        return rank
+    suited = [card for card in board if card % 4 == suit]
+    if len(suited) < 3:
+        return rank
+    return max(rank, *map(five_card_rank, _greek_hands(hole, suited)))
+
+
+def texas_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
+    """The best hand of any five cards."""
+    return max(map(five_card_rank, combinations((*hole, *board), 5)))
+
+
+def five_card_rank(cards: Sequence[Card]) -> int:
+    a, b, c, d, e = sorted(cards)
+    suited = a % 4 == b % 4 == c % 4 == d % 4 == e % 4
+    return _rank((a // 4, b // 4, c // 4, d // 4, e // 4), suited)
+
+
+def category_of(rank: int) -> Category:
+    return Category(rank >> _CATEGORY_SHIFT)
+
+
+def best_five(hole: Sequence[Card], board: Sequence[Card]) -> tuple[Card, ...]:
+    """The cards of the best Greek hand, in the order that breaks ties."""
+    cards = max(_greek_hands(hole, board), key=five_card_rank)
+    order = _tie_order([card // 4 for card in cards])
+    return tuple(sorted(cards, key=lambda card: (order.index(card // 4), -card)))
+
+
+def _greek_hands(hole: Sequence[Card], board: Sequence[Card]) -> Iterable[tuple[Card, ...]]:
+    return ((*hole, *three) for three in combinations(board, 3))
+
+
+def _board_row(board: Sequence[Card]) -> Sequence[int]:
+    if not 3 <= len(board) <= 5:
+        raise ValueError(f"a hand needs three to five board cards, not {len(board)}")
+    threes = set(combinations(sorted(card // 4 for card in board), 3))
+    return array("I", map(max, zip(*map(_three_card_row, threes), strict=True)))
+
+
+@cache
+def _three_card_row(three: tuple[int, ...]) -> list[int]:
+    return [_rank(tuple(sorted(three + hole)), False) for hole in _HOLE_RANKS]
+
+
+@cache
+def _rank(ranks: tuple[int, ...], suited: bool) -> int:
+    order = _tie_order(ranks)
+    groups = len(set(ranks))
+    if groups == 1:
+        return 0  # Five of a kind has a cell in the rows, but no deal reaches it.
+    if groups < 5:
+        category = _GROUPED[ranks.count(order[0]), groups]
+    elif order[0] - order[-1] != 4 and order[-1] != _ACE:
+        category = Category.FLUSH if suited else Category.HIGH_CARD
+    elif suited:
+        category = Category.ROYAL_FLUSH if order[0] == _ACE else Category.STRAIGHT_FLUSH
+    else:
+        category = Category.STRAIGHT
+
+    rank = int(category)
+    for digit in order:
+        rank = rank << _DIGIT_BITS | digit
+    return rank
+
+
+def _tie_order(ranks: Sequence[int]) -> list[int]:
+    """Larger groups first, then higher ranks. Only in 5-4-3-2-A does an ace follow four others."""
+    order = sorted(ranks, key=lambda rank: (ranks.count(rank), rank), reverse=True)
+    return [*order[1:], _ACE] if order == _WHEEL else order

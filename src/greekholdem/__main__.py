@@ -1,0 +1,3 @@
+from greekholdem.cli.main import main
+
+main()

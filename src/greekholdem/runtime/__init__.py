@@ -1,0 +1,1 @@
+"""What every service needs: settings, auth, errors, database, events, metrics and logs."""

@@ -1,0 +1,139 @@
+"""Events on Redis pub/sub. They are news, not truth: any may be lost, and nothing waits on one."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
+
+import structlog
+from prometheus_client import Counter
+from redis.asyncio import Redis
+from redis.asyncio.client import PubSub
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisError
+
+from greekholdem.runtime.errors import SetupError
+
+DEALER_CHANNEL = "greekholdem:dealer"
+WALLET_CHANNEL = "greekholdem:wallet"
+
+MAX_UNPUBLISHED = 20_000
+REDIS_TIMEOUT_S = 2
+RECONNECT_DELAY_S = 0.25
+QUIET_BEFORE_PING_S = 2
+
+_log = structlog.get_logger()
+_DROPPED = Counter("greekholdem_bus_dropped_messages", "Messages that did not reach Redis.")
+
+
+def table_channel(table_id: str) -> str:
+    return f"greekholdem:table:{table_id}"
+
+
+class Bus:
+    def __init__(self, url: str) -> None:
+        try:
+            self._redis = Redis.from_url(
+                url,
+                socket_timeout=REDIS_TIMEOUT_S,
+                socket_connect_timeout=REDIS_TIMEOUT_S,
+                retry=Retry(NoBackoff(), 0),
+            )
+        except ValueError as error:
+            raise SetupError(f"cannot use GREEKHOLDEM_REDIS_URL: {error}") from None
+        self._unpublished: deque[tuple[str, bytes]] = deque()
+        self._publisher: asyncio.Task[None] | None = None
+        self._listeners: dict[str, Callable[[bytes], None]] = {}
+        self._listeners_changed = asyncio.Event()
+        self._subscriber: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._publisher:
+            await asyncio.wait([self._publisher], timeout=REDIS_TIMEOUT_S)
+        tasks = [task for task in (self._publisher, self._subscriber) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        with suppress(RedisError, OSError):
+            await self._redis.aclose()
+
+    async def ping(self) -> None:
+        await self._redis.ping()
+
+    def publish(self, channel: str, message: bytes) -> None:
+        """Call this only after the commit that the message reports."""
+        if len(self._unpublished) >= MAX_UNPUBLISHED:
+            _DROPPED.inc()
+            return
+        self._unpublished.append((channel, message))
+        if self._publisher is None or self._publisher.done():
+            self._publisher = asyncio.create_task(self._publish_all())
+
+    def listen(self, channel: str, listener: Callable[[bytes], None]) -> None:
+        """Takes effect soon, not at once. A channel has one listener."""
+        self._listeners[channel] = listener
+        self._listeners_changed.set()
+        if self._subscriber is None:
+            self._subscriber = asyncio.create_task(self._stay_subscribed())
+
+    def ignore(self, channel: str) -> None:
+        if self._listeners.pop(channel, None):
+            self._listeners_changed.set()
+
+    async def _publish_all(self) -> None:
+        while self._unpublished:
+            messages, self._unpublished = self._unpublished, deque()
+            pipeline = self._redis.pipeline(transaction=False)
+            for channel, message in messages:
+                pipeline.publish(channel, message)
+            try:
+                await pipeline.execute()
+            except (RedisError, OSError):
+                _DROPPED.inc(len(messages))
+                await asyncio.sleep(RECONNECT_DELAY_S)
+
+    async def _stay_subscribed(self) -> None:
+        while True:
+            try:
+                async with self._redis.pubsub() as pubsub, asyncio.TaskGroup() as tasks:
+                    await pubsub.connect()  # type: ignore[no-untyped-call]
+                    tasks.create_task(self._follow_listeners(pubsub))
+                    tasks.create_task(self._receive(pubsub))
+            except* (RedisError, OSError):
+                await asyncio.sleep(RECONNECT_DELAY_S)
+
+    async def _follow_listeners(self, pubsub: PubSub) -> None:
+        subscribed: set[str] = set()
+        while True:
+            self._listeners_changed.clear()
+            wanted = set(self._listeners)
+            if added := wanted - subscribed:
+                await pubsub.subscribe(*added)
+            if removed := subscribed - wanted:
+                await pubsub.unsubscribe(*removed)
+            subscribed = wanted
+            await self._listeners_changed.wait()
+
+    async def _receive(self, pubsub: PubSub) -> None:
+        pinged = False
+        while True:
+            message = await pubsub.get_message(timeout=QUIET_BEFORE_PING_S)
+            if message is None:
+                if pinged:
+                    raise TimeoutError("Redis did not answer a ping")
+                await pubsub.ping()
+            elif message["type"] == "message":
+                self._deliver(message["channel"].decode(), message["data"])
+            pinged = message is None
+
+    def _deliver(self, channel: str, message: bytes) -> None:
+        if listener := self._listeners.get(channel):
+            try:
+                listener(message)
+            except Exception:
+                _log.exception("dropped a message that could not be handled", channel=channel)

@@ -1,0 +1,125 @@
+"""Refusals, and the one place that maps them to and from gRPC."""
+
+from enum import IntEnum
+from typing import Self
+
+import grpc
+from google.protobuf import any_pb2
+from google.rpc import error_details_pb2, status_pb2
+from grpc import StatusCode
+
+from greekholdem.v1 import errors_pb2 as pb
+
+DOMAIN = "greekholdem"
+_DETAILS_KEY = "grpc-status-details-bin"
+
+
+class Reason(IntEnum):
+    """`ErrorReason` of the contracts, which says what each means."""
+
+    UNAUTHENTICATED = pb.ERROR_REASON_UNAUTHENTICATED
+    FORBIDDEN = pb.ERROR_REASON_FORBIDDEN
+    INVALID_FIELD = pb.ERROR_REASON_INVALID_FIELD
+    INVALID_AMOUNT = pb.ERROR_REASON_INVALID_AMOUNT
+    REQUEST_ID_REUSED = pb.ERROR_REASON_REQUEST_ID_REUSED
+    NOT_FOUND = pb.ERROR_REASON_NOT_FOUND
+    LIMIT_EXCEEDED = pb.ERROR_REASON_LIMIT_EXCEEDED
+    UNAVAILABLE = pb.ERROR_REASON_UNAVAILABLE
+    INTERNAL = pb.ERROR_REASON_INTERNAL
+    SLOW_READER = pb.ERROR_REASON_SLOW_READER
+    INSUFFICIENT_FUNDS = pb.ERROR_REASON_INSUFFICIENT_FUNDS
+    CURRENCY_MISMATCH = pb.ERROR_REASON_CURRENCY_MISMATCH
+    UNBALANCED = pb.ERROR_REASON_UNBALANCED
+    BALANCE_OVERFLOW = pb.ERROR_REASON_BALANCE_OVERFLOW
+    SETTLEMENT_CONFLICT = pb.ERROR_REASON_SETTLEMENT_CONFLICT
+    TABLE_NOT_FOUND = pb.ERROR_REASON_TABLE_NOT_FOUND
+    TABLE_CLOSED = pb.ERROR_REASON_TABLE_CLOSED
+    TABLE_FULL = pb.ERROR_REASON_TABLE_FULL
+    SEAT_TAKEN = pb.ERROR_REASON_SEAT_TAKEN
+    ALREADY_SEATED = pb.ERROR_REASON_ALREADY_SEATED
+    NOT_SEATED = pb.ERROR_REASON_NOT_SEATED
+    BUY_IN_OUT_OF_RANGE = pb.ERROR_REASON_BUY_IN_OUT_OF_RANGE
+    NOT_ATTACHED = pb.ERROR_REASON_NOT_ATTACHED
+    NOT_YOUR_TURN = pb.ERROR_REASON_NOT_YOUR_TURN
+    STALE_TURN = pb.ERROR_REASON_STALE_TURN
+    ILLEGAL_MOVE = pb.ERROR_REASON_ILLEGAL_MOVE
+    WRONG_AMOUNT = pb.ERROR_REASON_WRONG_AMOUNT
+    STALE_SEAL = pb.ERROR_REASON_STALE_SEAL
+    WRONG_NONCE = pb.ERROR_REASON_WRONG_NONCE
+    DEAL_CONFLICT = pb.ERROR_REASON_DEAL_CONFLICT
+
+
+# Every reason that is not listed is a FAILED_PRECONDITION.
+_CODES = {
+    Reason.UNAUTHENTICATED: StatusCode.UNAUTHENTICATED,
+    Reason.FORBIDDEN: StatusCode.PERMISSION_DENIED,
+    Reason.INVALID_FIELD: StatusCode.INVALID_ARGUMENT,
+    Reason.INVALID_AMOUNT: StatusCode.INVALID_ARGUMENT,
+    Reason.CURRENCY_MISMATCH: StatusCode.INVALID_ARGUMENT,
+    Reason.UNBALANCED: StatusCode.INVALID_ARGUMENT,
+    Reason.WRONG_NONCE: StatusCode.INVALID_ARGUMENT,
+    Reason.REQUEST_ID_REUSED: StatusCode.ALREADY_EXISTS,
+    Reason.NOT_FOUND: StatusCode.NOT_FOUND,
+    Reason.TABLE_NOT_FOUND: StatusCode.NOT_FOUND,
+    Reason.LIMIT_EXCEEDED: StatusCode.RESOURCE_EXHAUSTED,
+    Reason.SLOW_READER: StatusCode.RESOURCE_EXHAUSTED,
+    Reason.UNAVAILABLE: StatusCode.UNAVAILABLE,
+    Reason.INTERNAL: StatusCode.INTERNAL,
+    Reason.BALANCE_OVERFLOW: StatusCode.OUT_OF_RANGE,
+    Reason.BUY_IN_OUT_OF_RANGE: StatusCode.OUT_OF_RANGE,
+    Reason.WRONG_AMOUNT: StatusCode.OUT_OF_RANGE,
+}
+
+# gRPC's own failures carry no ErrorInfo. All but these leave the outcome unknown.
+_TRANSPORT_REASONS = {
+    StatusCode.RESOURCE_EXHAUSTED: Reason.LIMIT_EXCEEDED,
+    StatusCode.UNIMPLEMENTED: Reason.NOT_FOUND,
+}
+
+
+class Refusal(Exception):
+    """A request was turned down and changed nothing; or, for UNAVAILABLE, may be sent again."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.reason.name})"
+
+    @property
+    def code(self) -> StatusCode:
+        return _CODES.get(self.reason, StatusCode.FAILED_PRECONDITION)
+
+    def to_error(self) -> pb.Error:
+        return pb.Error(reason=pb.ErrorReason.ValueType(self.reason), message=self.message)
+
+    @classmethod
+    def from_error(cls, error: pb.Error) -> Self:
+        try:
+            return cls(Reason(error.reason), error.message)
+        except ValueError:  # a reason from a newer server
+            return cls(Reason.INTERNAL, error.message)
+
+    def to_trailers(self) -> tuple[tuple[str, bytes]]:
+        detail = any_pb2.Any()
+        detail.Pack(error_details_pb2.ErrorInfo(reason=self.reason.name, domain=DOMAIN))
+        status = status_pb2.Status(code=self.code.value[0], message=self.message, details=[detail])
+        return ((_DETAILS_KEY, status.SerializeToString()),)
+
+    @classmethod
+    def from_rpc(cls, error: grpc.aio.AioRpcError) -> Self:
+        message = error.details() or error.code().name
+        trailers = error.trailing_metadata()
+        status = trailers.get(_DETAILS_KEY) if trailers else None
+        if isinstance(status, bytes):
+            info = error_details_pb2.ErrorInfo()
+            for detail in status_pb2.Status.FromString(status).details:
+                if detail.Unpack(info) and info.domain == DOMAIN:
+                    return cls(Reason.__members__.get(info.reason, Reason.INTERNAL), message)
+        return cls(_TRANSPORT_REASONS.get(error.code(), Reason.UNAVAILABLE), message)
+
+
+class SetupError(Exception):
+    """A service or command cannot start as it is configured. The message says what to change."""

@@ -1,0 +1,69 @@
+"""Checks on the fields that every API shares. No message repeats the text that it refuses."""
+
+import base64
+import binascii
+import re
+
+from greekholdem.runtime.errors import Reason, Refusal
+
+MAX_AMOUNT = 10**15  # below 2**53, so that JavaScript holds it exactly
+MAX_ID_CHARS = 128
+DEFAULT_PAGE_SIZE = 100
+MAX_PAGE_SIZE = 500
+
+_CURRENCY = re.compile(r"[A-Z][A-Z0-9]{2,7}")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def check_text(field: str, value: str, max_chars: int) -> str:
+    """One line of text, which may be empty."""
+    if len(value) > max_chars:
+        raise Refusal(Reason.INVALID_FIELD, f"{field} is longer than {max_chars} characters")
+    if _CONTROL.search(value):
+        raise Refusal(Reason.INVALID_FIELD, f"{field} contains a control character")
+    return value
+
+
+def check_id(field: str, value: str) -> str:
+    if not value:
+        raise Refusal(Reason.INVALID_FIELD, f"{field} is required")
+    return check_text(field, value, MAX_ID_CHARS)
+
+
+def check_currency(value: str) -> str:
+    if not _CURRENCY.fullmatch(value):
+        raise Refusal(
+            Reason.INVALID_FIELD, "currency must be an upper-case code of 3 to 8 characters: EUR"
+        )
+    return value
+
+
+def check_amount(field: str, value: int, least: int = 1) -> int:
+    if not least <= value <= MAX_AMOUNT:
+        raise Refusal(
+            Reason.INVALID_AMOUNT, f"{field} must be from {least} to {MAX_AMOUNT}, not {value}"
+        )
+    return value
+
+
+def check_page_size(value: int) -> int:
+    if value > MAX_PAGE_SIZE:
+        raise Refusal(Reason.INVALID_FIELD, f"page_size is more than {MAX_PAGE_SIZE}")
+    return value or DEFAULT_PAGE_SIZE
+
+
+def page_token(position: int) -> str:
+    return base64.urlsafe_b64encode(position.to_bytes(9, "big")).decode()
+
+
+def page_position(token: str) -> int | None:
+    """The position that `page_token` wrapped, or None on the first page."""
+    if not token:
+        return None
+    try:
+        position = int.from_bytes(base64.urlsafe_b64decode(token.encode()), "big")
+    except binascii.Error:
+        position = None
+    if position is None or position >= 2**63 or page_token(position) != token:
+        raise Refusal(Reason.INVALID_FIELD, "page_token is not one that this call gave out")
+    return position

@@ -1,0 +1,139 @@
+"""Stands before every RPC: token first, then role, and only then the request's bytes.
+
+A servicer's method names its roles with `@allow`; one that names none is closed to everybody.
+It learns who is calling from `current_caller()`, and refuses by raising `Refusal`.
+"""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from contextvars import ContextVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
+
+import grpc
+import structlog
+from google.protobuf.message import DecodeError
+from prometheus_client import Counter, Histogram
+
+from greekholdem.runtime.auth import Authenticator, Caller, Role
+from greekholdem.runtime.database import OUTAGES
+from greekholdem.runtime.errors import Reason, Refusal
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+_Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+_log = structlog.get_logger()
+_caller: ContextVar[Caller] = ContextVar("caller")
+
+_RPCS = Counter("greekholdem_rpcs", "Finished RPCs.", ["method", "code"])
+_RPC_SECONDS = Histogram("greekholdem_rpc_seconds", "Time to answer a unary RPC.", ["method"])
+
+
+def allow(*roles: Role) -> Callable[[_Method], _Method]:
+    def mark(method: _Method) -> _Method:
+        vars(method)["roles"] = frozenset(roles)
+        return method
+
+    return mark
+
+
+def current_caller() -> Caller:
+    return _caller.get()
+
+
+def as_refusal(error: BaseException) -> Refusal:
+    """What a caller may be told about an exception. One that is our fault is logged."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OUTAGES):
+        _log.warning("a dependency did not answer", error=repr(error))
+        return Refusal(Reason.UNAVAILABLE, "the database did not answer; send the request again")
+    _log.error("a request failed", exc_info=error)
+    return Refusal(Reason.INTERNAL, "the server failed; its log has the details")
+
+
+class Guard(grpc.aio.ServerInterceptor):
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        self._guarded: dict[str, _Handler] = {}
+
+    async def intercept_service(
+        self,
+        continuation: Callable[[grpc.HandlerCallDetails], Awaitable["_Handler | None"]],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> "_Handler | None":
+        path = handler_call_details.method
+        if path not in self._guarded:
+            handler = await continuation(handler_call_details)
+            if handler is None or path.startswith(("/grpc.health.", "/grpc.reflection.")):
+                return handler
+            self._guarded[path] = _GuardedMethod(path, handler, self._authenticator).handler()
+        return self._guarded[path]
+
+
+class _GuardedMethod:
+    def __init__(self, path: str, inner: _Handler, authenticator: Authenticator) -> None:
+        self._name = path.rpartition(".")[2]
+        self._inner = inner
+        self._method: Any = inner.unary_unary or inner.unary_stream or inner.stream_stream
+        self._deserialize: Any = inner.request_deserializer
+        self._roles: frozenset[Role] = getattr(self._method, "roles", frozenset())
+        self._authenticator = authenticator
+        self._succeeded = _RPCS.labels(self._name, "OK")
+
+    def handler(self) -> _Handler:
+        serialize = self._inner.response_serializer
+        if not self._inner.response_streaming:
+            return grpc.unary_unary_rpc_method_handler(self._unary, None, serialize)
+        if self._inner.request_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._stream, None, serialize)
+        return grpc.unary_stream_rpc_method_handler(self._stream, None, serialize)
+
+    async def _unary(self, request: bytes, context: Context) -> Any:
+        started = time.perf_counter()
+        try:
+            self._admit(context)
+            response = await self._method(self._parse(request), context)
+        except Exception as error:
+            await self._abort(context, error)
+        finally:
+            _RPC_SECONDS.labels(self._name).observe(time.perf_counter() - started)
+        self._succeeded.inc()
+        return response
+
+    async def _stream(self, incoming: Any, context: Context) -> AsyncIterator[Any]:
+        try:
+            self._admit(context)
+            if self._inner.request_streaming:
+                request: Any = (self._parse(message) async for message in incoming)
+            else:
+                request = self._parse(incoming)
+            async with aclosing(self._method(request, context)) as responses:
+                async for response in responses:
+                    yield response
+        except Exception as error:
+            await self._abort(context, error)
+        self._succeeded.inc()
+
+    def _admit(self, context: Context) -> None:
+        for key, value in context.invocation_metadata() or ():
+            if key == "authorization" and isinstance(value, str):
+                scheme, _, token = value.partition(" ")
+                if scheme.lower() == "bearer":
+                    caller = self._authenticator.identify(token.strip())
+                    caller.require(self._roles, self._name)
+                    _caller.set(caller)
+                    return
+        raise Refusal(Reason.UNAUTHENTICATED, "send a token as 'authorization: Bearer <token>'")
+
+    def _parse(self, message: bytes) -> Any:
+        try:
+            return self._deserialize(message)
+        except DecodeError:
+            raise Refusal(Reason.INVALID_FIELD, "the request is not valid protobuf") from None
+
+    async def _abort(self, context: Context, error: Exception) -> NoReturn:
+        refusal = as_refusal(error)
+        _RPCS.labels(self._name, refusal.code.name).inc()
+        await context.abort(refusal.code, refusal.message, refusal.to_trailers())

@@ -1,0 +1,1 @@
+"""Converts between the protobuf contracts and the pure libraries, which know nothing of them."""

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from greekholdem.stack.given import drop_given_databases
 from tests.support.servers import postgres_server, redis_server
 
 
@@ -37,3 +38,15 @@ async def new_database(postgres):
     yield create
     for name in names:
         await postgres.drop_database(name)
+
+
+@pytest.fixture(scope="session")
+async def stack(tmp_path_factory):
+    """A started `LocalStack`. A test that breaks one of its processes leaves it healthy again."""
+    from greekholdem.stack import LocalStack  # Here, so that other tests load no service.
+
+    folder = tmp_path_factory.mktemp("stack")
+    async with LocalStack(folder) as started:
+        yield started
+    await drop_given_databases(folder)
+    shutil.rmtree(folder / "postgres", ignore_errors=True)

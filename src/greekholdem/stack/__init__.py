@@ -1,1 +1,21 @@
 """The local stack: finds or installs the servers, and supervises the processes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from greekholdem.stack.errors import StackError
+
+if TYPE_CHECKING:
+    from greekholdem.stack.local import LocalStack
+    from greekholdem.stack.running import RunningStack
+else:
+    _MODULES = {"LocalStack": "local", "RunningStack": "running"}
+
+    def __getattr__(name: str) -> object:
+        # On demand, so that a client command does not load what only the supervisor needs.
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+__all__ = ["LocalStack", "RunningStack", "StackError"]

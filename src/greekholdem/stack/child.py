@@ -1,10 +1,9 @@
 """A child process that cannot outlive this one.
 
 Each child gets a process group of its own, so Ctrl-C reaches only the supervisor, which stops
-things in order. The group is led by a lifeline: a shell that waits on a pipe from this process
-and kills the group when the pipe closes, as it does on `kill -9` too. The lifeline is there
-before the child is, so no moment is uncovered. Unlike Linux's parent-death signal, it also ends
-the child's own children.
+things in order. The group is led by a lifeline that kills it when this process ends. The lifeline
+is there before the child is, so no moment is uncovered; and unlike Linux's parent-death signal,
+it also ends the child's own children.
 """
 
 import asyncio
@@ -20,10 +19,9 @@ from pathlib import Path
 from typing import IO
 
 from greekholdem.stack.errors import StackError
+from greekholdem.stack.lifeline import lifeline
 
 POLL_INTERVAL_S = 0.05
-
-_LIFELINE = ("/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0", "lifeline")
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,7 @@ class Child:
 
     def __init__(self, command: Command, output: IO[bytes]) -> None:
         account = command.account
-        self._lifeline = subprocess.Popen(
-            _LIFELINE,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            process_group=0,
-        )
+        self._lifeline = lifeline("kill -s KILL 0")
         try:
             self._process = subprocess.Popen(
                 command.argv,

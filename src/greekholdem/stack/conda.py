@@ -5,15 +5,14 @@ processes may ask at once and an interrupted install is simply made again.
 """
 
 import asyncio
-import fcntl
 import os
 import shutil
 import sys
 from pathlib import Path
-from typing import IO
 
 from greekholdem.stack.child import POLL_INTERVAL_S, Command, run
 from greekholdem.stack.errors import StackError
+from greekholdem.stack.files import open_private, try_lock
 from greekholdem.stack.logs import last_words
 
 CACHE_VARIABLE = "GREEKHOLDEM_STACK_CACHE_DIR"
@@ -48,8 +47,12 @@ async def installed(package: str, version: str) -> Path:
 
 
 async def _install(spec: str, prefix: Path) -> None:
-    with _open_lock(prefix) as lock:
-        while not _try_lock(lock):  # noqa: ASYNC110 - a blocking flock could not be cancelled
+    cache = prefix.parent
+    if not cache.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        cache.chmod(0o755)  # Whatever the umask: `nobody` runs programs from here.
+    with open_private(cache / f"{prefix.name}.lock") as lock:
+        while not try_lock(lock):  # noqa: ASYNC110 - a blocking flock could not be cancelled
             await asyncio.sleep(POLL_INTERVAL_S)
         if (prefix / _MARKER).exists():
             return
@@ -61,19 +64,3 @@ async def _install(spec: str, prefix: Path) -> None:
         if code:
             raise StackError(f"cannot install {spec} from conda-forge: {last_words(output)}")
         (prefix / _MARKER).touch()
-
-
-def _open_lock(prefix: Path) -> IO[str]:
-    cache = prefix.parent
-    if not cache.is_dir():
-        cache.mkdir(parents=True, exist_ok=True)
-        cache.chmod(0o755)  # Whatever the umask: `nobody` runs programs from here.
-    return (cache / f"{prefix.name}.lock").open("a")
-
-
-def _try_lock(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -1,8 +1,10 @@
-"""Files that only their owner reads, and that are never seen half written."""
+"""Private files: written whole, appended to, or locked."""
 
+import fcntl
 import os
 import tempfile
 from pathlib import Path
+from typing import IO
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -17,6 +19,20 @@ def write_private(path: Path, content: bytes) -> None:
     finally:
         Path(draft).unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def open_private(path: Path) -> IO[bytes]:
+    """Open `path` for appending, making it with mode 0600 if it is missing."""
+    return os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab")
+
+
+def try_lock(file: IO[bytes], mode: int = fcntl.LOCK_EX) -> bool:
+    """Lock `file` until it is closed, unless another holds it."""
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def sync_folder(folder: Path) -> None:

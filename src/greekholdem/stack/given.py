@@ -1,10 +1,13 @@
 """Servers that the user already runs, and names in the environment."""
 
 import os
+from pathlib import Path
 
 from greekholdem.stack import postgres, redis_server
 from greekholdem.stack.databases import Postgres
 from greekholdem.stack.errors import StackError
+from greekholdem.stack.folder import DataFolder
+from greekholdem.stack.memory import Memory
 
 POSTGRES_VARIABLE = "GREEKHOLDEM_STACK_POSTGRES_URL"
 REDIS_VARIABLE = "GREEKHOLDEM_STACK_REDIS_URL"
@@ -31,6 +34,13 @@ async def given_redis() -> str | None:
     except StackError as error:
         raise StackError(f"{REDIS_VARIABLE}: {error}") from error
     return url
+
+
+async def drop_given_databases(data_dir: Path) -> None:
+    """Remove from the named PostgreSQL what a folder's stack made, before the folder goes."""
+    if server := await given_postgres():
+        for name in Memory.load(DataFolder(data_dir)).database_names().values():
+            await server.drop_database(name)
 
 
 def _setting(variable: str) -> str:

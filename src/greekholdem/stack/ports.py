@@ -6,6 +6,7 @@ starting or is being restarted, and the kernel drops it however this process end
 
 import random
 import socket
+from collections.abc import Mapping, Sequence
 
 from greekholdem.stack.errors import StackError
 
@@ -20,6 +21,26 @@ class Ports:
 
     def __init__(self) -> None:
         self._claims: list[socket.socket] = []
+
+    def assign(
+        self, names: Sequence[str], last_time: Mapping[str, int], base: int | None
+    ) -> dict[str, int]:
+        """A port for each name: in a row from `base`; else last time's if free; else any."""
+        if base is None:
+            kept = {n: last_time[n] for n in names if n in last_time and self.claim(last_time[n])}
+            return {name: kept.get(name) or self.claim_any() for name in names}
+        last = base + len(names) - 1
+        if base < 1 or last > MAX_PORT:
+            raise StackError(
+                f"the stack needs ports {base} to {last}, but ports are 1 to {MAX_PORT}"
+            )
+        for port in range(base, last + 1):
+            if not self.claim(port):
+                raise StackError(
+                    f"port {port} is in use or not allowed, and the stack needs {base} to {last}; "
+                    "choose another --base-port"
+                )
+        return {name: base + offset for offset, name in enumerate(names)}
 
     def claim(self, port: int) -> bool:
         """Claim exactly this port, if it is free."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -12,6 +11,7 @@ from typing import IO, Self
 
 from greekholdem.stack.child import POLL_INTERVAL_S, Child
 from greekholdem.stack.errors import StackError
+from greekholdem.stack.files import open_private
 from greekholdem.stack.logs import last_words, tail
 
 START_TIMEOUT_S = 120.0
@@ -70,18 +70,26 @@ class Supervised:
             if not ready:
                 raise StackError(self._describe(f"could not start ({_ending(await child.wait())})"))
         except BaseException:
-            await self.stop()
+            self.kill()  # It has promised nothing yet, and may not be listening for signals.
             raise
         self._keeper = asyncio.create_task(self._keep(child))
 
     async def stop(self) -> None:
         """End it, gracefully if it will, and leave it down."""
-        keeper, self._keeper = self._keeper, None
-        child, self._child = self._child, None
-        if keeper:
-            keeper.cancel()
-        if child:
-            await child.stop(self.program.stop_signal, STOP_GRACE_S)
+        self.stop_restarting()
+        if self._child:
+            await self._child.stop(self.program.stop_signal, STOP_GRACE_S)
+
+    def kill(self) -> None:
+        """End it at once, and leave it down."""
+        self.stop_restarting()
+        if self._child:
+            self._child.kill()
+
+    def stop_restarting(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
+            self._keeper = None
 
     async def answers(self) -> bool:
         try:
@@ -91,9 +99,7 @@ class Supervised:
             return False
 
     def _launch(self) -> Child:
-        with os.fdopen(
-            os.open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab"
-        ) as log:
+        with open_private(self.log) as log:
             self._log_offset = log.tell()
             self._child = self.program.launch(log)
         self.pid = self._child.pid
@@ -112,13 +118,13 @@ class Supervised:
         while True:
             ending = _ending(await child.wait())
             child.kill()  # What it started may still hold its ports.
-            _report(f"{self.program.name} died ({ending}); restarting it. Its log is {self.log}")
+            report(f"{self.program.name} died ({ending}); restarting it. Its log is {self.log}")
             await asyncio.sleep(delay_s)
             delay_s = min(2 * delay_s, MAX_RESTART_DELAY_S)
             try:
                 self._launch()
             except (OSError, StackError) as error:
-                _report(f"while restarting {self.program.name}: {error}")
+                report(f"while restarting {self.program.name}: {error}")
             child = self._child or child
             if await self._becomes_ready(child):
                 delay_s = FIRST_RESTART_DELAY_S
@@ -132,6 +138,6 @@ def _ending(code: int) -> str:
     return f"signal {-code}" if code < 0 else f"exit code {code}"
 
 
-def _report(line: str) -> None:
+def report(line: str) -> None:
     with contextlib.suppress(OSError):  # A closed terminal must not end the restarts.
         sys.stderr.write(f"{line}\n")

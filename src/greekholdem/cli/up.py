@@ -1,0 +1,81 @@
+"""`greekholdem up`: a lasting local stack, in the foreground."""
+
+import asyncio
+import contextlib
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.stack.signals import Interrupted, run_until_signal
+
+if TYPE_CHECKING:
+    from greekholdem.stack import RunningStack
+
+
+def up(
+    data: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the stack keeps its data, keys and logs.")
+    ],
+    table_nodes: Annotated[int, typer.Option(min=1, help="How many table nodes to run.")] = 1,
+    base_port: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=65_535, help="The first of a row of ports. Without it, free ones are chosen."
+        ),
+    ] = None,
+    bots: Annotated[int, typer.Option(min=0, help="How many bots to keep playing.")] = 0,
+) -> None:
+    """Run PostgreSQL, Redis and every service until Ctrl-C, restarting any that dies."""
+    with contextlib.suppress(Interrupted):
+        run_until_signal(_run(data, table_nodes, base_port, bots))
+
+
+async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -> None:
+    from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
+
+    typer.echo(f"Starting the stack in {data}", err=True)
+    async with LocalStack(data, table_nodes, base_port) as stack:
+        running = stack.running
+        typer.echo(_welcome(running, data))
+        try:
+            if bots:
+                await _keep_company(running, bots)
+            await asyncio.Event().wait()
+        finally:
+            with contextlib.suppress(OSError):  # The terminal may be what went away.
+                typer.echo("Stopping. Ctrl-C again kills everything at once.", err=True)
+
+
+async def _keep_company(stack: "RunningStack", count: int) -> None:
+    from greekholdem.client.bots import keep_company
+
+    try:
+        await keep_company(stack.table_addresses, stack.wallet_addresses, stack.issuer, count)
+    except Exception as error:  # Whatever befalls the bots, other players keep their stack.
+        typer.echo(
+            f"The bots have stopped, and the stack goes on without them: {error!r}", err=True
+        )
+
+
+def _welcome(stack: "RunningStack", data: Path) -> str:
+    folder = shlex.quote(str(data))
+    rows = [
+        f"  {process.name:<12}{process.address:<18}{process.metrics_url or ''}".rstrip()
+        for process in stack.processes
+    ]
+    return "\n".join(
+        [
+            "The stack is ready.",
+            "",
+            *rows,
+            "",
+            "Try, in another terminal:",
+            f"  greekholdem bots --data {folder} --hands 20",
+            f"  greekholdem reconcile --data {folder}",
+            f"  greekholdem token --data {folder} --role player --subject alice",
+            "",
+            f"Logs are in {data / 'logs'}. Ctrl-C stops the stack and keeps its data.",
+        ]
+    )

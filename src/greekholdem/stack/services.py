@@ -1,0 +1,108 @@
+"""How the stack launches a service, and tells that it is ready."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import grpc
+
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.health import ask_health
+from greekholdem.runtime.tokens import Issuer
+from greekholdem.stack.child import Child, Command
+from greekholdem.stack.files import write_private
+from greekholdem.stack.folder import DataFolder
+from greekholdem.stack.ports import HOST
+from greekholdem.stack.supervisor import Program
+
+# Long enough for a laptop to sleep through, as the timer that renews them sleeps with it.
+TOKEN_LIFETIME_S = 7 * 24 * 3600
+TOKEN_RENEWAL_S = 600.0
+
+_CALLERS = (Role.TABLE, Role.SETTLEMENT)
+# Any of these could point a service away from this stack. Celery's beat its own configuration.
+_NOT_INHERITED = ("GREEKHOLDEM_", "CELERY_")
+# Without a pool of its own, a new channel would inherit the last one's reconnection delay.
+_PROBE_OPTIONS = (("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0))
+
+
+def service_kinds(table_nodes: int) -> dict[str, str]:
+    """The kind of each service process, by name."""
+    tables = {f"table-{number}": "table" for number in range(1, table_nodes + 1)}
+    return tables | {kind: kind for kind in ("wallet", "dealer", "settlement")}
+
+
+def port_names(table_nodes: int) -> list[str]:
+    """In order from the base port. Extra table nodes come last, so that they move no other."""
+    first = list(service_kinds(1))
+    names = [*first, "postgres", "redis", *map(_metrics, first)]
+    for number in range(2, table_nodes + 1):
+        names += [f"table-{number}", _metrics(f"table-{number}")]
+    return names
+
+
+def write_service_tokens(folder: DataFolder, issuer: Issuer) -> None:
+    for role in _CALLERS:
+        token = issuer.token(role.value, role, lifetime_s=TOKEN_LIFETIME_S)
+        write_private(folder.service_token(role), token.encode())
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """All that the services of one stack are told."""
+
+    folder: DataFolder
+    issuer: Issuer
+    ports: Mapping[str, int]
+    database_urls: dict[str, str]
+    redis_url: str
+
+    def program(self, name: str, kind: str, extra_env: Mapping[str, str]) -> Program:
+        argv = [sys.executable, "-m", "greekholdem", "serve", kind]
+        command = Command(argv, self.environment(name, kind) | dict(extra_env), self.folder.root)
+        address = self._address(name)
+        metrics_url = f"http://{self._address(_metrics(name))}/metrics"
+        launch, answers = partial(Child, command), partial(is_serving, address)
+        return Program(kind, name, address, launch, answers, metrics_url)
+
+    def environment(self, name: str, kind: str) -> dict[str, str]:
+        settings = {
+            "LISTEN": self._address(name),
+            "METRICS_LISTEN": self._address(_metrics(name)),
+            "DATABASE_URL": self.database_urls["table" if kind == "settlement" else kind],
+            "REDIS_URL": self.redis_url,
+            "JWT_ISSUER": self.issuer.issuer,
+            "JWT_AUDIENCE": self.issuer.audience,
+            "JWT_PUBLIC_KEY_FILE": str(self.folder.issuer_public_key),
+        }
+        if kind in _CALLERS:
+            settings["SERVICE_TOKEN_FILE"] = str(self.folder.service_token(kind))
+            settings["DEALER_ADDRESS"] = self._address("dealer")
+            settings["WALLET_ADDRESS"] = self._address("wallet")
+        if kind == "dealer":
+            settings["KEYS_DIR"] = str(self.folder.dealer_keys)
+        return {
+            **{k: v for k, v in os.environ.items() if not k.upper().startswith(_NOT_INHERITED)},
+            **{f"GREEKHOLDEM_{key}": value for key, value in settings.items()},
+            "PYTHONSAFEPATH": "1",  # Or the working directory could shadow the package.
+            "PYTHONUNBUFFERED": "1",
+            "no_grpc_proxy": HOST,  # gRPC sends even loopback calls to an http_proxy.
+        }
+
+    def _address(self, name: str) -> str:
+        return f"{HOST}:{self.ports[name]}"
+
+
+async def is_serving(address: str) -> bool:
+    async with grpc.aio.insecure_channel(address, options=_PROBE_OPTIONS) as channel:
+        try:
+            await ask_health(channel)
+        except (grpc.RpcError, ConnectionError):
+            return False
+    return True
+
+
+def _metrics(name: str) -> str:
+    return f"{name} metrics"

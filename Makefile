@@ -1,0 +1,55 @@
+# Needs only Python 3.11 or newer: every target sets up .venv by itself.
+# ARGS goes to the command, as in: make up ARGS="--bots 6"
+
+BIN := .venv/bin
+READY := .venv/.ready
+BUF := $(BIN)/python tools/pinned.py buf
+
+.DEFAULT_GOAL := help
+.PHONY: help demo up test format lint generate lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s%s\n", $$1, $$2 }' Makefile
+
+demo: $(READY) ## Let bots play on a throwaway stack, then check the books
+	@$(BIN)/greekholdem demo $(ARGS)
+
+up: $(READY) ## Run a lasting stack, with its data in .stack/
+	@$(BIN)/greekholdem up --data .stack $(ARGS)
+
+test: $(READY) ## Run the tests, on real PostgreSQL and Redis
+	$(BIN)/pytest $(ARGS)
+
+format: $(READY) ## Format the Python and the protos
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+	$(BUF) format --write proto
+
+lint: $(READY) ## Check style, types, layers, protos and generated code
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BUF) lint proto
+	$(BUF) format --diff --exit-code proto
+	$(BIN)/python tools/generate.py --check
+
+generate: $(READY) ## Generate the Python code for the protos
+	$(BIN)/python tools/generate.py
+
+lock: $(READY) ## Recompile requirements-dev.txt from pyproject.toml
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
+		--no-header --no-annotate --output-file requirements-dev.txt $(ARGS)
+
+# A .venv holds absolute paths: in a moved or copied checkout it would run the old one's code.
+MOVED := $(shell [ -f $(READY) ] && [ "$$(cat $(READY))" != "$$(pwd -P)" ] && echo moved)
+.PHONY: moved
+
+$(READY): pyproject.toml requirements-dev.txt $(MOVED)
+	@python=$$(sh tools/find-python "$(PYTHON)") && echo "Setting up .venv" >&2 && \
+		if [ -n "$(MOVED)" ] || ! $(BIN)/python -m pip --version >/dev/null 2>&1; then \
+			"$$python" -m venv --clear .venv >&2; \
+		fi
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable . >&2
+	@pwd -P > $@

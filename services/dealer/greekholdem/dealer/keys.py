@@ -1,0 +1,149 @@
+"""The dealer's key folder: one private file, and a public one for whoever checks receipts.
+
+- Keys come in generations: a signing key and an encryption key under one name.
+- Rotation only adds. An encryption key is kept for good, since the audit opens old decks with it.
+- Each file is replaced in one step, the public one first, so no signature precedes its key.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from greekholdem.fairness import PublicKeys, Signer
+from greekholdem.fairness.signing import KEY_BYTES, key_id
+from greekholdem.runtime.errors import SetupError
+
+PRIVATE_FILE = "dealer.private.json"
+PUBLIC_FILE = "dealer.public.pem"
+
+_Key = Annotated[bytes, Field(min_length=KEY_BYTES, max_length=KEY_BYTES, repr=False)]
+_IN_HEX = ConfigDict(frozen=True, ser_json_bytes="hex", val_json_bytes="hex")
+
+
+class Generation(BaseModel):
+    model_config = _IN_HEX
+
+    starts_at_s: float
+    signing_key: _Key
+    encryption_key: _Key
+
+    @property
+    def public_key(self) -> bytes:
+        return Signer(self.signing_key).public_key
+
+    @property
+    def name(self) -> str:
+        return key_id(self.public_key)
+
+
+class _PrivateFile(BaseModel):
+    model_config = _IN_HEX
+
+    version: Literal[1]
+    generations: Annotated[Sequence[Generation], Field(min_length=1)]
+
+
+def ensure_keys(folder: Path) -> Path:
+    """Makes the first keys if there are none. Returns the public key file."""
+    with _locked(folder, create=True):
+        if (folder / PRIVATE_FILE).exists():
+            generations = read_generations(folder)
+            if not (folder / PUBLIC_FILE).exists():
+                _write_public(folder, generations)
+        elif (folder / PUBLIC_FILE).exists():
+            raise SetupError(
+                f"{folder} has public keys but no {PRIVATE_FILE}: restore it from a backup,"
+                " since new keys could not open the stored decks"
+            )
+        else:
+            # The private file first, just this once: a public file alone means lost keys.
+            generations = [_new_generation(starts_at_s=0)]
+            _write_private(folder, generations)
+            _write_public(folder, generations)
+    return folder / PUBLIC_FILE
+
+
+def rotate_keys(folder: Path, delay_s: float = 0) -> Generation:
+    """Adds a generation, which every dealer starts to use after `delay_s`."""
+    with _locked(folder, create=False):
+        generations = [*read_generations(folder), _new_generation(time.time() + delay_s)]
+        _write_public(folder, generations)
+        _write_private(folder, generations)
+    return generations[-1]
+
+
+def read_generations(folder: Path) -> Sequence[Generation]:
+    """Oldest first."""
+    path = folder / PRIVATE_FILE
+    try:
+        return _PrivateFile.model_validate_json(path.read_bytes()).generations
+    except (FileNotFoundError, NotADirectoryError):
+        raise _no_keys(folder) from None
+    except OSError as error:
+        raise SetupError(f"cannot read {path}: {error.strerror}") from None
+    except ValidationError:  # whose text would quote the keys
+        raise SetupError(f"{path} is damaged, or from a newer version") from None
+
+
+def public_keys(generations: Sequence[Generation]) -> PublicKeys:
+    return PublicKeys(generation.public_key for generation in generations)
+
+
+def _new_generation(starts_at_s: float) -> Generation:
+    return Generation(
+        starts_at_s=starts_at_s,
+        signing_key=os.urandom(KEY_BYTES),
+        encryption_key=os.urandom(KEY_BYTES),
+    )
+
+
+def _no_keys(folder: Path) -> SetupError:
+    return SetupError(f"there are no dealer keys in {folder}; `greekholdem keys init` makes them")
+
+
+@contextmanager
+def _locked(folder: Path, *, create: bool) -> Iterator[None]:
+    if not create and not folder.is_dir():
+        raise _no_keys(folder)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise SetupError(f"cannot write keys in {folder}: {error.strerror}") from None
+
+
+def _write_private(folder: Path, generations: Sequence[Generation]) -> None:
+    text = _PrivateFile(version=1, generations=generations).model_dump_json(indent=2)
+    _replace(folder / PRIVATE_FILE, text + "\n", 0o600)
+
+
+def _write_public(folder: Path, generations: Sequence[Generation]) -> None:
+    _replace(folder / PUBLIC_FILE, public_keys(generations).to_pem(), 0o644)
+
+
+def _replace(path: Path, text: str, mode: int) -> None:
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "w") as file:
+        if path.exists():
+            # Root may rotate the keys of a dealer that runs as another user.
+            old = path.stat()
+            os.fchmod(file.fileno(), old.st_mode)
+            if os.geteuid() == 0:
+                os.fchown(file.fileno(), old.st_uid, old.st_gid)
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

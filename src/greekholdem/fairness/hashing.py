@@ -1,0 +1,38 @@
+"""The one way in which the protocol hashes: SHA-256 over a tag and length-prefixed fields."""
+
+import struct
+from hashlib import sha256
+from typing import TypeAlias
+
+Field: TypeAlias = bytes | str | int
+
+VERSION = 1
+HASH_BYTES = 32
+
+_length = struct.Struct(">I").pack
+_number = struct.Struct(">IQ").pack
+
+
+def encode(*fields: Field) -> bytes:
+    """Each field after its length in 4 bytes. Text is UTF-8, a number 8 bytes, all big-endian."""
+    parts = []
+    for field in fields:
+        if isinstance(field, int):
+            parts.append(_number(8, field))
+        else:
+            content = field.encode() if isinstance(field, str) else field
+            parts.append(_length(len(content)) + content)
+    return b"".join(parts)
+
+
+def preimage(tag: str, *fields: Field) -> bytes:
+    return encode(f"greekholdem/{VERSION}/{tag}", *fields)
+
+
+def digest(tag: str, *fields: Field) -> bytes:
+    return sha256(preimage(tag, *fields)).digest()
+
+
+def numbers(*values: int) -> bytes:
+    """Several numbers as one field."""
+    return struct.pack(f">{len(values)}Q", *values)

@@ -4,7 +4,7 @@
 to it; `Hand.due` says what must come next. `Hand.empty` and `Hand.apply` rebuild a hand from facts.
 """
 
-from greekholdem.engine.cards import Card, card_text, parse_card
+from greekholdem.engine.cards import DECK, Card, card_text, parse_card
 from greekholdem.engine.commands import (
     Act,
     BoardDue,
@@ -32,16 +32,28 @@ from greekholdem.engine.facts import (
     PotAwarded,
     Shown,
 )
-from greekholdem.engine.hand import Hand
-from greekholdem.engine.play import start, step
+from greekholdem.engine.hand import BOARD_CARDS, Hand
+from greekholdem.engine.play import HOLE_CARDS, start, step
 from greekholdem.engine.ranking import Category, best_five, category_of, greek_rank, texas_rank
-from greekholdem.engine.rules import MAX_PLAYERS, MIN_PLAYERS, Game, Rules, Seat, Structure
+from greekholdem.engine.rules import (
+    MAX_PLAYERS,
+    MIN_PLAYERS,
+    WHOLE_BPS,
+    Game,
+    Rules,
+    Seat,
+    Structure,
+)
 from greekholdem.engine.seating import Lineup, missed_blinds, next_lineup
-from greekholdem.engine.showdown import rank_in
+from greekholdem.engine.showdown import shown_category
 
 __all__ = [
+    "BOARD_CARDS",
+    "DECK",
+    "HOLE_CARDS",
     "MAX_PLAYERS",
     "MIN_PLAYERS",
+    "WHOLE_BPS",
     "Act",
     "Acted",
     "AntePosted",
@@ -80,7 +92,7 @@ __all__ = [
     "missed_blinds",
     "next_lineup",
     "parse_card",
-    "rank_in",
+    "shown_category",
     "start",
     "step",
     "texas_rank",

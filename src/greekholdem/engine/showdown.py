@@ -7,14 +7,19 @@ from greekholdem.engine.facts import Fact, Mucked, PotAwarded, Shown
 from greekholdem.engine.hand import Hand
 from greekholdem.engine.pots import build_pots, share
 from greekholdem.engine.rake import rake_on
-from greekholdem.engine.ranking import greek_rank, texas_rank
+from greekholdem.engine.ranking import Category, category_of, greek_rank, texas_rank
 from greekholdem.engine.rules import Game, Seat
 
 
-def rank_in(hand: Hand, hole: Sequence[Card]) -> int:
+def _rank(hand: Hand, hole: Sequence[Card]) -> int:
     """The rank of these hole cards on the hand's board, which has at least a flop."""
     rank = greek_rank if hand.rules.game is Game.GREEK else texas_rank
     return rank(hole, hand.board)
+
+
+def shown_category(hand: Hand, seat: Seat) -> Category | None:
+    """What the cards that `seat` showed make on the board so far. None before the flop."""
+    return category_of(_rank(hand, hand.shown[seat])) if hand.board else None
 
 
 def showing(hand: Hand, order: Sequence[Seat], holes: Mapping[Seat, Sequence[Card]]) -> list[Fact]:
@@ -22,10 +27,10 @@ def showing(hand: Hand, order: Sequence[Seat], holes: Mapping[Seat, Sequence[Car
         return [Shown(seat, tuple(holes[seat])) for seat in order]
 
     # With nobody all-in there is one pot, so the best hand shown is the one to beat.
-    best = max([rank_in(hand, cards) for cards in hand.shown.values()], default=0)
+    best = max([_rank(hand, cards) for cards in hand.shown.values()], default=0)
     facts: list[Fact] = []
     for seat in order:
-        rank = rank_in(hand, holes[seat])
+        rank = _rank(hand, holes[seat])
         if rank < best:
             facts.append(Mucked(seat))
         else:
@@ -62,6 +67,6 @@ def _winners(hand: Hand, contenders: Sequence[Seat]) -> Sequence[Seat]:
     if not standing:
         # The last of them to muck had already won this pot, when the others gave it up.
         return [max(contenders, key=hand.mucked.index)]
-    ranks = {seat: rank_in(hand, hand.shown[seat]) for seat in standing}
+    ranks = {seat: _rank(hand, hand.shown[seat]) for seat in standing}
     best = max(ranks.values())
     return [seat for seat in standing if ranks[seat] == best]

@@ -1,0 +1,40 @@
+"""A hand as one viewer saw it."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from greekholdem.engine import Card, Fact, Hand, Rules, Seat, card_text
+
+UNKNOWN_CARD = "??"
+
+
+@dataclass(frozen=True, slots=True)
+class PlayedHand:
+    """`stacks` are the starting stacks, and `holes` the hole cards that this viewer saw."""
+
+    rules: Rules
+    button: Seat
+    stacks: Mapping[Seat, int]
+    facts: Sequence[Fact]
+    holes: Mapping[Seat, Sequence[Card]] = field(default_factory=dict)
+    names: Mapping[Seat, str] = field(default_factory=dict)
+    table_name: str | None = None
+    table_id: str | None = None
+    number: int | None = None
+    currency: str | None = None
+    started_at: datetime | None = None
+    # Where `tell` puts the decimal point: with 2, an amount of 150 reads 1.50.
+    decimals: int = 0
+    # Cards that only hold the place of board cards which a file left unknown.
+    stand_ins: Set[Card] = frozenset()
+
+    def outcome(self) -> Hand:
+        """The hand after its last fact."""
+        hand = Hand.empty(self.rules, self.stacks, self.button)
+        for fact in self.facts:
+            hand.apply(fact)
+        return hand
+
+    def card_names(self, cards: Iterable[Card]) -> list[str]:
+        return [UNKNOWN_CARD if card in self.stand_ins else card_text(card) for card in cards]

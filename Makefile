@@ -4,6 +4,7 @@
 BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
+INSTALL := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check
 
 .DEFAULT_GOAL := help
 .PHONY: help demo up test format lint generate lock
@@ -50,6 +51,6 @@ $(READY): pyproject.toml requirements-dev.txt $(MOVED)
 		if [ -n "$(MOVED)" ] || ! $(BIN)/python -m pip --version >/dev/null 2>&1; then \
 			"$$python" -m venv --clear .venv >&2; \
 		fi
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt >&2
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable . >&2
+	@$(INSTALL) -r requirements-dev.txt >&2
+	@$(INSTALL) --no-deps --editable . >&2
 	@pwd -P > $@

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,8 @@ from greekholdem.stack.signals import Interrupted, run_until_signal
 
 if TYPE_CHECKING:
     from greekholdem.stack import RunningStack
+
+BOTS_GRACE_S = 10.0
 
 
 def up(
@@ -39,28 +43,28 @@ async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -
     async with LocalStack(data, table_nodes, base_port) as stack:
         running = stack.running
         typer.echo(_welcome(running, data))
+        company = asyncio.create_task(_keep_company(running, bots)) if bots else None
         try:
-            if bots:
-                await _keep_company(running, bots)
             await asyncio.Event().wait()
         finally:
             with contextlib.suppress(OSError):  # The terminal may be what went away.
                 typer.echo("Stopping. Ctrl-C again kills everything at once.", err=True)
+            if company:
+                company.cancel()
+                await asyncio.wait([company], timeout=BOTS_GRACE_S)
 
 
 async def _keep_company(stack: "RunningStack", count: int) -> None:
-    from greekholdem.client.bots import keep_company
-
     try:
+        from greekholdem.client.bots import keep_company
+
         await keep_company(stack.table_addresses, stack.wallet_addresses, stack.issuer, count)
     except Exception as error:  # Whatever befalls the bots, other players keep their stack.
-        typer.echo(
-            f"The bots have stopped, and the stack goes on without them: {error!r}", err=True
-        )
+        typer.echo(f"The bots failed and have stopped: {error!r}", err=True)
 
 
 def _welcome(stack: "RunningStack", data: Path) -> str:
-    folder = shlex.quote(str(data))
+    command, folder = _command(), shlex.quote(str(data))
     rows = [
         f"  {process.name:<12}{process.address:<18}{process.metrics_url or ''}".rstrip()
         for process in stack.processes
@@ -72,10 +76,19 @@ def _welcome(stack: "RunningStack", data: Path) -> str:
             *rows,
             "",
             "Try, in another terminal:",
-            f"  greekholdem bots --data {folder} --hands 20",
-            f"  greekholdem reconcile --data {folder}",
-            f"  greekholdem token --data {folder} --role player --subject alice",
+            f"  {command} bots --data {folder} --hands 20",
+            f"  {command} reconcile --data {folder}",
+            f"  {command} token --data {folder} --role player --subject alice",
             "",
             f"Logs are in {data / 'logs'}. Ctrl-C stops the stack and keeps its data.",
         ]
     )
+
+
+def _command() -> str:
+    """How to run this program again: after `make up`, it is not on PATH."""
+    if shutil.which("greekholdem"):
+        return "greekholdem"
+    if Path(sys.argv[0]).name == "greekholdem":
+        return shlex.quote(sys.argv[0])
+    return shlex.join([sys.executable, "-m", "greekholdem"])

@@ -1,0 +1,177 @@
+"""`greekholdem up`, as a terminal or a script runs it."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import grpc
+import pytest
+
+from greekholdem.runtime.auth import Role
+from greekholdem.stack import RunningStack, StackError
+from greekholdem.stack.given import drop_given_databases
+from greekholdem.stack.lifeline import lifeline
+from greekholdem.stack.services import is_serving
+from greekholdem.v1.table_pb2 import ListTablesRequest
+from greekholdem.v1.table_pb2_grpc import TableServiceStub
+from tests.support.stack import descendants, eventually, in_session, still_alive
+
+
+class Up:
+    def __init__(self, data, flags, output):
+        self._stack_json = data / "stack.json"
+        self._output = output
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "greekholdem", "up", "--data", data, *map(str, flags)],
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+    def printed(self):
+        return os.pread(self._output.fileno(), 1 << 20, 0).decode()
+
+    def described(self):
+        assert self.process.poll() is None, self.printed()
+        return self._stack_json.exists() and json.loads(self._stack_json.read_text())
+
+    async def ready(self):
+        """Its processes, by name."""
+        return {each["name"]: each for each in (await eventually(self.described))["processes"]}
+
+    async def exit_code(self):
+        return await asyncio.to_thread(self.process.wait, 60)
+
+    async def end(self, number, whole_group=False):
+        """Signal it, see everything that it started go, and return its exit code."""
+        family = descendants(self.process.pid)
+        (os.killpg if whole_group else os.kill)(self.process.pid, number)
+        code = await self.exit_code()
+        await eventually(lambda: not still_alive(family) and not in_session(self.process.pid))
+        assert not self._stack_json.exists()
+        assert "Traceback" not in self.printed()
+        return code
+
+
+@pytest.fixture(scope="module")
+async def data(tmp_path_factory):
+    """One folder for all these tests, so that each also starts from what the last one left."""
+    folder = tmp_path_factory.mktemp("up") / "η λέσχη"
+    yield folder
+    await drop_given_databases(folder)
+    shutil.rmtree(folder / "postgres", ignore_errors=True)
+
+
+@pytest.fixture
+def up(data):
+    with contextlib.ExitStack() as exits:
+
+        def start(*flags):
+            started = Up(data, flags, exits.enter_context(tempfile.TemporaryFile()))
+            # In a session of its own, it would outlive a test run that is killed.
+            guard = exits.enter_context(lifeline('kill "$1"', str(started.process.pid)))
+            exits.callback(guard.kill)
+            exits.callback(started.process.wait)
+            exits.callback(started.process.terminate)
+            return started
+
+        yield start
+
+
+def addresses(processes):
+    return {name: process["address"] for name, process in processes.items()}
+
+
+@pytest.mark.parametrize(
+    ("moment", "number"), [("logs", signal.SIGINT), ("logs/dealer.log", signal.SIGTERM)]
+)
+async def test_a_signal_during_start_up_leaves_nothing(up, data, moment, number):
+    shutil.rmtree(data / "logs", ignore_errors=True)
+    stack = up()
+    await eventually((data / moment).exists)
+    assert await stack.end(number, whole_group=True) == 0
+
+
+async def test_it_describes_itself_refuses_a_twin_and_stops_on_ctrl_c(up, data):
+    stack = up("--table-nodes", 2)
+    processes = await stack.ready()
+    described = stack.described()
+    assert stat.S_IMODE((data / "stack.json").stat().st_mode) == 0o600
+    assert described["console_url"] is described["prometheus_url"] is None
+    assert described["database_urls"].keys() == {"dealer", "table", "wallet"}
+    assert await asyncio.to_thread(Path(described["dealer_public_key"]).read_bytes)
+    for name in ("table-1", "table-2", "dealer", "wallet", "settlement"):
+        assert processes[name].keys() == {"kind", "name", "pid", "address", "metrics_url"}
+        assert processes[name]["kind"] == name.partition("-")[0]
+        assert await is_serving(processes[name]["address"])
+
+    twin = up()
+    assert await twin.exit_code() == 1
+    assert "already running" in twin.printed()
+    assert stack.described() == described
+
+    assert await stack.end(signal.SIGINT, whole_group=True) == 0
+    assert processes["table-2"]["address"] in stack.printed()
+
+
+async def test_every_killed_process_comes_back_on_its_port(up):
+    stack = up()
+    before = await stack.ready()
+    killed = {process["pid"] for process in before.values()}
+    for pid in killed:
+        os.kill(pid, signal.SIGKILL)
+
+    async def all_are_back():
+        now = await stack.ready()
+        services = [process["address"] for process in now.values() if process["metrics_url"]]
+        replaced = killed.isdisjoint(process["pid"] for process in now.values())
+        return replaced and all([await is_serving(address) for address in services])
+
+    await eventually(all_are_back)
+    assert addresses(await stack.ready()) == addresses(before)
+    assert await stack.end(signal.SIGTERM) == 0
+
+
+async def test_a_killed_supervisor_leaves_nothing_and_starts_again_on_its_ports(up, data):
+    stack = up()
+    before = await stack.ready()
+    await stack.end(signal.SIGKILL)
+    with pytest.raises(StackError, match="no stack is running"):
+        RunningStack.read(data)
+    again = up()
+    assert addresses(await again.ready()) == addresses(before)
+    assert await again.end(signal.SIGTERM) == 0
+
+
+async def test_a_taken_base_port_is_one_clear_error(up):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        stack = up("--base-port", port)
+        assert await stack.exit_code() == 1
+    assert f"port {port} is in use" in stack.printed()
+    assert "Traceback" not in stack.printed()
+
+
+async def test_bots_open_a_table_and_stop_with_the_stack(up, data):
+    stack = up("--bots", 3)
+    await stack.ready()
+    running = RunningStack.read(data)
+    metadata = [("authorization", f"Bearer {running.issuer.token('tester', Role.ADMIN)}")]
+    async with grpc.aio.insecure_channel(running.table_addresses[0]) as channel:
+
+        async def tables():
+            lobby = TableServiceStub(channel)
+            return (await lobby.ListTables(ListTablesRequest(), metadata=metadata)).tables
+
+        await eventually(tables)
+    assert await stack.end(signal.SIGTERM) == 0
+    assert "bots failed" not in stack.printed()

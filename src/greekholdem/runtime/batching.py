@@ -16,33 +16,51 @@ Result = TypeVar("Result")
 
 
 class Batcher(Generic[Item, Result]):
-    """`send` returns a result for each item, in order. If it raises, each item's caller does."""
+    """`send` returns a result for each item, in order. If it raises, each item's caller does.
+
+    The limits count items, or their `weight`. An item over `max_batch` is sent alone.
+    """
 
     def __init__(
         self,
         send: Callable[[list[Item]], Awaitable[Sequence[Result]]],
         max_batch: int,
         max_queued: int,
+        weight: Callable[[Item], int] = lambda _: 1,
     ) -> None:
         self._send = send
         self._max_batch = max_batch
         self._max_queued = max_queued
-        self._queue: deque[tuple[Item, asyncio.Future[Result]]] = deque()
+        self._weight = weight
+        self._queue: deque[tuple[Item, asyncio.Future[Result], int]] = deque()
+        self._queued = 0
         self._sender: asyncio.Task[None] | None = None
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
         """Cancelling the future gives up the answer, but not the item or its batch."""
-        if len(self._queue) >= self._max_queued:
+        if self._queued >= self._max_queued:
             raise Refusal(Reason.LIMIT_EXCEEDED, "the server is overloaded; try again shortly")
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._queue.append((item, future))
+        weight = self._weight(item)
+        self._queue.append((item, future, weight))
+        self._queued += weight
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._drain())
         return future
 
+    def _take_batch(self) -> list[tuple[Item, asyncio.Future[Result]]]:
+        batch: list[tuple[Item, asyncio.Future[Result]]] = []
+        room = self._max_batch
+        while self._queue and (not batch or self._queue[0][2] <= room):
+            item, future, weight = self._queue.popleft()
+            batch.append((item, future))
+            room -= weight
+            self._queued -= weight
+        return batch
+
     async def _drain(self) -> None:
         while self._queue:
-            batch = [self._queue.popleft() for _ in range(min(len(self._queue), self._max_batch))]
+            batch = self._take_batch()
             try:
                 results = await self._send([item for item, _ in batch])
                 for (_, future), result in zip(batch, results, strict=True):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import resources
 from typing import TypeAlias
 
@@ -48,8 +48,28 @@ async def open_database(url: str, schema: str, package: str) -> AsyncIterator[Po
         pool.terminate()
 
 
+@asynccontextmanager
+async def borrow(pool: Pool) -> AsyncIterator[Connection]:
+    """Like `pool.acquire()`, but it never waits without limit, and a failure rolls back.
+
+    After a time-out or a cancellation, asyncpg waits until the server has confirmed it, which a
+    frozen server never does. So such a connection is dropped instead.
+    """
+    async with pool.acquire(timeout=QUERY_TIMEOUT_S) as connection:
+        try:
+            yield connection
+        except BaseException as error:
+            with suppress(*OUTAGES):  # the connection may be gone already
+                if isinstance(error, OUTAGES) or not isinstance(error, Exception):
+                    connection.terminate()
+                elif connection.is_in_transaction():
+                    await connection.execute("ROLLBACK")
+            raise
+
+
 async def ping(pool: Pool) -> None:
-    await pool.execute("SELECT 1")
+    async with borrow(pool) as connection:
+        await connection.execute("SELECT 1")
 
 
 async def _connect(url: str, schema: str) -> Pool:

@@ -46,6 +46,11 @@ def check_amount(field: str, value: int, least: int = 1) -> int:
     return value
 
 
+def check_count(field: str, count: int, most: int) -> None:
+    if count > most:
+        raise Refusal(Reason.LIMIT_EXCEEDED, f"{field} has {count} items; the most is {most}")
+
+
 def check_page_size(value: int) -> int:
     if value > MAX_PAGE_SIZE:
         raise Refusal(Reason.INVALID_FIELD, f"page_size is more than {MAX_PAGE_SIZE}")

@@ -5,7 +5,7 @@ It learns who is calling from `current_caller()`, and refuses by raising `Refusa
 """
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from contextvars import ContextVar
 from typing import Any, NoReturn, TypeAlias, TypeVar
@@ -102,7 +102,8 @@ class _GuardedMethod:
         self._succeeded.inc()
         return response
 
-    async def _stream(self, incoming: Any, context: Context) -> AsyncIterator[Any]:
+    async def _stream(self, incoming: Any, context: Context) -> None:
+        # It writes and does not yield, because gRPC never closes the generator of a cancelled call.
         try:
             self._admit(context)
             if self._inner.request_streaming:
@@ -111,7 +112,7 @@ class _GuardedMethod:
                 request = self._parse(incoming)
             async with aclosing(self._method(request, context)) as responses:
                 async for response in responses:
-                    yield response
+                    await context.write(response)
         except Exception as error:
             await self._abort(context, error)
         self._succeeded.inc()

@@ -1,0 +1,1 @@
+"""The wallet service: an append-only double-entry ledger in integer minor units."""

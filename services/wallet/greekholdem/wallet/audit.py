@@ -1,0 +1,176 @@
+"""One snapshot of the whole ledger: where it disagrees with itself, and each table's books.
+
+PostgreSQL does the summing and sorting, and rows come through a cursor, so that the wallet's
+memory does not grow with the ledger. Nothing here locks a row, or holds up a posting.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from enum import StrEnum
+from typing import NamedTuple
+
+from greekholdem.runtime.database import Pool, borrow
+
+MAX_AUDITS_AT_ONCE = 2  # each keeps a connection from the postings
+MAX_PIECE_ROWS = 2000
+QUERY_TIMEOUT_S = 3600
+SLOW_READER_TIMEOUT_S = 300
+
+# These replace the role's time-outs, which suit postings. Not every version has every setting.
+_BEGIN = f"""
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SELECT set_config(name, wanted, true)
+    FROM pg_settings JOIN (VALUES
+        ('statement_timeout', '{QUERY_TIMEOUT_S}s'),
+        ('transaction_timeout', '0'),
+        ('idle_in_transaction_session_timeout', '{SLOW_READER_TIMEOUT_S}s'),
+        ('client_connection_check_interval', '1s'),
+        ('work_mem', '32MB')
+    ) AS settings (name, wanted) USING (name)
+"""
+
+
+def _table_of(column: str) -> str:
+    return f"left({column}, -length(split_part({column}, '/', -1)) - 1)"
+
+
+def _number_of(column: str) -> str:
+    return f"substring({column} FROM '/([0-9]+)$')::numeric"
+
+
+_ACCOUNTS_AGAINST_ENTRIES = """
+    SELECT format('account %s has balance %s and version %s, but %s entries that sum to %s',
+                  coalesce(name, 'number ' || id), coalesce(balance, 0), coalesce(version, 0),
+                  coalesce(count, 0), coalesce(sum, 0)),
+           coalesce(balance, 0) - coalesce(sum, 0)
+    FROM accounts FULL JOIN (
+        SELECT account_id AS id, count(*), sum(amount) FROM entries GROUP BY account_id
+    ) AS totals USING (id)
+    WHERE (balance, version) IS DISTINCT FROM (coalesce(sum, 0), coalesce(count, 0))
+"""
+_RUNNING_BALANCES = """
+    SELECT format('entry %s of account %s shows %s, but adds %s to the %s of entry %s',
+                  version, (SELECT name FROM accounts WHERE id = account_id),
+                  balance, amount, balance_before, version_before),
+           balance::numeric - amount - balance_before
+    FROM (
+        SELECT *, lag(balance, 1, 0::bigint) OVER statement AS balance_before,
+                  lag(version, 1, 0::bigint) OVER statement AS version_before
+        FROM entries WINDOW statement AS (PARTITION BY account_id ORDER BY version)
+    ) AS steps
+    WHERE balance::numeric - amount <> balance_before OR version - 1 <> version_before
+"""
+_UNBALANCED_TRANSACTIONS = """
+    SELECT format('transaction %s sums to %s %s', transaction_id, sum(amount), currency),
+           sum(amount)
+    FROM entries JOIN accounts ON id = account_id
+    GROUP BY transaction_id, currency HAVING sum(amount) <> 0
+"""
+_TRANSACTIONS_AGAINST_ENTRIES = """
+    SELECT format('transaction %s (%s) was posted with %s entries, but has %s',
+                  id, coalesce(key, 'no key'), coalesce(legs, 0), coalesce(count, 0)),
+           coalesce(moved, 0)
+    FROM transactions FULL JOIN (
+        SELECT transaction_id AS id, count(*), sum(greatest(amount, 0)) AS moved
+        FROM entries GROUP BY transaction_id
+    ) AS totals USING (id)
+    WHERE legs IS DISTINCT FROM coalesce(count, 0)
+"""
+_UNBALANCED_CURRENCIES = """
+    SELECT format('the %s balances sum to %s', currency, sum(balance)), sum(balance)
+    FROM accounts GROUP BY currency HAVING sum(balance) <> 0
+"""
+_TABLES_AGAINST_SETTLEMENTS = f"""
+    SELECT format('table %s is settled through %s, but has %s settlements with %s numbers up to %s',
+                  table_id, coalesce(settled_through, 0), coalesce(count, 0),
+                  coalesce(numbers, 0), coalesce(last, 0)),
+           0
+    FROM tables FULL JOIN (
+        SELECT table_id, count(*), count(DISTINCT number) AS numbers, max(number) AS last
+        FROM (
+            SELECT {_table_of("key")} AS table_id, nullif({_number_of("key")}, 0) AS number
+            FROM transactions WHERE scope = 'settlement'
+        ) AS settlements GROUP BY table_id
+    ) AS posted USING (table_id)
+    WHERE coalesce(settled_through, 0) <> ANY(
+        ARRAY[coalesce(count, 0), coalesce(numbers, 0), coalesce(last, 0)]
+    )
+"""
+_CHECKS = (
+    _ACCOUNTS_AGAINST_ENTRIES,
+    _RUNNING_BALANCES,
+    _UNBALANCED_TRANSACTIONS,
+    _TRANSACTIONS_AGAINST_ENTRIES,
+    _UNBALANCED_CURRENCIES,
+    _TABLES_AGAINST_SETTLEMENTS,
+)
+
+_FIGURES = f"""
+    SELECT table_id, 'settled_through', 0, settled_through FROM tables WHERE settled_through > 0
+    UNION ALL
+    SELECT {_table_of("key")}, 'rake', 0, sum(amount)
+    FROM entries JOIN transactions ON transactions.id = transaction_id
+    WHERE account_id IN (SELECT id FROM accounts WHERE kind = 'rake') AND scope = 'settlement'
+    GROUP BY 1
+    UNION ALL
+    SELECT {_table_of("owner")}, 'sitting', {_number_of("owner")}, balance
+    FROM accounts WHERE kind = 'sitting' AND balance <> 0
+    UNION ALL
+    SELECT {_table_of("key")}, 'buy_in', coalesce({_number_of("key")}, 0), sum(amount)
+    FROM entries JOIN transactions ON transactions.id = transaction_id
+    WHERE scope = 'table' AND amount > 0
+    GROUP BY key
+    ORDER BY 1
+"""
+
+
+class Discrepancy(NamedTuple):
+    problem: str
+    amount: int
+
+
+class Measure(StrEnum):
+    SETTLED_THROUGH = "settled_through"
+    RAKE = "rake"
+    SITTING = "sitting"
+    BUY_IN = "buy_in"
+
+
+class Figure(NamedTuple):
+    """One figure of a table's books. `number` says which sitting or buy-in."""
+
+    table_id: str
+    measure: Measure
+    number: int
+    value: int
+
+
+class Piece(NamedTuple):
+    discrepancies: list[Discrepancy]
+    figures: list[Figure]
+
+
+class Auditor:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._turns = asyncio.Semaphore(MAX_AUDITS_AT_ONCE)
+
+    async def read_books(self) -> AsyncGenerator[Piece]:
+        """Discrepancies first, then the figures, with each table's together."""
+        async with self._turns, borrow(self._pool) as connection:
+            await connection.execute(_BEGIN)
+            for query in (*_CHECKS, _FIGURES):
+                cursor = await connection.cursor(query, timeout=QUERY_TIMEOUT_S)
+                while rows := await cursor.fetch(MAX_PIECE_ROWS, timeout=QUERY_TIMEOUT_S):
+                    if query is _FIGURES:
+                        yield Piece(
+                            [], [Figure(t, Measure(m), int(n), _fit(v)) for t, m, n, v in rows]
+                        )
+                    else:
+                        yield Piece([Discrepancy(text, _fit(abs(by))) for text, by in rows], [])
+            await connection.execute("COMMIT")
+
+
+def _fit(amount: int) -> int:
+    """Sums over a damaged ledger can pass 64 bits, and must still be reported."""
+    return max(-(2**63), min(int(amount), 2**63 - 1))

@@ -1,0 +1,71 @@
+"""`LedgerService`: the wallet as the tables and the settlement service see it."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+import structlog
+
+from greekholdem.internal.v1 import ledger_pb2 as pb
+from greekholdem.internal.v1.ledger_pb2_grpc import LedgerServiceServicer
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.fields import MAX_ID_CHARS, check_count
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.wallet import messages, metrics
+from greekholdem.wallet.audit import Auditor
+from greekholdem.wallet.bookkeeper import Bookkeeper
+
+MAX_BUY_INS = 1000
+MAX_SETTLEMENTS = 2000
+
+_log = structlog.get_logger()
+
+
+class LedgerService(LedgerServiceServicer):
+    def __init__(self, bookkeeper: Bookkeeper, auditor: Auditor) -> None:
+        self._bookkeeper = bookkeeper
+        self._auditor = auditor
+
+    @allow(Role.TABLE)
+    async def Fund(self, request: pb.FundRequest, context: Context) -> pb.FundResponse:
+        check_count("buy_ins", len(request.buy_ins), MAX_BUY_INS)
+        items = [messages.read_buy_in(message) for message in request.buy_ins]
+        outcomes = await self._bookkeeper.post(items, current_caller().subject)
+        response = pb.FundResponse()
+        for buy_in, outcome in zip(request.buy_ins, outcomes, strict=True):
+            if isinstance(outcome, Refusal):
+                # The table will take this for "no money moved", which holds only for this request.
+                _alert(
+                    "refused a buy-in whose key may have moved money: reconcile", buy_in, outcome
+                )
+            refusal = outcome if isinstance(outcome, Refusal) else outcome.refusal
+            response.results.add(error=refusal.to_error() if refusal else None)
+        return response
+
+    @allow(Role.SETTLEMENT)
+    async def Settle(self, request: pb.SettleRequest, context: Context) -> pb.SettleResponse:
+        check_count("settlements", len(request.settlements), MAX_SETTLEMENTS)
+        items = messages.read_settlements(request.settlements)
+        outcomes = await self._bookkeeper.post(items, current_caller().subject)
+        response = pb.SettleResponse()
+        stopped = set()
+        for settlement, outcome in zip(request.settlements, outcomes, strict=True):
+            refusal = outcome if isinstance(outcome, Refusal) else None
+            if refusal and settlement.table_id not in stopped:
+                stopped.add(settlement.table_id)
+                _alert("refused a settlement", settlement, refusal)
+            response.results.add(error=refusal.to_error() if refusal else None)
+        return response
+
+    @allow(Role.TABLE)
+    async def ReadBooks(
+        self, request: pb.ReadBooksRequest, context: Context
+    ) -> AsyncIterator[pb.ReadBooksResponse]:
+        async with aclosing(self._auditor.read_books()) as pieces:
+            async for piece in pieces:
+                metrics.DISCREPANCIES.inc(len(piece.discrepancies))
+                yield messages.write_piece(piece)
+
+
+def _alert(event: str, item: pb.BuyIn | pb.Settlement, refusal: Refusal) -> None:
+    _log.error(event, table_id=item.table_id[:MAX_ID_CHARS], number=item.number, why=str(refusal))

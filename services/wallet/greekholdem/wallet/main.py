@@ -1,0 +1,49 @@
+"""Wires the wallet together and serves it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from greekholdem.internal.v1.ledger_pb2_grpc import add_LedgerServiceServicer_to_server
+from greekholdem.runtime.auth import Authenticator
+from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
+from greekholdem.runtime.database import open_database, ping
+from greekholdem.runtime.server import Wiring, run
+from greekholdem.runtime.settings import Settings
+from greekholdem.v1.wallet_pb2_grpc import add_WalletServiceServicer_to_server
+from greekholdem.wallet.audit import Auditor
+from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.ledger import Ledger
+from greekholdem.wallet.ledger_service import LedgerService
+from greekholdem.wallet.messages import write_events
+from greekholdem.wallet.statements import Statements
+from greekholdem.wallet.wallet_service import WalletService
+
+
+def serve() -> None:
+    run("wallet", Settings.from_environment(), wire)
+
+
+@asynccontextmanager
+async def wire(settings: Settings, _: Authenticator) -> AsyncIterator[Wiring]:
+    async with (
+        Bus(settings.redis_url) as bus,
+        open_database(settings.database_url, "wallet", "greekholdem.wallet") as pool,
+    ):
+
+        def publish(committed: Ledger) -> None:
+            for events in write_events(committed):
+                bus.publish(WALLET_CHANNEL, events.SerializeToString())
+
+        bookkeeper = Bookkeeper(pool, on_commit=publish)
+        yield Wiring(
+            servicers={
+                "greekholdem.v1.WalletService": partial(
+                    add_WalletServiceServicer_to_server, WalletService(bookkeeper, Statements(pool))
+                ),
+                "greekholdem.internal.v1.LedgerService": partial(
+                    add_LedgerServiceServicer_to_server, LedgerService(bookkeeper, Auditor(pool))
+                ),
+            },
+            probes={"postgres": partial(ping, pool), "redis": bus.ping},
+        )

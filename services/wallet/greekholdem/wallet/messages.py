@@ -1,0 +1,144 @@
+"""Converts between the contracts' messages and the ledger's own types."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from greekholdem.internal.v1 import ledger_pb2
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.wallet import postings
+from greekholdem.wallet.accounts import AccountKind
+from greekholdem.wallet.audit import Measure, Piece
+from greekholdem.wallet.ledger import Ledger, held_back
+from greekholdem.wallet.postings import Kind, Posting
+from greekholdem.wallet.statements import Line, Transaction
+
+MAX_CHANGES_IN_EVENT = 1000
+
+_KINDS = {kind: pb.TransactionKind.Value(f"TRANSACTION_KIND_{kind.name}") for kind in Kind}
+_ACCOUNT_KINDS = {kind: pb.AccountKind.Value(f"ACCOUNT_KIND_{kind.name}") for kind in AccountKind}
+_NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items()}
+
+
+def read_posting(message: pb.Posting) -> Posting | Refusal:
+    try:
+        legs = []
+        for leg in message.legs[: postings.MAX_LEGS + 1]:
+            named = leg.account
+            kind = _NAMED_ACCOUNT_KINDS.get(named.kind)
+            if kind is None:
+                return Refusal(Reason.INVALID_FIELD, "each leg needs an account with a kind")
+            legs.append((postings.cashiers_account(kind, named.owner, named.currency), leg.amount))
+        return postings.transfer(message.request_id, legs)
+    except Refusal as refusal:
+        return refusal
+
+
+def read_buy_in(message: ledger_pb2.BuyIn) -> Posting | Refusal:
+    try:
+        return postings.buy_in(
+            message.table_id,
+            message.number,
+            message.sitting,
+            message.player_id,
+            message.currency,
+            message.amount,
+        )
+    except Refusal as refusal:
+        return refusal
+
+
+def read_settlements(batch: Iterable[ledger_pb2.Settlement]) -> list[Posting | Refusal]:
+    """A malformed one holds back its table's later ones, as any refusal does."""
+    items = []
+    stopped = set()
+    for message in batch:
+        item = held_back() if message.table_id in stopped else _read_settlement(message)
+        if isinstance(item, Refusal):
+            stopped.add(message.table_id)
+        items.append(item)
+    return items
+
+
+def _read_settlement(message: ledger_pb2.Settlement) -> Posting | Refusal:
+    heading = message.table_id, message.number, message.currency
+    try:
+        match message.WhichOneof("kind"):
+            case "hand":
+                nets = [(net.sitting, net.net) for net in message.hand.nets]
+                return postings.hand(*heading, message.hand.hand, nets, message.hand.rake)
+            case "cash_out":
+                leaver = message.cash_out
+                return postings.cash_out(*heading, leaver.sitting, leaver.player_id, leaver.amount)
+            case _:
+                return Refusal(Reason.INVALID_FIELD, "a settlement needs a hand or a cash_out")
+    except Refusal as refusal:
+        return refusal
+
+
+def write_line(line: Line) -> pb.Entry:
+    return pb.Entry(
+        transaction_id=line.transaction_id,
+        key=line.key,
+        kind=_KINDS[line.kind],
+        amount=line.amount,
+        balance=line.balance,
+        time_ms=line.time_ms,
+    )
+
+
+def write_transaction(key: str, transaction: Transaction) -> pb.Transaction:
+    message = pb.Transaction(
+        transaction_id=transaction.id,
+        key=key,
+        kind=_KINDS[transaction.kind],
+        time_ms=transaction.time_ms,
+    )
+    for (_, kind, owner, currency, _), amount in transaction.legs:
+        account = pb.Account(kind=_ACCOUNT_KINDS[kind], owner=owner, currency=currency)
+        message.legs.add(account=account, amount=amount)
+    return message
+
+
+def write_events(ledger: Ledger) -> Iterator[pb.WalletEvents]:
+    """What a commit changed in players' wallets. A retry added nothing, and so reports nothing."""
+    changes = [
+        (posting.kind, entry)
+        for posting, result, _ in ledger.added
+        for entry in result.entries
+        if entry.holding.account.kind is AccountKind.PLAYER
+    ]
+    for start in range(0, len(changes), MAX_CHANGES_IN_EVENT):
+        events = pb.WalletEvents()
+        add = events.balances.add
+        for kind, (holding, version, amount, after) in changes[
+            start : start + MAX_CHANGES_IN_EVENT
+        ]:
+            add(
+                player_id=holding.account.owner,
+                currency=holding.account.currency,
+                amount=amount,
+                available=after,
+                version=version,
+                kind=_KINDS[kind],
+            )
+        yield events
+
+
+def write_piece(piece: Piece) -> ledger_pb2.ReadBooksResponse:
+    message = ledger_pb2.ReadBooksResponse()
+    for problem, amount in piece.discrepancies:
+        message.discrepancies.add(problem=problem, amount=amount)
+    for table_id, figures in groupby(piece.figures, lambda figure: figure.table_id):
+        books = message.tables.add(table_id=table_id)
+        for _, measure, number, value in figures:
+            match measure:
+                case Measure.SETTLED_THROUGH:
+                    books.settled_through = value
+                case Measure.RAKE:
+                    books.rake = value
+                case Measure.SITTING:
+                    books.sittings[number] = value
+                case Measure.BUY_IN:
+                    books.buy_ins[number] = value
+    return message

@@ -1,0 +1,173 @@
+"""What callers may ask the ledger to post.
+
+A posting is made only by the functions here, which refuse whatever is wrong without a look at the
+books. So every posting is in one currency, sums to zero, names no account twice, and touches only
+the kinds of account that belong to its role.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from hashlib import blake2b
+from typing import TypeAlias
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import MAX_AMOUNT, check_amount, check_currency, check_id
+from greekholdem.wallet import accounts
+from greekholdem.wallet.accounts import Account, AccountKind
+
+MAX_LEGS = 100
+MAX_NUMBER = 2**63 - 1
+
+Leg: TypeAlias = tuple[Account, int]
+
+
+class Scope(StrEnum):
+    """The role that a key belongs to."""
+
+    CASHIER = "cashier"
+    TABLE = "table"
+    SETTLEMENT = "settlement"
+
+
+class Kind(StrEnum):
+    DEPOSIT = "deposit"
+    WITHDRAWAL = "withdrawal"
+    TRANSFER = "transfer"
+    BUY_IN = "buy_in"
+    HAND = "hand"
+    CASH_OUT = "cash_out"
+
+
+@dataclass(slots=True)
+class Posting:
+    scope: Scope
+    key: str
+    kind: Kind
+    legs: Sequence[Leg]
+    fingerprint: bytes  # binds the key to the request
+
+
+@dataclass(slots=True)
+class Settlement(Posting):
+    table_id: str
+    number: int
+
+
+@dataclass(slots=True)
+class Abandoned(Posting):
+    """Takes the key of a buy-in that the database rejected, so that the refusal is final."""
+
+
+def deposit(key: str, player_id: str, currency: str, amount: int) -> Posting:
+    return _with_cashier(key, player_id, currency, check_amount("amount", amount))
+
+
+def withdrawal(key: str, player_id: str, currency: str, amount: int) -> Posting:
+    return _with_cashier(key, player_id, currency, -check_amount("amount", amount))
+
+
+def _with_cashier(key: str, player_id: str, currency: str, gain: int) -> Posting:
+    player = accounts.player(check_id("player_id", player_id), check_currency(currency))
+    return transfer(key, [(accounts.cashier(currency), -gain), (player, gain)])
+
+
+def cashiers_account(kind: AccountKind, owner: str, currency: str) -> Account:
+    """An account that a cashier names in a leg."""
+    if kind is AccountKind.PLAYER:
+        return accounts.player(check_id("owner", owner), check_currency(currency))
+    if kind is not AccountKind.CASHIER:
+        raise Refusal(Reason.FORBIDDEN, f"a cashier may not post to a {kind} account")
+    if owner:
+        raise Refusal(Reason.INVALID_FIELD, "owner must be empty on the cashier's account")
+    return accounts.cashier(check_currency(currency))
+
+
+def transfer(key: str, legs: Sequence[Leg]) -> Posting:
+    """Any posting by a cashier, between accounts from `cashiers_account`."""
+    check_id("request_id", key)
+    if not 2 <= len(legs) <= MAX_LEGS:
+        raise Refusal(Reason.INVALID_FIELD, f"legs must number from 2 to {MAX_LEGS}")
+    currency = legs[0][0].currency
+    to_cashier = payers = 0
+    for account, amount in legs:
+        if not 0 < abs(amount) <= MAX_AMOUNT:
+            problem = f"a leg must gain or pay from 1 to {MAX_AMOUNT}, not {amount}"
+            raise Refusal(Reason.INVALID_AMOUNT, problem)
+        if account.currency != currency:
+            problem = f"the legs mix {currency} and {account.currency}"
+            raise Refusal(Reason.CURRENCY_MISMATCH, problem)
+        if account.kind is AccountKind.CASHIER:
+            to_cashier = amount
+        payers += amount < 0
+    _check_legs(legs)
+    if to_cashier < 0 and payers == 1:
+        kind = Kind.DEPOSIT
+    elif to_cashier > 0 and payers == len(legs) - 1:
+        kind = Kind.WITHDRAWAL
+    else:
+        kind = Kind.TRANSFER
+    return Posting(Scope.CASHIER, key, kind, legs, _fingerprint(kind, legs))
+
+
+def buy_in(
+    table_id: str, number: int, sitting: int, player_id: str, currency: str, amount: int
+) -> Posting:
+    key = _table_key(table_id, number, least=0)
+    player = accounts.player(check_id("player_id", player_id), check_currency(currency))
+    check_amount("amount", amount)
+    legs = [(player, -amount), (accounts.sitting(table_id, sitting, currency, player_id), amount)]
+    return Posting(Scope.TABLE, key, Kind.BUY_IN, legs, _fingerprint(Kind.BUY_IN, legs))
+
+
+# A stack can grow past MAX_AMOUNT by winning, so only the balances bound a settlement's amounts.
+
+
+def hand(
+    table_id: str, number: int, currency: str, hand: int, nets: Sequence[tuple[int, int]], rake: int
+) -> Settlement:
+    """`nets` pairs each sitting with what it won."""
+    key = _table_key(table_id, number, least=1)
+    check_currency(currency)
+    if len(nets) >= MAX_LEGS:
+        raise Refusal(Reason.INVALID_FIELD, f"nets must number fewer than {MAX_LEGS}")
+    if rake < 0:
+        raise Refusal(Reason.INVALID_AMOUNT, f"rake must not be negative, as {rake} is")
+    legs = [(accounts.sitting(table_id, sitting, currency), net) for sitting, net in nets]
+    if rake:  # every table shares this account, so it is not locked for nothing
+        legs.append((accounts.rake(currency), rake))
+    _check_legs(legs)
+    fingerprint = _fingerprint(f"{Kind.HAND} {hand} {currency}", legs)
+    return Settlement(Scope.SETTLEMENT, key, Kind.HAND, legs, fingerprint, table_id, number)
+
+
+def cash_out(
+    table_id: str, number: int, currency: str, sitting: int, player_id: str, amount: int
+) -> Settlement:
+    key = _table_key(table_id, number, least=1)
+    player = accounts.player(check_id("player_id", player_id), check_currency(currency))
+    if amount < 0:
+        raise Refusal(Reason.INVALID_AMOUNT, f"amount must not be negative, as {amount} is")
+    legs = [(accounts.sitting(table_id, sitting, currency, player_id), -amount), (player, amount)]
+    fingerprint = _fingerprint(Kind.CASH_OUT, legs)
+    return Settlement(Scope.SETTLEMENT, key, Kind.CASH_OUT, legs, fingerprint, table_id, number)
+
+
+def _table_key(table_id: str, number: int, least: int) -> str:
+    if not least <= number <= MAX_NUMBER:
+        raise Refusal(Reason.INVALID_FIELD, f"number must be from {least} to {MAX_NUMBER}")
+    return f"{check_id('table_id', table_id)}/{number}"
+
+
+def _check_legs(legs: Sequence[Leg]) -> None:
+    amounts = dict(legs)
+    if len(amounts) < len(legs):
+        raise Refusal(Reason.INVALID_FIELD, "two legs name the same account")
+    if total := sum(amounts.values()):
+        raise Refusal(Reason.UNBALANCED, f"the legs sum to {total}, not to zero")
+
+
+def _fingerprint(purpose: str, legs: Sequence[Leg]) -> bytes:
+    """Stored for ever, so its form must not change. No name holds a tab or a line break."""
+    lines = sorted([f"\n{account.name}\t{amount}" for account, amount in legs])
+    return blake2b("".join([purpose, *lines]).encode(), digest_size=16).digest()

@@ -1,0 +1,104 @@
+"""Reads of the ledger that take no lock: balances, statements and keys."""
+
+from typing import NamedTuple
+
+from greekholdem.runtime.database import Pool, borrow
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.wallet.accounts import Account, AccountKind
+from greekholdem.wallet.postings import Kind, Leg, Scope
+
+_TIME_MS = "floor(extract(epoch FROM posted_at) * 1000)::bigint"
+
+_BALANCES = """
+    SELECT currency,
+           coalesce(sum(balance) FILTER (WHERE kind = 'player'), 0)::bigint,
+           coalesce(sum(balance) FILTER (WHERE kind = 'sitting'), 0)::bigint,
+           coalesce(sum(version) FILTER (WHERE kind = 'player'), 0)::bigint
+    FROM accounts WHERE in_use AND player_id = $1 AND $2 IN ('', currency)
+    GROUP BY currency ORDER BY currency
+"""
+_LINES = f"""
+    SELECT version, transaction_id, key, kind, amount, balance, {_TIME_MS}
+    FROM (
+        SELECT * FROM entries
+        WHERE account_id = (SELECT id FROM accounts WHERE name = $1) AND version <= $2
+        ORDER BY version DESC LIMIT $3
+    ) AS page JOIN transactions ON id = transaction_id
+    ORDER BY version DESC
+"""
+_RESULT = f"""
+    SELECT id, kind, {_TIME_MS}, refusal, refusal_message
+    FROM transactions WHERE key = $1 AND scope = $2
+"""
+_LEGS = """
+    SELECT amount, name, kind, owner, currency, player_id
+    FROM entries JOIN accounts ON id = account_id WHERE transaction_id = $1 ORDER BY amount, name
+"""
+_BALANCE_AFTER = """
+    SELECT (SELECT name FROM accounts WHERE id = account_id), balance
+    FROM entries WHERE transaction_id = $1
+"""
+
+
+class Balance(NamedTuple):
+    currency: str
+    available: int
+    at_tables: int
+    version: int
+
+
+class Line(NamedTuple):
+    version: int
+    transaction_id: int
+    key: str
+    kind: Kind
+    amount: int
+    balance: int
+    time_ms: int
+
+
+class Transaction(NamedTuple):
+    id: int
+    kind: Kind
+    time_ms: int
+    legs: list[Leg]
+
+
+class Statements:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def balances(self, player_id: str, currency: str) -> list[Balance]:
+        """In every currency that the player has used, if `currency` is empty."""
+        async with borrow(self._pool) as connection:
+            rows = await connection.fetch(_BALANCES, player_id, currency)
+        if currency and not rows:
+            return [Balance(currency, 0, 0, 0)]
+        return [Balance(*row) for row in rows]
+
+    async def lines(self, account: Account, from_version: int | None, count: int) -> list[Line]:
+        """Newest first."""
+        newest = 2**63 - 1 if from_version is None else from_version
+        async with borrow(self._pool) as connection:
+            rows = await connection.fetch(_LINES, account.name, newest, count)
+        return [Line(v, id_, key, Kind(kind), *rest) for v, id_, key, kind, *rest in rows]
+
+    async def result(self, scope: Scope, key: str) -> Transaction | Refusal | None:
+        async with borrow(self._pool) as connection:
+            found = await connection.fetchrow(_RESULT, key, scope)
+            if found is None:
+                return None
+            id_, kind, time_ms, reason, message = found
+            if reason:
+                return Refusal(Reason[reason], message)
+            legs = [
+                (Account(name, AccountKind(account_kind), *rest), amount)
+                for amount, name, account_kind, *rest in await connection.fetch(_LEGS, id_)
+            ]
+        return Transaction(id_, Kind(kind), time_ms, legs)
+
+    async def balance_after(self, transaction_id: int, account: Account) -> int:
+        async with borrow(self._pool) as connection:
+            rows = await connection.fetch(_BALANCE_AFTER, transaction_id)
+        balances: dict[str, int] = {row[0]: row[1] for row in rows}
+        return balances[account.name]

@@ -1,0 +1,139 @@
+"""`WalletService`: the wallet as cashiers, players and staff see it."""
+
+import structlog
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.v1.wallet_pb2_grpc import WalletServiceServicer
+from greekholdem.wallet import accounts, messages, postings
+from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.postings import Posting, Scope
+from greekholdem.wallet.statements import Statements
+
+MAX_POSTINGS = 1000
+MAX_KEY_CHARS = fields.MAX_ID_CHARS + len(f"/{postings.MAX_NUMBER}")
+
+_BACK_OFFICE = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
+_STAFF = _BACK_OFFICE | {Role.CASHIER}
+
+_log = structlog.get_logger()
+
+
+class WalletService(WalletServiceServicer):
+    def __init__(self, bookkeeper: Bookkeeper, statements: Statements) -> None:
+        self._bookkeeper = bookkeeper
+        self._statements = statements
+
+    @allow(Role.CASHIER)
+    async def Deposit(self, request: pb.DepositRequest, context: Context) -> pb.DepositResponse:
+        posting = postings.deposit(
+            request.request_id, request.player_id, request.currency, request.amount
+        )
+        transaction_id, balance = await self._post_one(posting)
+        return pb.DepositResponse(transaction_id=transaction_id, balance=balance)
+
+    @allow(Role.CASHIER)
+    async def Withdraw(self, request: pb.WithdrawRequest, context: Context) -> pb.WithdrawResponse:
+        posting = postings.withdrawal(
+            request.request_id, request.player_id, request.currency, request.amount
+        )
+        transaction_id, balance = await self._post_one(posting)
+        return pb.WithdrawResponse(transaction_id=transaction_id, balance=balance)
+
+    @allow(Role.CASHIER)
+    async def PostBatch(
+        self, request: pb.PostBatchRequest, context: Context
+    ) -> pb.PostBatchResponse:
+        fields.check_count("postings", len(request.postings), MAX_POSTINGS)
+        items = [messages.read_posting(message) for message in request.postings]
+        # One line for the call: the ledger itself records who posted each transaction.
+        _log_staff_action("post_batch", postings=len(items))
+        response = pb.PostBatchResponse()
+        add = response.results.add
+        for outcome in await self._bookkeeper.post(items, current_caller().subject):
+            if isinstance(outcome, Refusal):
+                add(error=outcome.to_error())
+            elif outcome.refusal:
+                add(error=outcome.refusal.to_error())
+            else:
+                add(transaction_id=outcome.transaction_id)
+        return response
+
+    @allow(Role.PLAYER, *_STAFF)
+    async def GetBalance(
+        self, request: pb.GetBalanceRequest, context: Context
+    ) -> pb.GetBalanceResponse:
+        player_id = _readable_player(request.player_id, "read_balance")
+        currency = request.currency and fields.check_currency(request.currency)
+        balances = await self._statements.balances(player_id, currency)
+        return pb.GetBalanceResponse(balances=[pb.Balance(**each._asdict()) for each in balances])
+
+    @allow(Role.PLAYER, *_STAFF)
+    async def ListEntries(
+        self, request: pb.ListEntriesRequest, context: Context
+    ) -> pb.ListEntriesResponse:
+        player_id = _readable_player(request.player_id, "read_statement")
+        account = accounts.player(player_id, fields.check_currency(request.currency))
+        size = fields.check_page_size(request.page_size)
+        start = fields.page_position(request.page_token)
+        lines = await self._statements.lines(account, start, size + 1)
+        return pb.ListEntriesResponse(
+            entries=[messages.write_line(line) for line in lines[:size]],
+            next_page_token=fields.page_token(lines[size].version) if len(lines) > size else "",
+        )
+
+    @allow(*_STAFF)
+    async def GetTransaction(
+        self, request: pb.GetTransactionRequest, context: Context
+    ) -> pb.GetTransactionResponse:
+        try:
+            scope = Scope(request.role or Scope.CASHIER)
+        except ValueError:
+            raise Refusal(Reason.INVALID_FIELD, f"role must be one of {', '.join(Scope)}") from None
+        if scope is not Scope.CASHIER:
+            current_caller().require(_BACK_OFFICE, f"looking up a {scope} key")
+        if not fields.check_text("key", request.key, MAX_KEY_CHARS):
+            raise Refusal(Reason.INVALID_FIELD, "key is required")
+        _log_staff_action("read_transaction", scope=scope, key=request.key)
+        result = await self._statements.result(scope, request.key)
+        if result is None:
+            raise Refusal(Reason.NOT_FOUND, f"nothing is stored under this {scope} key")
+        if isinstance(result, Refusal):
+            return pb.GetTransactionResponse(refusal=result.to_error())
+        return pb.GetTransactionResponse(
+            transaction=messages.write_transaction(request.key, result)
+        )
+
+    async def _post_one(self, posting: Posting) -> tuple[int, int]:
+        """The transaction's id, and the player's balance just after it."""
+        _, (player, amount) = posting.legs
+        _log_staff_action(posting.kind, key=posting.key, account=player.name, amount=amount)
+        [outcome] = await self._bookkeeper.post([posting], current_caller().subject)
+        if isinstance(outcome, Refusal):
+            raise outcome
+        if outcome.refusal:
+            raise outcome.refusal
+        for entry in outcome.entries:
+            if entry.holding.account == player:
+                return outcome.transaction_id, entry.balance
+        first_balance = await self._statements.balance_after(outcome.transaction_id, player)
+        return outcome.transaction_id, first_balance
+
+
+def _readable_player(named: str, action: str) -> str:
+    caller = current_caller()
+    if caller.player_id and named in ("", caller.player_id):
+        return caller.player_id
+    caller.require(_STAFF, "reading another player's money")
+    _log_staff_action(action, player_id=fields.check_id("player_id", named))
+    return named
+
+
+def _log_staff_action(action: str, **details: object) -> None:
+    caller = current_caller()
+    _log.info(
+        "staff action", action=action, by=caller.subject, roles=sorted(caller.roles), **details
+    )

@@ -1,0 +1,151 @@
+"""A real wallet in the test's process, and short ways to call it over gRPC."""
+
+import secrets
+from contextlib import asynccontextmanager
+
+import asyncpg
+
+from greekholdem.internal.v1 import ledger_pb2, ledger_pb2_grpc
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.channels import open_channel
+from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.server import serving
+from greekholdem.runtime.settings import Settings
+from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.v1 import wallet_pb2_grpc
+from greekholdem.wallet.main import wire
+from tests.support.services import as_role, settings_for
+
+CASHIER = as_role(Role.CASHIER)
+AUDITOR = as_role(Role.AUDITOR)
+TABLE = as_role(Role.TABLE)
+SETTLEMENT = as_role(Role.SETTLEMENT)
+
+
+def unique(prefix="id"):
+    return f"{prefix}-{secrets.token_hex(6)}"
+
+
+def leg(owner, amount, currency="EUR", kind=None):
+    """A player's leg, or the cashier's if `owner` is empty."""
+    if kind is None:
+        kind = pb.ACCOUNT_KIND_PLAYER if owner else pb.ACCOUNT_KIND_CASHIER
+    return pb.Leg(account=pb.Account(kind=kind, owner=owner, currency=currency), amount=amount)
+
+
+def posting(*legs, key=None):
+    return pb.Posting(request_id=unique() if key is None else key, legs=legs)
+
+
+def move(payer, payee, amount, key=None, currency="EUR"):
+    return posting(leg(payer, -amount, currency), leg(payee, amount, currency), key=key)
+
+
+def buy_in(table, number, sitting, player, amount, currency="EUR"):
+    return ledger_pb2.BuyIn(
+        table_id=table,
+        number=number,
+        sitting=sitting,
+        player_id=player,
+        currency=currency,
+        amount=amount,
+    )
+
+
+def hand(table, number, nets, rake=0, currency="EUR"):
+    nets = [ledger_pb2.SittingNet(sitting=sitting, net=net) for sitting, net in nets.items()]
+    result = ledger_pb2.HandSettlement(hand=number, nets=nets, rake=rake)
+    return ledger_pb2.Settlement(table_id=table, number=number, currency=currency, hand=result)
+
+
+def cash_out(table, number, sitting, player, amount, currency="EUR"):
+    leaver = ledger_pb2.CashOut(sitting=sitting, player_id=player, amount=amount)
+    return ledger_pb2.Settlement(table_id=table, number=number, currency=currency, cash_out=leaver)
+
+
+def reasons(results):
+    return [Reason(each.error.reason) if each.HasField("error") else None for each in results]
+
+
+class Wallet:
+    def __init__(self, channel, database_url):
+        self.channel = channel
+        self.database_url = database_url
+        self.api = wallet_pb2_grpc.WalletServiceStub(channel)
+        self.ledger = ledger_pb2_grpc.LedgerServiceStub(channel)
+
+    async def deposit(self, player, amount, key=None, currency="EUR"):
+        key = unique() if key is None else key
+        fields = {"request_id": key, "player_id": player, "currency": currency, "amount": amount}
+        return await self.api.Deposit(pb.DepositRequest(**fields), metadata=CASHIER)
+
+    async def withdraw(self, player, amount, key=None, currency="EUR"):
+        key = unique() if key is None else key
+        fields = {"request_id": key, "player_id": player, "currency": currency, "amount": amount}
+        return await self.api.Withdraw(pb.WithdrawRequest(**fields), metadata=CASHIER)
+
+    async def post(self, *postings):
+        request = pb.PostBatchRequest(postings=postings)
+        return list((await self.api.PostBatch(request, metadata=CASHIER)).results)
+
+    async def balance(self, player, currency="EUR"):
+        """What is available, and what is at tables."""
+        request = pb.GetBalanceRequest(player_id=player, currency=currency)
+        [balance] = (await self.api.GetBalance(request, metadata=AUDITOR)).balances
+        return balance.available, balance.at_tables
+
+    async def look_up(self, key, role="", caller=AUDITOR):
+        request = pb.GetTransactionRequest(key=key, role=role)
+        return await self.api.GetTransaction(request, metadata=caller)
+
+    async def fund(self, *buy_ins):
+        request = ledger_pb2.FundRequest(buy_ins=buy_ins)
+        return reasons((await self.ledger.Fund(request, metadata=TABLE)).results)
+
+    async def settle(self, *settlements):
+        request = ledger_pb2.SettleRequest(settlements=settlements)
+        return reasons((await self.ledger.Settle(request, metadata=SETTLEMENT)).results)
+
+    def read_books(self):
+        return self.ledger.ReadBooks(ledger_pb2.ReadBooksRequest(), metadata=TABLE)
+
+    async def books(self):
+        """The discrepancies by their words, and each table's books."""
+        problems, tables = {}, {}
+        async for piece in self.read_books():
+            problems |= {each.problem: each.amount for each in piece.discrepancies}
+            for part in piece.tables:
+                tables.setdefault(part.table_id, ledger_pb2.TableBooks()).MergeFrom(part)
+        return problems, tables
+
+    async def seated_pair(self):
+        """A new table where two new players each have 100 in sittings 1 and 2, and 900 left."""
+        table, ann, bob = unique("table"), unique("ann"), unique("bob")
+        await self.post(move("", ann, 1000), move("", bob, 1000))
+        funded = await self.fund(buy_in(table, 1, 1, ann, 100), buy_in(table, 2, 2, bob, 100))
+        assert funded == [None, None]
+        return table, ann, bob
+
+    @asynccontextmanager
+    async def sql(self):
+        settings = {"search_path": "wallet"}
+        connection = await asyncpg.connect(self.database_url, server_settings=settings)
+        try:
+            yield connection
+        finally:
+            await connection.close()
+
+    async def tamper(self, statements):
+        """Changes the books as only the owner of the tables can."""
+        tables = ("accounts", "entries", "transactions", "tables")
+        async with self.sql() as sql, sql.transaction():
+            await sql.execute("".join(f"ALTER TABLE {t} DISABLE TRIGGER USER;" for t in tables))
+            await sql.execute(statements)
+            await sql.execute("".join(f"ALTER TABLE {t} ENABLE TRIGGER USER;" for t in tables))
+
+
+@asynccontextmanager
+async def running_wallet(folder, database_url, redis_url):
+    settings = settings_for(Settings, folder, database_url, redis_url)
+    async with serving(settings, wire) as address, open_channel([address]) as channel:
+        yield Wallet(channel, database_url)

@@ -29,7 +29,8 @@ Fields: TypeAlias = dict[str, object]
 
 _HEADER = re.compile(r"""\s*\[((?:"(?:\\.|[^"\\])*"|'[^']*'|[^\]"'])++)\]\]?\s*+(?:#.*+)?\s*+""")
 _FIRST_KEY = re.compile(r"""\[?\s*("(?:\\.|[^"\\])*"|'[^']*'|[^.]*)\s*(\.)?""")
-_POSITION = re.compile(r"\(at line (\d+),")
+_LIST_ITEM = re.compile(r"[^#]*\]\s*+,\s*+(?:#.*+)?\s*+")
+_POSITION = re.compile(r"\(at line (\d+), column \d+\)$")
 _HAND_FIELDS = ("variant", "actions", "starting_stacks")
 _ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -86,8 +87,14 @@ def _lines(file: io.BufferedReader) -> Iterator[str]:
         size += len(line)
         if size > MAX_FILE_BYTES:
             raise too_large
-        # Files that were joined have a byte-order mark in the middle; DOS ends one with Ctrl-Z.
-        yield line.lstrip("\N{BYTE ORDER MARK}\x1a")
+        yield _tidied(line)
+
+
+def _tidied(line: str) -> str:
+    # Files that were joined have a byte-order mark in the middle; DOS ends one with Ctrl-Z.
+    line = line.lstrip("\N{BYTE ORDER MARK}\x1a")
+    # A hand copied from a web page or a chat brings no-break spaces and code fences with it.
+    return "\n" if line.startswith("```") else line.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _encoding(start: bytes) -> str:
@@ -103,7 +110,7 @@ def _pieces(lines: Iterator[str]) -> Iterator[_Piece]:
     header, first, size = "", 1, 0
     body: list[str] = []
     for number, line in enumerate(lines, 1):
-        if line.lstrip().startswith("["):
+        if line.lstrip().startswith("[") and not _LIST_ITEM.fullmatch(line):
             yield _Piece(header, first, "".join(body))
             header, first, size, body = line, number + 1, 0, []
         elif size <= MAX_HAND_CHARS:

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from greekholdem.v1 import audit_pb2 as _audit_pb2
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import errors_pb2 as _errors_pb2
 import builtins as _builtins
@@ -410,3 +411,120 @@ class CloseResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CloseResponse: _TypeAlias = CloseResponse  # noqa: Y015
+
+@_typing.final
+class ProveRequest(_message.Message):
+    """Names a hand. It is NOT_FOUND if it was never sealed, and a DEAL_CONFLICT until it is closed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    hand: _builtins.int
+    """The hand's number."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        hand: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ProveRequest: _TypeAlias = ProveRequest  # noqa: Y015
+
+@_typing.final
+class ProveResponse(_message.Message):
+    """What anyone may know of a closed hand's deal. It opens no card of the played deck."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BURNED_FIELD_NUMBER: _builtins.int
+    SEAL_FIELD_NUMBER: _builtins.int
+    NONCES_FIELD_NUMBER: _builtins.int
+    LEAVES_FIELD_NUMBER: _builtins.int
+    UNPLAYED_SECRET_FIELD_NUMBER: _builtins.int
+    CLOSING_FIELD_NUMBER: _builtins.int
+    unplayed_secret: _builtins.bytes
+    """The other deck's secret."""
+    @_builtins.property
+    def burned(self) -> _containers.RepeatedCompositeFieldContainer[_audit_pb2.Attempt]:
+        """The burned attempts, in order, each with both secrets."""
+
+    @_builtins.property
+    def seal(self) -> _dealing_pb2.Seal:
+        """The seal that was cut."""
+
+    @_builtins.property
+    def nonces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """One for each of its commitments, in seat order."""
+
+    @_builtins.property
+    def leaves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The played deck's 52 leaves, by slot."""
+
+    @_builtins.property
+    def closing(self) -> _audit_pb2.SignedClosing:
+        """The signature on the hand's record."""
+
+    def __init__(
+        self,
+        *,
+        burned: _abc.Iterable[_audit_pb2.Attempt] | None = ...,
+        seal: _dealing_pb2.Seal | None = ...,
+        nonces: _abc.Iterable[_builtins.bytes] | None = ...,
+        leaves: _abc.Iterable[_builtins.bytes] | None = ...,
+        unplayed_secret: _builtins.bytes = ...,
+        closing: _audit_pb2.SignedClosing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["closing", b"closing", "seal", b"seal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["burned", b"burned", "closing", b"closing", "leaves", b"leaves", "nonces", b"nonces", "seal", b"seal", "unplayed_secret", b"unplayed_secret"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ProveResponse: _TypeAlias = ProveResponse  # noqa: Y015
+
+@_typing.final
+class ListKeysRequest(_message.Message):
+    """Asks for the dealer's public keys."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysRequest: _TypeAlias = ListKeysRequest  # noqa: Y015
+
+@_typing.final
+class ListKeysResponse(_message.Message):
+    """The dealer's public keys."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PEM_FIELD_NUMBER: _builtins.int
+    pem: _builtins.str
+    """Every key, old and new, in PEM form."""
+    def __init__(
+        self,
+        *,
+        pem: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pem", b"pem"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015

@@ -46,6 +46,16 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseResponse.FromString,
                 _registered_method=True)
+        self.Prove = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/Prove',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
+                _registered_method=True)
+        self.ListKeys = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/ListKeys',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.FromString,
+                _registered_method=True)
 
 
 class DealerServiceServicer:
@@ -67,6 +77,20 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Prove(self, request, context):
+        """Gives the dealer's part of the receipts of a closed hand. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListKeys(self, request, context):
+        """Gives the dealer's public keys. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DealerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +103,16 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Close,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseResponse.SerializeToString,
+            ),
+            'Prove': grpc.unary_unary_rpc_method_handler(
+                    servicer.Prove,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.SerializeToString,
+            ),
+            'ListKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListKeys,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -137,6 +171,60 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/Close',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.CloseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Prove(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/Prove',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/ListKeys',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.FromString,
             options,
             channel_credentials,
             insecure,

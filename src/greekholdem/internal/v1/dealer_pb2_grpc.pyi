@@ -39,6 +39,10 @@ class DealerServiceStub:
     """Takes a batch of steps, in order. For table nodes."""
     Close: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.CloseRequest, _dealer_pb2.CloseResponse]
     """Signs the records of finished hands. For the settlement service."""
+    Prove: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]
+    """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    ListKeys: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]
+    """Gives the dealer's public keys. For table nodes."""
 
 @_typing.type_check_only
 class DealerServiceAsyncStub(DealerServiceStub):
@@ -51,6 +55,10 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """Takes a batch of steps, in order. For table nodes."""
     Close: _aio.UnaryUnaryMultiCallable[_dealer_pb2.CloseRequest, _dealer_pb2.CloseResponse]  # type: ignore[assignment]
     """Signs the records of finished hands. For the settlement service."""
+    Prove: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]  # type: ignore[assignment]
+    """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    ListKeys: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]  # type: ignore[assignment]
+    """Gives the dealer's public keys. For table nodes."""
 
 class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Seals, cuts and deals. A repeated step gets the same answer from any dealer; the same step with
@@ -72,5 +80,21 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.CloseResponse, _abc.Awaitable[_dealer_pb2.CloseResponse]]:
         """Signs the records of finished hands. For the settlement service."""
+
+    @_abc_1.abstractmethod
+    def Prove(
+        self,
+        request: _dealer_pb2.ProveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ProveResponse, _abc.Awaitable[_dealer_pb2.ProveResponse]]:
+        """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def ListKeys(
+        self,
+        request: _dealer_pb2.ListKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ListKeysResponse, _abc.Awaitable[_dealer_pb2.ListKeysResponse]]:
+        """Gives the dealer's public keys. For table nodes."""
 
 def add_DealerServiceServicer_to_server(servicer: DealerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

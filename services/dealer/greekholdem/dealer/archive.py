@@ -1,0 +1,117 @@
+"""Looking back: proofs for anyone, and opened decks and checkpoints for the auditor.
+
+A played deck's secret leaves the dealer only through `open_page`, only under a closing that the
+dealer itself has signed, and only after the opening is logged.
+"""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from prometheus_client import Counter
+
+from greekholdem.dealer.keyring import Keyring
+from greekholdem.dealer.shoe import Deal
+from greekholdem.dealer.store import MAX_HAND, AttemptKey, HandKey, Store, StoredAttempt
+from greekholdem.fairness import PublicKeys, Signer
+from greekholdem.fairness.checkpoint import Head
+from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
+from greekholdem.runtime.errors import Reason, Refusal
+
+MAX_TABLES_PER_PAGE = 100
+HEADS_PER_PART = 2000
+
+_OPENINGS = Counter("greekholdem_dealer_openings", "Played decks opened for an auditor.")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    table_id: str  # empty for every table
+    since: datetime
+    until: datetime
+
+
+class Archive:
+    def __init__(self, store: Store, keyring: Keyring) -> None:
+        self._store = store
+        self._keyring = keyring
+
+    def public_keys(self) -> PublicKeys:
+        self._keyring.refresh()
+        return self._keyring.public_keys
+
+    def signer(self) -> Signer:
+        self._keyring.refresh()
+        return self._keyring.signer
+
+    async def proof(self, hand: HandKey) -> Proof:
+        attempts = (await self._store.hands([hand]))[hand]
+        if not attempts:
+            raise Refusal(Reason.NOT_FOUND, "this hand was never sealed")
+        *earlier, row = attempts
+        if row.closing is None or row.nonces is None:
+            raise Refusal(Reason.DEAL_CONFLICT, "this hand is not closed yet")
+        burned = tuple(
+            BurnedSeal(each.seal, each.burn, self._keyring.decrypt(each))
+            for each in earlier
+            if each.burn
+        )
+        deal = Deal.rebuild(row, self._keyring.decrypt(row))
+        cut = deal.cut(row.nonces)
+        leaves, unplayed_secret = deal.decks[cut.deck].leaves(), deal.secrets[cut.unplayed_deck]
+        return Proof(burned, row.seal, row.nonces, leaves, unplayed_secret, row.closing)
+
+    async def open_page(
+        self, scope: Scope, after: AttemptKey | None, size: int, auditor: str, reason: str
+    ) -> tuple[list[Attempt], AttemptKey | None]:
+        """Up to `size` attempts, and where to go on from, if anywhere."""
+        rows, resume = await self._page(scope, after, size)
+        keys = self.public_keys()
+        attempts = [
+            Attempt(row.seal, row.burn, row.nonces, row.closing, self._secrets(row, keys))
+            for row in rows
+        ]
+        opened = [
+            row.key
+            for row, attempt in zip(rows, attempts, strict=True)
+            if attempt.secrets and not attempt.burn
+        ]
+        if opened:
+            await self._store.log_openings(auditor, reason, opened)
+            _OPENINGS.inc(len(opened))
+        return attempts, resume
+
+    async def heads(self) -> AsyncIterator[list[Head]]:
+        after = ""
+        while heads := await self._store.heads(after, HEADS_PER_PART):
+            yield heads
+            after = heads[-1].table_id
+
+    async def _page(
+        self, scope: Scope, after: AttemptKey | None, size: int
+    ) -> tuple[list[StoredAttempt], AttemptKey | None]:
+        if scope.table_id:
+            starts = [after or AttemptKey(scope.table_id, 0, 0)]
+        else:
+            heads = await self._store.heads(after.table_id if after else "", MAX_TABLES_PER_PAGE)
+            starts = [after] if after else []
+            starts += (AttemptKey(head.table_id, 0, 0) for head in heads)
+
+        rows: list[StoredAttempt] = []
+        for start in starts:
+            rows += await self._store.stretch(start, scope.since, scope.until, size - len(rows))
+            if len(rows) == size:
+                return rows, rows[-1].key
+        if len(starts) < MAX_TABLES_PER_PAGE:
+            return rows, None
+        return rows, AttemptKey(starts[-1].table_id, MAX_HAND, 0)
+
+    def _secrets(self, row: StoredAttempt, keys: PublicKeys) -> tuple[bytes, ...]:
+        # Checked, so that someone who can write to the database cannot pass a live hand as over.
+        end = row.burn or row.closing
+        if end is None or not keys.signed(end.key_id, end.hash(row.seal_hash), end.signature):
+            return ()
+        try:
+            return self._keyring.decrypt(row)
+        except Refusal:  # logged already; the audit reports it, and goes on
+            return ()

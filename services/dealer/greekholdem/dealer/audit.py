@@ -1,0 +1,98 @@
+"""The gRPC service that the auditor calls."""
+
+import base64
+import struct
+import time
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime, timedelta
+
+from greekholdem.dealer.archive import Archive, Scope
+from greekholdem.dealer.store import AttemptKey
+from greekholdem.fairness.checkpoint import CheckpointHasher
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import MAX_ID_CHARS, check_id, check_page_size, check_text
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.v1 import audit_pb2 as pb
+from greekholdem.v1 import audit_pb2_grpc
+from greekholdem.wire.proofs import attempt_to_proto, head_to_proto
+
+MAX_REASON_CHARS = 500
+MAX_TIME_MS = 253_370_764_800_000  # the year 9999
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_POSITION = struct.Struct(">qi")
+
+
+class AuditService(audit_pb2_grpc.AuditServiceServicer):
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+
+    @allow(Role.AUDITOR)
+    async def ListAttempts(
+        self, request: pb.ListAttemptsRequest, context: Context
+    ) -> pb.ListAttemptsResponse:
+        scope = _scope(request)
+        if not check_text("reason", request.reason, MAX_REASON_CHARS).strip():
+            raise Refusal(Reason.INVALID_FIELD, "reason is required")
+        after = _position(request.page_token, scope) if request.page_token else None
+        attempts, resume = await self._archive.open_page(
+            scope,
+            after,
+            check_page_size(request.page_size),
+            current_caller().subject,
+            request.reason,
+        )
+        return pb.ListAttemptsResponse(
+            attempts=map(attempt_to_proto, attempts),
+            next_page_token=_token(resume) if resume else "",
+        )
+
+    @allow(Role.AUDITOR)
+    async def SignCheckpoint(
+        self, request: pb.SignCheckpointRequest, context: Context
+    ) -> AsyncIterator[pb.SignCheckpointResponse]:
+        signer, time_ms = self._archive.signer(), time.time_ns() // 1_000_000
+        hasher = CheckpointHasher(time_ms, signer.key_id)
+        async for heads in self._archive.heads():
+            hasher.add(heads)
+            yield pb.SignCheckpointResponse(heads=map(head_to_proto, heads))
+        yield pb.SignCheckpointResponse(
+            time_ms=time_ms, key_id=signer.key_id, signature=signer.sign(hasher.hash())
+        )
+
+    @allow(Role.AUDITOR)
+    async def GetPublicKeys(
+        self, request: pb.GetPublicKeysRequest, context: Context
+    ) -> pb.GetPublicKeysResponse:
+        return pb.GetPublicKeysResponse(pem=self._archive.public_keys().to_pem())
+
+
+def _scope(request: pb.ListAttemptsRequest) -> Scope:
+    since_ms, until_ms = request.since_ms, request.until_ms or MAX_TIME_MS
+    if not 0 <= since_ms <= until_ms <= MAX_TIME_MS:
+        raise Refusal(
+            Reason.INVALID_FIELD, "since_ms and until_ms must be Unix milliseconds, in that order"
+        )
+    return Scope(
+        check_text("table_id", request.table_id, MAX_ID_CHARS),
+        _EPOCH + timedelta(milliseconds=since_ms),
+        _EPOCH + timedelta(milliseconds=until_ms),
+    )
+
+
+def _token(key: AttemptKey) -> str:
+    packed = _POSITION.pack(key.hand, key.attempt) + key.table_id.encode()
+    return base64.urlsafe_b64encode(packed).decode()
+
+
+def _position(token: str, scope: Scope) -> AttemptKey:
+    try:
+        packed = base64.urlsafe_b64decode(token)
+        table_id = check_id("table_id", packed[_POSITION.size :].decode())
+        key = AttemptKey(table_id, *_POSITION.unpack_from(packed))
+        if _token(key) == token and scope.table_id in ("", table_id):
+            return key
+    except (ValueError, Refusal):
+        pass
+    raise Refusal(Reason.INVALID_FIELD, "page_token is not one that this call gave out")

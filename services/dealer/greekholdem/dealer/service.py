@@ -1,0 +1,63 @@
+"""The gRPC service that table nodes and settlement call."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from greekholdem.dealer.archive import Archive
+from greekholdem.dealer.dealer import Answer, Dealer, Job
+from greekholdem.dealer.steps import check_hand, closing_job, step_job
+from greekholdem.internal.v1 import dealer_pb2 as pb
+from greekholdem.internal.v1 import dealer_pb2_grpc
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow
+from greekholdem.wire.proofs import proof_to_proto
+
+MAX_STEPS = 500
+MAX_CLOSINGS = 2000
+
+Item = TypeVar("Item")
+
+
+class DealerService(dealer_pb2_grpc.DealerServiceServicer):
+    def __init__(self, dealer: Dealer, archive: Archive) -> None:
+        self._dealer = dealer
+        self._archive = archive
+
+    @allow(Role.TABLE)
+    async def Deal(self, request: pb.DealRequest, context: Context) -> pb.DealResponse:
+        answers = await self._dealer.run(_jobs(request.steps, step_job, MAX_STEPS))
+        return pb.DealResponse(
+            results=[
+                pb.StepResult(error=answer.to_error()) if isinstance(answer, Refusal) else answer
+                for answer in answers
+            ]
+        )
+
+    @allow(Role.SETTLEMENT)
+    async def Close(self, request: pb.CloseRequest, context: Context) -> pb.CloseResponse:
+        refusals = await self._dealer.run(_jobs(request.closings, closing_job, MAX_CLOSINGS))
+        errors = (refusal.to_error() if refusal else None for refusal in refusals)
+        return pb.CloseResponse(results=[pb.ClosingResult(error=error) for error in errors])
+
+    @allow(Role.TABLE)
+    async def Prove(self, request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
+        return proof_to_proto(await self._archive.proof(check_hand(request.table_id, request.hand)))
+
+    @allow(Role.TABLE)
+    async def ListKeys(self, request: pb.ListKeysRequest, context: Context) -> pb.ListKeysResponse:
+        return pb.ListKeysResponse(pem=self._archive.public_keys().to_pem())
+
+
+def _jobs(
+    items: Sequence[Item], check: Callable[[Item], Job[Answer]], most: int
+) -> list[Job[Answer] | Refusal]:
+    if len(items) > most:
+        raise Refusal(Reason.LIMIT_EXCEEDED, f"a batch holds at most {most}, not {len(items)}")
+    jobs: list[Job[Answer] | Refusal] = []
+    for item in items:
+        try:
+            jobs.append(check(item))
+        except Refusal as refusal:
+            jobs.append(refusal)
+    return jobs

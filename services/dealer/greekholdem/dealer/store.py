@@ -1,0 +1,171 @@
+"""The dealer's rows. A batch reads them in one statement and adds to them in one."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+import asyncpg
+
+from greekholdem.fairness import NONCE_BYTES, Burn, Closing, Seal
+from greekholdem.fairness.checkpoint import Head
+from greekholdem.runtime.database import Pool
+from greekholdem.v1 import dealing_pb2
+from greekholdem.wire.seals import seal_from_proto
+
+HandKey: TypeAlias = tuple[str, int]
+
+MAX_HAND = 2**53 - 1  # the most that a receipt's JSON holds exactly in every language
+
+_APPEND = """
+WITH sealed AS (
+    INSERT INTO seals (table_id, hand, attempt, seal_hash, seal, key_id, ciphertext)
+    SELECT * FROM unnest($1::text[], $2::bigint[], $3::int[],
+                         $4::bytea[], $5::bytea[], $6::text[], $7::bytea[])
+), decided AS (
+    INSERT INTO outcomes (table_id, hand, attempt, nonces, missing, blamed, key_id, signature)
+    SELECT * FROM unnest($8::text[], $9::bigint[], $10::int[],
+                         $11::bytea[], $12::bytea[], $13::bool[], $14::text[], $15::bytea[])
+)
+INSERT INTO closings (table_id, hand, attempt, record_hash, voided, key_id, signature)
+SELECT * FROM unnest($16::text[], $17::bigint[], $18::int[],
+                     $19::bytea[], $20::bool[], $21::text[], $22::bytea[])
+"""
+
+# One descent of the index for each table, however many hands it has had.
+_HEADS = """
+WITH RECURSIVE tables (id) AS (
+    SELECT min(table_id) FROM seals WHERE table_id > $1
+    UNION ALL
+    SELECT (SELECT min(table_id) FROM seals WHERE table_id > id) FROM tables WHERE id IS NOT NULL
+)
+SELECT head.* FROM (SELECT id FROM tables LIMIT $2) AS page, LATERAL (
+    SELECT table_id, hand, attempt, seal_hash FROM seals WHERE table_id = page.id
+    ORDER BY hand DESC, attempt DESC LIMIT 1
+) head
+ORDER BY head.table_id
+"""
+
+# Times pick the first and last hand, so what lies between is a whole stretch of the chain.
+_STRETCH = """
+SELECT * FROM attempts
+WHERE table_id = $1 AND (hand, attempt) > ($2, $3)
+  AND hand >= (SELECT hand FROM seals WHERE table_id = $1 AND attempt = 1 AND sealed_at >= $4
+               ORDER BY sealed_at, hand LIMIT 1)
+  AND hand <= (SELECT hand FROM seals WHERE table_id = $1 AND attempt = 1 AND sealed_at < $5
+               ORDER BY sealed_at DESC, hand DESC LIMIT 1)
+ORDER BY hand, attempt LIMIT $6
+"""
+
+
+class AttemptKey(NamedTuple):
+    table_id: str
+    hand: int
+    attempt: int
+
+
+@dataclass
+class StoredAttempt:
+    key: AttemptKey
+    seal_hash: bytes
+    encoded_seal: bytes
+    key_id: str
+    ciphertext: bytes = field(repr=False)
+    nonces: tuple[bytes, ...] | None = None
+    burn: Burn | None = None
+    closing: Closing | None = None
+
+    @cached_property
+    def seal(self) -> Seal:
+        return seal_from_proto(dealing_pb2.Seal.FromString(self.encoded_seal))
+
+
+@dataclass
+class Additions:
+    """The attempts that a batch has sealed, has cut or burned, and has closed."""
+
+    sealed: list[StoredAttempt] = field(default_factory=list)
+    decided: list[StoredAttempt] = field(default_factory=list)
+    closed: list[StoredAttempt] = field(default_factory=list)
+
+
+class Store:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def hands(self, keys: Collection[HandKey]) -> dict[HandKey, list[StoredAttempt]]:
+        """Each hand's attempts, in order. A hand that was never sealed has none."""
+        rows = await self._pool.fetch("SELECT * FROM attempts_of($1, $2)", *_columns(keys, 2))
+        hands: dict[HandKey, list[StoredAttempt]] = {key: [] for key in keys}
+        for attempt in sorted(map(_attempt, rows), key=lambda attempt: attempt.key.attempt):
+            hands[attempt.key[:2]].append(attempt)
+        return hands
+
+    async def append(self, new: Additions) -> bool:
+        """Stores all of it; or none, and returns False, if another batch got to any row first."""
+        seals = [(*a.key, a.seal_hash, a.encoded_seal, a.key_id, a.ciphertext) for a in new.sealed]
+        outcomes = [(*a.key, *_outcome(a)) for a in new.decided]
+        closings = [
+            (*a.key, a.closing.record_hash, a.closing.voided, a.closing.key_id, a.closing.signature)
+            for a in new.closed
+            if a.closing
+        ]
+        if seals or outcomes or closings:
+            columns = (*_columns(seals, 7), *_columns(outcomes, 8), *_columns(closings, 7))
+            try:
+                await self._pool.execute(_APPEND, *columns)
+            except asyncpg.UniqueViolationError:
+                return False
+        return True
+
+    async def any_key_id(self) -> str | None:
+        key_id: str | None = await self._pool.fetchval("SELECT key_id FROM seals LIMIT 1")
+        return key_id
+
+    async def heads(self, after_table_id: str, limit: int) -> list[Head]:
+        return [Head(*row) for row in await self._pool.fetch(_HEADS, after_table_id, limit)]
+
+    async def stretch(
+        self, after: AttemptKey, since: datetime, until: datetime, limit: int
+    ) -> list[StoredAttempt]:
+        """The next attempts of one table, among its hands that began in this time."""
+        return list(map(_attempt, await self._pool.fetch(_STRETCH, *after, since, until, limit)))
+
+    async def log_openings(self, auditor: str, reason: str, opened: Sequence[AttemptKey]) -> None:
+        await self._pool.executemany(
+            "INSERT INTO openings (auditor, reason, table_id, hands) VALUES ($1, $2, $3, $4)",
+            [
+                (auditor, reason, table_id, [key.hand for key in keys])
+                for table_id, keys in groupby(opened, lambda key: key.table_id)
+            ],
+        )
+
+
+def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
+    """Sorted by key, so that racing inserts queue up behind each other and never deadlock."""
+    return list(zip(*sorted(rows), strict=True)) or [()] * width
+
+
+def _outcome(attempt: StoredAttempt) -> tuple[Any, ...]:
+    if burn := attempt.burn:
+        return None, bytes(burn.missing_seats), burn.blamed, burn.key_id, burn.signature
+    return b"".join(attempt.nonces or ()), None, None, None, None
+
+
+def _attempt(row: asyncpg.Record) -> StoredAttempt:
+    key = AttemptKey(row["table_id"], row["hand"], row["attempt"])
+    attempt = StoredAttempt(key, row["seal_hash"], row["seal"], row["key_id"], row["ciphertext"])
+    if (nonces := row["nonces"]) is not None:
+        starts = range(0, len(nonces), NONCE_BYTES)
+        attempt.nonces = tuple(nonces[start : start + NONCE_BYTES] for start in starts)
+    elif (missing := row["missing"]) is not None:
+        attempt.burn = Burn(
+            tuple(missing), row["blamed"], row["burn_key_id"], row["burn_signature"]
+        )
+    if (record_hash := row["record_hash"]) is not None:
+        attempt.closing = Closing(
+            record_hash, row["voided"], row["closing_key_id"], row["closing_signature"]
+        )
+    return attempt

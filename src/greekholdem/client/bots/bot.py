@@ -1,0 +1,98 @@
+"""One bot: it buys in, plays its turns, and buys again whenever it is broke."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from random import Random
+from typing import TypeVar
+
+from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Wallet
+from greekholdem.client.bots.jobs import together
+from greekholdem.client.bots.style import Style
+
+BANKROLL_BUY_INS = 10
+
+_T = TypeVar("_T")
+
+
+class Bot:
+    def __init__(
+        self,
+        player: Player,
+        cashier: Wallet,
+        config: TableConfig,
+        style: Style,
+        think_s: tuple[float, float] | None = None,
+    ) -> None:
+        self._cashier = cashier
+        self._config = config
+        self._style = style
+        self._think_s = think_s
+        self._rng = Random()
+        self.player = player
+        self.deposited = 0
+        self.actions = 0
+        self.rebuys = 0
+
+    async def deposit(self) -> None:
+        """Enough for several of its largest buy-ins, whatever the table's minimum."""
+        largest = self._style.buy_in_blinds[1] * 2 * self._config.small_blind
+        amount = BANKROLL_BUY_INS * max(largest, self._config.min_buy_in)
+        await self._cashier.deposit(self.player.player_id, self._config.currency, amount)
+        self.deposited += amount
+
+    async def sit(self, table_id: str) -> Seat:
+        return await self._buy(lambda amount: self.player.sit(table_id, amount))
+
+    async def play(self, seat: Seat) -> None:
+        """Until the table sends it home."""
+        news = seat.events("hand_ended", "sitting_out_changed")
+        await together(self._take_turns(seat), self._stay_in(seat, news))
+
+    async def _take_turns(self, seat: Seat) -> None:
+        async for turn in seat.turns():
+            if self._think_s:
+                await asyncio.sleep(self._rng.uniform(*self._think_s))
+            try:
+                await self._style.play(turn, self._rng)
+            except Refusal as refusal:
+                # The clock ran out, or the hand was voided, while the move was on its way.
+                if refusal.reason not in (Reason.STALE_TURN, Reason.NOT_YOUR_TURN, *_GOING):
+                    raise
+            else:
+                self.actions += 1
+
+    async def _stay_in(self, seat: Seat, news: AsyncIterator[object]) -> None:
+        state = seat.state
+        while True:
+            with _unless_going():
+                if not state.dealt_in and state.stack + state.pending_chips <= self._config.ante:
+                    await self._buy(seat.top_up)
+                    self.rebuys += 1
+                if state.sitting_out:
+                    await seat.come_back()
+            if await anext(news, None) is None:
+                return
+
+    async def _buy(self, pay: Callable[[int], Awaitable[_T]]) -> _T:
+        amount = self._style.buy_in(self._rng, 2 * self._config.small_blind)
+        amount = max(amount, self._config.min_buy_in)
+        try:
+            return await pay(amount)
+        except Refusal as refusal:
+            if refusal.reason is not Reason.INSUFFICIENT_FUNDS:
+                raise
+        await self.deposit()
+        return await pay(amount)
+
+
+_GOING = (Reason.TABLE_CLOSED, Reason.NOT_SEATED)
+
+
+@contextlib.contextmanager
+def _unless_going() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.reason not in _GOING:
+            raise

@@ -1,0 +1,96 @@
+"""Bots that play at a person's pace, with seats left free, for as long as a stack is up.
+
+Tables and players have fixed names, so after a restart each bot finds its old seat.
+"""
+
+import asyncio
+import math
+import re
+from collections.abc import Sequence
+
+from greekholdem.client import Client, Reason, Refusal, TableConfig
+from greekholdem.client.bots.bot import Bot
+from greekholdem.client.bots.jobs import together
+from greekholdem.client.bots.style import STYLES
+from greekholdem.client.bots.venue import CURRENCY, Venue
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.tokens import Issuer
+from greekholdem.v1 import game_pb2 as pb
+
+SEATS = 6
+BOTS_PER_TABLE = 4
+SMALL_BLIND = 50
+THINK_S = (0.7, 2.5)
+
+_TABLE_NAME = "House table "
+_STRUCTURES = (
+    pb.STRUCTURE_CLASSIC,
+    pb.STRUCTURE_NO_LIMIT,
+    pb.STRUCTURE_POT_LIMIT,
+    pb.STRUCTURE_LIMIT,
+)
+
+
+async def keep_company(
+    tables: Sequence[str], wallets: Sequence[str], issuer: Issuer, count: int
+) -> None:
+    """Keeps `count` bots playing until cancelled, and leaves them seated."""
+    venue = Venue(tables, wallets, issuer)
+    async with (
+        venue.client(Role.ADMIN, math.inf) as admin,
+        venue.client(Role.CASHIER, math.inf) as cashier,
+        venue.client(Role.GATEWAY, math.inf) as gateway,
+    ):
+        known = {}
+        async for table in admin.tables():
+            ours = re.fullmatch(f"{_TABLE_NAME}([0-9]+)", table.config.name)
+            if ours and table.status != pb.TABLE_STATUS_CLOSING:
+                known[int(ours[1])] = table.table_id
+        needed = math.ceil(count / BOTS_PER_TABLE)
+        wanted = {n: len(range(n - 1, count, needed)) for n in range(1, needed + 1)}
+        for number in sorted(wanted.keys() - known.keys()):
+            known[number] = await admin.open_table(_config(number))
+        await together(
+            *(
+                _attend(venue, gateway, cashier, table_id, number, place, wanted.get(number, 0))
+                for number, table_id in known.items()
+                for place in range(BOTS_PER_TABLE)
+            )
+        )
+        await asyncio.Event().wait()
+
+
+def _config(number: int) -> TableConfig:
+    return TableConfig(
+        name=f"{_TABLE_NAME}{number}",
+        currency=CURRENCY,
+        structure=_STRUCTURES[(number - 1) % len(_STRUCTURES)],
+        small_blind=SMALL_BLIND,
+        seats=SEATS,
+    )
+
+
+async def _attend(
+    venue: Venue,
+    gateway: Client,
+    cashier: Client,
+    table_id: str,
+    number: int,
+    place: int,
+    wanted: int,
+) -> None:
+    """Plays in one bot's place at a table, or frees it if fewer bots are wanted than before."""
+    player_id = f"house-bot-{number}-{place + 1}"
+    table = await gateway.table(table_id)
+    seated = table.seat_of(player_id) is not None
+    if not seated and place >= wanted:
+        return
+    player = await gateway.attach(venue.token(player_id, Role.PLAYER))
+    bot = Bot(player, cashier.wallet, table.config, STYLES[place], THINK_S)
+    try:
+        seat = await (player.resume(table_id) if seated else bot.sit(table_id))
+    except Refusal as refusal:
+        if refusal.reason in (Reason.TABLE_FULL, Reason.TABLE_CLOSED, Reason.NOT_SEATED):
+            return
+        raise
+    await (bot.play(seat) if place < wanted else seat.leave())

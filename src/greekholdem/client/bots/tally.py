@@ -1,0 +1,110 @@
+"""What a run of bots sent and saw."""
+
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from greekholdem.client import TableConfig, Watch
+from greekholdem.v1.events_pb2 import Event
+
+# A story longer than this many moves no longer fits on a screen.
+_TELLABLE_MOVES = 16
+_PLAY = (
+    "hand_started",
+    "ante_posted",
+    "blind_posted",
+    "player_acted",
+    "bet_returned",
+    "board_dealt",
+    "cards_shown",
+    "cards_mucked",
+    "pot_awarded",
+    "hand_ended",
+)
+
+
+@dataclass(frozen=True)
+class Highlight:
+    """One hand as a spectator saw it."""
+
+    table_id: str
+    config: TableConfig
+    events: list[Event]
+    interest: int
+
+
+@dataclass
+class Tally:
+    hands: int = 0
+    actions: int = 0
+    showdowns: int = 0
+    side_pots: int = 0
+    split_pots: int = 0
+    rebuys: int = 0
+    voided: int = 0
+    deposited: int = 0
+    final_balances: int = 0
+    rake: int = 0
+    jackpot: int = 0  # No table has a jackpot, so none changes.
+    receipts_verified: int = 0
+    receipts_failed: int = 0
+    longest_stall_s: float = 0.0
+    highlight: Highlight | None = field(default=None, repr=False)
+
+    @property
+    def unaccounted(self) -> int:
+        return self.deposited - self.final_balances - self.rake - self.jackpot
+
+    def figures(self) -> dict[str, float]:
+        figures = {name: value for name, value in vars(self).items() if name != "highlight"}
+        return figures | {"longest_stall_s": round(self.longest_stall_s, 3)}
+
+
+class Scorer:
+    """Counts one table's hands into a tally."""
+
+    def __init__(self, tally: Tally, watch: Watch) -> None:
+        self._tally = tally
+        self._table = watch.table
+        self._events = watch.events(*_PLAY, "player_left", "chips_added")
+        self._progress_at_s: float | None = None
+        self.finished = False
+
+    @property
+    def stalled_s(self) -> float:
+        """How long play has stood still, since the first chips came and until the last went."""
+        return 0.0 if self._progress_at_s is None else time.monotonic() - self._progress_at_s
+
+    async def hands(self) -> AsyncIterator[None]:
+        """Yields after counting each hand, until the table closes."""
+        hand: list[Event] = []
+        async for event in self._events:
+            self._tally.longest_stall_s = max(self._tally.longest_stall_s, self.stalled_s)
+            self._progress_at_s = time.monotonic()
+            kind = event.WhichOneof("fact")
+            if kind in _PLAY:
+                hand.append(event)
+            if kind == "hand_ended":
+                self._count(hand)
+                hand = []
+                yield
+        self._progress_at_s, self.finished = None, True
+
+    def _count(self, events: list[Event]) -> None:
+        tally, end = self._tally, events[-1].hand_ended
+        if end.voided:
+            tally.voided += 1
+            return
+        pots = [event.pot_awarded for event in events if event.HasField("pot_awarded")]
+        shown = [result.category for result in end.results if result.category]
+        tally.hands += 1
+        tally.rake += end.rake
+        tally.showdowns += bool(shown)
+        tally.side_pots += len(pots) - 1
+        tally.split_pots += sum(len(pot.shares) > 1 for pot in pots)
+
+        moves = sum(event.HasField("player_acted") for event in events)
+        winners = {share.seat for pot in pots for share in pot.shares}
+        interest = sum(shown) + 4 * len(winners) - 2 * max(moves - _TELLABLE_MOVES, 0)
+        if tally.highlight is None or interest > tally.highlight.interest:
+            tally.highlight = Highlight(self._table.table_id, self._table.config, events, interest)

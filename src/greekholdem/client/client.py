@@ -1,0 +1,163 @@
+"""The way in: connections to a card room, for one caller."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Self
+
+import grpc
+
+from greekholdem.client.credentials import Credential, Token
+from greekholdem.client.cut import Notice
+from greekholdem.client.player import Player
+from greekholdem.client.retries import Caller, Retries, new_request_id
+from greekholdem.client.session import Presence, Session
+from greekholdem.client.view import TableView, view_of
+from greekholdem.client.wallet import Wallet
+from greekholdem.client.watch import Watch
+from greekholdem.runtime.channels import bearer, open_channel
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.books_pb2 import ReconcileRequest, ReconcileResponse
+from greekholdem.v1.books_pb2_grpc import BooksServiceStub
+from greekholdem.v1.events_pb2 import Event
+from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TableConfig
+from greekholdem.v1.table_pb2_grpc import TableServiceStub
+from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
+
+DEFAULT_PATIENCE_S = 60.0
+RECONCILE_TIMEOUT_S = 3600.0
+
+_log = logging.getLogger("greekholdem.client")
+
+
+def _warn(notice: Notice) -> None:
+    _log.warning("%s", notice)
+
+
+class Client:
+    """Make it inside the event loop. Closing it gives up no seat.
+
+    An outage or overload is ridden out for `patience_s`; any other `Refusal` is raised at once.
+    """
+
+    def __init__(
+        self,
+        *,
+        tables: str | Sequence[str],
+        wallets: str | Sequence[str] = (),
+        token: Token,
+        tls: grpc.ChannelCredentials | None = None,
+        patience_s: float = DEFAULT_PATIENCE_S,
+        on_notice: Callable[[Notice], object] = _warn,
+    ) -> None:
+        self._channels = [open_channel(_listed(tables), tls)]
+        self._tables = TableServiceStub(self._channels[0])
+        self._books = BooksServiceStub(self._channels[0])
+        self._wallets = None
+        if wallets:
+            self._channels.append(open_channel(_listed(wallets), tls))
+            self._wallets = WalletServiceStub(self._channels[1])
+        self._call = Caller(Credential(token), patience_s)
+        self._session = Session(self._channels[0], self._call.credential, patience_s)
+        self._on_notice = on_notice
+        self.wallet = Wallet(self._wallets, self._call)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._session.close()
+        for channel in self._channels:
+            await channel.close()
+
+    async def player(self) -> Player:
+        """The player whom the client's own token names."""
+        return self._player(await self._session.opener())
+
+    async def attach(self, token: Token) -> Player:
+        """Adds a player to a gateway's stream. For one who is on it, this replaces the token."""
+        return self._player(await self._session.attach(Credential(token)))
+
+    async def watch(self, table_id: str) -> Watch:
+        """Follows a table as a spectator, on a player's or a gateway's stream."""
+        return Watch(await self._session.follow("", table_id))
+
+    async def table(self, table_id: str) -> TableView:
+        """The table as it is now. This view is not kept current."""
+        response = await self._call(self._tables.GetTable, pb.GetTableRequest(table_id=table_id))
+        return view_of(response.state)
+
+    async def tables(self, *, include_closed: bool = False) -> AsyncIterator[pb.TableSummary]:
+        request = pb.ListTablesRequest(include_closed=include_closed)
+        while True:
+            page = await self._call(self._tables.ListTables, request)
+            for table in page.tables:
+                yield table
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def log(self, table_id: str, from_seq: int = 1) -> AsyncIterator[Event]:
+        """A table's events from `from_seq` until it closes, at the reader's own pace."""
+        request = pb.SubscribeRequest(table_id=table_id, from_seq=max(from_seq, 1))
+        retries = Retries(self._call.credential, self._call.patience_s)
+        while True:
+            metadata = bearer(await self._call.credential.current())
+            call = self._tables.Subscribe(request, metadata=metadata)
+            try:
+                async for response in call:
+                    retries.worked()
+                    for update in response.updates:
+                        for event in update.events:
+                            request.from_seq = event.seq + 1
+                            yield event
+                refusal = Refusal(Reason.UNAVAILABLE, "the server ended the stream")
+            except grpc.aio.AioRpcError as error:
+                refusal = Refusal.from_rpc(error)
+            finally:
+                call.cancel()
+            # At a quiet table, only this shows that the server and the token still work.
+            table = await self.table(table_id)
+            if table.status == TABLE_STATUS_CLOSED and table.seq < request.from_seq:
+                return
+            if table.seq < request.from_seq:
+                retries.worked()
+            await retries.pause(refusal)
+
+    async def open_table(self, config: TableConfig, *, request_id: str | None = None) -> str:
+        """Gives the new table's id. For admins, as are closing and voiding."""
+        request = pb.OpenTableRequest(request_id=request_id or new_request_id(), config=config)
+        return (await self._call(self._tables.OpenTable, request)).table_id
+
+    async def close_table(self, table_id: str, reason: str = "") -> None:
+        """The hand in play finishes, and then every stack goes home."""
+        request = pb.CloseTableRequest(
+            request_id=new_request_id(), table_id=table_id, reason=reason
+        )
+        await self._call(self._tables.CloseTable, request)
+
+    async def void_hand(self, table_id: str, hand: int, reason: str) -> None:
+        request = pb.VoidHandRequest(
+            request_id=new_request_id(), table_id=table_id, hand=hand, reason=reason
+        )
+        await self._call(self._tables.VoidHand, request)
+
+    async def reconcile(self) -> ReconcileResponse:
+        """Checks the ledger against itself and the tables. For finance, auditors and admins."""
+        return await self._call(self._books.Reconcile, ReconcileRequest(), RECONCILE_TIMEOUT_S)
+
+    def _player(self, presence: Presence) -> Player:
+        wallet = Wallet(self._wallets, Caller(presence.credential, self._call.patience_s))
+        return Player(self._session, presence, wallet, self._notify)
+
+    def _notify(self, notice: Notice) -> None:
+        # Outside the stream's reader, so that a fault in the user's code harms no other player.
+        asyncio.get_running_loop().call_soon(self._on_notice, notice)
+
+
+def _listed(addresses: str | Sequence[str]) -> Sequence[str]:
+    return [addresses] if isinstance(addresses, str) else addresses

@@ -1,0 +1,88 @@
+"""One player on a client's stream."""
+
+from collections.abc import AsyncIterator, Callable
+
+from greekholdem.client.cut import Cut, Notice
+from greekholdem.client.retries import new_request_id
+from greekholdem.client.seat import Seat
+from greekholdem.client.session import Presence, Session
+from greekholdem.client.wallet import Wallet
+from greekholdem.client.watch import Follower
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_amount
+from greekholdem.v1.table_pb2 import SitRequest
+from greekholdem.v1.wallet_pb2 import BalanceChanged
+
+
+class Player:
+    def __init__(
+        self,
+        session: Session,
+        presence: Presence,
+        wallet: Wallet,
+        notify: Callable[[Notice], None],
+    ) -> None:
+        self._session = session
+        self._presence = presence
+        self._notify = notify
+        self.player_id = presence.player_id
+        self.wallet = wallet
+
+    async def sit(self, table_id: str, buy_in: int, *, seat: int = 0, currency: str = "") -> Seat:
+        """Buys in, at the lowest free seat by default. A `currency` must be the table's."""
+        cut = self._new_cut(table_id)
+        request = SitRequest(
+            request_id=new_request_id(),
+            table_id=table_id,
+            seat=seat,
+            buy_in=check_amount("buy_in", buy_in),
+            currency=currency,
+            commitment=cut.new_commitment(),
+        )
+        # Watching comes first, so that no money goes to a table which we then cannot follow.
+        follower = await self._follow(table_id)
+        try:
+            seq = (await self._presence.ask(sit=request)).seq
+            await follower.until(lambda: follower.table.seq >= seq)
+            return self._seat(follower, cut)
+        except BaseException:
+            follower.stop()
+            raise
+
+    async def resume(self, table_id: str) -> Seat:
+        """Takes up the seat that the player already has, in mid-hand too."""
+        cut = self._new_cut(table_id)
+        follower = await self._follow(table_id)
+        try:
+            await follower.until(lambda: not self._is_buying_in(follower))
+            seat = self._seat(follower, cut)
+        except BaseException:
+            follower.stop()
+            raise
+        cut.commit()  # The nonce behind any standing commitment went with the last process.
+        return seat
+
+    def balance_changes(self) -> AsyncIterator[BalanceChanged]:
+        """Changes from this call on. An outage can lose some: then `version` skips."""
+        return self._presence.balance_changes()
+
+    async def detach(self) -> None:
+        """Takes an attached player off the stream. Their seats are kept."""
+        await self._session.detach(self._presence)
+
+    async def _follow(self, table_id: str) -> Follower:
+        self._presence.check()
+        return await self._session.follow(self._presence.named, table_id)
+
+    def _new_cut(self, table_id: str) -> Cut:
+        return Cut(table_id, self.player_id, self._presence.send, self._notify)
+
+    def _is_buying_in(self, follower: Follower) -> bool:
+        state = follower.table.seat_of(self.player_id)
+        return state is not None and state.reserved
+
+    def _seat(self, follower: Follower, cut: Cut) -> Seat:
+        state = follower.table.seat_of(self.player_id)
+        if state is None:
+            raise Refusal(Reason.NOT_SEATED, "the player has no seat at this table")
+        return Seat(self._presence, follower, cut, state)

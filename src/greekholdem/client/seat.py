@@ -1,0 +1,117 @@
+"""A player's sitting at one table, from the buy-in to the cash-out."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from greekholdem.client.cut import Cut, Witness
+from greekholdem.client.feed import Signal
+from greekholdem.client.retries import new_request_id
+from greekholdem.client.session import Presence
+from greekholdem.client.turn import Turn
+from greekholdem.client.view import SeatView, TableView
+from greekholdem.client.watch import Follower
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_amount
+from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.events_pb2 import Event, PlayerLeft
+
+
+class Seat:
+    """It takes part in every cut by itself, whether or not anyone reads its turns."""
+
+    def __init__(self, presence: Presence, follower: Follower, cut: Cut, state: SeatView) -> None:
+        self._presence = presence
+        self._follower = follower
+        self._cut = cut
+        self._turn: Turn | None = None
+        self._offered: Turn | None = None
+        self._wanted = Signal()
+        self._cashed_out = 0
+        self.table: TableView = follower.table
+        self.state = state
+        self.number = cut.seat = state.seat
+        follower.updated = self._updated
+        follower.reactions.update(
+            {
+                "seal_requested": cut.seal_requested,
+                "decks_sealed": cut.decks_sealed,
+                "reveals_closed": cut.reveals_closed,
+                "player_left": self._player_left,
+            }
+        )
+        if self.table.open_seal is not None:
+            cut.answer(self.table.open_seal, timely=False)  # A state does not give the deadline.
+        self._updated()
+
+    @property
+    def cards(self) -> tuple[str, ...]:
+        """The hole cards in the hand in play, such as ("Ah", "Td"). Otherwise empty."""
+        hand, cards = self._follower.hole_cards
+        return cards if hand == self.table.hand and self.state.dealt_in else ()
+
+    @property
+    def witnesses(self) -> list[Witness]:
+        """The latest seals that this seat has answered, oldest first, burned ones among them."""
+        return list(self._cut.witnesses)
+
+    async def turns(self) -> AsyncIterator[Turn]:
+        """Each decision once, if it is still open. Ends when the player has left the table."""
+        while not self._follower.ended:
+            turn = self._turn
+            if turn is None or turn is self._offered:
+                await self._wanted.wait()
+            else:
+                self._offered = turn
+                yield turn
+        if self._follower.error:
+            raise self._follower.error
+
+    def events(self, *kinds: str) -> AsyncIterator[Event]:
+        """The events from this call until the player has left, or only such as "hand_ended"."""
+        return self._follower.events(kinds)
+
+    async def top_up(self, amount: int) -> None:
+        """Buys more chips. They come into play between hands."""
+        request = pb.TopUpRequest(amount=check_amount("amount", amount))
+        await self._change("top_up", request)
+
+    async def sit_out(self) -> None:
+        await self._change("sit_out", pb.SitOutRequest())
+
+    async def come_back(self) -> None:
+        await self._change("sit_out", pb.SitOutRequest(come_back=True))
+
+    async def leave(self) -> int:
+        """Waits out the hand in play, which is folded, and gives the stack that goes home."""
+        try:
+            await self._change("leave", pb.LeaveRequest())
+        except Refusal as refusal:
+            if refusal.reason not in (Reason.NOT_SEATED, Reason.TABLE_CLOSED):
+                raise
+        await self._follower.until(lambda: False)
+        return self._cashed_out
+
+    async def _change(self, kind: str, request: Any) -> None:
+        """Returns once `table` shows the change."""
+        if self._follower.ended:  # Or the command could reach a later sitting of this player's.
+            raise self._follower.error or Refusal(Reason.NOT_SEATED, "the player has left")
+        request.request_id, request.table_id = new_request_id(), self.table.table_id
+        seq = (await self._presence.ask(**{kind: request})).seq
+        await self._follower.until(lambda: self.table.seq >= seq)
+
+    def _updated(self) -> None:
+        offer, turn = self.table.turn, self._turn
+        if self._follower.ended:
+            self._wanted.wake()
+        elif offer is None or offer.seat != self.number:
+            self._turn = None
+        elif turn and turn.number == offer.turn and turn.hand == offer.hand:
+            turn.deadline_ms = offer.deadline_ms
+        else:
+            self._turn = Turn(self._presence, self.table, offer, self.cards)
+            self._wanted.wake()
+
+    def _player_left(self, fact: PlayerLeft) -> None:
+        if fact.seat == self.number:
+            self._cashed_out = fact.amount
+            self._follower.stop()

@@ -1,0 +1,81 @@
+"""The wallet's calls, for one caller."""
+
+from collections.abc import AsyncIterator, Iterable
+from typing import TYPE_CHECKING
+
+from greekholdem.client.retries import Caller, new_request_id
+from greekholdem.runtime.errors import Refusal, SetupError
+from greekholdem.runtime.fields import check_amount, check_currency
+from greekholdem.v1 import wallet_pb2 as pb
+
+if TYPE_CHECKING:
+    from greekholdem.v1.wallet_pb2_grpc import WalletServiceAsyncStub
+
+
+class Wallet:
+    """`player_id` defaults to the caller. A `key` makes a repeat safe from any process."""
+
+    def __init__(self, stub: "WalletServiceAsyncStub | None", call: Caller) -> None:
+        self._given_stub = stub
+        self._call = call
+
+    @property
+    def _stub(self) -> "WalletServiceAsyncStub":
+        if self._given_stub is None:
+            raise SetupError("the client was given no wallet address: pass `wallets`")
+        return self._given_stub
+
+    async def deposit(
+        self, player_id: str, currency: str, amount: int, *, key: str | None = None
+    ) -> pb.DepositResponse:
+        request = pb.DepositRequest(
+            request_id=new_request_id() if key is None else key,
+            player_id=player_id,
+            currency=currency,
+            amount=check_amount("amount", amount),
+        )
+        return await self._call(self._stub.Deposit, request)
+
+    async def withdraw(
+        self, player_id: str, currency: str, amount: int, *, key: str | None = None
+    ) -> pb.WithdrawResponse:
+        request = pb.WithdrawRequest(
+            request_id=new_request_id() if key is None else key,
+            player_id=player_id,
+            currency=currency,
+            amount=check_amount("amount", amount),
+        )
+        return await self._call(self._stub.Withdraw, request)
+
+    async def post(self, postings: Iterable[pb.Posting]) -> list[int | Refusal]:
+        """For each posting in order, its transaction's number or why it was refused."""
+        response = await self._call(self._stub.PostBatch, pb.PostBatchRequest(postings=postings))
+        return [
+            Refusal.from_error(result.error) if result.HasField("error") else result.transaction_id
+            for result in response.results
+        ]
+
+    async def balance(self, currency: str, player_id: str = "") -> pb.Balance:
+        request = pb.GetBalanceRequest(player_id=player_id, currency=check_currency(currency))
+        return (await self._call(self._stub.GetBalance, request)).balances[0]
+
+    async def balances(self, player_id: str = "") -> list[pb.Balance]:
+        request = pb.GetBalanceRequest(player_id=player_id)
+        return list((await self._call(self._stub.GetBalance, request)).balances)
+
+    async def statement(self, currency: str, player_id: str = "") -> AsyncIterator[pb.Entry]:
+        """Every entry, newest first."""
+        request = pb.ListEntriesRequest(player_id=player_id, currency=currency)
+        while True:
+            page = await self._call(self._stub.ListEntries, request)
+            for entry in page.entries:
+                yield entry
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def transaction(self, key: str, role: str = "") -> pb.GetTransactionResponse:
+        """What is stored under a key: a transaction, or a refusal."""
+        return await self._call(
+            self._stub.GetTransaction, pb.GetTransactionRequest(key=key, role=role)
+        )

@@ -95,7 +95,7 @@ class Authenticator:
             return Caller(check_id("sub", claims["sub"]), _roles(claims), float(claims["exp"]))
         except jwt.ExpiredSignatureError:
             raise Refusal(Reason.UNAUTHENTICATED, "the token has expired") from None
-        except jwt.DecodeError:
+        except (jwt.DecodeError, OverflowError):
             problem = "it is malformed, or not signed by the trusted issuer"
         except jwt.PyJWTError as error:
             problem = str(error)

@@ -41,8 +41,11 @@ class Bus:
                 socket_connect_timeout=REDIS_TIMEOUT_S,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError as error:
-            raise SetupError(f"cannot use GREEKHOLDEM_REDIS_URL: {error}") from None
+        except ValueError:  # its words can quote the password
+            raise SetupError(
+                "cannot use GREEKHOLDEM_REDIS_URL: expected redis://:password@host:port/0, with"
+                " any punctuation in the password percent-encoded"
+            ) from None
         self._unpublished: deque[tuple[str, bytes]] = deque()
         self._publisher: asyncio.Task[None] | None = None
         self._listeners: dict[str, Callable[[bytes], None]] = {}

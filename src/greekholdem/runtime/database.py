@@ -42,7 +42,10 @@ async def open_database(url: str, schema: str, package: str) -> AsyncIterator[Po
     """Connects, and applies those of `package`'s `migrations/NNNN_name.sql` that are new."""
     pool = await _connect(url, schema)
     try:
-        await _migrate(pool, schema, package)
+        try:
+            await _migrate(pool, schema, package)
+        except (asyncpg.PostgresError, *OUTAGES) as error:
+            raise SetupError(f"cannot migrate the schema {schema}: {error!r}") from None
         yield pool
     finally:
         pool.terminate()
@@ -86,9 +89,14 @@ async def _connect(url: str, schema: str) -> Pool:
                 # Compiling a plan costs more than any of our statements takes to run.
                 server_settings={"search_path": schema, "jit": "off"},
             )
-        except (asyncpg.PostgresError, ValueError, *OUTAGES) as error:
-            passing = isinstance(error, OUTAGES) and not isinstance(error, ValueError)
-            if not passing or asyncio.get_running_loop().time() > give_up_at:
+        except (ValueError, IndexError, OverflowError):
+            # asyncpg's own words can quote the password.
+            raise SetupError(
+                "cannot use GREEKHOLDEM_DATABASE_URL: expected postgresql://user:password@host:port"
+                "/name, with valid options, and any punctuation in the password percent-encoded"
+            ) from None
+        except (asyncpg.PostgresError, *OUTAGES) as error:
+            if not isinstance(error, OUTAGES) or asyncio.get_running_loop().time() > give_up_at:
                 raise SetupError(f"cannot use GREEKHOLDEM_DATABASE_URL: {error!r}") from None
             _log.warning("waiting for PostgreSQL", error=repr(error))
             await asyncio.sleep(0.5)

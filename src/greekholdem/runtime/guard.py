@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import grpc
 import structlog
+from google.protobuf import descriptor_pool
 from google.protobuf.message import DecodeError
 from prometheus_client import Counter, Histogram
 
@@ -40,6 +41,13 @@ def allow(*roles: Role) -> Callable[[_Method], _Method]:
 
 def current_caller() -> Caller:
     return _caller.get()
+
+
+def start_series(service: str) -> None:
+    """A series that first appears at 1 shows no increase, so an alert would miss that failure."""
+    for method in descriptor_pool.Default().FindServiceByName(service).methods:
+        for code in ("OK", "UNAVAILABLE", "INTERNAL"):
+            _RPCS.labels(f"{service.rpartition('.')[2]}/{method.name}", code)
 
 
 def as_refusal(error: BaseException) -> Refusal:

@@ -16,7 +16,7 @@ from grpc_reflection.v1alpha import reflection
 
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.guard import Guard
+from greekholdem.runtime.guard import Guard, start_series
 from greekholdem.runtime.health import Health, Probe
 from greekholdem.runtime.logs import configure_logs
 from greekholdem.runtime.settings import Settings, is_loopback, split_address
@@ -84,8 +84,9 @@ async def serving(settings: S, wire: Wire[S]) -> AsyncIterator[str]:
     credentials = _credentials(settings)
     async with wire(settings, authenticator) as wiring:
         server = grpc.aio.server(interceptors=[Guard(authenticator)], options=_OPTIONS)
-        for register in wiring.servicers.values():
+        for service, register in wiring.servicers.items():
             register(server)
+            start_series(service)
         health = Health(list(wiring.servicers), wiring.probes)
         health_pb2_grpc.add_HealthServicer_to_server(health.servicer, server)
         names = [*wiring.servicers, "grpc.health.v1.Health", reflection.SERVICE_NAME]

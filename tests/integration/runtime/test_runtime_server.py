@@ -1,0 +1,171 @@
+"""The guard and the listener, around a servicer that does nothing of its own."""
+
+import asyncio
+import datetime
+import ipaddress
+from contextlib import asynccontextmanager
+from functools import partial
+
+import grpc
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from structlog.testing import capture_logs
+
+from greekholdem.internal.v1 import ledger_pb2 as pb
+from greekholdem.internal.v1 import ledger_pb2_grpc as rpc
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.channels import open_channel
+from greekholdem.runtime.errors import Reason, Refusal, SetupError
+from greekholdem.runtime.guard import allow, current_caller
+from greekholdem.runtime.server import Wiring, serving
+from greekholdem.runtime.settings import Settings
+from tests.support.services import as_role, refused, settings_for
+
+TABLE = as_role(Role.TABLE)
+
+
+class Servicer(rpc.LedgerServiceServicer):
+    def __init__(self):
+        self.failure = None
+        self.stream_closed = asyncio.Event()
+
+    @allow(Role.TABLE)
+    async def Fund(self, request, context):
+        await asyncio.sleep(0)
+        if self.failure:
+            raise self.failure
+        return pb.FundResponse(results=[{"error": {"message": current_caller().subject}}])
+
+    async def Settle(self, request, context):
+        return pb.SettleResponse()
+
+    @allow(Role.TABLE)
+    async def ReadBooks(self, request, context):
+        try:
+            while True:
+                yield pb.ReadBooksResponse(discrepancies=[{"problem": "x" * 100_000}])
+                if self.failure:
+                    raise self.failure
+        finally:
+            self.stream_closed.set()
+
+
+@pytest.fixture
+def servicer():
+    return Servicer()
+
+
+@pytest.fixture
+def serve(tmp_path, servicer):
+    @asynccontextmanager
+    async def wire(settings, authenticator):
+        register = partial(rpc.add_LedgerServiceServicer_to_server, servicer)
+        probes = {"postgres": partial(asyncio.sleep, 0)}
+        yield Wiring({"greekholdem.internal.v1.LedgerService": register}, probes)
+
+    return lambda **more: serving(settings_for(Settings, tmp_path, "-", "-", **more), wire)
+
+
+@pytest.fixture
+async def channel(serve):
+    async with serve() as address, open_channel([address]) as channel:
+        yield channel
+
+
+@pytest.fixture
+def stub(channel):
+    return rpc.LedgerServiceStub(channel)
+
+
+async def test_concurrent_calls_each_see_their_own_caller(stub):
+    names = [f"node-{n}" for n in range(20)]
+    calls = [stub.Fund(pb.FundRequest(), metadata=as_role(Role.TABLE, name)) for name in names]
+    assert [reply.results[0].error.message for reply in await asyncio.gather(*calls)] == names
+
+
+async def test_a_method_that_names_no_role_is_closed_to_all(stub):
+    for role in Role:
+        with refused(Reason.FORBIDDEN):
+            await stub.Settle(pb.SettleRequest(), metadata=as_role(role))
+
+
+async def test_the_token_is_checked_before_the_bytes(channel):
+    call = channel.unary_unary("/greekholdem.internal.v1.LedgerService/Fund")
+    with refused(Reason.UNAUTHENTICATED):
+        await call(b"\xff")
+    with refused(Reason.INVALID_FIELD, "protobuf"):
+        await call(b"\xff", metadata=TABLE)
+
+
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        (Refusal(Reason.SEAT_TAKEN, "taken"), Reason.SEAT_TAKEN),
+        (ConnectionError("secret"), Reason.UNAVAILABLE),
+        (KeyError("secret"), Reason.INTERNAL),
+    ],
+)
+async def test_a_failure_is_typed_and_its_details_go_to_the_log(stub, servicer, failure, reason):
+    servicer.failure = failure
+    stream = stub.ReadBooks(pb.ReadBooksRequest(), metadata=TABLE)
+    await stream.read()
+    with refused(reason):
+        await stream.read()
+    with capture_logs() as logs, refused(reason):
+        await (call := stub.Fund(pb.FundRequest(), metadata=TABLE))
+    assert "secret" not in await call.details()
+    assert ("secret" in repr(logs)) == (failure.args == ("secret",))
+
+
+async def test_a_cancelled_stream_is_cleaned_up(stub, servicer):
+    stream = stub.ReadBooks(pb.ReadBooksRequest(), metadata=TABLE)
+    await stream.read()
+    with capture_logs() as logs:
+        stream.cancel()
+        await asyncio.wait_for(servicer.stream_closed.wait(), 30)
+    assert [line for line in logs if line["log_level"] == "error"] == []
+
+
+async def test_it_refuses_to_listen_beyond_loopback_without_tls(serve):
+    with pytest.raises(SetupError, match="without TLS"):
+        await serve(listen="0.0.0.0:0").__aenter__()
+
+
+async def test_two_servers_cannot_share_a_port(serve):
+    async with serve() as address:
+        with pytest.raises(SetupError, match="the port is taken"):
+            await serve(listen=address).__aenter__()
+
+
+@pytest.fixture
+def tls_files(tmp_path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=test")
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    host = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    certificate = builder.add_extension(host, critical=False).sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    (tmp_path / "cert").write_bytes(certificate.public_bytes(pem))
+    (tmp_path / "key").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    return {"tls_cert_file": tmp_path / "cert", "tls_key_file": tmp_path / "key"}
+
+
+async def test_with_a_certificate_it_serves_tls_and_nothing_else(serve, tls_files):
+    trust = grpc.ssl_channel_credentials(tls_files["tls_cert_file"].read_bytes())
+    async with serve(**tls_files) as address:
+        async with open_channel([address], trust) as channel:
+            reply = await rpc.LedgerServiceStub(channel).Fund(pb.FundRequest(), metadata=TABLE)
+            assert reply.results
+        async with open_channel([address]) as channel:
+            with refused(Reason.UNAVAILABLE):
+                await rpc.LedgerServiceStub(channel).Fund(pb.FundRequest(), metadata=TABLE)
+
+
+async def test_a_certificate_needs_its_key(serve, tls_files):
+    with pytest.raises(SetupError, match="set both"):
+        await serve(tls_cert_file=tls_files["tls_cert_file"]).__aenter__()

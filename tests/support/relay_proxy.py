@@ -1,0 +1,84 @@
+"""A loopback relay to one of the test's own servers, which can stall or lose a reply."""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
+
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+PATIENCE_S = 30
+
+
+async def until(condition):
+    """Waits for a condition, plain or async, to hold."""
+    async with asyncio.timeout(PATIENCE_S):
+        while True:
+            held = condition()
+            if await held if asyncio.iscoroutine(held) else held:
+                return
+            await asyncio.sleep(0.01)
+
+
+async def is_serving(channel, name=""):
+    request = health_pb2.HealthCheckRequest(service=name)
+    async for reply in health_pb2_grpc.HealthStub(channel).Watch(request):
+        return reply.status == health_pb2.HealthCheckResponse.SERVING
+    return False
+
+
+class Relay:
+    def __init__(self, url):
+        self._server = urlsplit(url)
+        self._writers = set()
+        self.url = None
+        self.flowing = asyncio.Event()
+        self.flowing.set()
+        self.refusing = False
+        self.lose_reply_to = None  # bytes: the next request that holds them gets no reply
+
+    def cut(self):
+        for writer in self._writers:
+            writer.close()
+        self._writers.clear()
+
+    async def _connect(self, from_client, to_client):
+        if self.refusing:
+            to_client.close()
+            return
+        address = self._server.hostname, self._server.port
+        from_server, to_server = await asyncio.open_connection(*address)
+        self._writers |= {to_client, to_server}
+        doomed = False
+
+        async def pump(reader, writer):
+            nonlocal doomed
+            with suppress(OSError):
+                while data := await reader.read(2**16):
+                    await self.flowing.wait()
+                    if reader is from_server and doomed:
+                        break
+                    if reader is from_client and self.lose_reply_to and self.lose_reply_to in data:
+                        doomed, self.lose_reply_to = True, None
+                    writer.write(data)
+                    await writer.drain()
+            to_client.close()
+            to_server.close()
+
+        await asyncio.gather(pump(from_client, to_server), pump(from_server, to_client))
+
+
+@asynccontextmanager
+async def relay_to(url):
+    """`relay.url` reaches the same database by way of the relay."""
+    relay = Relay(url)
+    async with await asyncio.start_server(relay._connect, "127.0.0.1", 0) as listener:
+        parts = urlsplit(url)
+        netloc = (
+            f"{parts.netloc.rpartition('@')[0]}@127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+        )
+        relay.url = parts._replace(netloc=netloc, query="sslmode=disable").geturl()
+        try:
+            yield relay
+        finally:
+            relay.flowing.set()
+            relay.cut()

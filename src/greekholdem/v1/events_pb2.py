@@ -26,15 +26,15 @@ from greekholdem.v1 import dealing_pb2 as greekholdem_dot_v1_dot_dealing__pb2
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/events.proto\x12\x0egreekholdem.v1\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x19greekholdem/v1/game.proto\"E\n\x0bTableEvents\x12\x0f\n\x07version\x18\x01 \x01(\r\x12%\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x15.greekholdem.v1.Event\"\xbd\n\n\x05\x45vent\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12,\n\x0cturn_started\x18\x03 \x01(\x0b\x32\x14.greekholdem.v1.TurnH\x00\x12\x33\n\x0cplayer_acted\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.PlayerActedH\x00\x12\x31\n\x0b\x62oard_dealt\x18\x05 \x01(\x0b\x32\x1a.greekholdem.v1.BoardDealtH\x00\x12\x33\n\x0c\x62lind_posted\x18\x06 \x01(\x0b\x32\x1b.greekholdem.v1.BlindPostedH\x00\x12\x31\n\x0b\x61nte_posted\x18\x07 \x01(\x0b\x32\x1a.greekholdem.v1.AntePostedH\x00\x12\x33\n\x0c\x62\x65t_returned\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.BetReturnedH\x00\x12\x31\n\x0b\x63\x61rds_shown\x18\t \x01(\x0b\x32\x1a.greekholdem.v1.CardsShownH\x00\x12\x33\n\x0c\x63\x61rds_mucked\x18\n \x01(\x0b\x32\x1b.greekholdem.v1.CardsMuckedH\x00\x12\x31\n\x0bpot_awarded\x18\x0b \x01(\x0b\x32\x1a.greekholdem.v1.PotAwardedH\x00\x12\x37\n\x0eseal_requested\x18\x0c \x01(\x0b\x32\x1d.greekholdem.v1.SealRequestedH\x00\x12\x33\n\x0c\x64\x65\x63ks_sealed\x18\r \x01(\x0b\x32\x1b.greekholdem.v1.DecksSealedH\x00\x12\x37\n\x0ereveals_closed\x18\x0e \x01(\x0b\x32\x1d.greekholdem.v1.RevealsClosedH\x00\x12\x33\n\x0chand_started\x18\x0f \x01(\x0b\x32\x1b.greekholdem.v1.HandStartedH\x00\x12/\n\nhand_ended\x18\x10 \x01(\x0b\x32\x19.greekholdem.v1.HandEndedH\x00\x12\x31\n\x0bseal_burned\x18\x11 \x01(\x0b\x32\x1a.greekholdem.v1.SealBurnedH\x00\x12\x39\n\x0fnonce_committed\x18\x12 \x01(\x0b\x32\x1e.greekholdem.v1.NonceCommittedH\x00\x12\x33\n\x0ctable_opened\x18\x13 \x01(\x0b\x32\x1b.greekholdem.v1.TableOpenedH\x00\x12\x37\n\x0estatus_changed\x18\x14 \x01(\x0b\x32\x1d.greekholdem.v1.StatusChangedH\x00\x12:\n\x10\x62uy_in_requested\x18\x15 \x01(\x0b\x32\x1e.greekholdem.v1.BuyInRequestedH\x00\x12\x38\n\x0f\x62uy_in_resolved\x18\x16 \x01(\x0b\x32\x1d.greekholdem.v1.BuyInResolvedH\x00\x12\x31\n\x0b\x63hips_added\x18\x17 \x01(\x0b\x32\x1a.greekholdem.v1.ChipsAddedH\x00\x12@\n\x13sitting_out_changed\x18\x18 \x01(\x0b\x32!.greekholdem.v1.SittingOutChangedH\x00\x12\x39\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1e.greekholdem.v1.LeaveRequestedH\x00\x12\x31\n\x0bplayer_left\x18\x1a \x01(\x0b\x32\x1a.greekholdem.v1.PlayerLeftH\x00\x42\x06\n\x04\x66\x61\x63t\":\n\x0bTableOpened\x12+\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\"<\n\rStatusChanged\x12+\n\x06status\x18\x01 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\"i\n\x0e\x42uyInRequested\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x16\n\x0erequest_digest\x18\x05 \x01(\x0c\"=\n\rBuyInResolved\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"*\n\nChipsAdded\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"6\n\x11SittingOutChanged\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x13\n\x0bsitting_out\x18\x02 \x01(\x08\"\x1e\n\x0eLeaveRequested\x12\x0c\n\x04seat\x18\x01 \x01(\r\"b\n\nPlayerLeft\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x12\n\nsettlement\x18\x05 \x01(\x04\"2\n\x0eNonceCommitted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\ncommitment\x18\x02 \x01(\x0c\"\xb5\x01\n\rSealRequested\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12)\n\x05seats\x18\x03 \x03(\x0b\x32\x1a.greekholdem.v1.SealedSeat\x12\x0e\n\x06\x62utton\x18\x04 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\x05 \x01(\r\x12\x16\n\x0eleft_out_seats\x18\x06 \x03(\r\x12\x1a\n\x12missed_blind_seats\x18\x07 \x03(\r\"F\n\x0b\x44\x65\x63ksSealed\x12\"\n\x04seal\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x13\n\x0b\x64\x65\x61\x64line_ms\x18\x02 \x01(\x03\">\n\x06Reveal\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\x17\n\x0fnext_commitment\x18\x03 \x01(\x0c\"_\n\rRevealsClosed\x12\'\n\x07reveals\x18\x01 \x03(\x0b\x32\x16.greekholdem.v1.Reveal\x12\x15\n\rmissing_seats\x18\x02 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x03 \x01(\x08\"\"\n\nSealBurned\x12\x14\n\x0c\x64\x65\x63k_secrets\x18\x01 \x03(\x0c\">\n\x0cStartingSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\r\n\x05stack\x18\x03 \x01(\x03\"\x86\x01\n\x0bHandStarted\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x0e\n\x06\x62utton\x18\x02 \x01(\r\x12+\n\x05seats\x18\x03 \x03(\x0b\x32\x1c.greekholdem.v1.StartingSeat\x12\x13\n\x0bplayed_deck\x18\x04 \x01(\r\x12\x17\n\x0funplayed_secret\x18\x05 \x01(\x0c\"*\n\nAntePosted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"8\n\x0b\x42lindPosted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0b\n\x03\x62ig\x18\x03 \x01(\x08\"\x84\x01\n\x0bPlayerActed\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\"\n\x04move\x18\x02 \x01(\x0e\x32\x14.greekholdem.v1.Move\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\r\n\x05total\x18\x04 \x01(\x03\x12$\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x15.greekholdem.v1.Cause\"+\n\x0b\x42\x65tReturned\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"1\n\nBoardDealt\x12#\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Card\"?\n\nCardsShown\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12#\n\x05\x63\x61rds\x18\x02 \x03(\x0b\x32\x14.greekholdem.v1.Card\"\x1b\n\x0b\x43\x61rdsMucked\x12\x0c\n\x04seat\x18\x01 \x01(\r\"%\n\x05Share\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"^\n\nPotAwarded\x12\x0b\n\x03pot\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12%\n\x06shares\x18\x04 \x03(\x0b\x32\x15.greekholdem.v1.Share\"\x86\x01\n\nSeatResult\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07sitting\x18\x02 \x01(\x04\x12\x0b\n\x03net\x18\x03 \x01(\x03\x12\r\n\x05stack\x18\x04 \x01(\x03\x12*\n\x08\x63\x61tegory\x18\x05 \x01(\x0e\x32\x18.greekholdem.v1.Category\x12\x11\n\tbest_five\x18\x06 \x03(\t\"\x8d\x01\n\tHandEnded\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12+\n\x07results\x18\x02 \x03(\x0b\x32\x1a.greekholdem.v1.SeatResult\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x12\n\nsettlement\x18\x04 \x01(\x04\x12\x13\n\x0brecord_hash\x18\x05 \x01(\x0c\x12\x0e\n\x06voided\x18\x06 \x01(\x08*X\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43\x41USE_CHOSEN\x10\x01\x12\x13\n\x0f\x43\x41USE_TIMED_OUT\x10\x02\x12\x11\n\rCAUSE_LEAVING\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/events.proto\x12\x0egreekholdem.v1\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x19greekholdem/v1/game.proto\"E\n\x0bTableEvents\x12\x0f\n\x07version\x18\x01 \x01(\r\x12%\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x15.greekholdem.v1.Event\"\xbd\n\n\x05\x45vent\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12,\n\x0cturn_started\x18\x03 \x01(\x0b\x32\x14.greekholdem.v1.TurnH\x00\x12\x33\n\x0cplayer_acted\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.PlayerActedH\x00\x12\x31\n\x0b\x62oard_dealt\x18\x05 \x01(\x0b\x32\x1a.greekholdem.v1.BoardDealtH\x00\x12\x33\n\x0c\x62lind_posted\x18\x06 \x01(\x0b\x32\x1b.greekholdem.v1.BlindPostedH\x00\x12\x31\n\x0b\x61nte_posted\x18\x07 \x01(\x0b\x32\x1a.greekholdem.v1.AntePostedH\x00\x12\x33\n\x0c\x62\x65t_returned\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.BetReturnedH\x00\x12\x31\n\x0b\x63\x61rds_shown\x18\t \x01(\x0b\x32\x1a.greekholdem.v1.CardsShownH\x00\x12\x33\n\x0c\x63\x61rds_mucked\x18\n \x01(\x0b\x32\x1b.greekholdem.v1.CardsMuckedH\x00\x12\x31\n\x0bpot_awarded\x18\x0b \x01(\x0b\x32\x1a.greekholdem.v1.PotAwardedH\x00\x12\x37\n\x0eseal_requested\x18\x0c \x01(\x0b\x32\x1d.greekholdem.v1.SealRequestedH\x00\x12\x33\n\x0c\x64\x65\x63ks_sealed\x18\r \x01(\x0b\x32\x1b.greekholdem.v1.DecksSealedH\x00\x12\x37\n\x0ereveals_closed\x18\x0e \x01(\x0b\x32\x1d.greekholdem.v1.RevealsClosedH\x00\x12\x33\n\x0chand_started\x18\x0f \x01(\x0b\x32\x1b.greekholdem.v1.HandStartedH\x00\x12/\n\nhand_ended\x18\x10 \x01(\x0b\x32\x19.greekholdem.v1.HandEndedH\x00\x12\x31\n\x0bseal_burned\x18\x11 \x01(\x0b\x32\x1a.greekholdem.v1.SealBurnedH\x00\x12\x39\n\x0fnonce_committed\x18\x12 \x01(\x0b\x32\x1e.greekholdem.v1.NonceCommittedH\x00\x12\x33\n\x0ctable_opened\x18\x13 \x01(\x0b\x32\x1b.greekholdem.v1.TableOpenedH\x00\x12\x37\n\x0estatus_changed\x18\x14 \x01(\x0b\x32\x1d.greekholdem.v1.StatusChangedH\x00\x12:\n\x10\x62uy_in_requested\x18\x15 \x01(\x0b\x32\x1e.greekholdem.v1.BuyInRequestedH\x00\x12\x38\n\x0f\x62uy_in_resolved\x18\x16 \x01(\x0b\x32\x1d.greekholdem.v1.BuyInResolvedH\x00\x12\x31\n\x0b\x63hips_added\x18\x17 \x01(\x0b\x32\x1a.greekholdem.v1.ChipsAddedH\x00\x12@\n\x13sitting_out_changed\x18\x18 \x01(\x0b\x32!.greekholdem.v1.SittingOutChangedH\x00\x12\x39\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1e.greekholdem.v1.LeaveRequestedH\x00\x12\x31\n\x0bplayer_left\x18\x1a \x01(\x0b\x32\x1a.greekholdem.v1.PlayerLeftH\x00\x42\x06\n\x04\x66\x61\x63t\":\n\x0bTableOpened\x12+\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\"<\n\rStatusChanged\x12+\n\x06status\x18\x01 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\"z\n\x0e\x42uyInRequested\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x04\x12\x0f\n\x07sitting\x18\x04 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x05 \x01(\x03\x12\x16\n\x0erequest_digest\x18\x06 \x01(\x0c\"=\n\rBuyInResolved\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"*\n\nChipsAdded\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"6\n\x11SittingOutChanged\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x13\n\x0bsitting_out\x18\x02 \x01(\x08\"\x1e\n\x0eLeaveRequested\x12\x0c\n\x04seat\x18\x01 \x01(\r\"b\n\nPlayerLeft\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x12\n\nsettlement\x18\x05 \x01(\x04\"2\n\x0eNonceCommitted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\ncommitment\x18\x02 \x01(\x0c\"\xb5\x01\n\rSealRequested\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12)\n\x05seats\x18\x03 \x03(\x0b\x32\x1a.greekholdem.v1.SealedSeat\x12\x0e\n\x06\x62utton\x18\x04 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\x05 \x01(\r\x12\x16\n\x0eleft_out_seats\x18\x06 \x03(\r\x12\x1a\n\x12missed_blind_seats\x18\x07 \x03(\r\"F\n\x0b\x44\x65\x63ksSealed\x12\"\n\x04seal\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x13\n\x0b\x64\x65\x61\x64line_ms\x18\x02 \x01(\x03\">\n\x06Reveal\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05nonce\x18\x02 \x01(\x0c\x12\x17\n\x0fnext_commitment\x18\x03 \x01(\x0c\"_\n\rRevealsClosed\x12\'\n\x07reveals\x18\x01 \x03(\x0b\x32\x16.greekholdem.v1.Reveal\x12\x15\n\rmissing_seats\x18\x02 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x03 \x01(\x08\"\"\n\nSealBurned\x12\x14\n\x0c\x64\x65\x63k_secrets\x18\x01 \x03(\x0c\">\n\x0cStartingSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\r\n\x05stack\x18\x03 \x01(\x03\"\x86\x01\n\x0bHandStarted\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x0e\n\x06\x62utton\x18\x02 \x01(\r\x12+\n\x05seats\x18\x03 \x03(\x0b\x32\x1c.greekholdem.v1.StartingSeat\x12\x13\n\x0bplayed_deck\x18\x04 \x01(\r\x12\x17\n\x0funplayed_secret\x18\x05 \x01(\x0c\"*\n\nAntePosted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"8\n\x0b\x42lindPosted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0b\n\x03\x62ig\x18\x03 \x01(\x08\"\x84\x01\n\x0bPlayerActed\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\"\n\x04move\x18\x02 \x01(\x0e\x32\x14.greekholdem.v1.Move\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\r\n\x05total\x18\x04 \x01(\x03\x12$\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x15.greekholdem.v1.Cause\"+\n\x0b\x42\x65tReturned\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"1\n\nBoardDealt\x12#\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Card\"?\n\nCardsShown\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12#\n\x05\x63\x61rds\x18\x02 \x03(\x0b\x32\x14.greekholdem.v1.Card\"\x1b\n\x0b\x43\x61rdsMucked\x12\x0c\n\x04seat\x18\x01 \x01(\r\"%\n\x05Share\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"^\n\nPotAwarded\x12\x0b\n\x03pot\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12%\n\x06shares\x18\x04 \x03(\x0b\x32\x15.greekholdem.v1.Share\"\x99\x01\n\nSeatResult\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07sitting\x18\x02 \x01(\x04\x12\x0b\n\x03net\x18\x03 \x01(\x03\x12\r\n\x05stack\x18\x04 \x01(\x03\x12*\n\x08\x63\x61tegory\x18\x05 \x01(\x0e\x32\x18.greekholdem.v1.Category\x12\x11\n\tbest_five\x18\x06 \x03(\t\x12\x11\n\tplayer_id\x18\x07 \x01(\t\"\xa0\x01\n\tHandEnded\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12+\n\x07results\x18\x02 \x03(\x0b\x32\x1a.greekholdem.v1.SeatResult\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x12\n\nsettlement\x18\x04 \x01(\x04\x12\x13\n\x0brecord_hash\x18\x05 \x01(\x0c\x12\x0e\n\x06voided\x18\x06 \x01(\x08\x12\x11\n\tfirst_seq\x18\x07 \x01(\x04*X\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43\x41USE_CHOSEN\x10\x01\x12\x13\n\x0f\x43\x41USE_TIMED_OUT\x10\x02\x12\x11\n\rCAUSE_LEAVING\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAUSE']._serialized_start=3592
-  _globals['_CAUSE']._serialized_end=3680
+  _globals['_CAUSE']._serialized_start=3647
+  _globals['_CAUSE']._serialized_end=3735
   _globals['_TABLEEVENTS']._serialized_start=104
   _globals['_TABLEEVENTS']._serialized_end=173
   _globals['_EVENT']._serialized_start=176
@@ -44,53 +44,53 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STATUSCHANGED']._serialized_start=1579
   _globals['_STATUSCHANGED']._serialized_end=1639
   _globals['_BUYINREQUESTED']._serialized_start=1641
-  _globals['_BUYINREQUESTED']._serialized_end=1746
-  _globals['_BUYINRESOLVED']._serialized_start=1748
-  _globals['_BUYINRESOLVED']._serialized_end=1809
-  _globals['_CHIPSADDED']._serialized_start=1811
-  _globals['_CHIPSADDED']._serialized_end=1853
-  _globals['_SITTINGOUTCHANGED']._serialized_start=1855
-  _globals['_SITTINGOUTCHANGED']._serialized_end=1909
-  _globals['_LEAVEREQUESTED']._serialized_start=1911
-  _globals['_LEAVEREQUESTED']._serialized_end=1941
-  _globals['_PLAYERLEFT']._serialized_start=1943
-  _globals['_PLAYERLEFT']._serialized_end=2041
-  _globals['_NONCECOMMITTED']._serialized_start=2043
-  _globals['_NONCECOMMITTED']._serialized_end=2093
-  _globals['_SEALREQUESTED']._serialized_start=2096
-  _globals['_SEALREQUESTED']._serialized_end=2277
-  _globals['_DECKSSEALED']._serialized_start=2279
-  _globals['_DECKSSEALED']._serialized_end=2349
-  _globals['_REVEAL']._serialized_start=2351
-  _globals['_REVEAL']._serialized_end=2413
-  _globals['_REVEALSCLOSED']._serialized_start=2415
-  _globals['_REVEALSCLOSED']._serialized_end=2510
-  _globals['_SEALBURNED']._serialized_start=2512
-  _globals['_SEALBURNED']._serialized_end=2546
-  _globals['_STARTINGSEAT']._serialized_start=2548
-  _globals['_STARTINGSEAT']._serialized_end=2610
-  _globals['_HANDSTARTED']._serialized_start=2613
-  _globals['_HANDSTARTED']._serialized_end=2747
-  _globals['_ANTEPOSTED']._serialized_start=2749
-  _globals['_ANTEPOSTED']._serialized_end=2791
-  _globals['_BLINDPOSTED']._serialized_start=2793
-  _globals['_BLINDPOSTED']._serialized_end=2849
-  _globals['_PLAYERACTED']._serialized_start=2852
-  _globals['_PLAYERACTED']._serialized_end=2984
-  _globals['_BETRETURNED']._serialized_start=2986
-  _globals['_BETRETURNED']._serialized_end=3029
-  _globals['_BOARDDEALT']._serialized_start=3031
-  _globals['_BOARDDEALT']._serialized_end=3080
-  _globals['_CARDSSHOWN']._serialized_start=3082
-  _globals['_CARDSSHOWN']._serialized_end=3145
-  _globals['_CARDSMUCKED']._serialized_start=3147
-  _globals['_CARDSMUCKED']._serialized_end=3174
-  _globals['_SHARE']._serialized_start=3176
-  _globals['_SHARE']._serialized_end=3213
-  _globals['_POTAWARDED']._serialized_start=3215
-  _globals['_POTAWARDED']._serialized_end=3309
-  _globals['_SEATRESULT']._serialized_start=3312
-  _globals['_SEATRESULT']._serialized_end=3446
-  _globals['_HANDENDED']._serialized_start=3449
-  _globals['_HANDENDED']._serialized_end=3590
+  _globals['_BUYINREQUESTED']._serialized_end=1763
+  _globals['_BUYINRESOLVED']._serialized_start=1765
+  _globals['_BUYINRESOLVED']._serialized_end=1826
+  _globals['_CHIPSADDED']._serialized_start=1828
+  _globals['_CHIPSADDED']._serialized_end=1870
+  _globals['_SITTINGOUTCHANGED']._serialized_start=1872
+  _globals['_SITTINGOUTCHANGED']._serialized_end=1926
+  _globals['_LEAVEREQUESTED']._serialized_start=1928
+  _globals['_LEAVEREQUESTED']._serialized_end=1958
+  _globals['_PLAYERLEFT']._serialized_start=1960
+  _globals['_PLAYERLEFT']._serialized_end=2058
+  _globals['_NONCECOMMITTED']._serialized_start=2060
+  _globals['_NONCECOMMITTED']._serialized_end=2110
+  _globals['_SEALREQUESTED']._serialized_start=2113
+  _globals['_SEALREQUESTED']._serialized_end=2294
+  _globals['_DECKSSEALED']._serialized_start=2296
+  _globals['_DECKSSEALED']._serialized_end=2366
+  _globals['_REVEAL']._serialized_start=2368
+  _globals['_REVEAL']._serialized_end=2430
+  _globals['_REVEALSCLOSED']._serialized_start=2432
+  _globals['_REVEALSCLOSED']._serialized_end=2527
+  _globals['_SEALBURNED']._serialized_start=2529
+  _globals['_SEALBURNED']._serialized_end=2563
+  _globals['_STARTINGSEAT']._serialized_start=2565
+  _globals['_STARTINGSEAT']._serialized_end=2627
+  _globals['_HANDSTARTED']._serialized_start=2630
+  _globals['_HANDSTARTED']._serialized_end=2764
+  _globals['_ANTEPOSTED']._serialized_start=2766
+  _globals['_ANTEPOSTED']._serialized_end=2808
+  _globals['_BLINDPOSTED']._serialized_start=2810
+  _globals['_BLINDPOSTED']._serialized_end=2866
+  _globals['_PLAYERACTED']._serialized_start=2869
+  _globals['_PLAYERACTED']._serialized_end=3001
+  _globals['_BETRETURNED']._serialized_start=3003
+  _globals['_BETRETURNED']._serialized_end=3046
+  _globals['_BOARDDEALT']._serialized_start=3048
+  _globals['_BOARDDEALT']._serialized_end=3097
+  _globals['_CARDSSHOWN']._serialized_start=3099
+  _globals['_CARDSSHOWN']._serialized_end=3162
+  _globals['_CARDSMUCKED']._serialized_start=3164
+  _globals['_CARDSMUCKED']._serialized_end=3191
+  _globals['_SHARE']._serialized_start=3193
+  _globals['_SHARE']._serialized_end=3230
+  _globals['_POTAWARDED']._serialized_start=3232
+  _globals['_POTAWARDED']._serialized_end=3326
+  _globals['_SEATRESULT']._serialized_start=3329
+  _globals['_SEATRESULT']._serialized_end=3482
+  _globals['_HANDENDED']._serialized_start=3485
+  _globals['_HANDENDED']._serialized_end=3645
 # @@protoc_insertion_point(module_scope)

@@ -306,6 +306,7 @@ class BuyInRequested(_message.Message):
     SEAT_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
+    SITTING_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     REQUEST_DIGEST_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
@@ -313,7 +314,9 @@ class BuyInRequested(_message.Message):
     player_id: _builtins.str
     """The player."""
     buy_in: _builtins.int
-    """The buy-in's number at this table. The number of a player's first names their sitting."""
+    """The buy-in's number at this table."""
+    sitting: _builtins.int
+    """The player's stay at this table, named by the number of its first buy-in."""
     amount: _builtins.int
     """The chips asked for."""
     request_digest: _builtins.bytes
@@ -324,12 +327,13 @@ class BuyInRequested(_message.Message):
         seat: _builtins.int = ...,
         player_id: _builtins.str = ...,
         buy_in: _builtins.int = ...,
+        sitting: _builtins.int = ...,
         amount: _builtins.int = ...,
         request_digest: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "buy_in", b"buy_in", "player_id", b"player_id", "request_digest", b"request_digest", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "buy_in", b"buy_in", "player_id", b"player_id", "request_digest", b"request_digest", "seat", b"seat", "sitting", b"sitting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1009,6 +1013,7 @@ class SeatResult(_message.Message):
     STACK_FIELD_NUMBER: _builtins.int
     CATEGORY_FIELD_NUMBER: _builtins.int
     BEST_FIVE_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     sitting: _builtins.int
@@ -1019,6 +1024,8 @@ class SeatResult(_message.Message):
     """The stack afterwards."""
     category: _game_pb2.Category.ValueType
     """The player's hand, if it was shown."""
+    player_id: _builtins.str
+    """The player."""
     @_builtins.property
     def best_five(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The five cards that make it, such as "Ah"."""
@@ -1032,10 +1039,11 @@ class SeatResult(_message.Message):
         stack: _builtins.int = ...,
         category: _game_pb2.Category.ValueType = ...,
         best_five: _abc.Iterable[_builtins.str] | None = ...,
+        player_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_five", b"best_five", "category", b"category", "net", b"net", "seat", b"seat", "sitting", b"sitting", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_five", b"best_five", "category", b"category", "net", b"net", "player_id", b"player_id", "seat", b"seat", "sitting", b"sitting", "stack", b"stack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1053,6 +1061,7 @@ class HandEnded(_message.Message):
     SETTLEMENT_FIELD_NUMBER: _builtins.int
     RECORD_HASH_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
+    FIRST_SEQ_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     """The hand's number."""
     rake: _builtins.int
@@ -1063,6 +1072,8 @@ class HandEnded(_message.Message):
     """The hash of the hand's public record, which the dealer signs."""
     voided: _builtins.bool
     """An admin stopped the hand, and every bet went back."""
+    first_seq: _builtins.int
+    """Where in the log the hand started."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatResult]:
         """One for each player dealt in, in seat order."""
@@ -1076,10 +1087,11 @@ class HandEnded(_message.Message):
         settlement: _builtins.int = ...,
         record_hash: _builtins.bytes = ...,
         voided: _builtins.bool = ...,
+        first_seq: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "rake", b"rake", "record_hash", b"record_hash", "results", b"results", "settlement", b"settlement", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_seq", b"first_seq", "hand", b"hand", "rake", b"rake", "record_hash", b"record_hash", "results", b"results", "settlement", b"settlement", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

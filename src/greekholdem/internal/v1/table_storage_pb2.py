@@ -28,7 +28,7 @@ from greekholdem.v1 import events_pb2 as greekholdem_dot_v1_dot_events__pb2
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+greekholdem/internal/v1/table_storage.proto\x12\x17greekholdem.internal.v1\x1a$greekholdem/internal/v1/dealer.proto\x1a$greekholdem/internal/v1/ledger.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\"\xf6\x02\n\x08Snapshot\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x32\n\x05seats\x18\x05 \x03(\x0b\x32#.greekholdem.internal.v1.StoredSeat\x12\x0c\n\x04hand\x18\x06 \x01(\x04\x12\x12\n\nhand_seats\x18\x07 \x03(\r\x12\x0e\n\x06\x62utton\x18\x08 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\t \x01(\r\x12\x15\n\rhand_ended_ms\x18\n \x01(\x03\x12\x0e\n\x06\x62uy_in\x18\x0b \x01(\x04\x12\x12\n\nsettlement\x18\x0c \x01(\x04\x12\x39\n\tpenalties\x18\r \x03(\x0b\x32&.greekholdem.internal.v1.StoredPenalty\"\xf7\x01\n\nStoredSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\r\n\x05stack\x18\x04 \x01(\x03\x12\x15\n\rpending_chips\x18\x05 \x01(\x03\x12\x34\n\x0copen_buy_ins\x18\x06 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x13\n\x0bsitting_out\x18\x07 \x01(\x08\x12\x0f\n\x07waiting\x18\x08 \x01(\x08\x12\x0f\n\x07leaving\x18\t \x01(\x08\x12\x12\n\ncommitment\x18\n \x01(\x0c\x12\x10\n\x08timeouts\x18\x0b \x01(\r\"E\n\rStoredPenalty\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x62urns\x18\x02 \x01(\r\x12\x12\n\nuntil_hand\x18\x03 \x01(\x04\"y\n\x0bOutboxEntry\x12\x37\n\nsettlement\x18\x01 \x01(\x0b\x32#.greekholdem.internal.v1.Settlement\x12\x31\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .greekholdem.internal.v1.Closingb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+greekholdem/internal/v1/table_storage.proto\x12\x17greekholdem.internal.v1\x1a$greekholdem/internal/v1/dealer.proto\x1a$greekholdem/internal/v1/ledger.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\"\x8f\x03\n\x08Snapshot\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x32\n\x05seats\x18\x05 \x03(\x0b\x32#.greekholdem.internal.v1.StoredSeat\x12\x0c\n\x04hand\x18\x06 \x01(\x04\x12\x12\n\nhand_seats\x18\x07 \x03(\r\x12\x0e\n\x06\x62utton\x18\x08 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\t \x01(\r\x12\x15\n\rhand_ended_ms\x18\n \x01(\x03\x12\x0e\n\x06\x62uy_in\x18\x0b \x01(\x04\x12\x12\n\nsettlement\x18\x0c \x01(\x04\x12\x39\n\tpenalties\x18\r \x03(\x0b\x32&.greekholdem.internal.v1.StoredPenalty\x12\x17\n\x0f\x62urned_attempts\x18\x0e \x01(\r\"\xf7\x01\n\nStoredSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\r\n\x05stack\x18\x04 \x01(\x03\x12\x15\n\rpending_chips\x18\x05 \x01(\x03\x12\x34\n\x0copen_buy_ins\x18\x06 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x13\n\x0bsitting_out\x18\x07 \x01(\x08\x12\x0f\n\x07waiting\x18\x08 \x01(\x08\x12\x0f\n\x07leaving\x18\t \x01(\x08\x12\x12\n\ncommitment\x18\n \x01(\x0c\x12\x10\n\x08timeouts\x18\x0b \x01(\r\"E\n\rStoredPenalty\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x62urns\x18\x02 \x01(\r\x12\x12\n\nuntil_hand\x18\x03 \x01(\x04\"y\n\x0bOutboxEntry\x12\x37\n\nsettlement\x18\x01 \x01(\x0b\x32#.greekholdem.internal.v1.Settlement\x12\x31\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .greekholdem.internal.v1.Closingb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,11 +36,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.internal.v1.tab
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SNAPSHOT']._serialized_start=205
-  _globals['_SNAPSHOT']._serialized_end=579
-  _globals['_STOREDSEAT']._serialized_start=582
-  _globals['_STOREDSEAT']._serialized_end=829
-  _globals['_STOREDPENALTY']._serialized_start=831
-  _globals['_STOREDPENALTY']._serialized_end=900
-  _globals['_OUTBOXENTRY']._serialized_start=902
-  _globals['_OUTBOXENTRY']._serialized_end=1023
+  _globals['_SNAPSHOT']._serialized_end=604
+  _globals['_STOREDSEAT']._serialized_start=607
+  _globals['_STOREDSEAT']._serialized_end=854
+  _globals['_STOREDPENALTY']._serialized_start=856
+  _globals['_STOREDPENALTY']._serialized_end=925
+  _globals['_OUTBOXENTRY']._serialized_start=927
+  _globals['_OUTBOXENTRY']._serialized_end=1048
 # @@protoc_insertion_point(module_scope)

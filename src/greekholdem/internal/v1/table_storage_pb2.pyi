@@ -41,6 +41,7 @@ class Snapshot(_message.Message):
     BUY_IN_FIELD_NUMBER: _builtins.int
     SETTLEMENT_FIELD_NUMBER: _builtins.int
     PENALTIES_FIELD_NUMBER: _builtins.int
+    BURNED_ATTEMPTS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version of this format."""
     seq: _builtins.int
@@ -59,6 +60,8 @@ class Snapshot(_message.Message):
     """The number of the last buy-in."""
     settlement: _builtins.int
     """The number of the last settlement."""
+    burned_attempts: _builtins.int
+    """How many attempts to deal the next hand have been burned."""
     @_builtins.property
     def config(self) -> _game_pb2.TableConfig:
         """The table's game and pace."""
@@ -91,10 +94,11 @@ class Snapshot(_message.Message):
         buy_in: _builtins.int = ...,
         settlement: _builtins.int = ...,
         penalties: _abc.Iterable[Global___StoredPenalty] | None = ...,
+        burned_attempts: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "button", b"button", "buy_in", b"buy_in", "config", b"config", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "penalties", b"penalties", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "burned_attempts", b"burned_attempts", "button", b"button", "buy_in", b"buy_in", "config", b"config", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "penalties", b"penalties", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""The table service: owns tables, keeps their logs, and streams them to whoever may watch."""

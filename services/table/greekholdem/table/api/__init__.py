@@ -1,0 +1,1 @@
+"""The gRPC servicers. Each checks, converts, calls and converts back."""

@@ -1,0 +1,226 @@
+"""One client's stream: who is attached to it, what they watch, and their commands."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from greekholdem.runtime.auth import Authenticator, Caller, Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import as_refusal
+from greekholdem.table.owning.node import Node
+from greekholdem.table.requests import Request, check_table_id, refusal_reply
+from greekholdem.table.streams.balances import Balances
+from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.streams.outbound import (
+    MAX_UNREAD_BYTES,
+    MAX_UNREAD_BYTES_PER_WATCH,
+    Outbound,
+)
+from greekholdem.table.streams.watch import Viewer, Watch
+from greekholdem.v1 import table_pb2 as pb
+
+MAX_COMMANDS_PER_MESSAGE = 1000
+MAX_UNANSWERED = 10_000
+MAX_PLAYERS = 10_000
+MAX_WATCHES = 20_000
+MAX_WATCHES_PER_PLAYER = 100
+MAX_EXPIRY_WAIT_S = 30 * 86_400
+
+PLAYERS = frozenset({Role.PLAYER})
+
+
+@dataclass(frozen=True)
+class Floor:
+    """What all of a node's streams share."""
+
+    authenticator: Authenticator
+    node: Node
+    feeds: Feeds
+    balances: Balances
+
+
+@dataclass(slots=True)
+class _Attachment:
+    expiry: asyncio.TimerHandle
+    watch_ids: set[int] = field(default_factory=set)
+
+
+class Session:
+    def __init__(self, opener: Caller, floor: Floor) -> None:
+        self.outbound = Outbound()
+        self._opener = opener
+        self._floor = floor
+        self._players: dict[str, _Attachment] = {}
+        self._watches: dict[int, Watch] = {}
+        self._beginning: set[int] = set()
+        self._unanswered = 0
+        self._listening = True
+        self._expiry = _at_expiry(opener, self._lapse)
+        if opener.player_id:
+            self._attach(opener)
+
+    async def listen(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        try:
+            async for request in requests:
+                if len(request.commands) > MAX_COMMANDS_PER_MESSAGE:
+                    raise _too_many(MAX_COMMANDS_PER_MESSAGE, "commands in a message")
+                for command in request.commands:
+                    self.take(command)
+        except Exception as error:
+            self.outbound.end(as_refusal(error))
+        self.stop_listening()
+
+    def stop_listening(self) -> None:
+        """The client has no more to say. The stream lasts while we have more to tell it."""
+        self._listening = False
+        self._end_if_done()
+
+    def take(self, command: pb.Command) -> None:
+        if self.outbound.ended:  # its token may have lapsed while its last words are unread
+            return
+        respond = partial(self._reply, command.id)
+        self._unanswered += 1
+        try:
+            if self._unanswered > MAX_UNANSWERED:
+                raise _too_many(MAX_UNANSWERED, "unanswered commands on a stream")
+            match kind := command.WhichOneof("kind"):
+                case None:
+                    raise Refusal(
+                        Reason.INVALID_FIELD, "the command is empty, or of an unknown kind"
+                    )
+                case "watch":
+                    self._watch(command)
+                case "unwatch" | "attach" | "detach" | "renew":
+                    respond(self._arrange(command))
+                case _:
+                    request = Request.of(self._player(command), getattr(command, kind))
+                    self._floor.node.submit(request, respond)
+        except Refusal as refusal:
+            respond(refusal_reply(refusal))
+
+    def close(self) -> None:
+        self._expiry.cancel()
+        self.outbound.end()
+        for player_id in list(self._players):
+            self._detach(player_id)
+        for watch_id in list(self._watches):
+            self._unwatch(watch_id)
+
+    def _reply(self, command_id: int, reply: pb.Reply) -> None:
+        self._unanswered -= 1
+        self.outbound.reply(command_id, reply)
+        self._end_if_done()
+
+    def _end_if_done(self) -> None:
+        if not (self._listening or self._unanswered or self._watches):
+            self.outbound.end()
+
+    def _player(self, command: pb.Command) -> str:
+        player_id = command.player_id or self._opener.player_id
+        if player_id is None or player_id not in self._players:
+            raise Refusal(Reason.NOT_ATTACHED, "that player is not attached to this stream")
+        return player_id
+
+    def _arrange(self, command: pb.Command) -> pb.Reply:
+        identify = self._floor.authenticator.identify
+        match command.WhichOneof("kind"):
+            case "attach":
+                return pb.Reply(player_id=self._attach(identify(command.attach.token)))
+            case "detach":
+                self._detach(self._player(command))
+            case "renew":
+                self._renew(identify(command.renew.token))
+            case "unwatch" if command.unwatch.watch_id in self._watches:
+                self._unwatch(command.unwatch.watch_id)
+            case _:
+                raise Refusal(Reason.NOT_FOUND, "no watch on this stream has that id")
+        return pb.Reply()
+
+    def _attach(self, player: Caller) -> str:
+        player.require(PLAYERS, "attaching")
+        player_id = player.subject
+        attached = self._players.get(player_id)
+        if attached is None and len(self._players) >= MAX_PLAYERS:
+            raise _too_many(MAX_PLAYERS, "players on a stream")
+        expiry = _at_expiry(player, partial(self._expel, player_id))
+        if attached:
+            attached.expiry.cancel()
+            attached.expiry = expiry
+        else:
+            self._players[player_id] = _Attachment(expiry)
+            self._floor.balances.follow(player_id, self.outbound)
+        return player_id
+
+    def _detach(self, player_id: str) -> None:
+        for watch_id in list(self._players[player_id].watch_ids):
+            self._unwatch(watch_id)
+        self._players.pop(player_id).expiry.cancel()
+        self._floor.balances.unfollow(player_id, self.outbound)
+
+    def _expel(self, player_id: str) -> None:
+        self.outbound.detached(player_id)
+        if player_id == self._opener.player_id:
+            self._lapse()
+        self._detach(player_id)
+        self._end_if_done()
+
+    def _renew(self, opener: Caller) -> None:
+        if (opener.subject, opener.roles) != (self._opener.subject, self._opener.roles):
+            raise Refusal(Reason.FORBIDDEN, "the new token is for another subject or other roles")
+        self._expiry.cancel()
+        self._opener, self._expiry = opener, _at_expiry(opener, self._lapse)
+        if opener.subject in self._players and opener.player_id:
+            self._attach(opener)
+
+    def _lapse(self) -> None:
+        self.outbound.end(Refusal(Reason.UNAUTHENTICATED, "the stream's token has expired"))
+
+    def _watch(self, command: pb.Command) -> None:
+        watch_id, table_id = command.id, check_table_id(command.watch.table_id)
+        spectator = not command.player_id and not self._opener.player_id
+        player_id = None if spectator else self._player(command)
+        if watch_id in self._watches:
+            raise Refusal(Reason.INVALID_FIELD, "a watch on this stream already has that id")
+        if len(self._watches) >= MAX_WATCHES:
+            raise _too_many(MAX_WATCHES, "watches on a stream")
+        if player_id:
+            if len(self._players[player_id].watch_ids) >= MAX_WATCHES_PER_PLAYER:
+                raise _too_many(MAX_WATCHES_PER_PLAYER, "watches for a player")
+            self._players[player_id].watch_ids.add(watch_id)
+        begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
+        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended)
+        self._watches[watch_id] = self._floor.feeds.watch(table_id, command.watch.from_seq, viewer)
+        self._beginning.add(watch_id)
+        extra_bytes = MAX_UNREAD_BYTES_PER_WATCH * len(self._watches)
+        self.outbound.allowance_bytes = MAX_UNREAD_BYTES + extra_bytes
+
+    def _begun(self, watch_id: int, reply: pb.Reply | None = None) -> None:
+        if watch_id in self._beginning:
+            self._beginning.remove(watch_id)
+            self._reply(watch_id, reply or pb.Reply())
+
+    def _ended(self, watch_id: int, why: Refusal) -> None:
+        if watch_id in self._beginning:
+            self._begun(watch_id, refusal_reply(why))
+        else:
+            self.outbound.watch_ended(watch_id, why)
+        self._unwatch(watch_id)
+        self._end_if_done()
+
+    def _unwatch(self, watch_id: int) -> None:
+        self._begun(watch_id)
+        watch = self._watches.pop(watch_id)
+        self._floor.feeds.unwatch(watch)
+        if watch.viewer.player_id:
+            self._players[watch.viewer.player_id].watch_ids.remove(watch_id)
+
+
+def _at_expiry(caller: Caller, callback: Callable[[], None]) -> asyncio.TimerHandle:
+    delay_s = min(caller.expires_at_s - time.time(), MAX_EXPIRY_WAIT_S)
+    return asyncio.get_running_loop().call_later(delay_s, callback)
+
+
+def _too_many(limit: int, what: str) -> Refusal:
+    return Refusal(Reason.LIMIT_EXCEEDED, f"the limit is {limit} {what}")

@@ -1,0 +1,192 @@
+"""`TableService`. Unary calls and `Play` commands take the same path to a table's owner."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
+
+import structlog
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.table import metrics, requests
+from greekholdem.table.api.session import Floor, Session
+from greekholdem.table.game import config
+from greekholdem.table.game.state import Table
+from greekholdem.table.game.view import public_state
+from greekholdem.table.store import catalog, log
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.errors_pb2 import ERROR_REASON_TABLE_CLOSED
+from greekholdem.v1.events_pb2 import TableOpened
+from greekholdem.v1.table_pb2_grpc import TableServiceServicer
+
+MAX_REASON_CHARS = 500
+
+VIEWERS = (Role.PLAYER, Role.GATEWAY, Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+
+_log = structlog.get_logger()
+
+
+class Tables(TableServiceServicer):
+    def __init__(self, db: Database, floor: Floor) -> None:
+        self._db = db
+        self._floor = floor
+        self._sessions: set[Session] = set()
+        self._stopping: Refusal | None = None
+
+    def end_streams(self) -> None:
+        self._stopping = Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
+        for session in self._sessions:
+            session.outbound.end(self._stopping)
+
+    @allow(Role.ADMIN)
+    async def OpenTable(
+        self, request: pb.OpenTableRequest, context: Context
+    ) -> pb.OpenTableResponse:
+        key = requests.request_key(current_caller().subject, request.request_id)
+        table = Table(secrets.token_hex(requests.TABLE_ID_BYTES), config.complete(request.config))
+        table.now_ms = time.time_ns() // 1_000_000
+        table.emit(TableOpened(config=table.config))
+        fingerprint = requests.fingerprint_of(request)
+        table_id, first_fingerprint = await catalog.create(self._db, table, key, fingerprint)
+        if first_fingerprint != fingerprint:
+            raise requests.reused_id()
+        _log_staff_action("open table", table_id)
+        return pb.OpenTableResponse(table_id=table_id, config=table.config)
+
+    @allow(*VIEWERS)
+    async def ListTables(
+        self, request: pb.ListTablesRequest, context: Context
+    ) -> pb.ListTablesResponse:
+        size = fields.check_page_size(request.page_size)
+        after = fields.page_position(request.page_token) or 0
+        found = await catalog.page(self._db, after, size + 1, request.include_closed)
+        return pb.ListTablesResponse(
+            tables=[summary for _, summary in found[:size]],
+            next_page_token=fields.page_token(found[size - 1][0]) if len(found) > size else "",
+        )
+
+    @allow(*VIEWERS)
+    async def GetTable(self, request: pb.GetTableRequest, context: Context) -> pb.GetTableResponse:
+        table = await log.load(self._db, requests.check_table_id(request.table_id))
+        cards = self._floor.feeds.cards(table.table_id)
+        return pb.GetTableResponse(
+            state=public_state(table),
+            hole_cards=await cards.in_play(table, current_caller().player_id),
+        )
+
+    @allow(Role.ADMIN)
+    async def CloseTable(
+        self, request: pb.CloseTableRequest, context: Context
+    ) -> pb.CloseTableResponse:
+        fields.check_text("reason", request.reason, MAX_REASON_CHARS)
+        _log_staff_action("close table", request.table_id, reason=request.reason)
+        return pb.CloseTableResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.ADMIN)
+    async def VoidHand(self, request: pb.VoidHandRequest, context: Context) -> pb.VoidHandResponse:
+        if not fields.check_text("reason", request.reason, MAX_REASON_CHARS).strip():
+            raise Refusal(Reason.INVALID_FIELD, "reason is required")
+        _log_staff_action("void hand", request.table_id, hand=request.hand, reason=request.reason)
+        return pb.VoidHandResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def Sit(self, request: pb.SitRequest, context: Context) -> pb.SitResponse:
+        reply = await self._submit(request)
+        return pb.SitResponse(seq=reply.seq, seat=reply.seat)
+
+    @allow(Role.PLAYER)
+    async def TopUp(self, request: pb.TopUpRequest, context: Context) -> pb.TopUpResponse:
+        return pb.TopUpResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def SitOut(self, request: pb.SitOutRequest, context: Context) -> pb.SitOutResponse:
+        return pb.SitOutResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def Leave(self, request: pb.LeaveRequest, context: Context) -> pb.LeaveResponse:
+        return pb.LeaveResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def Act(self, request: pb.ActRequest, context: Context) -> pb.ActResponse:
+        return pb.ActResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def CommitNonce(
+        self, request: pb.CommitNonceRequest, context: Context
+    ) -> pb.CommitNonceResponse:
+        return pb.CommitNonceResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def RevealNonce(
+        self, request: pb.RevealNonceRequest, context: Context
+    ) -> pb.RevealNonceResponse:
+        return pb.RevealNonceResponse(seq=(await self._submit(request)).seq)
+
+    @allow(*VIEWERS)
+    async def Subscribe(
+        self, request: pb.SubscribeRequest, context: Context
+    ) -> AsyncIterator[pb.SubscribeResponse]:
+        with self._session() as session:
+            session.take(pb.Command(watch=request))
+            session.stop_listening()
+            async with aclosing(session.outbound.messages()) as messages:
+                async for message in messages:
+                    updates = [each.update for each in message.updates if each.HasField("update")]
+                    if updates or message.balances:
+                        yield pb.SubscribeResponse(updates=updates, balances=message.balances)
+                    errors = [r.error for r in message.replies] + [u.ended for u in message.updates]
+                    for error in errors:
+                        if error.reason and error.reason != ERROR_REASON_TABLE_CLOSED:
+                            raise Refusal.from_error(error)
+
+    @allow(Role.PLAYER, Role.GATEWAY)
+    async def Play(
+        self, request_iterator: AsyncIterator[pb.PlayRequest], context: Context
+    ) -> AsyncIterator[pb.PlayResponse]:
+        with self._session() as session:
+            listener = asyncio.create_task(session.listen(request_iterator))
+            try:
+                async with aclosing(session.outbound.messages()) as messages:
+                    async for message in messages:
+                        yield message
+            finally:
+                listener.cancel()
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        if self._stopping:
+            raise self._stopping
+        session = Session(current_caller(), self._floor)
+        self._sessions.add(session)
+        try:
+            with metrics.STREAMS.track_inprogress():
+                yield session
+        finally:
+            self._sessions.remove(session)
+            session.close()
+
+    async def _submit(self, message: requests.TableRequest) -> pb.Reply:
+        answered: asyncio.Future[pb.Reply] = asyncio.get_running_loop().create_future()
+
+        def respond(reply: pb.Reply) -> None:
+            if not answered.done():  # the caller's deadline may have passed
+                answered.set_result(reply)
+
+        self._floor.node.submit(requests.Request.of(current_caller().subject, message), respond)
+        reply = await answered
+        if reply.HasField("error"):
+            raise Refusal.from_error(reply.error)
+        return reply
+
+
+def _log_staff_action(action: str, table_id: str, **details: object) -> None:
+    """Logged when it is asked for: a caller who hangs up early does not stop it from happening."""
+    requests.check_table_id(table_id)
+    _log.info(
+        "staff action", action=action, by=current_caller().subject, table_id=table_id, **details
+    )

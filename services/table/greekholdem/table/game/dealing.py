@@ -1,0 +1,92 @@
+"""The table's part in the dealing protocol: who is dealt in, their nonces, and cut or burn."""
+
+from collections.abc import Callable, Sequence
+
+from greekholdem import engine, fairness
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game.state import Deal, Table
+from greekholdem.v1 import dealing_pb2, table_pb2
+from greekholdem.v1 import events_pb2 as ev
+
+Draw = Callable[[Sequence[int]], int]
+
+
+def check_commitment(field: str, commitment: bytes) -> None:
+    if len(commitment) not in (0, fairness.HASH_BYTES):
+        raise Refusal(Reason.INVALID_FIELD, f"{field} must be empty or {fairness.HASH_BYTES} bytes")
+
+
+def commit(table: Table, player_id: str, commitment: bytes) -> None:
+    check_commitment("commitment", commitment)
+    table.emit(ev.NonceCommitted(seat=table.seat_of(player_id).number, commitment=commitment))
+
+
+def request_seal(table: Table, draw: Draw) -> None:
+    """Fixes the next hand's players, if there are enough."""
+    ready = {
+        seat.number
+        for seat in table.seats.values()
+        if seat.stack > table.config.ante and not seat.sitting_out and not seat.leaving
+    }
+    waiting = {number for number in ready if table.seats[number].waiting}
+    lineup = engine.next_lineup(ready - waiting, waiting, table.lineup, draw)
+    if lineup is None:
+        return
+    request = ev.SealRequested(
+        hand=table.hand + 1,
+        attempt=table.burned_attempts + 1,
+        button=lineup.button,
+        big_blind_seat=lineup.big_blind,
+        missed_blind_seats=sorted(
+            engine.missed_blinds(table.seats.keys() - ready, table.lineup, lineup)
+        ),
+    )
+    for number in lineup.seats:
+        seat = table.seats[number]
+        sealed = request.seats.add(seat=number, player_id=seat.player_id)
+        if seat.commitment and table.penalties.bars(seat.player_id, request.hand):
+            request.left_out_seats.append(number)
+        else:
+            sealed.commitment = seat.commitment
+    table.emit(request)
+
+
+def ask_for_nonces(table: Table, seal: dealing_pb2.Seal) -> None:
+    deadline_ms = table.now_ms + table.config.reveal_timeout_ms
+    table.emit(ev.DecksSealed(seal=seal, deadline_ms=deadline_ms))
+
+
+def reveal(table: Table, player_id: str, request: table_pb2.RevealNonceRequest) -> None:
+    """Takes a nonce. It reaches the log with the others, in `close_reveals`."""
+    check_commitment("next_commitment", request.next_commitment)
+    number = table.seat_of(player_id).number
+    deal = table.deal
+    named = (request.hand, request.attempt)
+    if not deal or not deal.seal or deal.closed or named != (deal.seal.hand, deal.seal.attempt):
+        raise Refusal(Reason.STALE_SEAL, "that seal is not waiting for nonces")
+    if number not in missing_nonces(deal):
+        raise Refusal(Reason.STALE_SEAL, "that seal is not waiting for a nonce of yours")
+    committed = next(sealed.commitment for sealed in deal.request.seats if sealed.seat == number)
+    if (
+        len(request.nonce) != fairness.NONCE_BYTES
+        or fairness.commitment(table.table_id, player_id, request.nonce) != committed
+    ):
+        raise Refusal(Reason.WRONG_NONCE, "the nonce does not match your commitment in the seal")
+    deal.reveals[number] = ev.Reveal(
+        seat=number, nonce=request.nonce, next_commitment=request.next_commitment
+    )
+
+
+def missing_nonces(deal: Deal) -> list[int]:
+    return [s.seat for s in deal.request.seats if s.commitment and s.seat not in deal.reveals]
+
+
+def close_reveals(table: Table, deal: Deal) -> None:
+    missing = missing_nonces(deal)
+    table.emit(
+        ev.RevealsClosed(
+            reveals=[deal.reveals[number] for number in sorted(deal.reveals)],
+            missing_seats=missing,
+            blamed=bool(missing) and not deal.interrupted,
+        )
+    )

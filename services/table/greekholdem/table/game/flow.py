@@ -1,0 +1,139 @@
+"""What a table does by itself, and what it then waits for.
+
+    players -> pause -> SEAL -> reveals -> CUT -> action, BOARD, action ... -> hand ends
+                          ^         |
+                          +-- BURN -+          (capitals are steps of the dealer's)
+
+What a table waits for follows from its state alone, so a recovered table picks up where it was.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from greekholdem import engine
+from greekholdem.internal.v1 import dealer_pb2
+from greekholdem.receipts.record import rules_hash
+from greekholdem.table.game import dealing, hands, seats
+from greekholdem.table.game.state import Deal, Play, Table
+from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1 import game_pb2
+
+
+class Need(Enum):
+    PLAYERS = auto()
+    PAUSE = auto()
+    REVEALS = auto()
+    ACTION = auto()
+    DEALER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    need: Need
+    since_seq: int  # tells one turn, or one step of the dealer's, from the next
+    until_ms: int = 0  # of a pause
+
+
+def advance(table: Table) -> Wait | None:
+    """Moves the table on as far as it can go alone. None means that it is between hands.
+
+    The caller may take a snapshot or hand the table over at that point, or else `deal_next`.
+    """
+    wait = _advance_deal(table, table.deal) if table.deal else None
+    seats.tidy(table)
+    return wait
+
+
+def deal_next(table: Table, draw: dealing.Draw) -> Wait:
+    """Between hands. Sealing starts halfway through the pause, so the cut costs no extra time."""
+    if table.status == game_pb2.TABLE_STATUS_OPEN:
+        seal_at_ms = table.hand_ended_ms + table.config.hand_pause_ms // 2
+        if table.config.hand_pause_ms and table.now_ms < seal_at_ms:
+            return Wait(Need.PAUSE, table.deal_seq, seal_at_ms)
+        dealing.request_seal(table, draw)
+    return Wait(Need.DEALER if table.deal else Need.PLAYERS, table.deal_seq)
+
+
+def _advance_deal(table: Table, deal: Deal) -> Wait | None:
+    if deal.play:
+        return _advance_play(table, deal, deal.play)
+    if deal.seal and not deal.closed:
+        if dealing.missing_nonces(deal):
+            return Wait(Need.REVEALS, table.deal_seq)
+        dealing.close_reveals(table, deal)
+    deal_at_ms = table.hand_ended_ms + table.config.hand_pause_ms
+    cut_is_next = deal.closed and not deal.closed.missing_seats
+    if cut_is_next and table.config.hand_pause_ms and table.now_ms < deal_at_ms:
+        return Wait(Need.PAUSE, table.deal_seq, deal_at_ms)
+    return Wait(Need.DEALER, table.deal_seq)
+
+
+def _advance_play(table: Table, deal: Deal, play: Play) -> Wait | None:
+    while True:
+        match due := play.hand.due:
+            case engine.Turn() if table.seats[due.seat].leaving:
+                hands.fold_leaver(table, play, due)
+            case engine.Turn():
+                if not play.turn:
+                    hands.offer_turn(table, play, due)
+                return Wait(Need.ACTION, table.deal_seq)
+            case engine.ShowdownDue() if play.hole_cards:
+                hands.show_down(table, play)
+            case engine.ShowdownDue() | engine.BoardDue():
+                return Wait(Need.DEALER, table.deal_seq)
+            case None:
+                hands.end(table, deal, play)
+                return None
+
+
+def run_out_of_time(table: Table) -> None:
+    deal, play = table.deal, table.play
+    if play and isinstance(due := play.hand.due, engine.Turn):
+        hands.time_out(table, play, due)
+    elif deal and deal.seal and not deal.closed:
+        dealing.close_reveals(table, deal)
+
+
+def restart_clock(table: Table) -> None:
+    """After an outage of ours, whoever we are waiting for gets their full time again."""
+    deal, play = table.deal, table.play
+    if play and play.turn and isinstance(due := play.hand.due, engine.Turn):
+        hands.offer_turn(table, play, due)
+    elif deal and deal.seal and not deal.closed:
+        deal.interrupted = True
+        dealing.ask_for_nonces(table, deal.seal)
+
+
+def dealer_step(table: Table, deal: Deal) -> dealer_pb2.Step:
+    """Every argument comes from the log, so a stale owner can only repeat what was decided."""
+    request = deal.request
+    step = dealer_pb2.Step(table_id=table.table_id, hand=request.hand, attempt=request.attempt)
+    if deal.play and isinstance(deal.play.hand.due, engine.BoardDue):
+        step.board.dealt = len(deal.play.board)
+    elif deal.play:
+        step.hole_cards.SetInParent()
+    elif deal.closed is None:
+        step.seal.seats.extend(request.seats)
+        step.seal.button = request.button
+        step.seal.rules_hash = rules_hash(table.rules, table.config.currency)
+    elif deal.closed.missing_seats:
+        step.burn.missing_seats.extend(deal.closed.missing_seats)
+        step.burn.blamed = deal.closed.blamed
+    else:
+        step.cut.SetInParent()
+        step.cut.nonces.extend(reveal.nonce for reveal in deal.closed.reveals)
+    return step
+
+
+def dealer_answered(table: Table, deal: Deal, result: dealer_pb2.StepResult) -> None:
+    """Takes the result of `dealer_step`."""
+    if deal.play and result.board:
+        hands.deal_board(table, deal.play, result.board)
+    elif deal.play:
+        deal.play.hole_cards = list(result.hole_cards)
+    elif deal.closed is None:
+        dealing.ask_for_nonces(table, result.seal)
+    elif deal.closed.missing_seats:
+        table.emit(ev.SealBurned(deck_secrets=result.secrets))
+    else:
+        hands.start(table, deal, result.played_deck, result.secrets[0], result.hole_cards)

@@ -1,0 +1,86 @@
+"""A table between hands, in its stored form."""
+
+from greekholdem import engine
+from greekholdem.internal.v1 import table_storage_pb2 as pb
+from greekholdem.table.game.penalties import Penalties, Penalty
+from greekholdem.table.game.state import Seat, Table, UnknownFormat
+
+VERSION = 1
+
+
+def take_snapshot(table: Table) -> pb.Snapshot:
+    if table.deal:
+        raise RuntimeError("a snapshot can be taken only between hands")
+    snapshot = pb.Snapshot(
+        version=VERSION,
+        seq=table.seq,
+        config=table.config,
+        status=table.status,
+        seats=map(_store_seat, table.seats.values()),
+        hand=table.hand,
+        hand_ended_ms=table.hand_ended_ms,
+        burned_attempts=table.burned_attempts,
+        buy_in=table.buy_in,
+        settlement=table.settlement,
+    )
+    if table.lineup:
+        snapshot.hand_seats.extend(table.lineup.seats)
+        snapshot.button, snapshot.big_blind_seat = table.lineup.button, table.lineup.big_blind
+    for player_id, penalty in table.penalties.by_player.items():
+        snapshot.penalties.add(
+            player_id=player_id, burns=penalty.burns, until_hand=penalty.until_hand
+        )
+    return snapshot
+
+
+def restore(table_id: str, snapshot: pb.Snapshot) -> Table:
+    if snapshot.version != VERSION:
+        raise UnknownFormat(f"table {table_id} has a snapshot of version {snapshot.version}")
+    lineup = engine.Lineup(tuple(snapshot.hand_seats), snapshot.button, snapshot.big_blind_seat)
+    penalties = {p.player_id: Penalty(p.burns, p.until_hand) for p in snapshot.penalties}
+    return Table(
+        table_id,
+        snapshot.config,
+        seq=snapshot.seq,
+        status=snapshot.status,
+        seats={stored.seat: _restore_seat(stored) for stored in snapshot.seats},
+        hand=snapshot.hand,
+        lineup=lineup if snapshot.hand else None,
+        hand_ended_ms=snapshot.hand_ended_ms,
+        burned_attempts=snapshot.burned_attempts,
+        buy_in=snapshot.buy_in,
+        settlement=snapshot.settlement,
+        penalties=Penalties(penalties),
+    )
+
+
+def _store_seat(seat: Seat) -> pb.StoredSeat:
+    return pb.StoredSeat(
+        seat=seat.number,
+        player_id=seat.player_id,
+        sitting=seat.sitting,
+        stack=seat.stack,
+        pending_chips=seat.pending_chips,
+        open_buy_ins=seat.open_buy_ins.values(),
+        sitting_out=seat.sitting_out,
+        waiting=seat.waiting,
+        leaving=seat.leaving,
+        commitment=seat.commitment,
+        timeouts=seat.timeouts,
+    )
+
+
+def _restore_seat(stored: pb.StoredSeat) -> Seat:
+    return Seat(
+        number=stored.seat,
+        player_id=stored.player_id,
+        sitting=stored.sitting,
+        stack=stored.stack,
+        pending_chips=stored.pending_chips,
+        open_buy_ins={intent.buy_in: intent for intent in stored.open_buy_ins},
+        sitting_out=stored.sitting_out,
+        waiting=stored.waiting,
+        leaving=stored.leaving,
+        commitment=stored.commitment,
+        timeouts=stored.timeouts,
+    )

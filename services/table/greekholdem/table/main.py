@@ -1,0 +1,80 @@
+"""Wires a table node."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from greekholdem.internal.v1.relay_pb2_grpc import add_RelayServiceServicer_to_server
+from greekholdem.runtime import server
+from greekholdem.runtime.auth import Authenticator
+from greekholdem.runtime.bus import Bus
+from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.settings import split_address
+from greekholdem.table.api.books import Books
+from greekholdem.table.api.relayed import Relayed
+from greekholdem.table.api.session import Floor
+from greekholdem.table.api.tables import Tables
+from greekholdem.table.owning.node import Node
+from greekholdem.table.peers import open_peers
+from greekholdem.table.settings import TableSettings
+from greekholdem.table.store.database import open_store
+from greekholdem.table.streams.balances import Balances
+from greekholdem.table.streams.feeds import Feeds
+from greekholdem.v1.books_pb2_grpc import add_BooksServiceServicer_to_server
+from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
+
+
+def serve() -> None:
+    server.run("table", TableSettings.from_environment(), wire)
+
+
+@asynccontextmanager
+async def wire(
+    settings: TableSettings, authenticator: Authenticator
+) -> AsyncIterator[server.Wiring]:
+    host, port = split_address(settings.advertise or settings.listen)
+    if host in ("0.0.0.0", "::") or not port:
+        raise SetupError("set GREEKHOLDEM_ADVERTISE to the host:port at which nodes reach this one")
+    async with (
+        # Two pools, so that a crowd of readers can hold up neither a commit nor a lease.
+        open_store(settings.database_url) as writes,
+        open_store(settings.database_url) as reads,
+        Bus(settings.redis_url) as bus,
+        open_peers(settings) as peers,
+    ):
+        feeds = Feeds(reads, bus, peers)
+        node = Node(settings, writes, reads, peers, feeds)
+        tables = Tables(reads, Floor(authenticator, node, feeds, Balances(bus)))
+        relayed = Relayed(node)
+
+        async def drain() -> None:
+            await node.drain()
+            tables.end_streams()
+            relayed.end_streams()
+
+        await node.start()
+        poller = asyncio.create_task(feeds.poll())
+        try:
+            yield server.Wiring(
+                servicers={
+                    "greekholdem.v1.TableService": partial(
+                        add_TableServiceServicer_to_server, tables
+                    ),
+                    "greekholdem.v1.BooksService": partial(
+                        add_BooksServiceServicer_to_server, Books(reads, peers)
+                    ),
+                    "greekholdem.internal.v1.RelayService": partial(
+                        add_RelayServiceServicer_to_server, relayed
+                    ),
+                },
+                probes={
+                    "postgres": writes.ping,
+                    "redis": bus.ping,
+                    **peers.probes,
+                },
+                drain=drain,
+            )
+        finally:
+            poller.cancel()
+            await node.drain()

@@ -1,0 +1,138 @@
+"""Group commit. A table decides at once, in memory, and whatever depends on a decision waits here.
+
+Nothing that an owner decides may leave the node before it is committed: no reply, no event, no
+call to the dealer or the wallet. If a commit fails, or its outcome is unknown, the owner is thrown
+away and the table is loaded again under a new epoch.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import structlog
+
+from greekholdem.runtime.database import OUTAGES
+from greekholdem.table import metrics
+from greekholdem.table.game.money import MONEY_EVENTS, outbox_entry
+from greekholdem.table.game.snapshot import take_snapshot
+from greekholdem.table.game.state import Table
+from greekholdem.table.store import commits, log
+from greekholdem.table.store.answers import Answer
+from greekholdem.table.store.database import Database
+from greekholdem.v1.events_pb2 import Event
+from greekholdem.wire.facts import content
+
+MAX_TABLES_PER_COMMIT = 500
+EVENTS_PER_SNAPSHOT = 100  # at least: a snapshot waits for the end of the hand
+
+Announce = Callable[[str, Sequence[Event], bytes], None]
+
+_log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class _Draft:
+    commit: commits.Commit
+    events: list[Event] = field(default_factory=list)
+    afterwards: list[Callable[[], object]] = field(default_factory=list)
+
+
+class Journal:
+    """One table's uncommitted work."""
+
+    def __init__(
+        self, table: Table, epoch: int, committer: "Committer", on_failure: Callable[[], None]
+    ) -> None:
+        self._table = table
+        self._committer = committer
+        self._snapshot_seq = 0
+        self._draft = _Draft(commits.Commit(table.table_id, epoch, after_seq=table.seq))
+        self.on_failure = on_failure
+
+    def keep(self, answer: Answer) -> None:
+        self._draft.commit.answers.append(answer)
+
+    def checkpoint(self) -> None:
+        """Call between hands."""
+        if self._table.emitted and self._table.seq >= self._snapshot_seq + EVENTS_PER_SNAPSHOT:
+            self._draft.commit.snapshot = take_snapshot(self._table)
+            self._snapshot_seq = self._table.seq
+
+    def commit(self, then: Callable[[], object] | None = None) -> None:
+        """Commits all that the table has emitted, soon, and runs `then` if it still owns it."""
+        if then:
+            self._draft.afterwards.append(then)
+        self._committer.queue(self)
+
+    def take_draft(self) -> _Draft:
+        table, draft = self._table, self._draft
+        commit = draft.commit
+        self._draft = _Draft(commits.Commit(table.table_id, commit.epoch, after_seq=table.seq))
+        draft.events, table.emitted = table.emitted, []
+        commit.seq, commit.status, commit.players = table.seq, table.status, len(table.seats)
+        commit.events = log.encode(draft.events)
+        for event in draft.events:
+            if isinstance(fact := content(event), MONEY_EVENTS):
+                commit.money = True
+                if entry := outbox_entry(table.table_id, table.config.currency, fact):
+                    commit.outbox.append(entry)
+                if event.HasField("hand_ended"):
+                    commit.hand_ends.append(event)
+        return draft
+
+
+class Committer:
+    """Writes one statement at a time, with all that the node's tables have queued meanwhile."""
+
+    def __init__(self, db: Database, announce: Announce) -> None:
+        self._db = db
+        self._announce = announce
+        self._queued: dict[Journal, None] = {}
+        self._writer: asyncio.Task[None] | None = None
+
+    def queue(self, journal: Journal) -> None:
+        self._queued[journal] = None
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_all())
+
+    def forget(self, journal: Journal) -> None:
+        self._queued.pop(journal, None)
+
+    async def flush(self, timeout_s: float) -> None:
+        if self._writer:
+            await asyncio.wait([self._writer], timeout=timeout_s)
+
+    async def _write_all(self) -> None:
+        while self._queued:
+            journals = list(islice(self._queued, MAX_TABLES_PER_COMMIT))
+            for journal in journals:
+                del self._queued[journal]
+            try:
+                await self._write(journals)
+            except Exception as error:
+                if isinstance(error, OUTAGES):
+                    _log.warning("a commit may have failed", error=repr(error))
+                else:
+                    _log.exception("a commit failed")
+                for journal in journals:
+                    journal.on_failure()
+
+    async def _write(self, journals: list[Journal]) -> None:
+        drafts = [journal.take_draft() for journal in journals]
+        started = time.perf_counter()
+        passed = await commits.write(self._db, [draft.commit for draft in drafts])
+        metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
+        metrics.COMMIT_TABLES.observe(len(drafts))
+        for journal, draft in zip(journals, drafts, strict=True):
+            table_id = draft.commit.table_id
+            if table_id not in passed:
+                _log.warning("another node has taken a table", table_id=table_id)
+                journal.on_failure()
+                continue
+            if draft.events:
+                metrics.count(draft.events)
+                self._announce(table_id, draft.events, draft.commit.events)
+            for then in draft.afterwards:
+                then()

@@ -1,0 +1,189 @@
+"""Which tables this node owns, and the way from any request to its table's owner."""
+
+import asyncio
+import math
+import random
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+import structlog
+
+from greekholdem.runtime.database import OUTAGES
+from greekholdem.runtime.guard import as_refusal
+from greekholdem.table import metrics
+from greekholdem.table.game.state import Table, UnknownFormat
+from greekholdem.table.owning.journal import Committer
+from greekholdem.table.owning.owner import Owner, Surroundings
+from greekholdem.table.owning.relay import Relays
+from greekholdem.table.peers import Peers
+from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
+from greekholdem.table.settings import TableSettings
+from greekholdem.table.store import log
+from greekholdem.table.store.database import Database
+from greekholdem.table.store.leases import Holding, Leases, Survey
+from greekholdem.table.streams.feeds import Feeds
+from greekholdem.v1 import game_pb2
+
+ROUNDS_PER_LEASE = 4
+MAX_ADOPTIONS_PER_ROUND = 2000
+DRAIN_TIMEOUT_S = 2
+
+_log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class _Search:
+    """Requests that wait while the node finds out who owns their table, or takes it."""
+
+    task: asyncio.Task[None]
+    waiting: list[tuple[Request, Respond, bool]] = field(default_factory=list)
+
+
+class Node:
+    def __init__(
+        self, settings: TableSettings, writes: Database, reads: Database, peers: Peers, feeds: Feeds
+    ) -> None:
+        self._settings = settings
+        self._reads = reads
+        self._feeds = feeds
+        self._leases = Leases(writes, settings.advertise or settings.listen, settings.lease_s)
+        self._committer = Committer(writes, feeds.committed)
+        self._around = Surroundings(reads, self._committer, peers, feeds.dealt, self._dropped)
+        self._relays = Relays(peers.identity)
+        self._owners: dict[str, Owner] = {}
+        self._searches: dict[str, _Search] = {}
+        self._unreadable: set[str] = set()
+        self._rounds: list[asyncio.Task[None]] = []
+        self._draining = False
+
+    async def start(self) -> None:
+        await self._leases.renew()
+        # Apart, so that a slow survey cannot cost the node its lease.
+        self._rounds = [
+            asyncio.create_task(self._repeat(work)) for work in (self._leases.renew, self._tend)
+        ]
+
+    async def drain(self) -> None:
+        """Commits what is decided and lets every table go. Hands in play go on elsewhere."""
+        if self._draining:
+            return
+        self._draining = True
+        for task in (*self._rounds, *(search.task for search in self._searches.values())):
+            task.cancel()
+        await self._committer.flush(DRAIN_TIMEOUT_S)
+        for owner in list(self._owners.values()):
+            owner.drop()
+        await self._relays.keep_only(())
+        try:
+            await asyncio.wait_for(self._leases.resign(), DRAIN_TIMEOUT_S)
+        except OUTAGES as error:
+            _log.warning("left the leases to lapse", error=repr(error))
+
+    def submit(self, request: Request, respond: Respond, relayed: bool = False) -> None:
+        """`respond` is called exactly once, and perhaps before this returns."""
+        table_id = request.message.table_id
+        if self._draining:
+            respond(try_again("this node is stopping"))
+        elif owner := self._owners.get(table_id):
+            owner.submit(request, respond)
+        elif relayed or not self._relays.forward(request, respond):
+            self._search(table_id).waiting.append((request, respond, relayed))
+
+    def _search(self, table_id: str) -> _Search:
+        if table_id not in self._searches:
+            self._searches[table_id] = _Search(asyncio.create_task(self._find_owner(table_id)))
+        return self._searches[table_id]
+
+    async def _find_owner(self, table_id: str) -> None:
+        failure = try_again("the table is between owners")
+        try:
+            epoch = None if table_id in self._unreadable else await self._leases.claim(table_id)
+            if epoch is not None:
+                await self._load(table_id, epoch)
+            elif (holder := await self._leases.holder(table_id)) not in (None, self._leases.node):
+                self._relays.route(table_id, holder)
+        except Exception as error:
+            failure = refusal_reply(as_refusal(error))
+        finally:
+            for request, respond, relayed in self._searches.pop(table_id).waiting:
+                if owner := self._owners.get(table_id):
+                    owner.submit(request, respond)
+                elif relayed or not self._relays.forward(request, respond):
+                    respond(failure)
+
+    async def _load(self, table_id: str, epoch: int) -> None:
+        try:
+            table = await log.load(self._reads, table_id)
+        except UnknownFormat as error:
+            _log.error("leaving a table to a newer version", error=str(error))
+            self._unreadable.add(table_id)
+            await self._leases.release(table_id, epoch)
+            return
+        metrics.LOADS.inc()
+        self._owners[table_id] = owner = Owner(table, epoch, self._around)
+        self._feeds.gained(table_id, table.seq)
+        owner.start()
+
+    def _dropped(self, owner: Owner) -> None:
+        del self._owners[owner.table.table_id]
+        self._feeds.lost(owner.table.table_id)
+
+    async def _repeat(self, work: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await work()
+            except OUTAGES as error:
+                _log.warning("the database did not answer", error=repr(error))
+                # No action can be committed now, so no clock may go on running.
+                for owner in list(self._owners.values()):
+                    owner.drop()
+            except Exception:
+                _log.exception("tending the tables failed")
+            await asyncio.sleep(self._settings.lease_s / ROUNDS_PER_LEASE)
+
+    async def _tend(self) -> None:
+        surveyed = list(self._owners.items())  # one loaded during the survey may not be in it
+        survey = await self._leases.survey()
+        for table_id, owner in surveyed:
+            holding = survey.holdings.get(table_id)
+            if holding and holding.epoch == owner.epoch:
+                owner.set_status(self._status(owner, holding))
+            else:
+                owner.drop()
+        self._balance(survey)
+        await self._relays.keep_only(survey.nodes)
+        for table_id, owner in list(self._owners.items()):
+            closed = owner.table.status == game_pb2.TABLE_STATUS_CLOSED
+            if (closed or not owner.dealing) and owner.idle:
+                owner.drop()
+                let_go = self._leases.release if closed else self._leases.hand_over
+                await let_go(table_id, owner.epoch)
+        self._measure([owner.table for owner in self._owners.values()])
+
+    def _status(self, owner: Owner, holding: Holding) -> game_pb2.TableStatus.ValueType:
+        if holding.refused:
+            return game_pb2.TABLE_STATUS_HALTED
+        oldest = holding.oldest_unsettled
+        if oldest and owner.table.settlement - oldest + 1 >= self._settings.max_unsettled:
+            return game_pb2.TABLE_STATUS_BACKLOGGED
+        return game_pb2.TABLE_STATUS_OPEN
+
+    def _balance(self, survey: Survey) -> None:
+        """Takes ownerless tables up to an even share, or winds down those beyond it."""
+        share = math.ceil(survey.open_tables / max(1, len(survey.nodes)))
+        kept = [o for o in self._owners.values() if o.dealing and not o.table.closing]
+        for owner in kept[share:]:
+            owner.dealing = False
+        unloaded = survey.holdings.keys() - self._owners.keys()
+        ownerless = list(set(survey.ownerless) - self._unreadable - self._owners.keys())
+        random.shuffle(ownerless)  # so that nodes do not all reach for the same ones
+        room = min(share - len(kept) - len(unloaded), MAX_ADOPTIONS_PER_ROUND)
+        for table_id in (*unloaded, *ownerless[: max(0, room)]):
+            self._search(table_id)
+
+    @staticmethod
+    def _measure(tables: Sequence[Table]) -> None:
+        stopped = (game_pb2.TABLE_STATUS_BACKLOGGED, game_pb2.TABLE_STATUS_HALTED)
+        metrics.TABLES.set(len(tables))
+        metrics.SEATED.set(sum(len(table.seats) for table in tables))
+        metrics.STOPPED.set(sum(table.status in stopped for table in tables))

@@ -1,0 +1,151 @@
+"""Calls to our other services."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+import grpc
+import structlog
+
+from greekholdem.internal.v1 import dealer_pb2, dealer_pb2_grpc, ledger_pb2, ledger_pb2_grpc
+from greekholdem.runtime.batching import Batcher
+from greekholdem.runtime.channels import bearer, open_channel
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.health import Probe, ask_health
+from greekholdem.table.settings import CallerSettings
+from greekholdem.v1.dealing_pb2 import HoleCards
+
+CALL_TIMEOUT_S = 10
+READ_BOOKS_TIMEOUT_S = 3600
+RETRY_DELAY_S = 0.25
+TOKEN_REREAD_S = 5
+MAX_BATCH = 500
+MAX_QUEUED = 100_000
+
+T = TypeVar("T")
+
+_log = structlog.get_logger()
+
+
+class Identity:
+    """How this service presents itself to the others."""
+
+    def __init__(self, settings: CallerSettings) -> None:
+        self._token_file = settings.service_token_file
+        self._token = ""
+        self._reread_at_s = 0.0
+        self._credentials = None
+        if settings.tls_cert_file or settings.tls_ca_file:
+            files = (settings.tls_ca_file, settings.tls_key_file, settings.tls_cert_file)
+            self._credentials = grpc.ssl_channel_credentials(
+                *(file.read_bytes() if file else None for file in files)
+            )
+
+    def connect(self, addresses: str) -> grpc.aio.Channel:
+        return open_channel(addresses.replace(",", " ").split(), self._credentials)
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str]]:
+        if time.monotonic() >= self._reread_at_s:
+            self._token = self._token_file.read_text("utf-8-sig").strip()
+            self._reread_at_s = time.monotonic() + TOKEN_REREAD_S
+        return bearer(self._token)
+
+
+class Peers:
+    """The dealer and the wallet. A call that gets no answer raises UNAVAILABLE."""
+
+    def __init__(
+        self, identity: Identity, dealer: grpc.aio.Channel, wallet: grpc.aio.Channel
+    ) -> None:
+        self.identity = identity
+        self.probes: dict[str, Probe] = {
+            "dealer": lambda: ask_health(dealer),
+            "wallet": lambda: ask_health(wallet),
+        }
+        self._dealer = dealer_pb2_grpc.DealerServiceStub(dealer)
+        self._ledger = ledger_pb2_grpc.LedgerServiceStub(wallet)
+        self._steps = Batcher(self._deal, MAX_BATCH, MAX_QUEUED)
+        self._buy_ins = Batcher(self._fund, MAX_BATCH, MAX_QUEUED)
+
+    async def deal(self, step: dealer_pb2.Step) -> dealer_pb2.StepResult:
+        result = await self._steps.submit(step)
+        if result.HasField("error"):
+            raise Refusal.from_error(result.error)
+        return result
+
+    async def hole_cards(self, table_id: str, hand: int) -> Sequence[HoleCards]:
+        step = dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
+        return (await self.deal(step)).hole_cards
+
+    async def fund(self, buy_in: ledger_pb2.BuyIn) -> ledger_pb2.BuyInResult:
+        return await self._buy_ins.submit(buy_in)
+
+    async def settle(
+        self, settlements: Sequence[ledger_pb2.Settlement]
+    ) -> Sequence[ledger_pb2.SettlementResult]:
+        request = ledger_pb2.SettleRequest(settlements=settlements)
+        return (await self._call("wallet", self._ledger.Settle, request)).results
+
+    async def close(
+        self, closings: Sequence[dealer_pb2.Closing]
+    ) -> Sequence[dealer_pb2.ClosingResult]:
+        request = dealer_pb2.CloseRequest(closings=closings)
+        return (await self._call("dealer", self._dealer.Close, request)).results
+
+    async def read_books(self) -> AsyncIterator[ledger_pb2.ReadBooksResponse]:
+        try:
+            async for piece in self._ledger.ReadBooks(
+                ledger_pb2.ReadBooksRequest(),
+                metadata=self.identity.metadata,
+                timeout=READ_BOOKS_TIMEOUT_S,
+            ):
+                yield piece
+        except grpc.aio.AioRpcError as error:
+            raise _unanswered("wallet", error) from None
+
+    async def _deal(self, steps: list[dealer_pb2.Step]) -> Sequence[dealer_pb2.StepResult]:
+        request = dealer_pb2.DealRequest(steps=steps)
+        return (await self._call("dealer", self._dealer.Deal, request)).results
+
+    async def _fund(self, buy_ins: list[ledger_pb2.BuyIn]) -> Sequence[ledger_pb2.BuyInResult]:
+        request = ledger_pb2.FundRequest(buy_ins=buy_ins)
+        return (await self._call("wallet", self._ledger.Fund, request)).results
+
+    async def _call(self, peer: str, method: Callable[..., Awaitable[T]], request: object) -> T:
+        try:
+            return await method(request, metadata=self.identity.metadata, timeout=CALL_TIMEOUT_S)
+        except grpc.aio.AioRpcError as error:
+            raise _unanswered(peer, error) from None
+
+
+@asynccontextmanager
+async def open_peers(settings: CallerSettings) -> AsyncIterator[Peers]:
+    identity = Identity(settings)
+    async with (
+        identity.connect(settings.dealer_address) as dealer,
+        identity.connect(settings.wallet_address) as wallet,
+    ):
+        yield Peers(identity, dealer, wallet)
+
+
+async def until_answered(ask: Callable[[], Awaitable[T]], **context: object) -> T:
+    """For calls that are safe to repeat, and that a table cannot go on without."""
+    complained = False
+    while True:
+        try:
+            return await ask()
+        except (Refusal, OSError) as error:
+            outage = isinstance(error, Refusal) and error.reason is Reason.UNAVAILABLE
+            if not outage and not complained:
+                _log.error("a table is stuck on a refused call", error=str(error), **context)
+                complained = True
+        await asyncio.sleep(RETRY_DELAY_S)
+
+
+def _unanswered(peer: str, error: grpc.aio.AioRpcError) -> Refusal:
+    # Even a refusal of the whole call, such as for our token, says nothing of an earlier try.
+    _log.warning(f"the {peer} did not answer", error=str(Refusal.from_rpc(error)))
+    return Refusal(Reason.UNAVAILABLE, f"the {peer} did not answer; try again")

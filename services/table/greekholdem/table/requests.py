@@ -1,0 +1,90 @@
+"""A request to one table, and how it is recognised when it comes again."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Self, TypeAlias
+
+from google.protobuf.message import Message
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_id
+from greekholdem.table.store.log import no_such_table
+from greekholdem.v1 import table_pb2 as pb
+
+TableRequest: TypeAlias = (
+    pb.ActRequest
+    | pb.RevealNonceRequest
+    | pb.CommitNonceRequest
+    | pb.SitRequest
+    | pb.TopUpRequest
+    | pb.SitOutRequest
+    | pb.LeaveRequest
+    | pb.CloseTableRequest
+    | pb.VoidHandRequest
+)
+Respond: TypeAlias = Callable[[pb.Reply], None]
+
+KEY_BYTES = 16
+FINGERPRINT_BYTES = 8
+TABLE_ID_BYTES = 8
+MAX_REQUEST_BYTES = 4096
+
+_TABLE_ID = re.compile(f"[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")
+
+
+@dataclass(slots=True)
+class Request:
+    subject: str
+    message: TableRequest
+    key: bytes
+    fingerprint: bytes
+    # Set for an action or a reveal. These name the one moment at which they can apply, so one that
+    # applies cannot be a retry, and need not wait for a look-up.
+    hand: int
+
+    @classmethod
+    def of(cls, subject: str, message: TableRequest) -> Self:
+        check_table_id(message.table_id)
+        match message:
+            case pb.ActRequest():
+                hand, scope = message.hand, f"turn {message.hand} {message.turn}"
+            case pb.RevealNonceRequest():
+                hand, scope = message.hand, f"seal {message.hand} {message.attempt}"
+            case _:
+                hand, scope = 0, ""
+        key = request_key(subject, message.request_id, scope)
+        return cls(subject, message, key, fingerprint_of(message), min(hand, 2**63 - 1))
+
+
+def check_table_id(table_id: str) -> str:
+    if not _TABLE_ID.fullmatch(table_id):
+        check_id("table_id", table_id)
+        raise no_such_table()
+    return table_id
+
+
+def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
+    check_id("request_id", request_id)
+    # No id holds a control character, so the line ends keep the three apart.
+    return sha256(f"{subject}\n{request_id}\n{scope}".encode()).digest()[:KEY_BYTES]
+
+
+def fingerprint_of(message: Message) -> bytes:
+    encoded = message.SerializeToString(deterministic=True)
+    if len(encoded) > MAX_REQUEST_BYTES:
+        raise Refusal(Reason.LIMIT_EXCEEDED, f"the request is over {MAX_REQUEST_BYTES} bytes")
+    return sha256(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
+
+
+def reused_id() -> Refusal:
+    return Refusal(Reason.REQUEST_ID_REUSED, "that request_id was used for a different request")
+
+
+def refusal_reply(refusal: Refusal) -> pb.Reply:
+    return pb.Reply(error=refusal.to_error())
+
+
+def try_again(why: str) -> pb.Reply:
+    return refusal_reply(Refusal(Reason.UNAVAILABLE, f"{why}; send the request again"))

@@ -1,0 +1,67 @@
+"""Hands new outbox entries to the workers, and settles by itself those that no worker has."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import structlog
+from kombu.exceptions import KombuError
+from prometheus_client import Gauge
+from redis.exceptions import RedisError
+
+from greekholdem.runtime.database import OUTAGES
+from greekholdem.runtime.errors import Refusal
+from greekholdem.table.settlement.settler import MAX_TABLES_PER_BATCH, Path, Settler
+from greekholdem.table.settlement.worker import Workers
+from greekholdem.table.store.outbox import Outbox
+
+POLL_S = 0.1
+SLOW_POLL_S = 1
+PATIENCE_S = 5  # how long the workers have, before an entry is overdue
+
+_FORESEEN = (*OUTAGES, Refusal, KombuError, RedisError)
+
+_log = structlog.get_logger()
+_BACKLOG = Gauge("greekholdem_outbox_entries", "Settlements waiting in the outbox.")
+_REFUSED = Gauge("greekholdem_outbox_refused", "Refused settlements. Each halts a table.")
+_AGE = Gauge("greekholdem_outbox_age_seconds", "The age of the oldest waiting settlement.")
+
+
+async def poll(outbox: Outbox, workers: Workers, settler: Settler) -> None:
+    async def hand_over_new() -> None:
+        table_ids = await outbox.claim_new(PATIENCE_S)
+        for at in range(0, len(table_ids), MAX_TABLES_PER_BATCH):
+            await workers.hand_over(table_ids[at : at + MAX_TABLES_PER_BATCH], PATIENCE_S)
+
+    async def settle_overdue() -> None:
+        await settler.settle(await outbox.claim_overdue(SLOW_POLL_S), Path.DIRECT)
+
+    async def measure() -> None:
+        backlog = await outbox.backlog()
+        _BACKLOG.set(backlog.entries)
+        _REFUSED.set(backlog.refused)
+        _AGE.set(backlog.oldest_s)
+
+    await asyncio.gather(
+        _repeat(hand_over_new, POLL_S),
+        _repeat(settle_overdue, SLOW_POLL_S),
+        _repeat(measure, SLOW_POLL_S),
+    )
+
+
+async def attempt(work: Awaitable[None]) -> bool:
+    """Whatever goes wrong, the entries stay in the outbox and fall overdue."""
+    try:
+        await work
+    except _FORESEEN as error:
+        _log.warning("settlement must wait", error=repr(error))
+    except Exception:
+        _log.exception("settlement failed")
+    else:
+        return True
+    return False
+
+
+async def _repeat(work: Callable[[], Awaitable[None]], every_s: float) -> None:
+    while True:
+        succeeded = await attempt(work())
+        await asyncio.sleep(every_s if succeeded else SLOW_POLL_S)

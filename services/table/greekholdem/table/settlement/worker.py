@@ -1,0 +1,80 @@
+"""The Celery side: a queue on Redis that spreads settlement over every running worker.
+
+A task names tables and carries no money, so losing or repeating one is harmless. The worker runs
+in a thread of the settlement process. It shares that process's connections and metrics, and there
+is no child to outlive a crash.
+"""
+
+import asyncio
+import secrets
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from celery import Celery
+from celery.worker import state
+from celery.worker.worker import WorkController
+
+from greekholdem.runtime.bus import REDIS_TIMEOUT_S
+
+QUEUE = "greekholdem.settlement"
+TASK = "greekholdem.settle"
+
+
+class Workers:
+    def __init__(
+        self, redis_url: str, settle: Callable[[list[str]], Coroutine[Any, Any, object]]
+    ) -> None:
+        loop = asyncio.get_running_loop()
+        self._app = Celery(broker=redis_url, set_as_current=False)
+        self._app.conf.update(
+            task_default_queue=QUEUE,
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            worker_prefetch_multiplier=1,
+            broker_connection_timeout=REDIS_TIMEOUT_S,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={
+                "socket_timeout": REDIS_TIMEOUT_S,
+                "socket_connect_timeout": REDIS_TIMEOUT_S,
+                "max_retries": 0,
+            },
+        )
+
+        @self._app.task(name=TASK, shared=False)
+        def settle_tables(table_ids: list[str]) -> None:
+            asyncio.run_coroutine_threadsafe(settle(table_ids), loop).result()
+
+        self._task = settle_tables
+        self._publisher = ThreadPoolExecutor(1, "celery-publisher")
+        # A daemon, because nothing can interrupt a worker that is waiting for a dead Redis.
+        self._thread = threading.Thread(target=self._work, name="celery-worker", daemon=True)
+
+    def start(self) -> None:
+        state.should_stop = None
+        self._thread.start()
+
+    async def stop(self) -> None:
+        state.should_stop = 0  # type: ignore[assignment]  # an exit code, which stubs omit
+        self._publisher.shutdown(wait=False, cancel_futures=True)
+        await asyncio.to_thread(self._thread.join, REDIS_TIMEOUT_S)
+
+    async def hand_over(self, table_ids: list[str], expires_s: float) -> None:
+        """Celery's publishing blocks, so it is kept off the event loop."""
+        await asyncio.get_running_loop().run_in_executor(
+            self._publisher, lambda: self._task.apply_async((table_ids,), expires=expires_s)
+        )
+
+    def _work(self) -> None:
+        WorkController(
+            app=self._app,
+            hostname=f"settlement@{secrets.token_hex(4)}",
+            pool="solo",
+            concurrency=1,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()

@@ -1,0 +1,119 @@
+"""Writes what many tables have decided, in one fenced statement.
+
+It has to be one statement. Reading the epoch first would let a stale owner commit just after its
+successor had loaded the log, and holding a lock across statements would let a frozen owner block
+its successor.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Snapshot
+from greekholdem.table.store.answers import Answer
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
+
+
+@dataclass(slots=True)
+class Commit:
+    """One table's part. With no events it still proves that its sender owns the table."""
+
+    table_id: str
+    epoch: int
+    after_seq: int
+    seq: int = 0
+    status: int = 0
+    players: int = 0
+    events: bytes = b""
+    money: bool = False
+    answers: list[Answer] = field(default_factory=list)
+    outbox: list[OutboxEntry] = field(default_factory=list)
+    hand_ends: list[ev.Event] = field(default_factory=list)
+    snapshot: Snapshot | None = None
+
+
+_WRITE = f"""
+WITH asked AS (
+    SELECT * FROM unnest(
+        $1::text[], $2::bigint[], $3::bigint[], $4::bigint[],
+        $5::smallint[], $6::smallint[], $7::boolean[], $8::bytea[]
+    ) AS asked (table_id, epoch, after_seq, seq, status, players, money, events)
+), passed AS (
+    UPDATE leases
+    SET seq = asked.seq, status = asked.status, players = asked.players,
+        closed = asked.status = {TABLE_STATUS_CLOSED}
+    FROM asked
+    WHERE leases.table_id = ANY($1) AND leases.table_id = asked.table_id
+        AND leases.epoch = asked.epoch AND leases.seq = asked.after_seq
+    RETURNING asked.*
+), logged AS (
+    INSERT INTO log SELECT table_id, seq, money, events FROM passed WHERE seq > after_seq
+), answered AS (
+    INSERT INTO answers
+    SELECT * FROM unnest($9::text[], $10::bigint[], $11::bytea[], $12::bytea[], $13::bytea[])
+        AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT DO NOTHING
+), queued AS (
+    INSERT INTO outbox (table_id, number, entry)
+    SELECT * FROM unnest($14::text[], $15::bigint[], $16::bytea[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+), indexed AS (
+    INSERT INTO hands
+    SELECT * FROM unnest($17::text[], $18::bigint[], $19::bigint[], $20::bigint[], $21::bigint[])
+        AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+), attributed AS (
+    INSERT INTO hand_players (table_id, hand, player_id, ended_ms)
+    SELECT * FROM unnest($22::text[], $23::bigint[], $24::text[], $25::bigint[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+), saved AS (
+    INSERT INTO snapshots
+    SELECT * FROM unnest($26::text[], $27::bytea[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT (table_id) DO UPDATE SET snapshot = excluded.snapshot
+)
+SELECT table_id FROM passed
+"""
+
+
+async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
+    """The tables that were written. Each of the others has a newer owner."""
+    heads = (
+        (c.table_id, c.epoch, c.after_seq, c.seq, c.status, c.players, c.money, c.events)
+        for c in commits
+    )
+    answers = (
+        (c.table_id, a.hand, a.key, a.fingerprint, a.reply.SerializeToString())
+        for c in commits
+        for a in c.answers
+    )
+    outbox = (
+        (c.table_id, entry.settlement.number, entry.SerializeToString())
+        for c in commits
+        for entry in c.outbox
+    )
+    ends = [(c.table_id, event.hand_ended, event) for c in commits for event in c.hand_ends]
+    hands = ((id_, end.hand, end.first_seq, event.seq, event.time_ms) for id_, end, event in ends)
+    players = (
+        (id_, end.hand, result.player_id, event.time_ms)
+        for id_, end, event in ends
+        for result in end.results
+    )
+    snapshots = ((c.table_id, c.snapshot.SerializeToString()) for c in commits if c.snapshot)
+    passed = await db.fetch(
+        _WRITE,
+        *_columns(heads, 8),
+        *_columns(answers, 5),
+        *_columns(outbox, 3),
+        *_columns(hands, 5),
+        *_columns(players, 4),
+        *_columns(snapshots, 2),
+    )
+    return {row[0] for row in passed}
+
+
+def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
+    return list(zip(*rows, strict=True)) or [()] * width

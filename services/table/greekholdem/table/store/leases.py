@@ -1,0 +1,114 @@
+"""Who owns which table. A node is named by the address at which the others reach it.
+
+Leases only keep nodes from fighting. Safety comes from the epoch, which every claim raises and
+every commit checks.
+"""
+
+from dataclasses import dataclass
+
+from greekholdem.table.store.database import Database
+from greekholdem.table.store.log import no_such_table
+
+_LIVE_NODES = "SELECT address FROM nodes WHERE expires_at > now()"
+LEAST_BUSY_NODE = f"""(
+    {_LIVE_NODES} ORDER BY (SELECT count(*) FROM leases WHERE node = address), random() LIMIT 1
+)"""
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    epoch: int
+    oldest_unsettled: int | None
+    refused: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    nodes: list[str]
+    open_tables: int
+    ownerless: list[str]
+    holdings: dict[str, Holding]
+
+
+class Leases:
+    def __init__(self, db: Database, node: str, lease_s: float) -> None:
+        self._db = db
+        self._lease_s = lease_s
+        self.node = node
+
+    async def renew(self) -> None:
+        await self._db.fetch(
+            """
+            INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))
+            ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at
+            """,
+            self.node,
+            self._lease_s,
+        )
+
+    async def survey(self) -> Survey:
+        (floor,) = await self._db.fetch(
+            f"""
+            SELECT array({_LIVE_NODES}) AS nodes, count(*) AS open_tables,
+                array_agg(table_id) FILTER (WHERE node IS NULL OR node NOT IN ({_LIVE_NODES}))
+                    AS ownerless
+            FROM leases WHERE NOT closed
+            """
+        )
+        mine = await self._db.fetch(
+            """
+            SELECT table_id, epoch, oldest.number, oldest.refusal IS NOT NULL
+            FROM leases LEFT JOIN LATERAL (
+                SELECT number, refusal FROM outbox WHERE outbox.table_id = leases.table_id
+                ORDER BY number LIMIT 1
+            ) AS oldest ON true
+            WHERE node = $1
+            """,
+            self.node,
+        )
+        holdings = {table_id: Holding(*rest) for table_id, *rest in mine}
+        return Survey(floor["nodes"], floor["open_tables"], floor["ownerless"] or [], holdings)
+
+    async def claim(self, table_id: str) -> int | None:
+        """Takes the table under a new epoch, unless another live node has it."""
+        epoch: int | None = await self._db.value(
+            f"""
+            UPDATE leases SET node = $2, epoch = epoch + 1
+            WHERE table_id = $1 AND (node IS NULL OR node = $2 OR node NOT IN ({_LIVE_NODES}))
+            RETURNING epoch
+            """,
+            table_id,
+            self.node,
+        )
+        return epoch
+
+    async def holder(self, table_id: str) -> str | None:
+        rows = await self._db.fetch("SELECT node FROM leases WHERE table_id = $1", table_id)
+        if not rows:
+            raise no_such_table()
+        node: str | None = rows[0]["node"]
+        return node
+
+    async def release(self, table_id: str, epoch: int) -> None:
+        await self._db.fetch(
+            "UPDATE leases SET node = NULL WHERE table_id = $1 AND epoch = $2", table_id, epoch
+        )
+
+    async def hand_over(self, table_id: str, epoch: int) -> None:
+        await self._db.fetch(
+            f"UPDATE leases SET node = {LEAST_BUSY_NODE} WHERE table_id = $1 AND epoch = $2",
+            table_id,
+            epoch,
+        )
+
+    async def resign(self) -> None:
+        """Gives up every table at once, so that nobody has to wait for the lease to lapse."""
+        await self._db.fetch(
+            """
+            WITH gone AS (
+                DELETE FROM nodes WHERE address = $1 OR expires_at < now() - interval '1 day'
+            )
+            UPDATE leases SET node = NULL WHERE node = $1
+            """,
+            self.node,
+        )

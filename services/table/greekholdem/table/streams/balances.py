@@ -1,0 +1,24 @@
+"""Passes the wallet's events on to the streams of the players whom they concern."""
+
+from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
+from greekholdem.table.streams.outbound import Outbound
+from greekholdem.v1.wallet_pb2 import WalletEvents
+
+
+class Balances:
+    def __init__(self, bus: Bus) -> None:
+        self._followers: dict[str, set[Outbound]] = {}
+        bus.listen(WALLET_CHANNEL, self._hear)
+
+    def follow(self, player_id: str, outbound: Outbound) -> None:
+        self._followers.setdefault(player_id, set()).add(outbound)
+
+    def unfollow(self, player_id: str, outbound: Outbound) -> None:
+        self._followers[player_id].remove(outbound)
+        if not self._followers[player_id]:
+            del self._followers[player_id]
+
+    def _hear(self, message: bytes) -> None:
+        for change in WalletEvents.FromString(message).balances:
+            for outbound in self._followers.get(change.player_id, ()):
+                outbound.balance(change)

@@ -1,0 +1,118 @@
+"""Brings each table's events to the watches on this node.
+
+They come straight from the commit if this node owns the table, and over Redis if not. Redis may
+drop any of them, so the ends of those tables' logs are polled as well.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from greekholdem.runtime.bus import Bus, table_channel
+from greekholdem.runtime.database import OUTAGES
+from greekholdem.table.peers import Peers
+from greekholdem.table.store import log
+from greekholdem.table.store.database import Database
+from greekholdem.table.streams.cards import TableCards
+from greekholdem.table.streams.news import News
+from greekholdem.table.streams.watch import Viewer, Watch
+from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.events_pb2 import Event
+
+POLL_S = 0.25
+QUICK_POLL_S = 0.02  # while the bus is seen to be losing events
+QUICK_POLLS = 50
+
+
+@dataclass(slots=True)
+class _Feed:
+    cards: TableCards
+    watches: set[Watch] = field(default_factory=set)
+    seq: int = 0
+
+
+class Feeds:
+    def __init__(self, db: Database, bus: Bus, peers: Peers) -> None:
+        self._db = db
+        self._bus = bus
+        self._peers = peers
+        self._feeds: dict[str, _Feed] = {}
+        self._owned: set[str] = set()
+
+    def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
+        if table_id not in self._feeds:
+            self._feeds[table_id] = _Feed(TableCards(table_id, self._peers))
+            self._tune(table_id)
+        feed = self._feeds[table_id]
+        watch = Watch(table_id, from_seq, viewer, self._db, feed.cards)
+        feed.watches.add(watch)
+        return watch
+
+    def unwatch(self, watch: Watch) -> None:
+        watch.cancel()
+        feed = self._feeds[watch.table_id]
+        feed.watches.remove(watch)
+        if not feed.watches:
+            del self._feeds[watch.table_id]
+            self._tune(watch.table_id)
+
+    def cards(self, table_id: str) -> TableCards:
+        feed = self._feeds.get(table_id)
+        return feed.cards if feed else TableCards(table_id, self._peers)
+
+    def gained(self, table_id: str, seq: int) -> None:
+        """This node now owns the table. Its last owner may have died before it could publish."""
+        self._owned.add(table_id)
+        self._tune(table_id)
+        self._log_reaches(table_id, seq)
+
+    def lost(self, table_id: str) -> None:
+        self._owned.discard(table_id)
+        self._tune(table_id)
+
+    def dealt(self, table_id: str, cards: Sequence[HoleCards]) -> None:
+        self.cards(table_id).remember(cards)
+
+    def committed(self, table_id: str, events: Sequence[Event], encoded: bytes) -> None:
+        self._bus.publish(table_channel(table_id), encoded)
+        self._offer(table_id, events)
+
+    async def poll(self) -> None:
+        quick_polls = 0
+        while True:
+            remote = list(self._feeds.keys() - self._owned)
+            try:
+                ends = await log.ends(self._db, remote) if remote else {}
+            except OUTAGES:
+                ends = {}
+            # Waiting before looking gives the bus its chance to deliver what has just been read.
+            await asyncio.sleep(QUICK_POLL_S if quick_polls else POLL_S)
+            missed = [self._log_reaches(table_id, seq) for table_id, seq in ends.items()]
+            quick_polls = QUICK_POLLS if any(missed) else max(0, quick_polls - 1)
+
+    def _tune(self, table_id: str) -> None:
+        if table_id in self._feeds and table_id not in self._owned:
+            self._bus.listen(table_channel(table_id), partial(self._hear, table_id))
+        else:
+            self._bus.ignore(table_channel(table_id))
+
+    def _hear(self, table_id: str, message: bytes) -> None:
+        self._offer(table_id, log.decode(message))
+
+    def _offer(self, table_id: str, events: Sequence[Event]) -> None:
+        if feed := self._feeds.get(table_id):
+            news = News(events)
+            feed.seq = news.last_seq
+            for watch in list(feed.watches):  # a watch may end on this news
+                watch.offer(news)
+
+    def _log_reaches(self, table_id: str, seq: int) -> bool:
+        """True if that is more than the feed had heard."""
+        feed = self._feeds.get(table_id)
+        if feed is None:
+            return False
+        for watch in feed.watches:
+            watch.log_reaches(seq)
+        missed, feed.seq = feed.seq < seq, max(feed.seq, seq)
+        return missed

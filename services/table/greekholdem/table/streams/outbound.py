@@ -1,0 +1,103 @@
+"""What is waiting to be written to one client. Adding to it never waits, so nobody waits for a
+slow reader: past a limit, that reader is cut off and can resume.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Iterable
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table import metrics
+from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.wallet_pb2 import BalanceChanged
+
+MESSAGE_BYTES = 256 * 1024
+MAX_UNREAD_BYTES = 1024 * 1024
+MAX_UNREAD_BYTES_PER_WATCH = 16 * 1024  # on top, for each watch that the stream carries
+SMALL_ITEM_BYTES = 128  # what a reply or a balance is taken to weigh
+
+
+class Outbound:
+    def __init__(self) -> None:
+        self.allowance_bytes = MAX_UNREAD_BYTES
+        self._full: deque[tuple[pb.PlayResponse, int]] = deque()
+        self._full_bytes = 0
+        self._filling = pb.PlayResponse()
+        self._filling_bytes = 0
+        self._readable = asyncio.Event()
+        self._roomy = asyncio.Event()
+        self.ended = False
+        self._refusal: Refusal | None = None
+
+    def update(
+        self, watch_id: int, update: pb.TableUpdate, size: int, cards: Iterable[HoleCards]
+    ) -> None:
+        entry = self._filling.updates.add(watch_id=watch_id, update=update)
+        if cards:
+            entry.update.hole_cards.extend(cards)
+        self._grew(size)
+
+    def watch_ended(self, watch_id: int, why: Refusal) -> None:
+        self._filling.updates.add(watch_id=watch_id, ended=why.to_error())
+        self._grew(SMALL_ITEM_BYTES)
+
+    def reply(self, command_id: int, reply: pb.Reply) -> None:
+        self._filling.replies.add(id=command_id).MergeFrom(reply)
+        self._grew(SMALL_ITEM_BYTES)
+
+    def balance(self, change: BalanceChanged) -> None:
+        self._filling.balances.append(change)
+        self._grew(SMALL_ITEM_BYTES)
+
+    def detached(self, player_id: str) -> None:
+        self._filling.detached_player_ids.append(player_id)
+        self._grew(SMALL_ITEM_BYTES)
+
+    def end(self, why: Refusal | None = None) -> None:
+        """The stream ends, with `why` if given, after what has been added so far."""
+        if not self.ended:
+            self._cut()
+            self.ended, self._refusal = True, why
+            self._readable.set()
+
+    async def room(self) -> None:
+        """Paces whoever could write far faster than a client reads, such as a replay of the log."""
+        while self._full or self.ended:
+            self._roomy.clear()
+            await self._roomy.wait()
+
+    async def messages(self) -> AsyncGenerator[pb.PlayResponse, None]:
+        while True:
+            if not self._full and not self.ended:
+                self._cut()
+            if self._full:
+                message, size = self._full.popleft()
+                self._full_bytes -= size
+                self._roomy.set()
+                yield message
+            elif self._refusal:
+                raise self._refusal
+            elif self.ended:
+                return
+            else:
+                self._readable.clear()
+                await self._readable.wait()
+
+    def _grew(self, size: int) -> None:
+        self._filling_bytes += size
+        if self.ended:
+            self._filling, self._filling_bytes = pb.PlayResponse(), 0
+        elif self._filling_bytes >= MESSAGE_BYTES:
+            self._cut()
+            if self._full_bytes > self.allowance_bytes:
+                self._full.clear()
+                self.end(Refusal(Reason.SLOW_READER, "you fell too far behind; resume the stream"))
+                metrics.SLOW_READERS.inc()
+        self._readable.set()
+
+    def _cut(self) -> None:
+        if self._filling_bytes:
+            self._full.append((self._filling, self._filling_bytes))
+            self._full_bytes += self._filling_bytes
+            self._filling, self._filling_bytes = pb.PlayResponse(), 0

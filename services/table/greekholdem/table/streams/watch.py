@@ -1,0 +1,138 @@
+"""One viewer following one table: every event once and in order, and their own cards.
+
+News that is next in line goes straight out. Anything else (a gap, an old `from_seq`, cards that
+must be asked for) is left to one task, which reads the log until it has caught up.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import as_refusal
+from greekholdem.table.game.view import public_state
+from greekholdem.table.store import log
+from greekholdem.table.store.database import Database
+from greekholdem.table.streams.cards import TableCards
+from greekholdem.table.streams.news import News
+from greekholdem.table.streams.outbound import Outbound
+from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
+from greekholdem.v1.table_pb2 import TableUpdate
+
+MAX_HELD_NEWS = 32  # beyond this, the log is read instead
+RETRY_DELAY_S = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Viewer:
+    watch_id: int
+    player_id: str | None
+    outbound: Outbound
+    on_begun: Callable[[], None]
+    on_end: Callable[[Refusal], None]  # the watch could not begin, or the table has closed
+
+
+class Watch:
+    """It must be offered news from its creation on, so that none falls between news and log."""
+
+    def __init__(
+        self, table_id: str, from_seq: int, viewer: Viewer, db: Database, cards: TableCards
+    ) -> None:
+        self.table_id = table_id
+        self.viewer = viewer
+        self._db = db
+        self._cards = cards
+        self._next_seq = from_seq
+        self._end_seq = 0
+        self._held: deque[News] = deque(maxlen=MAX_HELD_NEWS)
+        self._task: asyncio.Task[None] | None = asyncio.create_task(self._run(begin=True))
+
+    def offer(self, news: News) -> None:
+        if self._task is None and news.first_seq == self._next_seq:
+            cards = self._known_cards(news) if news.hands else ()
+            if cards is not None:
+                self._send(news, cards)
+                return
+        self._held.append(news)
+        self.log_reaches(news.last_seq)
+
+    def log_reaches(self, seq: int) -> None:
+        self._end_seq = max(self._end_seq, seq)
+        if self._task is None and seq >= self._next_seq:
+            self._task = asyncio.create_task(self._run(begin=False))
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _run(self, begin: bool) -> None:
+        try:
+            if begin:
+                await self._begin()
+            while self._next_seq <= self._end_seq:
+                await self._catch_up()
+        except Exception as error:
+            self.viewer.on_end(as_refusal(error))
+        self._held.clear()
+        self._task = None
+
+    async def _begin(self) -> None:
+        viewer = self.viewer
+        table = await log.load(self._db, self.table_id)
+        if self._next_seq > table.seq + 1:
+            raise Refusal(Reason.INVALID_FIELD, f"from_seq is past the log's end at {table.seq}")
+        if self._next_seq == 0:
+            cards = await self._cards.in_play(table, viewer.player_id)
+            update = TableUpdate(state=public_state(table), hole_cards=[cards] if cards else [])
+            await viewer.outbound.room()
+            viewer.outbound.update(viewer.watch_id, update, update.ByteSize(), ())
+            self._next_seq = table.seq + 1
+        viewer.on_begun()
+        self._end_seq = max(self._end_seq, table.seq)
+        if table.status == TABLE_STATUS_CLOSED and self._next_seq > table.seq:
+            raise _closed()
+
+    async def _catch_up(self) -> None:
+        try:
+            news = await self._next_news()
+            if news is None:  # the bus told of events that the log does not have
+                self._end_seq = 0
+                return
+            player_id = self.viewer.player_id
+            cards = [await self._cards.of(hand, player_id or "") for hand in self._dealt_into(news)]
+        except Exception as error:
+            if as_refusal(error).reason not in (Reason.UNAVAILABLE, Reason.LIMIT_EXCEEDED):
+                raise
+            await asyncio.sleep(RETRY_DELAY_S)
+            return
+        await self.viewer.outbound.room()
+        self._send(news, cards)
+
+    async def _next_news(self) -> News | None:
+        while self._held and self._held[0].first_seq <= self._next_seq:
+            news = self._held.popleft()
+            if news.last_seq >= self._next_seq:
+                return news.starting_at(self._next_seq)
+        events = await log.read(self._db, self.table_id, self._next_seq)
+        return News(events) if events else None
+
+    def _dealt_into(self, news: News) -> list[int]:
+        return [hand for hand, players in news.hands.items() if self.viewer.player_id in players]
+
+    def _known_cards(self, news: News) -> Sequence[HoleCards] | None:
+        hands, player_id = self._dealt_into(news), self.viewer.player_id or ""
+        cards = [known for hand in hands if (known := self._cards.known(hand, player_id))]
+        return cards if len(cards) == len(hands) else None
+
+    def _send(self, news: News, cards: Sequence[HoleCards]) -> None:
+        viewer = self.viewer
+        viewer.outbound.update(viewer.watch_id, news.update, news.size, cards)
+        self._next_seq = news.last_seq + 1
+        if news.closes:
+            viewer.on_end(_closed())
+
+
+def _closed() -> Refusal:
+    return Refusal(Reason.TABLE_CLOSED, "the table has closed")

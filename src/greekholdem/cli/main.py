@@ -1,0 +1,53 @@
+"""The `greekholdem` command. Exit 0 is success, 1 a failed check or a refusal, 2 wrong usage."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+
+from greekholdem.cli.bots import bots
+from greekholdem.cli.demo import demo
+from greekholdem.cli.reconcile import reconcile
+from greekholdem.cli.replay import replay
+from greekholdem.cli.serve import serve
+from greekholdem.cli.token import token
+from greekholdem.cli.up import up
+from greekholdem.history import printable
+from greekholdem.runtime.errors import Refusal, SetupError
+from greekholdem.stack.errors import StackError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+for command in (demo, up, serve, bots, token, reconcile, replay):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """The backend of an online card room for Greek Hold'em. Try `greekholdem demo`."""
+    if show_version:
+        typer.echo(version("greekholdem"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+        raise typer.Exit(2)
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(app(prog_name="greekholdem", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (Refusal, SetupError, StackError, OSError) as error:
+        _fail(str(error), 1)
+    except typer.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    typer.echo(f"greekholdem: {printable(' '.join(message.split()))}", err=True)
+    sys.exit(exit_code)

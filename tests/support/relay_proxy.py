@@ -4,27 +4,6 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
-from grpc_health.v1 import health_pb2, health_pb2_grpc
-
-PATIENCE_S = 30
-
-
-async def until(condition):
-    """Waits for a condition, plain or async, to hold."""
-    async with asyncio.timeout(PATIENCE_S):
-        while True:
-            held = condition()
-            if await held if asyncio.iscoroutine(held) else held:
-                return
-            await asyncio.sleep(0.01)
-
-
-async def is_serving(channel, name=""):
-    request = health_pb2.HealthCheckRequest(service=name)
-    async for reply in health_pb2_grpc.HealthStub(channel).Watch(request):
-        return reply.status == health_pb2.HealthCheckResponse.SERVING
-    return False
-
 
 class Relay:
     def __init__(self, url):

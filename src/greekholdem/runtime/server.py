@@ -1,6 +1,7 @@
 """Runs one service: gRPC with health and reflection, metrics, logs, and a graceful end."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -23,6 +24,7 @@ from greekholdem.runtime.settings import Settings, is_loopback, split_address
 
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 SHUTDOWN_GRACE_S = 3
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # or two servers would share a port in silence
@@ -72,6 +74,9 @@ def run(name: str, settings: S, wire: Wire[S]) -> None:
             prometheus_client.start_http_server(port, host)
         except OSError as error:
             raise SetupError(f"cannot use GREEKHOLDEM_METRICS_LISTEN: {error}") from None
+    # A batch makes thousands of short-lived objects, which the default would scan again and again.
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     uvloop.run(serve_until_signalled())
 
 

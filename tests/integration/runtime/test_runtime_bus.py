@@ -6,13 +6,13 @@ from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.errors import SetupError
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
-from tests.support.relay_proxy import until
 from tests.support.servers import free_port
+from tests.support.stack import eventually
 
 
 async def gets_through(bus, channel, heard, message):
     """Subscribing takes effect soon, not at once, so this publishes until it has."""
-    await until(lambda: message in heard or bus.publish(channel, message))
+    await eventually(lambda: message in heard or bus.publish(channel, message))
 
 
 async def test_messages_arrive_in_order_until_the_channel_is_ignored(redis_url):
@@ -23,7 +23,7 @@ async def test_messages_arrive_in_order_until_the_channel_is_ignored(redis_url):
         numbers = [b"%d" % n for n in range(500)]
         for number in numbers:
             bus.publish(one, number)
-        await until(lambda: numbers[-1] in heard)
+        await eventually(lambda: numbers[-1] in heard)
         bus.ignore(one)
         bus.publish(one, b"ignored")
         bus.listen(two, heard.append)
@@ -39,7 +39,7 @@ async def test_a_listener_that_fails_loses_one_message(redis_url):
         await gets_through(bus, channel, heard, b"1")
         bus.publish(channel, b"not a number")
         bus.publish(channel, b"2")
-        await until(lambda: b"2" in heard)
+        await eventually(lambda: b"2" in heard)
 
 
 async def test_it_comes_back_after_redis_restarts(tmp_path):

@@ -4,16 +4,11 @@ from tests.support.wallet_driver import running_wallet
 
 
 @pytest.fixture(scope="session")
-async def shared_wallet(tmp_path_factory, new_database, redis_url):
+async def wallet(tmp_path_factory, new_database, redis_url):
+    """A wallet that other tests use too. Names from `unique` keep them apart."""
     folder = tmp_path_factory.mktemp("wallet")
     async with running_wallet(folder, await new_database(), redis_url) as wallet:
         yield wallet
-
-
-@pytest.fixture
-def wallet(shared_wallet):
-    """A wallet that other tests use too. Names from `unique` keep them apart."""
-    return shared_wallet
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from greekholdem.runtime import database
 from greekholdem.runtime.errors import Reason
 from greekholdem.wallet import audit
-from tests.support.relay_proxy import until
+from tests.support.stack import eventually
 from tests.support.wallet_driver import buy_in, hand, move, reasons, running_wallet, unique
 
 SECOND_HAND = "(SELECT id FROM transactions WHERE scope = 'settlement' AND key LIKE '%/2')"
@@ -152,7 +152,7 @@ async def test_the_books_are_one_snapshot_and_hold_up_no_posting(own_wallet, mon
     async with own_wallet.sql() as sql:
         await sql.execute("SELECT pg_advisory_lock(1)")
         reading = asyncio.create_task(own_wallet.books())
-        await until(lambda: running(sql, "AS gate"))
+        await eventually(lambda: running(sql, "AS gate"))
         assert await own_wallet.fund(buy_in(table, 3, 1, ann, 5)) == [None]
         assert await own_wallet.settle(hand(table, 1, {1: 5, 2: -5})) == [None]
     problems, books = await reading
@@ -184,8 +184,8 @@ async def test_abandoned_audits_give_up_their_turns_and_their_queries(own_wallet
             async def all_running():
                 return await running(sql, "pg_sleep") == len(calls)
 
-            await until(all_running)
+            await eventually(all_running)
             for call in calls:
                 call.cancel()
         assert await own_wallet.books() == ({}, {})
-        await until(none_running)
+        await eventually(none_running)

@@ -7,6 +7,7 @@ import sys
 from contextlib import asynccontextmanager
 
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from prometheus_client import REGISTRY
 from redis.asyncio import Redis
@@ -17,9 +18,11 @@ from greekholdem.runtime.channels import open_channel
 from greekholdem.runtime.errors import Reason
 from greekholdem.runtime.settings import Settings
 from greekholdem.v1 import wallet_pb2 as pb
-from tests.support.relay_proxy import is_serving, relay_to, until
+from greekholdem.wallet import store
+from tests.support.relay_proxy import relay_to
 from tests.support.servers import free_port
 from tests.support.services import refused, settings_for
+from tests.support.stack import eventually
 from tests.support.wallet_driver import (
     Wallet,
     buy_in,
@@ -40,8 +43,15 @@ async def relayed(wallet, tmp_path, redis_url, monkeypatch):
         relay_to(wallet.database_url) as relay,
         running_wallet(tmp_path, relay.url, redis_url) as behind,
     ):
-        await until(lambda: is_serving(behind.channel))
+        await eventually(lambda: is_serving(behind.channel))
         yield behind, relay
+
+
+async def is_serving(channel, name=""):
+    request = health_pb2.HealthCheckRequest(service=name)
+    async for reply in health_pb2_grpc.HealthStub(channel).Watch(request):
+        return reply.status == health_pb2.HealthCheckResponse.SERVING
+    return False
 
 
 async def is_down(channel):
@@ -75,7 +85,7 @@ async def test_money_moves_without_redis(wallet, tmp_path):
         redis_url = f"redis://127.0.0.1:{port}"
         async with running_wallet(tmp_path, wallet.database_url, redis_url) as alone:
             assert (await alone.deposit(unique(), 5)).balance == 5
-            await until(lambda: is_serving(alone.channel))
+            await eventually(lambda: is_serving(alone.channel))
             assert not await is_serving(alone.channel, "redis")
 
 
@@ -115,22 +125,43 @@ async def test_without_its_database_the_wallet_says_so_and_then_recovers(wallet,
     table, ann, _ = await wallet.seated_pair()
     relay.refusing = True
     relay.cut()
-    await until(lambda: is_down(behind.channel))
+    await eventually(lambda: is_down(behind.channel))
     assert await is_serving(behind.channel, "liveness")
     for call in (behind.fund(buy_in(table, 3, 1, ann, 5)), behind.balance(ann), behind.books()):
         with refused(Reason.UNAVAILABLE):
             await call
     relay.refusing = False
-    await until(lambda: is_serving(behind.channel, "greekholdem.v1.WalletService"))
+    await eventually(lambda: is_serving(behind.channel, "greekholdem.v1.WalletService"))
     assert await behind.fund(buy_in(table, 3, 1, ann, 5)) == [None]
 
 
 async def test_a_frozen_database_is_not_healthy(relayed):
     behind, relay = relayed
     relay.flowing.clear()
-    await until(lambda: is_down(behind.channel))
+    await eventually(lambda: is_down(behind.channel))
     relay.flowing.set()
-    await until(lambda: is_serving(behind.channel))
+    await eventually(lambda: is_serving(behind.channel))
+
+
+async def test_a_frozen_wallet_loses_its_locks(wallet, relayed, monkeypatch):
+    behind, relay = relayed
+    ann = unique()
+    await wallet.deposit(ann, 1)
+    write = store._write
+
+    async def freeze_once(connection, ledger):
+        monkeypatch.setattr(store, "_write", write)
+        relay.flowing.clear()
+        await write(connection, ledger)
+
+    monkeypatch.setattr(store, "_write", freeze_once)
+    frozen = asyncio.create_task(behind.deposit(ann, 10))
+    await eventually(lambda: not relay.flowing.is_set())
+    assert (await wallet.deposit(ann, 100)).balance == 101
+    relay.flowing.set()
+    with refused(Reason.UNAVAILABLE):
+        await frozen
+    assert await behind.balance(ann) == (101, 0)
 
 
 async def test_reflection_describes_both_services_without_a_token(wallet):

@@ -8,8 +8,8 @@ from prometheus_client import REGISTRY
 
 from greekholdem.runtime.errors import Reason
 from greekholdem.wallet import bookkeeper
-from tests.support.relay_proxy import until
 from tests.support.services import refused
+from tests.support.stack import eventually
 from tests.support.wallet_driver import (
     buy_in,
     cash_out,
@@ -39,7 +39,7 @@ async def race(wallet, *calls):
     async with wallet.sql() as sql, sql.transaction():
         await sql.execute("LOCK transactions IN SHARE MODE")
         running = asyncio.gather(*calls)
-        await until(lambda: waiting_for_locks(sql, len(calls)))
+        await eventually(lambda: waiting_for_locks(sql, len(calls)))
     return await running
 
 
@@ -134,7 +134,7 @@ async def test_calls_of_every_kind_share_a_commit_that_outlives_a_caller(wallet,
     async with wallet.sql() as sql, sql.transaction():
         await sql.execute("LOCK transactions IN SHARE MODE")
         first = asyncio.create_task(wallet.deposit(ann, 1))
-        await until(lambda: waiting_for_locks(sql, 1))
+        await eventually(lambda: waiting_for_locks(sql, 1))
         impatient = asyncio.create_task(wallet.deposit(bob, 2))
         others = asyncio.gather(
             wallet.withdraw(ann, 4),
@@ -142,7 +142,7 @@ async def test_calls_of_every_kind_share_a_commit_that_outlives_a_caller(wallet,
             wallet.settle(hand(table, 1, {1: 16, 2: -16})),
             wallet.settle(hand(table, 5, {1: 32, 2: -32})),
         )
-        await until(lambda: len(submitted) == 6)
+        await eventually(lambda: len(submitted) == 6)
         impatient.cancel()
     await first
     assert (await others)[1:] == [[None], [None], [Reason.SETTLEMENT_CONFLICT]]
@@ -161,9 +161,9 @@ async def test_overload_fails_a_whole_fund_call(
         async with wallet.sql() as sql, sql.transaction():
             await sql.execute("LOCK transactions IN SHARE MODE")
             first = asyncio.create_task(small.deposit(ann, 1))
-            await until(lambda: waiting_for_locks(sql, 1))
+            await eventually(lambda: waiting_for_locks(sql, 1))
             second = asyncio.create_task(small.deposit(ann, 1))
-            await until(lambda: len(submitted) == 2)
+            await eventually(lambda: len(submitted) == 2)
             with refused(Reason.LIMIT_EXCEEDED, "overloaded"):
                 await small.fund(buy_in(table, 3, 1, ann, 8))
         await asyncio.gather(first, second)

@@ -8,6 +8,7 @@ the kinds of account that belong to its role.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from hashlib import blake2b
 from typing import TypeAlias
 
@@ -18,6 +19,7 @@ from greekholdem.wallet.accounts import Account, AccountKind
 
 MAX_LEGS = 100
 MAX_NUMBER = 2**63 - 1
+MAX_REMEMBERED_ACCOUNTS = 10_000  # names that have passed their checks
 
 Leg: TypeAlias = tuple[Account, int]
 
@@ -72,6 +74,7 @@ def _with_cashier(key: str, player_id: str, currency: str, gain: int) -> Posting
     return transfer(key, [(accounts.cashier(currency), -gain), (player, gain)])
 
 
+@lru_cache(MAX_REMEMBERED_ACCOUNTS)
 def cashiers_account(kind: AccountKind, owner: str, currency: str) -> Account:
     """An account that a cashier names in a leg."""
     if kind is AccountKind.PLAYER:

@@ -30,10 +30,9 @@ class Signal:
         return waiter
 
     def wake(self) -> None:
-        for waiter in self._waiters:
-            if not waiter.done():
+        while self._waiters:
+            if not (waiter := self._waiters.pop()).done():
                 waiter.set_result(None)
-        self._waiters.clear()
 
 
 class Feed(Generic[_Item]):

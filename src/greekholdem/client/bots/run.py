@@ -19,8 +19,8 @@ from greekholdem.v1.game_pb2 import Structure
 SMALL_BLIND = 50
 PATIENCE_S = 300.0
 CASH_OUT_GRACE_S = 10.0
-POLL_INTERVAL_S = 0.1
-MAX_PARALLEL_CALLS = 64
+POLL_INTERVAL_S = 0.2
+MAX_PARALLEL_CALLS = 32
 # Generous, so that a loaded machine times no bot out.
 ACTION_TIMEOUT_MS = 60_000
 REVEAL_TIMEOUT_MS = 30_000
@@ -181,12 +181,10 @@ class _Run:
     async def _settled(self, bot: Bot) -> int:
         """The bot's balance, once the wallet shows nothing of its at a table."""
         give_up_at_s = time.monotonic() + PATIENCE_S
-        while True:
-            async with self._calls:
-                balance = await bot.player.wallet.balance(CURRENCY)
-            if not balance.at_tables:
-                return balance.available
-            if time.monotonic() > give_up_at_s:
-                message = f"{bot.player.player_id}'s chips did not come home in {PATIENCE_S:g} s"
-                raise Refusal(Reason.UNAVAILABLE, message)
-            await asyncio.sleep(POLL_INTERVAL_S)
+        async with self._calls:
+            while (balance := await bot.player.wallet.balance(CURRENCY)).at_tables:
+                if time.monotonic() > give_up_at_s:
+                    message = f"{bot.player.player_id}'s chips were not home in {PATIENCE_S:g} s"
+                    raise Refusal(Reason.UNAVAILABLE, message)
+                await asyncio.sleep(POLL_INTERVAL_S)
+        return balance.available

@@ -1,0 +1,56 @@
+"""`greekholdem reconcile`: check the ledger against itself and against the tables."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+
+if TYPE_CHECKING:
+    from greekholdem.v1.books_pb2 import ReconcileResponse
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+
+
+def reconcile(
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the ledger against itself and against the tables. Exits 1 if they disagree."""
+    from greekholdem.cli.screen import show_books, working
+    from greekholdem.stack.signals import run_until_signal
+
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    with working("Checking the books", quiet=as_json):
+        books = run_until_signal(_check(target))
+    if as_json:
+        typer.echo(json.dumps(findings(books)))
+    else:
+        show_books(books)
+    if not is_sound(books):
+        raise typer.Exit(1)
+
+
+async def _check(target: Target) -> "ReconcileResponse":
+    from greekholdem.runtime.auth import Role
+
+    async with target.client(Role.FINANCE) as client:
+        return await client.reconcile()
+
+
+def is_sound(books: "ReconcileResponse") -> bool:
+    return not books.difference and not books.problems
+
+
+def findings(books: "ReconcileResponse") -> dict[str, object]:
+    return {
+        "difference": books.difference,
+        "unsettled": books.unsettled,
+        "problems": list(books.problems),
+        "tables_checked": books.tables,
+        "settlements_checked": books.settlements,
+    }

@@ -1,0 +1,133 @@
+"""How `demo`, `bots` and `reconcile` look to people. Results go to stdout, progress to stderr."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+
+from rich import progress
+from rich.console import Console
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from greekholdem.client.bots import Highlight, Tally
+from greekholdem.client.bots.venue import CURRENCY
+from greekholdem.history import printable, tell
+from greekholdem.v1.books_pb2 import ReconcileResponse
+from greekholdem.wire.hands import played_hand
+
+_DECIMALS = 2
+_CARD = re.compile(r"(?<=[\[ ])([2-9TJQKA])([cdhs])(?=[\] ])")
+_SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
+_STORY_STYLES = {
+    r"(?m)^(Pre-flop|Flop|Turn|River|Showdown|Result|Stacks)": "bold",
+    r"[2-9TJQKA]([♦♥]|[dh](?=[\] ]))": "bold red",
+    r"[2-9TJQKA]([♣♠]|[cs](?=[\] ]))": "bold",
+    r"(?m)^.* folds$": "dim",
+    r"all-in": "yellow",
+    r"(?m)^.* wins .*$": "green",
+}
+
+_out = Console(markup=False, highlight=False, emoji=False)
+_err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def say(news: str) -> None:
+    _err.print(news, style="dim", soft_wrap=True)
+
+
+@contextlib.contextmanager
+def working(what: str, quiet: bool) -> Iterator[None]:
+    with contextlib.nullcontext() if quiet else _err.status(what, spinner="line"):
+        yield
+
+
+@contextlib.contextmanager
+def hand_counter(hands: int, quiet: bool) -> Iterator[Callable[[int], None]]:
+    bar = progress.Progress(
+        "Playing",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        "hands",
+        progress.TimeElapsedColumn(),
+        console=_err,
+        refresh_per_second=5,
+    )
+    task = bar.add_task("", total=hands)
+    with contextlib.nullcontext() if quiet else bar:
+        yield lambda played: bar.update(task, completed=min(played, hands))
+
+
+def show_hand(highlight: Highlight) -> None:
+    hand = played_hand(highlight.table_id, highlight.config, highlight.events, [])
+    first_names = {seat: name.partition("-")[0].title() for seat, name in hand.names.items()}
+    story = tell(dataclasses.replace(hand, names=first_names, decimals=_DECIMALS)).rstrip()
+    if not _out.options.ascii_only:
+        story = _CARD.sub(lambda card: card[1] + _SUITS[card[2]], story)
+    text = Text(story)
+    for pattern, style in _STORY_STYLES.items():
+        text.highlight_regex(pattern, style)
+    title = Text("One of the hands, as a spectator saw it")
+    _out.print()
+    _out.print(Panel.fit(text, title=title, title_align="left", border_style="dim"))
+
+
+def show_tally(tally: Tally) -> None:
+    play = {
+        "Hands": f"{tally.hands:,}",
+        "Actions": f"{tally.actions:,}",
+        "Showdowns": f"{tally.showdowns:,}",
+        "Side pots": f"{tally.side_pots:,}",
+        "Split pots": f"{tally.split_pots:,}",
+        "Rebuys": f"{tally.rebuys:,}",
+        "Voided": f"{tally.voided:,}",
+        "Longest stall": f"{tally.longest_stall_s:.2f} s",
+    }
+    money = {
+        "Deposited": _money(tally.deposited),
+        "Back in wallets": _money(tally.final_balances),
+        "Rake": _money(tally.rake),
+        "Unaccounted for": _money(tally.unaccounted),
+    }
+    both = Table.grid(padding=(0, 6))
+    both.add_row(_figures("Play", play), _figures(f"Money, {CURRENCY}", money))
+    _out.print(Padding(both, (1, 2), expand=False))
+    if tally.unaccounted:
+        _verdict(False, "The bots' money does not add up.")
+    else:
+        _verdict(True, "Every cent that the bots deposited is accounted for.")
+
+
+def show_books(books: ReconcileResponse) -> None:
+    checked = f"{_count(books.settlements, 'settlement')} at {_count(books.tables, 'table')}"
+    if books.difference or books.problems:
+        _verdict(False, f"The books do not balance: they differ by {books.difference:,}.")
+        for problem in books.problems:
+            _out.print(f"  {printable(problem)}", soft_wrap=True)
+    else:
+        _verdict(True, f"The books balance: the ledger matches {checked}.")
+    if books.unsettled:
+        _out.print(f"Still on the way to the ledger: {_count(books.unsettled, 'settlement')}.")
+
+
+def _figures(title: str, figures: dict[str, str]) -> Table:
+    table = Table(title, "", box=None, pad_edge=False)
+    table.columns[1].justify = "right"
+    for row in figures.items():
+        table.add_row(*row)
+    return table
+
+
+def _verdict(good: bool, words: str) -> None:
+    _out.print(words, style="bold green" if good else "bold red", soft_wrap=True)
+
+
+def _money(amount: int) -> str:
+    whole, cents = divmod(abs(amount), 10**_DECIMALS)
+    return f"{'-' if amount < 0 else ''}{whole:,}.{cents:0{_DECIMALS}}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

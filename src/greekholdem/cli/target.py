@@ -1,0 +1,142 @@
+"""Which stack a command talks to: a local one by its folder, or a remote one by its addresses."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Self
+
+import typer
+
+if TYPE_CHECKING:
+    import grpc
+
+    from greekholdem.client import Client, Token
+    from greekholdem.runtime.auth import Role
+    from greekholdem.runtime.tokens import Issuer
+
+# Someone is waiting at a terminal, and may have mistyped an address.
+PATIENCE_S = 15.0
+
+_PANEL = "Which stack"
+
+
+def _option(name: str, metavar: str, text: str, envvar: str | None = None) -> object:
+    return typer.Option(name, metavar=metavar, help=text, envvar=envvar, rich_help_panel=_PANEL)
+
+
+Data = Annotated[Path | None, _option("--data", "DIR", "A running local stack's folder.")]
+TableAddresses = Annotated[
+    list[str] | None,
+    _option("--table-address", "HOST:PORT", "A remote table node. May be repeated."),
+]
+WalletAddresses = Annotated[
+    list[str] | None,
+    _option("--wallet-address", "HOST:PORT", "A remote wallet. May be repeated."),
+]
+BearerToken = Annotated[
+    str | None, _option("--token", "JWT", "Your token for a remote stack.", "GREEKHOLDEM_TOKEN")
+]
+TlsCa = Annotated[
+    Path | None, _option("--tls-ca", "FILE", "Use TLS, trusting the certificates in this PEM file.")
+]
+IssuerKey = Annotated[
+    Path | None,
+    _option("--issuer-key", "FILE", "The Ed25519 private key whose tokens a remote stack trusts."),
+]
+JwtIssuer = Annotated[str, _option("--jwt-issuer", "NAME", "The issuer that it expects.")]
+JwtAudience = Annotated[str, _option("--jwt-audience", "NAME", "The audience that it expects.")]
+
+
+@dataclass(frozen=True)
+class Target:
+    """It has an issuer, which can act in any role, or else the caller's own token."""
+
+    tables: list[str]
+    wallets: list[str]
+    tls: "grpc.ChannelCredentials | None" = None
+    issuer: "Issuer | None" = None
+    token: str = field(default="", repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        data: Path | None,
+        tables: list[str] | None,
+        wallets: list[str] | None = None,
+        *,
+        tls_ca: Path | None = None,
+        token: str | None = None,
+        issuer: "Issuer | None" = None,
+    ) -> Self:
+        if data is not None:
+            if tables or wallets or tls_ca or issuer:
+                raise typer.BadParameter("give --data or a remote stack's options, not both")
+            from greekholdem.stack import RunningStack
+
+            stack = RunningStack.read(data)
+            return cls(stack.table_addresses, stack.wallet_addresses, issuer=stack.issuer)
+        if not tables:
+            raise typer.BadParameter("give --data DIR, or --table-address for a remote stack")
+        _check_addresses("--table-address", tables)
+        _check_addresses("--wallet-address", wallets or [])
+        return cls(tables, wallets or [], _tls(tls_ca), issuer, token or "")
+
+    def client(self, role: "Role") -> "Client":
+        """`role` is what the command needs; a remote caller's token must already have it."""
+        from greekholdem.client import Client
+
+        return Client(
+            tables=self.tables,
+            wallets=self.wallets,
+            token=self._token(role),
+            tls=self.tls,
+            patience_s=PATIENCE_S,
+        )
+
+    def _token(self, role: "Role") -> "Token":
+        if issuer := self.issuer:
+            return lambda: issuer.token("command-line", role)
+        if not self.token:
+            raise typer.BadParameter(f"a remote stack needs --token, with the role {role}")
+        return self.token
+
+
+def read_issuer(key_file: Path, name: str, audience: str) -> "Issuer":
+    from greekholdem.runtime.errors import SetupError
+    from greekholdem.runtime.tokens import Issuer
+
+    try:
+        return Issuer(_read("--issuer-key", key_file), name, audience)
+    except SetupError as error:
+        raise typer.BadParameter(str(error), param_hint="--issuer-key") from None
+
+
+def _check_addresses(flag: str, addresses: list[str]) -> None:
+    from greekholdem.runtime.settings import split_address
+
+    for address in addresses:
+        try:
+            split_address(address)
+        except ValueError:
+            raise typer.BadParameter(f"{address!r} is not host:port", param_hint=flag) from None
+
+
+def _tls(ca_file: Path | None) -> "grpc.ChannelCredentials | None":
+    if ca_file is None:
+        return None
+    import grpc
+    from cryptography import x509
+
+    pem = _read("--tls-ca", ca_file)
+    try:
+        x509.load_pem_x509_certificates(pem)
+    except ValueError:
+        raise typer.BadParameter("it holds no PEM certificate", param_hint="--tls-ca") from None
+    return grpc.ssl_channel_credentials(pem)
+
+
+def _read(flag: str, file: Path) -> bytes:
+    try:
+        return file.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    except OSError as error:
+        message = f"cannot read {str(file)!r}: {error.strerror}"
+        raise typer.BadParameter(message, param_hint=flag) from None

@@ -9,8 +9,6 @@ from greekholdem.internal.v1.relay_pb2_grpc import add_RelayServiceServicer_to_s
 from greekholdem.runtime import server
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
-from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.settings import split_address
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.session import Floor
@@ -33,9 +31,6 @@ def serve() -> None:
 async def wire(
     settings: TableSettings, authenticator: Authenticator
 ) -> AsyncIterator[server.Wiring]:
-    host, port = split_address(settings.advertise or settings.listen)
-    if host in ("0.0.0.0", "::") or not port:
-        raise SetupError("set GREEKHOLDEM_ADVERTISE to the host:port at which nodes reach this one")
     async with (
         # Two pools, so that a crowd of readers can hold up neither a commit nor a lease.
         open_store(settings.database_url) as writes,

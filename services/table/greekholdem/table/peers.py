@@ -1,7 +1,6 @@
 """Calls to our other services."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import TypeVar
@@ -11,47 +10,21 @@ import structlog
 
 from greekholdem.internal.v1 import dealer_pb2, dealer_pb2_grpc, ledger_pb2, ledger_pb2_grpc
 from greekholdem.runtime.batching import Batcher
-from greekholdem.runtime.channels import bearer, open_channel
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.health import Probe, ask_health
+from greekholdem.table.identity import Identity
 from greekholdem.table.settings import CallerSettings
 from greekholdem.v1.dealing_pb2 import HoleCards
 
 CALL_TIMEOUT_S = 10
 READ_BOOKS_TIMEOUT_S = 3600
 RETRY_DELAY_S = 0.25
-TOKEN_REREAD_S = 5
 MAX_BATCH = 500
 MAX_QUEUED = 100_000
 
 T = TypeVar("T")
 
 _log = structlog.get_logger()
-
-
-class Identity:
-    """How this service presents itself to the others."""
-
-    def __init__(self, settings: CallerSettings) -> None:
-        self._token_file = settings.service_token_file
-        self._token = ""
-        self._reread_at_s = 0.0
-        self._credentials = None
-        if settings.tls_cert_file or settings.tls_ca_file:
-            files = (settings.tls_ca_file, settings.tls_key_file, settings.tls_cert_file)
-            self._credentials = grpc.ssl_channel_credentials(
-                *(file.read_bytes() if file else None for file in files)
-            )
-
-    def connect(self, addresses: str) -> grpc.aio.Channel:
-        return open_channel(addresses.replace(",", " ").split(), self._credentials)
-
-    @property
-    def metadata(self) -> tuple[tuple[str, str]]:
-        if time.monotonic() >= self._reread_at_s:
-            self._token = self._token_file.read_text("utf-8-sig").strip()
-            self._reread_at_s = time.monotonic() + TOKEN_REREAD_S
-        return bearer(self._token)
 
 
 class Peers:

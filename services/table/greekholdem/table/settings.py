@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, FilePath
 
-from greekholdem.runtime.settings import Address, Settings
+from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.settings import Address, Settings, split_address
 
 
 class CallerSettings(Settings):
@@ -19,3 +20,14 @@ class TableSettings(CallerSettings):
     advertise: Address | None = None  # where other table nodes reach this one, if not at `listen`
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
+
+    @property
+    def node_address(self) -> str:
+        """The address that names this node in its leases."""
+        address = self.advertise or self.listen
+        host, port = split_address(address)
+        if host in ("0.0.0.0", "::") or not port:
+            raise SetupError(
+                "set GREEKHOLDEM_ADVERTISE to the host:port at which nodes reach this one"
+            )
+        return address

@@ -46,7 +46,7 @@ class Node:
         self._settings = settings
         self._reads = reads
         self._feeds = feeds
-        self._leases = Leases(writes, settings.advertise or settings.listen, settings.lease_s)
+        self._leases = Leases(writes, settings.node_address, settings.lease_s)
         self._committer = Committer(writes, feeds.committed)
         self._around = Surroundings(reads, self._committer, peers, feeds.dealt, self._dropped)
         self._relays = Relays(peers.identity)

@@ -10,7 +10,7 @@ import structlog
 
 from greekholdem.internal.v1 import relay_pb2, relay_pb2_grpc
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.peers import Identity
+from greekholdem.table.identity import Identity
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from greekholdem.v1.table_pb2 import Reply

@@ -38,6 +38,13 @@ class Seal:
         """The seats whose nonces the cut needs."""
         return tuple(seat for seat in self.seats if seat.commitment)
 
+    def opens(self, seat: SealedSeat, nonce: bytes) -> bool:
+        return commitment(self.table_id, seat.player_id, nonce) == seat.commitment
+
+    def awaits(self, seats: Sequence[int]) -> bool:
+        """Whether these are one or more of the committed seats, ascending: grounds for a burn."""
+        return bool(seats) and list(seats) == [s.seat for s in self.committed if s.seat in seats]
+
     def deck_id(self, deck: int) -> DeckId:
         return DeckId(self.table_id, self.hand, self.attempt, deck)
 
@@ -93,6 +100,5 @@ def check_nonces(seal: Seal, nonces: Sequence[bytes]) -> None:
             f"the seal has {len(committed)} commitments, but {len(nonces)} nonces came"
         )
     for seat, nonce in zip(committed, nonces, strict=True):
-        opens = commitment(seal.table_id, seat.player_id, nonce) == seat.commitment
-        if not opens or len(nonce) != NONCE_BYTES:
+        if len(nonce) != NONCE_BYTES or not seal.opens(seat, nonce):
             raise ValueError(f"the nonce of seat {seat.seat} does not match its commitment")

@@ -72,6 +72,21 @@ def record_hash(record: HandRecord) -> bytes:
     return digest("record", *fields, record.voided, record.ledger_key, *map(_encode, record.facts))
 
 
+def nets(record: HandRecord) -> dict[int, int]:
+    """What each seat won, or lost if negative, going by the facts alone."""
+    won = {seat.seat: 0 for seat in record.seats}
+    for fact in () if record.voided else record.facts:
+        match fact:
+            case AntePosted() | BlindPosted() | Acted():
+                won[fact.seat] -= fact.amount
+            case BetReturned():
+                won[fact.seat] += fact.amount
+            case PotAwarded():
+                for seat, chips in fact.shares:
+                    won[seat] += chips
+    return won
+
+
 def _encode(fact: Fact) -> bytes:
     match fact:
         case Acted():

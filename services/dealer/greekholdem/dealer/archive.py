@@ -99,12 +99,14 @@ class Archive:
 
         rows: list[StoredAttempt] = []
         for start in starts:
-            rows += await self._store.stretch(start, scope.since, scope.until, size - len(rows))
+            # One extra shows whether the table goes on. If not it is done, even if play adds to
+            # it: a seal listed as undecided is then never followed by its successor.
+            rows += await self._store.stretch(start, scope.since, scope.until, size + 1 - len(rows))
+            if len(rows) > size:
+                return rows[:size], rows[size - 1].key
             if len(rows) == size:
-                return rows, rows[-1].key
-        if len(starts) < MAX_TABLES_PER_PAGE:
-            return rows, None
-        return rows, AttemptKey(starts[-1].table_id, MAX_HAND, 0)
+                return rows, _end_of(start)
+        return rows, _end_of(starts[-1]) if len(starts) >= MAX_TABLES_PER_PAGE else None
 
     def _secrets(self, row: StoredAttempt, keys: PublicKeys) -> tuple[bytes, ...]:
         # Checked, so that someone who can write to the database cannot pass a live hand as over.
@@ -115,3 +117,7 @@ class Archive:
             return self._keyring.decrypt(row)
         except Refusal:  # logged already; the audit reports it, and goes on
             return ()
+
+
+def _end_of(table: AttemptKey) -> AttemptKey:
+    return AttemptKey(table.table_id, MAX_HAND, 0)

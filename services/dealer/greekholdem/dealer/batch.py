@@ -88,8 +88,7 @@ class Batch:
         row = self._attempt(key)
         if row.nonces is not None:
             raise _conflict("this attempt was cut")
-        awaited = [seat.seat for seat in row.seal.committed if seat.seat in missing]
-        if not missing or list(missing) != awaited:
+        if not row.seal.awaits(missing):
             raise Refusal(
                 Reason.INVALID_FIELD,
                 "missing_seats must be one or more of the seats with a commitment, ascending",

@@ -112,7 +112,10 @@ def _locked(folder: Path, *, create: bool) -> Iterator[None]:
     if not create and not folder.is_dir():
         raise _no_keys(folder)
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # One at a time, since `parents=True` would leave the new parents open to everyone.
+        for missing in (*reversed(folder.parents), folder):
+            if not missing.is_dir():
+                missing.mkdir(mode=0o700, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,0 +1,1 @@
+"""Statistical evidence on the shuffles, for a test lab: samples, a battery and a report."""

@@ -28,6 +28,6 @@ class TableSettings(CallerSettings):
         host, port = split_address(address)
         if host in ("0.0.0.0", "::") or not port:
             raise SetupError(
-                "set GREEKHOLDEM_ADVERTISE to the host:port at which nodes reach this one"
+                "set GREEKHOLDEM_ADVERTISE to where other nodes reach this one"
             )
         return address

@@ -8,6 +8,7 @@ is no child to outlive a crash.
 import asyncio
 import secrets
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -20,6 +21,7 @@ from greekholdem.runtime.bus import REDIS_TIMEOUT_S
 
 QUEUE = "greekholdem.settlement"
 TASK = "greekholdem.settle"
+RESTART_DELAY_S = 1
 
 
 class Workers:
@@ -69,12 +71,17 @@ class Workers:
         )
 
     def _work(self) -> None:
-        WorkController(
-            app=self._app,
-            hostname=f"settlement@{secrets.token_hex(4)}",
-            pool="solo",
-            concurrency=1,
-            without_gossip=True,
-            without_heartbeat=True,
-            without_mingle=True,
-        ).start()
+        self._app.set_current()  # Celery looks tasks up in its thread's current app
+        while state.should_stop is None:
+            # This returns when asked to stop, and after any error that it takes to be fatal.
+            WorkController(
+                app=self._app,
+                hostname=f"settlement@{secrets.token_hex(4)}",
+                pool="solo",
+                concurrency=1,
+                without_gossip=True,
+                without_heartbeat=True,
+                without_mingle=True,
+            ).start()
+            if state.should_stop is None:
+                time.sleep(RESTART_DELAY_S)

@@ -65,9 +65,11 @@ async def test_a_bot_whose_wallet_runs_dry_deposits_more(venue, monkeypatch):
 async def test_bots_ride_out_the_death_of_each_service(venue, stack):
     hands = [0]
     playing = asyncio.create_task(play(venue, Plan(2, 4, 150), hands.append))
-    for name in ("table-1", "wallet", "dealer"):
+    for name in ("dealer", "table-1", "wallet"):
         played = hands[-1]
         await eventually(lambda played=played: hands[-1] > played or playing.done())
+        assert hands[-1] < 150
+        assert not playing.done()
         await kill(stack, name)
     tally = await playing
     assert (tally.unaccounted, tally.voided) == (0, 0)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from greekholdem.cli.reconcile import AsJson
+from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import (
     Data,
     IssuerKey,
@@ -51,7 +52,6 @@ def bots(
     """Open tables, let bots play, and cash out. Exits 1 if their money does not add up."""
     from greekholdem.cli.screen import hand_counter, show_tally
     from greekholdem.client.bots import Plan, Venue, play
-    from greekholdem.stack.signals import run_until_signal
 
     issuer = read_issuer(issuer_key, jwt_issuer, jwt_audience) if issuer_key else None
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, issuer=issuer)
@@ -60,9 +60,9 @@ def bots(
     venue = Venue(target.tables, target.wallets, target.issuer, target.tls)
     plan = Plan(tables, players, hands, structure.value, rake_bps)
     if data is None:
-        run_until_signal(_knock(target))
+        run_or_stop(_knock(target))
     with hand_counter(hands, quiet=as_json) as progress:
-        tally = run_until_signal(play(venue, plan, progress))
+        tally = run_or_stop(play(venue, plan, progress))
     if as_json:
         typer.echo(json.dumps(tally.figures()))
     else:

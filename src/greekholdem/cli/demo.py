@@ -9,6 +9,7 @@ import typer
 
 from greekholdem.cli.bots import Betting, Hands, Players, RakeBps, Tables
 from greekholdem.cli.reconcile import AsJson, findings, is_sound
+from greekholdem.cli.stopping import run_or_stop
 from greekholdem.engine.rules import Structure
 
 if TYPE_CHECKING:
@@ -30,10 +31,9 @@ def demo(
     """Start a throwaway stack, let bots play, check the books, and stop everything."""
     from greekholdem.cli.screen import show_books, show_hand, show_tally
     from greekholdem.client.bots import Plan
-    from greekholdem.stack.signals import run_until_signal
 
     plan = Plan(tables, players, hands, structure.value, rake_bps)
-    tally, books = run_until_signal(_run(plan, quiet=as_json))
+    tally, books = run_or_stop(_run(plan, quiet=as_json))
     if as_json:
         typer.echo(json.dumps(tally.figures() | findings(books)))
     else:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
 
 if TYPE_CHECKING:
@@ -22,11 +23,10 @@ def reconcile(
 ) -> None:
     """Check the ledger against itself and against the tables. Exits 1 if they disagree."""
     from greekholdem.cli.screen import show_books, working
-    from greekholdem.stack.signals import run_until_signal
 
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     with working("Checking the books", quiet=as_json):
-        books = run_until_signal(_check(target))
+        books = run_or_stop(_check(target))
     if as_json:
         typer.echo(json.dumps(findings(books)))
     else:

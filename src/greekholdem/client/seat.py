@@ -58,7 +58,7 @@ class Seat:
         """Each decision once, if it is still open. Ends when the player has left the table."""
         while not self._follower.ended:
             turn = self._turn
-            if turn is None or turn is self._offered:
+            if turn is None or turn is self._offered or self.table.seq < self._follower.known_seq:
                 await self._wanted.wait()
             else:
                 self._offered = turn
@@ -107,6 +107,7 @@ class Seat:
             self._turn = None
         elif turn and turn.number == offer.turn and turn.hand == offer.hand:
             turn.deadline_ms = offer.deadline_ms
+            self._wanted.wake()  # It may have been held back while catching up.
         else:
             self._turn = Turn(self._presence, self.table, offer, self.cards)
             self._wanted.wake()

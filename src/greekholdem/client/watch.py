@@ -41,6 +41,7 @@ class Follower:
         self.reactions: dict[str | None, Callable[[Any], None]] = {}
         self.updated: Callable[[], None] = lambda: None
         self.hole_cards: tuple[int, tuple[str, ...]] = (0, ())  # With their hand's number.
+        self.known_seq = 0  # How far the log is known to reach. Short of it, we are catching up.
         self.ended = False
         self.error: Exception | None = None
 
@@ -86,6 +87,8 @@ class Follower:
     def _answered(self, result: pb.Reply | Exception) -> None:
         if isinstance(result, Exception):
             self.end(result)
+        else:
+            self.known_seq = result.seq
 
     def interrupted(self, refusal: Refusal) -> None:
         """The server has ended the watch."""
@@ -113,7 +116,8 @@ class Follower:
             self.table = view_of(update.state)
             self._next_seq = self.table.seq + 1
         table, reactions, feeds = self.table, self.reactions, self._feeds
-        for event in update.events:
+        # Slices, because ending a loop over a protobuf list costs as much as an event does.
+        for event in update.events[:]:
             if (seq := event.seq) != self._next_seq:
                 if seq < self._next_seq:
                     continue
@@ -130,7 +134,7 @@ class Follower:
                 reactions[kind](getattr(event, kind or ""))
                 if self.ended:
                     return
-        for hole in update.hole_cards:
+        for hole in update.hole_cards[:]:
             if hole.hand >= self.hole_cards[0]:
                 self.hole_cards = (hole.hand, texts(hole.cards))
         if table.status == TABLE_STATUS_CLOSED:

@@ -110,6 +110,19 @@ async def test_a_turn_is_offered_once_and_only_while_it_is_open():
         assert (await following).number == 4
 
 
+async def test_no_turn_is_offered_until_a_resumed_watch_has_caught_up():
+    async with scripted_table() as (table, client):
+        seat, _ = await table.seat(await client.player())
+        offered = asyncio.ensure_future(anext(seat.turns()))
+        table.end_stream(Reason.UNAVAILABLE)
+        watch = await table.take("watch")
+        table.reply(watch, seq=14)
+        for seq, fact in enumerate([turn(1), acted(1), turn(2), NOISE], 11):
+            table.events(watch, seq, fact)
+            await eventually(lambda seq=seq: seat.table.seq == seq)
+        assert (await offered).number == 2
+
+
 async def test_a_fatal_end_of_the_stream_reaches_everyone_who_waits():
     async with scripted_table() as (table, client):
         player = await client.player()

@@ -118,6 +118,9 @@ class _Run:
             self._table_ids.append(table_id)
         scorer = self._scorers[table_id] = Scorer(self._tally, await self._gateway.watch(table_id))
         bots = await together(*(self._hire(number, k, config) for k in range(self._plan.players)))
+        if self._stopping:
+            await self._close(table_id)
+            return
         sittings = [asyncio.create_task(bot.sit(table_id)) for bot in bots]
         closer = self._close_when_done(table_id, sittings)
         await together(self._score(scorer), closer, *map(self._play, bots, sittings))
@@ -128,7 +131,8 @@ class _Run:
         bot = Bot(player, self._cashier.wallet, config, STYLES[place % len(STYLES)])
         self._bots.append(bot)
         async with self._calls:
-            await bot.deposit()
+            if not self._stopping:
+                await bot.deposit()
         return bot
 
     async def _play(self, bot: Bot, sitting: asyncio.Task[Seat]) -> None:

@@ -1,0 +1,83 @@
+"""The table's side of the dealing protocol."""
+
+import asyncio
+import secrets
+
+from greekholdem import fairness
+from greekholdem.runtime.errors import Reason
+from greekholdem.v1 import game_pb2 as game
+from tests.support.services import refused
+
+
+def fresh_nonce(table, player):
+    nonce = secrets.token_bytes(32)
+    return nonce, fairness.commitment(table.id, player.id, nonce)
+
+
+async def sealed_table(room, **config):
+    table, nonces = await room.open_table(**config), {}
+    for seat in (1, 2):
+        player = await room.player()
+        nonces[seat], commitment = fresh_nonce(table, player)
+        await table.seat(player, commitment=commitment)
+    return table, nonces
+
+
+def reveal(table, seat, nonce, **fields):
+    fields = {"hand": 1, "attempt": 1, "nonce": nonce} | fields
+    return table.call("RevealNonce", table.players[seat], **fields)
+
+
+async def test_no_card_is_dealt_until_every_committed_nonce_is_in(room):
+    table, nonces = await sealed_table(room)
+    await table.until(lambda state: state.HasField("open_seal"))
+    for reason, nonce, fields in [
+        (Reason.WRONG_NONCE, nonces[2], {}),
+        (Reason.WRONG_NONCE, b"", {}),
+        (Reason.STALE_SEAL, nonces[1], {"attempt": 2}),
+        (Reason.INVALID_FIELD, nonces[1], {"next_commitment": b"x"}),
+    ]:
+        with refused(reason):
+            await reveal(table, 1, nonce, **fields)
+    assert not await table.facts("hand_started")
+
+    _, following = fresh_nonce(table, table.players[1])
+    first = {"request_id": "r", "next_commitment": following}
+    answer, _ = await asyncio.gather(
+        reveal(table, 1, nonces[1], **first), reveal(table, 2, nonces[2])
+    )
+    (closed,) = await table.facts("reveals_closed")
+    assert [each.nonce for each in closed.reveals] == [nonces[1], nonces[2]]
+
+    await table.act(game.MOVE_FOLD)
+    seal = (await table.until(lambda state: state.HasField("open_seal"))).open_seal
+    assert [seat.commitment for seat in seal.seats] == [following, b""]
+    assert await reveal(table, 1, nonces[1], **first) == answer
+
+
+async def test_a_player_who_never_reveals_costs_one_deadline_and_is_then_left_out(room):
+    table = await room.open_table(reveal_timeout_ms=100)
+    silent = await room.player()
+    await table.seat(silent, commitment=fresh_nonce(table, silent)[1])
+    await table.seat(await room.player())
+    assert (await table.turn()).hand == 1
+    first, second = await table.facts("reveals_closed")
+    assert (list(first.missing_seats), first.blamed) == ([1], True)
+    assert not second.missing_seats
+    assert [len(burn.deck_secrets) for burn in await table.facts("seal_burned")] == [2]
+
+    await table.call("CommitNonce", silent, commitment=fresh_nonce(table, silent)[1])
+    for _ in range(4):
+        await table.act(game.MOVE_FOLD)
+    await table.turn()
+    assert [
+        (s.hand, s.attempt, list(s.left_out_seats)) for s in await table.facts("seal_requested")
+    ] == [
+        (1, 1, []),
+        (1, 2, []),
+        (2, 1, [1]),
+        (3, 1, [1]),
+        (4, 1, [1]),
+        (5, 1, []),
+        (5, 2, []),
+    ]

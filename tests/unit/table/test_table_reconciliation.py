@@ -1,0 +1,87 @@
+"""A ledger that lags the log is in flight. One that disagrees with it is a problem."""
+
+from collections import Counter
+from contextlib import suppress
+
+import pytest
+
+from greekholdem.internal.v1.ledger_pb2 import TableBooks
+from greekholdem.runtime.errors import Refusal
+from greekholdem.table.game.money import outbox_entry
+from greekholdem.table.reconciliation import Reconciliation
+from greekholdem.table.store.books import Mark
+from greekholdem.wire.facts import content
+from tests.support.paper_table import TABLE_ID, PaperTable
+
+
+@pytest.fixture(scope="module")
+def table():
+    paper = PaperTable(5)
+    for _ in range(1000):
+        with suppress(Refusal):
+            paper.something_happens()
+        paper.advance()
+    return paper.table
+
+
+def books_at(table, seq, lag=0):
+    """The mark and the ledger when the log ended at `seq`, with `lag` settlements unposted."""
+    events = table.emitted[:seq]
+    entries = [entry for e in events if (entry := outbox_entry(TABLE_ID, "EUR", content(e)))]
+    posted = entries[: max(0, len(entries) - lag)]
+    sittings = {e.buy_in_requested.buy_in: e.buy_in_requested.sitting for e in events}
+    paid = {e.buy_in_resolved.buy_in: e.buy_in_resolved.amount for e in events}
+    books, held = TableBooks(settled_through=len(posted)), Counter()
+    for number, amount in paid.items():
+        if amount:
+            books.buy_ins[number] = amount
+            held[sittings[number]] += amount
+    for entry in posted:
+        books.rake += entry.settlement.hand.rake
+        held.update({share.sitting: share.net for share in entry.settlement.hand.nets})
+        held[entry.settlement.cash_out.sitting] -= entry.settlement.cash_out.amount
+    books.sittings.update(+held)
+    return Mark(seq, {e.settlement.number: e for e in entries[len(posted) :]}), books
+
+
+def reconcile(table, mark, books):
+    reconciliation = Reconciliation(table, mark, books)
+    for event in table.emitted:
+        reconciliation.read(event)
+    return [(found.problem.partition(": ")[2], found.amount) for found in reconciliation.finish()]
+
+
+@pytest.mark.parametrize("lag", [0, 1, 7])
+def test_money_in_flight_is_no_problem(table, lag):
+    for seq in range(1, table.seq, 37):
+        mark, _ = books_at(table, seq, lag)
+        _, later_books = books_at(table, seq + 20, lag)
+        assert reconcile(table, mark, later_books) == []
+
+
+def test_a_changed_sitting_or_rake_is_found_with_its_size(table):
+    mark, books = books_at(table, table.seq)
+    sitting, held = min(books.sittings.items())
+    books.sittings[sitting] += 3
+    books.rake += 2
+    assert reconcile(table, mark, books) == [
+        (f"the rake is {books.rake} in the ledger, but {books.rake - 2} by the log", 2),
+        (f"sitting {sitting} is {held + 3} in the ledger, but {held} by the log", 3),
+    ]
+
+
+def test_a_buy_in_that_only_one_side_has_is_found(table):
+    mark, books = books_at(table, table.seq)
+    number, amount = min(books.buy_ins.items())
+    del books.buy_ins[number]
+    books.buy_ins[9999] = 5
+    found = reconcile(table, mark, books)
+    assert (f"buy-in {number} is missing from the ledger", amount) in found
+    assert ("the ledger has buy-in 9999, which the log does not", 5) in found
+
+
+def test_a_ledger_that_is_ahead_of_the_log_is_found(table):
+    mark, books = books_at(table, table.seq)
+    books.settled_through += 1
+    ((problem, _),) = reconcile(table, mark, books)
+    assert f"settlements up to {table.settlement + 1}" in problem

@@ -1,7 +1,7 @@
 """Reads a stranger's JSON: bounded in size, exact in its types, and with nothing left unread.
 
-Each value has one spelling, so two files that differ in a value never read as the same. How the
-file was saved (its encoding, spacing, line ends and order of keys) makes no difference.
+Two files that differ in a value never read as the same. How the file was saved (its encoding,
+spacing, line ends and order of keys) makes no difference.
 """
 
 import json
@@ -52,16 +52,26 @@ def _parse(text: str) -> object:
     if not text.strip():
         raise Unreadable("it is empty")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_float=_fraction)
     except json.JSONDecodeError as error:
+        if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            raise Unreadable("it is cut short") from None
         where = f"line {error.lineno}, column {error.colno}"
-        raise Unreadable(f"it is cut short or not JSON, at {where}") from None
+        raise Unreadable(
+            f"it is not valid JSON at {where}, by {text[error.pos :][:12]!a}"
+        ) from None
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
     except Unreadable:
         raise
     except ValueError:
         raise Unreadable("it has a number of thousands of digits") from None
+
+
+def _fraction(text: str) -> float:
+    """Some tools save 5 as 5.0. The digits decide, since a float would round 5.000...01 to 5."""
+    whole, _, decimals = text.partition(".")
+    return int(whole) if set(decimals) == {"0"} else float(text)
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -102,7 +102,7 @@ def test_nothing_can_be_added_or_dropped_but_the_viewers_own_witness(name):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_receipt_that_was_saved_again_reads_the_same(encoding):
-    document = json.loads(GOLDEN.read_bytes())
+    document = json.loads(GOLDEN.read_bytes(), parse_int=float)
     text = json.dumps(document, indent="\t", sort_keys=True, ensure_ascii=False)
     saved = f"\n{text}\n\n".replace("\n", "\r\n").encode(encoding)
     assert read_receipt(saved) == read_receipt(GOLDEN.read_bytes())
@@ -115,6 +115,8 @@ def edited(old, new):
 BAD_FILES = {
     "it is empty": b"",
     "cut short": GOLDEN.read_bytes()[:900],
+    "not valid JSON at line 1, column 1, by '// mine": b"// mine\n" + GOLDEN.read_bytes(),
+    "viewer.seat must be a whole": edited(b'"seat": 1', b'"seat": 1.00000000000000000001'),
     "larger than 4 MiB": b" " * (MAX_RECEIPT_BYTES + 1),
     "nested too deeply": b"[" * 200_000,
     "thousands of digits": b"9" * 5000,
@@ -149,7 +151,8 @@ def test_fuzzed_values_are_refused_and_never_crash(index, value):
     document = json.loads(GOLDEN.read_bytes())
     everywhere = list(places(document))
     container, key = everywhere[index % len(everywhere)]
-    harmless = repr(container[key]) == repr(value) or (key, value) == ("witnesses", [])
+    same = container[key] == value and (type(container[key]) is bool) == (type(value) is bool)
+    harmless = same or (key, value) == ("witnesses", [])
     container[key] = value
     assert accepted(document) == harmless
 

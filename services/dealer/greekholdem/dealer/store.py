@@ -51,10 +51,12 @@ ORDER BY head.table_id
 # Times pick the first and last hand, so what lies between is a whole stretch of the chain.
 _STRETCH = """
 SELECT * FROM attempts
-WHERE table_id = $1 AND (hand, attempt) > ($2, $3)
-  AND hand >= (SELECT hand FROM seals WHERE table_id = $1 AND attempt = 1 AND sealed_at >= $4
+WHERE table_id = $1 AND (hand > $2 OR attempt > $3)
+  AND hand >= (SELECT greatest(hand, $2) FROM seals
+               WHERE table_id = $1 AND attempt = 1 AND sealed_at >= $4
                ORDER BY sealed_at, hand LIMIT 1)
-  AND hand <= (SELECT hand FROM seals WHERE table_id = $1 AND attempt = 1 AND sealed_at < $5
+  AND hand <= (SELECT hand FROM seals
+               WHERE table_id = $1 AND attempt = 1 AND sealed_at < $5
                ORDER BY sealed_at DESC, hand DESC LIMIT 1)
 ORDER BY hand, attempt LIMIT $6
 """

@@ -81,3 +81,15 @@ async def test_a_player_who_never_reveals_costs_one_deadline_and_is_then_left_ou
         (5, 1, []),
         (5, 2, []),
     ]
+
+
+async def test_a_retired_table_voids_even_a_hand_that_was_only_sealed(room):
+    table, nonces = await sealed_table(room)
+    await table.until(lambda state: state.HasField("open_seal"))
+    with refused(Reason.INVALID_FIELD, "reason"):
+        await table.call("CloseTable", table.admin, retire=True)
+    await table.call("CloseTable", table.admin, retire=True, reason="restored from backup")
+    await asyncio.gather(*(reveal(table, seat, nonce) for seat, nonce in nonces.items()))
+    assert [await player.settled() for player in table.players.values()] == [10_000, 10_000]
+    assert [hand.voided for hand in await table.facts("hand_ended")] == [True]
+    assert not await table.facts("turn_started")

@@ -133,10 +133,10 @@ class Client:
         request = pb.OpenTableRequest(request_id=request_id or new_request_id(), config=config)
         return (await self._call(self._tables.OpenTable, request)).table_id
 
-    async def close_table(self, table_id: str, reason: str = "") -> None:
-        """The hand in play finishes, and then every stack goes home."""
+    async def close_table(self, table_id: str, reason: str = "", *, retire: bool = False) -> None:
+        """The hand in play finishes, or with `retire` is voided, and every stack goes home."""
         request = pb.CloseTableRequest(
-            request_id=new_request_id(), table_id=table_id, reason=reason
+            request_id=new_request_id(), table_id=table_id, reason=reason, retire=retire
         )
         await self._call(self._tables.CloseTable, request)
 

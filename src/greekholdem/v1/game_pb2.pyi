@@ -162,6 +162,8 @@ class _TableStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TableStat
     """It finishes the hand in play, then sends every stack home."""
     TABLE_STATUS_CLOSED: _TableStatus.ValueType  # 5
     """It is empty for good."""
+    TABLE_STATUS_RETIRING: _TableStatus.ValueType  # 6
+    """It voids the hand in play, then sends every stack home."""
 
 class TableStatus(_TableStatus, metaclass=_TableStatusEnumTypeWrapper):
     """Whether a table deals."""
@@ -178,6 +180,8 @@ TABLE_STATUS_CLOSING: TableStatus.ValueType  # 4
 """It finishes the hand in play, then sends every stack home."""
 TABLE_STATUS_CLOSED: TableStatus.ValueType  # 5
 """It is empty for good."""
+TABLE_STATUS_RETIRING: TableStatus.ValueType  # 6
+"""It voids the hand in play, then sends every stack home."""
 Global___TableStatus: _TypeAlias = TableStatus  # noqa: Y015
 
 @_typing.final

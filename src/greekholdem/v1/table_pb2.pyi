@@ -234,22 +234,28 @@ class CloseTableRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     TABLE_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    RETIRE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     table_id: _builtins.str
     """The table."""
     reason: _builtins.str
-    """Why, for the staff log. May be empty."""
+    """Why, for the staff log. May be empty, unless the table is retired."""
+    retire: _builtins.bool
+    """Voids the hand in play, or about to be dealt, instead of letting it finish. For after a
+    restore from backup, when players may already have seen its cards.
+    """
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         table_id: _builtins.str = ...,
         reason: _builtins.str = ...,
+        retire: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "request_id", b"request_id", "retire", b"retire", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1126,7 +1132,7 @@ class Reply(_message.Message):
     id: _builtins.int
     """The command's id."""
     seq: _builtins.int
-    """For a command to a table, the place in its log."""
+    """For a command to a table, the place in its log. For `watch`, where the log then ended."""
     seat: _builtins.int
     """For `sit`, the seat."""
     player_id: _builtins.str

@@ -74,7 +74,7 @@ def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
 def fingerprint_of(message: Message) -> bytes:
     encoded = message.SerializeToString(deterministic=True)
     if len(encoded) > MAX_REQUEST_BYTES:
-        raise Refusal(Reason.LIMIT_EXCEEDED, f"the request is over {MAX_REQUEST_BYTES} bytes")
+        raise Refusal(Reason.INVALID_FIELD, f"the request is over {MAX_REQUEST_BYTES} bytes")
     return sha256(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
 
 

@@ -44,7 +44,7 @@ async def keep_company(
         known = {}
         async for table in admin.tables():
             ours = re.fullmatch(f"{_TABLE_NAME}([0-9]+)", table.config.name)
-            if ours and table.status != pb.TABLE_STATUS_CLOSING:
+            if ours and table.status not in (pb.TABLE_STATUS_CLOSING, pb.TABLE_STATUS_RETIRING):
                 known[int(ours[1])] = table.table_id
         needed = math.ceil(count / BOTS_PER_TABLE)
         wanted = {n: len(range(n - 1, count, needed)) for n in range(1, needed + 1)}

@@ -196,21 +196,24 @@ class Session:
         extra_bytes = MAX_UNREAD_BYTES_PER_WATCH * len(self._watches)
         self.outbound.allowance_bytes = MAX_UNREAD_BYTES + extra_bytes
 
-    def _begun(self, watch_id: int, reply: pb.Reply | None = None) -> None:
+    def _begun(self, watch_id: int, seq: int) -> None:
+        self._answer_watch(watch_id, pb.Reply(seq=seq))
+
+    def _answer_watch(self, watch_id: int, reply: pb.Reply) -> None:
         if watch_id in self._beginning:
             self._beginning.remove(watch_id)
-            self._reply(watch_id, reply or pb.Reply())
+            self._reply(watch_id, reply)
 
     def _ended(self, watch_id: int, why: Refusal) -> None:
         if watch_id in self._beginning:
-            self._begun(watch_id, refusal_reply(why))
+            self._answer_watch(watch_id, refusal_reply(why))
         else:
             self.outbound.watch_ended(watch_id, why)
         self._unwatch(watch_id)
         self._end_if_done()
 
     def _unwatch(self, watch_id: int) -> None:
-        self._begun(watch_id)
+        self._answer_watch(watch_id, pb.Reply())
         watch = self._watches.pop(watch_id)
         self._floor.feeds.unwatch(watch)
         if watch.viewer.player_id:

@@ -83,14 +83,14 @@ class Tables(TableServiceServicer):
     async def CloseTable(
         self, request: pb.CloseTableRequest, context: Context
     ) -> pb.CloseTableResponse:
-        fields.check_text("reason", request.reason, MAX_REASON_CHARS)
-        _log_staff_action("close table", request.table_id, reason=request.reason)
+        _check_reason(request.reason, required=request.retire)
+        action = "retire table" if request.retire else "close table"
+        _log_staff_action(action, request.table_id, reason=request.reason)
         return pb.CloseTableResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.ADMIN)
     async def VoidHand(self, request: pb.VoidHandRequest, context: Context) -> pb.VoidHandResponse:
-        if not fields.check_text("reason", request.reason, MAX_REASON_CHARS).strip():
-            raise Refusal(Reason.INVALID_FIELD, "reason is required")
+        _check_reason(request.reason, required=True)
         _log_staff_action("void hand", request.table_id, hand=request.hand, reason=request.reason)
         return pb.VoidHandResponse(seq=(await self._submit(request)).seq)
 
@@ -182,6 +182,11 @@ class Tables(TableServiceServicer):
         if reply.HasField("error"):
             raise Refusal.from_error(reply.error)
         return reply
+
+
+def _check_reason(reason: str, required: bool) -> None:
+    if not fields.check_text("reason", reason, MAX_REASON_CHARS).strip() and required:
+        raise Refusal(Reason.INVALID_FIELD, "reason is required")
 
 
 def _log_staff_action(action: str, table_id: str, **details: object) -> None:

@@ -69,6 +69,9 @@ def _advance_deal(table: Table, deal: Deal) -> Wait | None:
 
 
 def _advance_play(table: Table, deal: Deal, play: Play) -> Wait | None:
+    if table.status == game_pb2.TABLE_STATUS_RETIRING and play.hand.due:
+        hands.end(table, deal, play, voided=True)
+        return None
     while True:
         match due := play.hand.due:
             case engine.Turn() if table.seats[due.seat].leaving:

@@ -71,15 +71,17 @@ def leave(table: Table, player_id: str) -> None:
         table.emit(ev.LeaveRequested(seat=seat.number))
 
 
-def close(table: Table) -> None:
-    if not table.closing:
+def close(table: Table, retire: bool) -> None:
+    if retire and table.deal and table.status != game_pb2.TABLE_STATUS_RETIRING:
+        table.emit(ev.StatusChanged(status=game_pb2.TABLE_STATUS_RETIRING))
+    elif not table.closing:
         table.emit(ev.StatusChanged(status=game_pb2.TABLE_STATUS_CLOSING))
 
 
 def tidy(table: Table) -> None:
     """Gives each seat that no hand holds its bought chips, and sends home those who are going."""
     dealt_in = table.deal.seats if table.deal else frozenset()
-    closing = table.status == game_pb2.TABLE_STATUS_CLOSING
+    closing = table.closing and table.status != game_pb2.TABLE_STATUS_CLOSED
     for seat in [seat for seat in table.seats.values() if seat.number not in dealt_in]:
         if seat.pending_chips:
             table.emit(ev.ChipsAdded(seat=seat.number, amount=seat.pending_chips))

@@ -22,6 +22,11 @@ _EVENT_FIELDS = {
     for kind in ev.Event.DESCRIPTOR.oneofs_by_name["fact"].fields
     if kind.message_type
 }
+_CLOSING = (
+    game_pb2.TABLE_STATUS_CLOSING,
+    game_pb2.TABLE_STATUS_RETIRING,
+    game_pb2.TABLE_STATUS_CLOSED,
+)
 
 
 class UnknownFormat(Exception):
@@ -106,7 +111,7 @@ class Table:
 
     @property
     def closing(self) -> bool:
-        return self.status in (game_pb2.TABLE_STATUS_CLOSING, game_pb2.TABLE_STATUS_CLOSED)
+        return self.status in _CLOSING
 
     def find_seat(self, player_id: str) -> Seat | None:
         for seat in self.seats.values():

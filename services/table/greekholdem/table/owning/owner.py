@@ -182,7 +182,7 @@ class Owner:
             case pb.LeaveRequest():
                 seats.leave(table, player)
             case pb.CloseTableRequest():
-                seats.close(table)
+                seats.close(table, message.retire)
             case pb.VoidHandRequest():
                 hands.void(table, message.hand)
         if intent:

@@ -30,7 +30,7 @@ class Viewer:
     watch_id: int
     player_id: str | None
     outbound: Outbound
-    on_begun: Callable[[], None]
+    on_begun: Callable[[int], None]  # with the end of the log at that moment
     on_end: Callable[[Refusal], None]  # the watch could not begin, or the table has closed
 
 
@@ -89,7 +89,7 @@ class Watch:
             await viewer.outbound.room()
             viewer.outbound.update(viewer.watch_id, update, update.ByteSize(), ())
             self._next_seq = table.seq + 1
-        viewer.on_begun()
+        viewer.on_begun(table.seq)
         self._end_seq = max(self._end_seq, table.seq)
         if table.status == TABLE_STATUS_CLOSED and self._next_seq > table.seq:
             raise _closed()

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -21,8 +22,10 @@ from greekholdem.stack import RunningStack, StackError
 from greekholdem.stack.given import drop_given_databases
 from greekholdem.stack.lifeline import lifeline
 from greekholdem.stack.services import is_serving
+from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK
 from greekholdem.v1.table_pb2 import ListTablesRequest
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
+from tests.support.room import enter
 from tests.support.stack import descendants, eventually, in_session, still_alive
 
 
@@ -175,3 +178,29 @@ async def test_bots_open_a_table_and_stop_with_the_stack(up, data):
         await eventually(tables)
     assert await stack.end(signal.SIGTERM) == 0
     assert "bots failed" not in stack.printed()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+async def test_a_hand_goes_on_after_the_stack_is_stopped_and_started_again(up, data, number):
+    async def moment(table):
+        state = await table.state()
+        state.seq = state.turn.deadline_ms = 0
+        players = table.players.values()
+        return state, [((await table.view(p)).hole_cards, await p.balance()) for p in players]
+
+    first = up()
+    await first.ready()
+    async with enter(SimpleNamespace(running=RunningStack.read(data))) as room:
+        table = await room.game()
+        await table.act(MOVE_CALL)
+        await table.act(MOVE_CHECK)
+        await table.act(MOVE_BET, raise_to=2)
+        before = await moment(table)
+        await first.end(number)
+
+        await up().ready()
+        assert await moment(table) == before
+        await table.check_down()
+        await table.close()
+        assert sum([await player.settled() for player in table.players.values()]) == 20_000
+        assert not (await room.reconcile()).problems

@@ -93,10 +93,13 @@ class Room:
         finally:
             await connection.close()
 
-    async def metric(self, process, name, **labels):
+    async def metrics_text(self, process):
         url = self.stack.processes[process].program.metrics_url
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        text = await asyncio.to_thread(lambda: opener.open(url).read().decode())
+        return await asyncio.to_thread(lambda: opener.open(url).read().decode())
+
+    async def metric(self, process, name, **labels):
+        text = await self.metrics_text(process)
         (value,) = (
             sample.value
             for family in text_string_to_metric_families(text)

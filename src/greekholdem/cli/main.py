@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from greekholdem.cli import keys, rng
 from greekholdem.cli.bots import bots
 from greekholdem.cli.demo import demo
 from greekholdem.cli.reconcile import reconcile
@@ -13,14 +14,17 @@ from greekholdem.cli.replay import replay
 from greekholdem.cli.serve import serve
 from greekholdem.cli.token import token
 from greekholdem.cli.up import up
+from greekholdem.cli.verify import verify
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
 from greekholdem.stack.errors import StackError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, up, serve, bots, token, reconcile, replay):
+for command in (demo, up, serve, bots, token, reconcile, replay, verify):
     app.command()(command)
+app.add_typer(rng.app, name="rng")
+app.add_typer(keys.app, name="keys")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,32 +1,23 @@
-"""Who is calling. Identity and roles come from a verified JWT and from nowhere else."""
+"""Who is calling. On the public API, identity and roles come from a verified JWT alone."""
 
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
 
 import jwt
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
-from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from greekholdem.runtime.errors import Reason, Refusal, SetupError
 from greekholdem.runtime.fields import check_id
+from greekholdem.runtime.jwks import ProviderKeys
+from greekholdem.runtime.roles import OWN_NAMES, Role, RoleMap
+from greekholdem.runtime.settings import Settings
+from greekholdem.runtime.token_keys import FixedKey, TokenKeys
+
+__all__ = ["Authenticator", "Caller", "Role", "open_authenticator"]
 
 MAX_TOKEN_CHARS = 8192
 MAX_CACHED_TOKENS = 20_000
-
-
-class Role(StrEnum):
-    PLAYER = "player"
-    GATEWAY = "gateway"
-    CASHIER = "cashier"
-    SUPPORT = "support"
-    FINANCE = "finance"
-    AUDITOR = "auditor"
-    ADMIN = "admin"
-    TABLE = "table"
-    SETTLEMENT = "settlement"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,29 +37,33 @@ class Caller:
 
 
 class Authenticator:
-    """Checks tokens against the identity provider's public key."""
+    """Checks tokens against the identity provider's keys, or one public key in PEM form."""
 
-    def __init__(self, public_key_pem: bytes, issuer: str, audience: str) -> None:
-        try:
-            key = load_pem_public_key(public_key_pem)
-        except (ValueError, UnsupportedAlgorithm):
-            raise SetupError("the JWT public key is not a PEM public key") from None
-        # The key decides the algorithm. A token's own header never does.
-        match key:
-            case ed25519.Ed25519PublicKey():
-                self._algorithms = ["EdDSA"]
-            case ec.EllipticCurvePublicKey():
-                self._algorithms = [f"ES{min(key.key_size, 512)}"]
-            case rsa.RSAPublicKey():
-                self._algorithms = ["RS256", "PS256"]
-            case _:
-                raise SetupError("the JWT public key must be an Ed25519, ECDSA or RSA key")
-        self._key = key
+    def __init__(
+        self, keys: TokenKeys | bytes, issuer: str, audience: str, roles: RoleMap = OWN_NAMES
+    ) -> None:
+        self._keys = FixedKey(keys) if isinstance(keys, bytes) else keys
         self._issuer = issuer
         self._audience = audience
+        self._roles = roles
         self._verified: dict[str, Caller] = {}
+        self._withdrawals = self._keys.withdrawals
+
+    async def identify_patiently(self, token: str) -> Caller:
+        """Waits for the provider's keys, if the token names one that may be new."""
+        try:
+            return self.identify(token)
+        except Refusal as refusal:
+            if refusal.reason is not Reason.UNAVAILABLE:
+                raise
+        await self._keys.refreshed()
+        return self.identify(token)
 
     def identify(self, token: str) -> Caller:
+        """Never waits: a token under a key that may be new is refused as UNAVAILABLE."""
+        if self._withdrawals != self._keys.withdrawals:
+            self._withdrawals = self._keys.withdrawals
+            self._verified.clear()
         caller = self._verified.get(token)
         if caller is None:
             caller = self._verify(token)
@@ -83,16 +78,18 @@ class Authenticator:
         if len(token) > MAX_TOKEN_CHARS:
             raise Refusal(Reason.UNAUTHENTICATED, "the token is too long")
         try:
+            key = self._keys.key_for(token)
             claims = jwt.decode(
                 token,
-                self._key,
-                algorithms=self._algorithms,
+                key.public,
+                algorithms=key.algorithms,
                 issuer=self._issuer,
                 audience=self._audience,
                 # An issuer whose clock runs a second ahead of ours must not lock its users out.
                 options={"require": ["exp", "sub"], "verify_iat": False},
             )
-            return Caller(check_id("sub", claims["sub"]), _roles(claims), float(claims["exp"]))
+            subject = check_id("sub", claims["sub"])
+            return Caller(subject, self._roles.roles(claims), float(claims["exp"]))
         except jwt.ExpiredSignatureError:
             raise Refusal(Reason.UNAUTHENTICATED, "the token has expired") from None
         except (jwt.DecodeError, OverflowError):
@@ -100,11 +97,24 @@ class Authenticator:
         except jwt.PyJWTError as error:
             problem = str(error)
         except Refusal as refusal:
+            if refusal.reason is Reason.UNAVAILABLE:
+                raise
             problem = refusal.message
         raise Refusal(Reason.UNAUTHENTICATED, f"the token is not valid: {problem}")
 
 
-def _roles(claims: dict[str, Any]) -> frozenset[Role]:
-    named = claims.get("roles")
-    names = named if isinstance(named, list) else [named]
-    return frozenset(role for role in Role if role in names)
+@asynccontextmanager
+async def open_authenticator(settings: Settings) -> AsyncIterator[Authenticator]:
+    key_file, url = settings.jwt_public_key_file, settings.jwks_url
+    roles = RoleMap.parse(settings.jwt_roles) if settings.jwt_roles else OWN_NAMES
+    expected = settings.jwt_issuer, settings.jwt_audience, roles
+    if key_file and not url:
+        yield Authenticator(key_file.read_bytes(), *expected)
+    elif key_file or not url:
+        raise SetupError("set either GREEKHOLDEM_JWKS_URL or GREEKHOLDEM_JWT_PUBLIC_KEY_FILE")
+    elif not settings.jwt_roles:
+        # A provider serves other applications too, whose "admin" is not ours.
+        raise SetupError("GREEKHOLDEM_JWKS_URL needs GREEKHOLDEM_JWT_ROLES, to say who may do what")
+    else:
+        async with ProviderKeys(url) as keys:
+            yield Authenticator(keys, *expected)

@@ -8,6 +8,7 @@ import grpc
 
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.settings import split_address
+from greekholdem.runtime.switching import Spread
 
 MAX_RECONNECT_DELAY_MS = 1000
 KEEPALIVE_MS = 3000
@@ -19,6 +20,7 @@ _OPTIONS = (
     ("grpc.keepalive_timeout_ms", KEEPALIVE_MS),
     ("grpc.http2.ping_timeout_ms", KEEPALIVE_MS),
     ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.dns_min_time_between_resolutions_ms", MAX_RECONNECT_DELAY_MS),
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.enable_http_proxy", 0),
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
@@ -26,29 +28,46 @@ _OPTIONS = (
 
 
 def open_channel(
-    addresses: Sequence[str], credentials: grpc.ChannelCredentials | None = None
+    addresses: Sequence[str],
+    credentials: grpc.ChannelCredentials | None = None,
+    server_name: str | None = None,
 ) -> grpc.aio.Channel:
-    """Spreads calls over whichever answer: of several IPv4 addresses, or of one name's."""
-    target = _target(addresses)
-    if credentials is None:
-        return grpc.aio.insecure_channel(target, _OPTIONS)
-    return grpc.aio.secure_channel(target, credentials, _OPTIONS)
+    """Spreads calls over whichever answer, of all that the addresses resolve to.
+
+    A server's certificate must be for `server_name`, or else for the host in its address.
+    """
+    options = (*_OPTIONS, ("grpc.default_authority", server_name)) if server_name else _OPTIONS
+
+    def connect(target: str) -> grpc.aio.Channel:
+        if credentials is None:
+            return grpc.aio.insecure_channel(target, options)
+        return grpc.aio.secure_channel(target, credentials, options)
+
+    hosts = [_host(address) for address in addresses]
+    if not hosts:
+        raise SetupError("no address was given")
+    if len(hosts) == 1:
+        return connect(f"dns:///{addresses[0]}")
+    # gRPC balances such a list by itself, but expects one name of all its servers.
+    if all(map(_is_ipv4, hosts)) and (credentials is None or server_name):
+        return connect("ipv4:" + ",".join(addresses))
+    return Spread([connect(f"dns:///{address}") for address in addresses]).as_channel()
 
 
 def bearer(token: str) -> tuple[tuple[str, str]]:
     return (("authorization", f"Bearer {token}"),)
 
 
-def _target(addresses: Sequence[str]) -> str:
-    for address in addresses:
-        try:
-            host, _ = split_address(address)
-            if len(addresses) > 1:
-                ipaddress.IPv4Address(host)
-        except ValueError:
-            raise SetupError(
-                f"cannot use the address {address!r}: give one host:port, or several IPv4:port"
-            ) from None
-    if not addresses:
-        raise SetupError("no address was given")
-    return addresses[0] if len(addresses) == 1 else "ipv4:" + ",".join(addresses)
+def _host(address: str) -> str:
+    try:
+        return split_address(address)[0]
+    except ValueError:
+        raise SetupError(f"cannot use the address {address!r}: expected host:port") from None
+
+
+def _is_ipv4(host: str) -> bool:
+    try:
+        ipaddress.IPv4Address(host)
+    except ValueError:
+        return False
+    return True

@@ -1,9 +1,10 @@
-"""Stands before every RPC: token first, then role, and only then the request's bytes.
+"""Stands before every RPC: identity first, then role, and only then the request's bytes.
 
 A servicer's method names its roles with `@allow`; one that names none is closed to everybody.
 It learns who is calling from `current_caller()`, and refuses by raising `Refusal`.
 """
 
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -19,13 +20,21 @@ from prometheus_client import Counter, Histogram
 from greekholdem.runtime.auth import Authenticator, Caller, Role
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.roles import INTERNAL_ROLES
+from greekholdem.runtime.tls import internal_name
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 _Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
+Identify: TypeAlias = Callable[[Context], Awaitable[Caller]]
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 _log = structlog.get_logger()
 _caller: ContextVar[Caller] = ContextVar("caller")
+
+_SERVICES = {
+    internal_name(role).encode(): Caller(role.value, frozenset({role}), math.inf)
+    for role in INTERNAL_ROLES
+}
 
 _RPCS = Counter("greekholdem_rpcs", "Finished RPCs.", ["method", "code"])
 _RPC_SECONDS = Histogram("greekholdem_rpc_seconds", "Time to answer a unary RPC.", ["method"])
@@ -61,9 +70,27 @@ def as_refusal(error: BaseException) -> Refusal:
     return Refusal(Reason.INTERNAL, "the server failed; its log has the details")
 
 
+async def by_token(authenticator: Authenticator, context: Context) -> Caller:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.partition(" ")
+            if scheme.lower() == "bearer":
+                return await authenticator.identify_patiently(token.strip())
+    raise Refusal(Reason.UNAUTHENTICATED, "send a token as 'authorization: Bearer <token>'")
+
+
+async def by_certificate(context: Context) -> Caller:
+    """For a listener whose handshake has verified the caller's certificate."""
+    named = [_SERVICES[name] for name in context.peer_identities() or () if name in _SERVICES]
+    if len(named) != 1:
+        wanted = " or ".join(sorted(map(internal_name, INTERNAL_ROLES)))
+        raise Refusal(Reason.FORBIDDEN, f"the caller's certificate must name either {wanted}")
+    return named[0]
+
+
 class Guard(grpc.aio.ServerInterceptor):
-    def __init__(self, authenticator: Authenticator) -> None:
-        self._authenticator = authenticator
+    def __init__(self, identify: Identify) -> None:
+        self._identify = identify
         self._guarded: dict[str, _Handler] = {}
 
     async def intercept_service(
@@ -76,18 +103,18 @@ class Guard(grpc.aio.ServerInterceptor):
             handler = await continuation(handler_call_details)
             if handler is None or path.startswith(("/grpc.health.", "/grpc.reflection.")):
                 return handler
-            self._guarded[path] = _GuardedMethod(path, handler, self._authenticator).handler()
+            self._guarded[path] = _GuardedMethod(path, handler, self._identify).handler()
         return self._guarded[path]
 
 
 class _GuardedMethod:
-    def __init__(self, path: str, inner: _Handler, authenticator: Authenticator) -> None:
+    def __init__(self, path: str, inner: _Handler, identify: Identify) -> None:
         self._name = path.rpartition(".")[2]
         self._inner = inner
         self._method: Any = inner.unary_unary or inner.unary_stream or inner.stream_stream
         self._deserialize: Any = inner.request_deserializer
         self._roles: frozenset[Role] = getattr(self._method, "roles", frozenset())
-        self._authenticator = authenticator
+        self._identify = identify
         self._succeeded = _RPCS.labels(self._name, "OK")
 
     def handler(self) -> _Handler:
@@ -101,7 +128,7 @@ class _GuardedMethod:
     async def _unary(self, request: bytes, context: Context) -> Any:
         started = time.perf_counter()
         try:
-            self._admit(context)
+            await self._admit(context)
             response = await self._method(self._parse(request), context)
         except Exception as error:
             await self._abort(context, error)
@@ -113,7 +140,7 @@ class _GuardedMethod:
     async def _stream(self, incoming: Any, context: Context) -> None:
         # It writes and does not yield, because gRPC never closes the generator of a cancelled call.
         try:
-            self._admit(context)
+            await self._admit(context)
             if self._inner.request_streaming:
                 request: Any = (self._parse(message) async for message in incoming)
             else:
@@ -125,16 +152,10 @@ class _GuardedMethod:
             await self._abort(context, error)
         self._succeeded.inc()
 
-    def _admit(self, context: Context) -> None:
-        for key, value in context.invocation_metadata() or ():
-            if key == "authorization" and isinstance(value, str):
-                scheme, _, token = value.partition(" ")
-                if scheme.lower() == "bearer":
-                    caller = self._authenticator.identify(token.strip())
-                    caller.require(self._roles, self._name)
-                    _caller.set(caller)
-                    return
-        raise Refusal(Reason.UNAUTHENTICATED, "send a token as 'authorization: Bearer <token>'")
+    async def _admit(self, context: Context) -> None:
+        caller = await self._identify(context)
+        caller.require(self._roles, self._name)
+        _caller.set(caller)
 
     def _parse(self, message: bytes) -> Any:
         try:

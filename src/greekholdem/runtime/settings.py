@@ -3,7 +3,14 @@
 import ipaddress
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, FilePath, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    DirectoryPath,
+    Field,
+    FilePath,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from greekholdem.runtime.errors import SetupError
@@ -43,16 +50,20 @@ class Settings(BaseSettings):
     )
 
     listen: Address
+    internal_listen: Address | None = None
+    health_listen: Address | None = None
     metrics_listen: Address | None = None
     database_url: str = Field(repr=False)
     redis_url: str = Field(repr=False)
     jwt_issuer: str
     jwt_audience: str
-    jwt_public_key_file: FilePath
+    jwt_public_key_file: FilePath | None = None
+    jwks_url: str | None = None
+    jwt_roles: str | None = None
     tls_cert_file: FilePath | None = None
     tls_key_file: FilePath | None = None
-    tls_ca_file: FilePath | None = None
     tls_by_mesh: bool = False
+    internal_tls_dir: DirectoryPath | None = None
     log_level: LogLevel = "info"
 
     @classmethod

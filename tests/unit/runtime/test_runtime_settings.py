@@ -50,7 +50,7 @@ def test_loopback_is_told_from_the_rest():
     assert not any(map(is_loopback, ["0.0.0.0:1", "[::]:1", "localhost.example:1"]))
 
 
-@pytest.mark.parametrize("addresses", [[], ["localhost"], ["localhost:1", "localhost:2"]])
+@pytest.mark.parametrize("addresses", [[], ["localhost"], ["localhost:1", "localhost"]])
 def test_unusable_addresses_open_no_channel(addresses):
     with pytest.raises(SetupError, match="address"):
         open_channel(addresses)

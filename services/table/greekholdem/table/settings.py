@@ -11,23 +11,21 @@ from greekholdem.runtime.settings import Address, Settings, split_address
 class CallerSettings(Settings):
     """For a service that calls the dealer and the wallet. Each may be several addresses."""
 
-    service_token_file: FilePath
+    service_token_file: FilePath | None = None  # on loopback, in place of a certificate
     dealer_address: str
     wallet_address: str
 
 
 class TableSettings(CallerSettings):
-    advertise: Address | None = None  # where other table nodes reach this one, if not at `listen`
+    advertise: Address | None = None  # where other nodes reach this one, if not where it listens
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
 
     @property
     def node_address(self) -> str:
         """The address that names this node in its leases."""
-        address = self.advertise or self.listen
-        host, port = split_address(address)
+        host, port = split_address(self.advertise or self.internal_listen or self.listen)
         if host in ("0.0.0.0", "::") or not port:
-            raise SetupError(
-                "set GREEKHOLDEM_ADVERTISE to where other nodes reach this one"
-            )
-        return address
+            raise SetupError("set GREEKHOLDEM_ADVERTISE to where other nodes reach this one")
+        # Kubernetes gives a pod's IPv6 address without brackets.
+        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

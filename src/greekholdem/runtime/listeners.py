@@ -1,0 +1,110 @@
+"""Which ports a service opens, what each serves, and how each knows its callers.
+
+| listener | serves                 | transport          | a caller is its |
+| public   | greekholdem.v1         | TLS                | token           |
+| internal | greekholdem.internal.* | mutual TLS         | certificate     |
+| health   | health alone           | plain, for kubelet |                 |
+
+gRPC cannot make a caller's certificate optional, hence two ports. On loopback the internal one may
+be left out, as the local stack does: the public one then serves everything, by token.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+import grpc
+
+from greekholdem.runtime.auth import Authenticator
+from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.guard import Guard, by_certificate, by_token
+from greekholdem.runtime.settings import Settings, is_loopback
+from greekholdem.runtime.tls import Certificate
+
+MAX_REQUEST_BYTES = 4 * 1024 * 1024
+# A caller looks our name up again only when a connection ends. Calls under way are not cut.
+INTERNAL_CONNECTION_AGE_MS = 120_000
+
+_OPTIONS = (
+    ("grpc.so_reuseport", 0),  # or two servers would share a port in silence
+    ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+    ("grpc.http2.max_ping_strikes", 0),
+)
+
+
+@dataclass(frozen=True)
+class Listener:
+    server: grpc.aio.Server
+    address: str
+    services: list[str]
+
+
+class Listeners:
+    """Made before the service is wired, so that a wrong setting stops it before it acts."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._public = _public_credentials(settings)
+        self._internal = None
+        if settings.internal_listen:
+            if not settings.internal_tls_dir:
+                raise SetupError("GREEKHOLDEM_INTERNAL_LISTEN needs GREEKHOLDEM_INTERNAL_TLS_DIR")
+            self._internal = Certificate.in_folder(settings.internal_tls_dir).server_credentials()
+
+    def bind(self, services: Collection[str], authenticator: Authenticator) -> list[Listener]:
+        """The public listener comes first."""
+        settings = self._settings
+        internal = [name for name in services if name.startswith("greekholdem.internal.")]
+        if internal and not settings.internal_listen and not _may_share_a_port(settings):
+            raise SetupError(
+                "set GREEKHOLDEM_INTERNAL_LISTEN and GREEKHOLDEM_INTERNAL_TLS_DIR: tokens stand in"
+                " for the services' certificates only on loopback, with a fixed key and no role map"
+            )
+        public = [name for name in services if not (settings.internal_listen and name in internal)]
+        server = grpc.aio.server(
+            interceptors=[Guard(partial(by_token, authenticator))], options=_OPTIONS
+        )
+        bound = [Listener(server, _bind(server, "LISTEN", settings.listen, self._public), public)]
+        if address := settings.internal_listen:
+            options = (*_OPTIONS, ("grpc.max_connection_age_ms", INTERNAL_CONNECTION_AGE_MS))
+            server = grpc.aio.server(interceptors=[Guard(by_certificate)], options=options)
+            address = _bind(server, "INTERNAL_LISTEN", address, self._internal)
+            bound.append(Listener(server, address, internal))
+        if address := settings.health_listen:
+            server = grpc.aio.server(options=_OPTIONS)
+            bound.append(Listener(server, _bind(server, "HEALTH_LISTEN", address, None), []))
+        return bound
+
+
+def _may_share_a_port(settings: Settings) -> bool:
+    return is_loopback(settings.listen) and not (settings.jwt_roles or settings.internal_tls_dir)
+
+
+def _public_credentials(settings: Settings) -> grpc.ServerCredentials | None:
+    cert, key = settings.tls_cert_file, settings.tls_key_file
+    if cert and key:
+        return Certificate(cert, key).server_credentials()
+    if cert or key:
+        raise SetupError("set both GREEKHOLDEM_TLS_CERT_FILE and GREEKHOLDEM_TLS_KEY_FILE")
+    if not (is_loopback(settings.listen) or settings.tls_by_mesh):
+        raise SetupError(
+            f"refusing to listen on {settings.listen} without TLS: set GREEKHOLDEM_TLS_CERT_FILE"
+            " and GREEKHOLDEM_TLS_KEY_FILE, or GREEKHOLDEM_TLS_BY_MESH=true if a mesh encrypts"
+        )
+    return None
+
+
+def _bind(
+    server: grpc.aio.Server, setting: str, address: str, tls: grpc.ServerCredentials | None
+) -> str:
+    try:
+        port = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
+    except RuntimeError:
+        raise SetupError(
+            f"cannot listen on {address} (GREEKHOLDEM_{setting}): the port is taken, or the host is"
+            " not this one"
+        ) from None
+    return f"{address.rpartition(':')[0]}:{port}"

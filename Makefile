@@ -7,10 +7,10 @@ BUF := $(BIN)/python tools/pinned.py buf
 INSTALL := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check
 
 .DEFAULT_GOAL := help
-.PHONY: help demo up test format lint generate lock
+.PHONY: help demo up test test-deploy format lint generate lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s%s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s%s\n", $$1, $$2 }' Makefile
 
 demo: $(READY) ## Let bots play on a throwaway stack, then check the books
 	@$(BIN)/greekholdem demo $(ARGS)
@@ -20,6 +20,9 @@ up: $(READY) ## Run a lasting stack, with its data in .stack/
 
 test: $(READY) ## Run the tests, on real PostgreSQL and Redis
 	$(BIN)/pytest $(ARGS)
+
+test-deploy: $(READY) ## Test the Helm chart and the Compose file; downloads large tools
+	$(BIN)/pytest tests/deploy $(ARGS)
 
 format: $(READY) ## Format the Python and the protos
 	$(BIN)/ruff check --fix-only --quiet .
@@ -38,9 +41,11 @@ lint: $(READY) ## Check style, types, layers, protos and generated code
 generate: $(READY) ## Generate the Python code for the protos
 	$(BIN)/python tools/generate.py
 
-lock: $(READY) ## Recompile requirements-dev.txt from pyproject.toml
+lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate --output-file requirements-dev.txt $(ARGS)
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+		--constraints requirements-dev.txt --no-header --no-annotate --output-file deploy/requirements.txt
 
 # A .venv holds absolute paths: in a moved or copied checkout it would run the old one's code.
 MOVED := $(shell [ -f $(READY) ] && [ "$$(cat $(READY))" != "$$(pwd -P)" ] && echo moved)

@@ -8,9 +8,13 @@ import typer
 
 from greekholdem.cli import keys, rng
 from greekholdem.cli.bots import bots
+from greekholdem.cli.certificates import certificates
 from greekholdem.cli.demo import demo
+from greekholdem.cli.health import health
+from greekholdem.cli.migrate import migrate
 from greekholdem.cli.reconcile import reconcile
 from greekholdem.cli.replay import replay
+from greekholdem.cli.retire import retire
 from greekholdem.cli.serve import serve
 from greekholdem.cli.token import token
 from greekholdem.cli.up import up
@@ -23,6 +27,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 for command in (demo, up, serve, bots, token, reconcile, replay, verify):
     app.command()(command)
+for operation in (certificates, migrate, health, retire):
+    app.command(rich_help_panel="Production")(operation)
 app.add_typer(rng.app, name="rng")
 app.add_typer(keys.app, name="keys")
 

@@ -1,0 +1,36 @@
+"""`greekholdem migrate`: bring one service's database up to this version."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from greekholdem.cli.stopping import run_or_stop
+from greekholdem.runtime.errors import SetupError
+
+
+class Owner(StrEnum):
+    DEALER = "dealer"
+    TABLE = "table"
+    WALLET = "wallet"
+
+
+def migrate(service: Annotated[Owner, typer.Argument(help="Whose database it is.")]) -> None:
+    """Apply the new migrations to GREEKHOLDEM_DATABASE_URL. Safe to repeat, and during play."""
+    from greekholdem.runtime.logs import configure_logs
+
+    url = os.environ.get("GREEKHOLDEM_DATABASE_URL", "").strip()
+    if not url:
+        raise SetupError(f"set GREEKHOLDEM_DATABASE_URL to the {service} service's database")
+    configure_logs("migrate", "info")
+    typer.echo(f"The {service} database is at version {run_or_stop(_migrate(service, url))}.")
+
+
+async def _migrate(service: Owner, url: str) -> int:
+    from greekholdem.runtime.database import open_database
+    from greekholdem.table.store.database import SCHEMA
+
+    schema = SCHEMA if service is Owner.TABLE else service.value
+    async with open_database(url, schema, f"greekholdem.{service}") as pool:
+        return int(await pool.fetchval("SELECT max(version) FROM migrations"))

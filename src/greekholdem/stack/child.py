@@ -23,6 +23,9 @@ from greekholdem.stack.lifeline import lifeline
 
 POLL_INTERVAL_S = 0.05
 
+# Changing user takes a real fork, and gRPC's fork handlers can crash the child before it execs.
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
 
 @dataclass(frozen=True)
 class Command:

@@ -38,6 +38,11 @@ class Tables(TableServiceServicer):
         self._sessions: set[Session] = set()
         self._stopping: Refusal | None = None
 
+    def send_clients_away(self) -> None:
+        why = Refusal(Reason.UNAVAILABLE, "this node has lost its database; connect again")
+        for session in self._sessions:
+            session.outbound.end(why)
+
     def end_streams(self) -> None:
         self._stopping = Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
         for session in self._sessions:

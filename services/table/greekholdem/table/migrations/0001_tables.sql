@@ -11,8 +11,9 @@ CREATE TABLE tables (
 
 -- A node holds all its leases for as long as it renews its row here, by the database's clock.
 CREATE TABLE nodes (
-    address    text PRIMARY KEY,
-    expires_at timestamptz NOT NULL
+    address     text PRIMARY KEY,
+    expires_at  timestamptz NOT NULL,
+    troubled_at timestamptz  -- when it was last unable to serve the players on its streams
 );
 
 -- Every commit updates its table's row here, and only under the epoch that the row holds.
@@ -72,6 +73,7 @@ CREATE TABLE hands (
     ended_ms  bigint NOT NULL,
     PRIMARY KEY (table_id, hand)
 );
+CREATE INDEX hands_by_time ON hands (table_id, ended_ms, hand);
 CREATE TABLE hand_players (
     player_id text NOT NULL,
     ended_ms  bigint NOT NULL,

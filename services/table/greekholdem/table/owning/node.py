@@ -13,6 +13,7 @@ from greekholdem.runtime.guard import as_refusal
 from greekholdem.table import metrics
 from greekholdem.table.game.state import Table, UnknownFormat
 from greekholdem.table.owning.journal import Committer
+from greekholdem.table.owning.outages import all_answer
 from greekholdem.table.owning.owner import Owner, Surroundings
 from greekholdem.table.owning.relay import Relays
 from greekholdem.table.peers import Peers
@@ -48,20 +49,28 @@ class Node:
         self._feeds = feeds
         self._leases = Leases(writes, settings.node_address, settings.lease_s)
         self._committer = Committer(writes, feeds.committed)
-        self._around = Surroundings(reads, self._committer, peers, feeds.dealt, self._dropped)
+        self._around = Surroundings(
+            reads,
+            self._committer,
+            peers,
+            feeds.dealt,
+            self._dropped,
+            Leases(reads, settings.node_address, settings.lease_s),
+        )
         self._relays = Relays(peers.identity)
         self._owners: dict[str, Owner] = {}
         self._searches: dict[str, _Search] = {}
         self._unreadable: set[str] = set()
         self._rounds: list[asyncio.Task[None]] = []
         self._draining = False
+        self._rounds_unrenewed = 0
+        self.on_cut_off: Callable[[], None] = lambda: None
 
     async def start(self) -> None:
         await self._leases.renew()
         # Apart, so that a slow survey cannot cost the node its lease.
-        self._rounds = [
-            asyncio.create_task(self._repeat(work)) for work in (self._leases.renew, self._tend)
-        ]
+        rounds = (self._renew, self._tend, self._check_reach, self._check_lease)
+        self._rounds = [asyncio.create_task(self._repeat(work)) for work in rounds]
 
     async def drain(self) -> None:
         """Commits what is decided and lets every table go. Hands in play go on elsewhere."""
@@ -140,6 +149,27 @@ class Node:
             except Exception:
                 _log.exception("tending the tables failed")
             await asyncio.sleep(self._settings.lease_s / ROUNDS_PER_LEASE)
+
+    async def _renew(self) -> None:
+        await self._leases.renew()
+        self._rounds_unrenewed = 0
+
+    async def _check_lease(self) -> None:
+        """A node without its database hears no news, and its clients must try another."""
+        self._rounds_unrenewed += 1
+        if self._rounds_unrenewed > ROUNDS_PER_LEASE + 1:
+            self._rounds_unrenewed = 0
+            for owner in list(self._owners.values()):
+                owner.drop()
+            self.on_cut_off()
+
+    async def _check_reach(self) -> None:
+        """Players at other nodes' tables need the relays, and the dealer for their cards."""
+        probes = self._relays.probes()
+        if self._feeds.remote:
+            probes.append(self._around.peers.probes["dealer"]())
+        if not await all_answer(probes, self._settings.lease_s / ROUNDS_PER_LEASE):
+            await self._leases.report_trouble()
 
     async def _tend(self) -> None:
         surveyed = list(self._owners.items())  # one loaded during the survey may not be in it

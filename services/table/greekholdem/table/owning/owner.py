@@ -16,14 +16,16 @@ from typing import Any
 
 import structlog
 
+from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.runtime.database import OUTAGES
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game import dealing, flow, hands, seats
 from greekholdem.table.game.flow import Need, Wait
 from greekholdem.table.game.money import buy_in_of
 from greekholdem.table.game.state import Deal, Table
 from greekholdem.table.owning.callers import Callers
 from greekholdem.table.owning.journal import Committer, Journal
+from greekholdem.table.owning.outages import Excuses
 from greekholdem.table.peers import Peers, until_answered
 from greekholdem.table.requests import (
     KEY_BYTES,
@@ -35,6 +37,7 @@ from greekholdem.table.requests import (
 )
 from greekholdem.table.store.answers import Answer, find_answers
 from greekholdem.table.store.database import Database
+from greekholdem.table.store.leases import Leases
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2
 from greekholdem.v1 import table_pb2 as pb
@@ -55,6 +58,7 @@ class Surroundings:
     peers: Peers
     on_dealt: Callable[[str, Sequence[HoleCards]], None]
     on_dropped: Callable[["Owner"], None]
+    leases: Leases
 
 
 class Owner:
@@ -65,6 +69,7 @@ class Owner:
         self._around = around
         self._journal = Journal(table, epoch, around.committer, self.drop)
         self._callers = Callers()
+        self._excuses = Excuses(around.leases)
         self._inbox: deque[Request] = deque()
         self._revealed: list[Request] = []
         self._wait: Wait | None = None
@@ -226,21 +231,38 @@ class Owner:
 
     def _set_clock(self, delay_s: float) -> None:
         loop = asyncio.get_running_loop()
-        self._waiter = loop.call_later(delay_s, self._ring, loop.time() + delay_s)
+        self._waiter = loop.call_later(delay_s, self._ring, loop.time() + delay_s, delay_s)
 
-    def _ring(self, due_at_s: float) -> None:
+    def _ring(self, due_at_s: float, clock_s: float) -> None:
+        self._waiter = self._spawn(self._run_out(due_at_s, clock_s))
+
+    async def _run_out(self, due_at_s: float, clock_s: float) -> None:
+        pause = self._wait and self._wait.need is Need.PAUSE
         stalled = asyncio.get_running_loop().time() - due_at_s > MAX_CLOCK_LATENESS_S
+        excused = not pause and (stalled or await self._excuses.cover(self._wait, clock_s))
         self._wait = self._waiter = None
-        self._decide(partial(flow.restart_clock if stalled else flow.run_out_of_time, self.table))
+        self._decide(partial(flow.restart_clock if excused else flow.run_out_of_time, self.table))
+        self._excuses.granted = self._wait if excused else None
 
     async def _ask_dealer(self, deal: Deal) -> None:
         table = self.table
-        ask = partial(self._around.peers.deal, flow.dealer_step(table, deal))
+        ask = partial(self._take_step, flow.dealer_step(table, deal))
         result = await until_answered(ask, table_id=table.table_id)
         if result.hole_cards:
             self._around.on_dealt(table.table_id, result.hole_cards)
         self._wait = self._waiter = None
         self._decide(partial(flow.dealer_answered, table, deal, result))
+
+    async def _take_step(self, step: dealer_pb2.Step) -> dealer_pb2.StepResult:
+        try:
+            return await self._around.peers.deal(step)
+        except Refusal as refusal:
+            if refusal.reason is Reason.DEAL_CONFLICT:
+                # No cause for alarm if a successor has played on, and a commit will tell.
+                still_owner = asyncio.Event()
+                self._journal.commit(then=still_owner.set)
+                await still_owner.wait()
+            raise
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

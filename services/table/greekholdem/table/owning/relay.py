@@ -3,13 +3,14 @@
 import asyncio
 import itertools
 from collections import deque
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Awaitable, Collection
 
 import grpc
 import structlog
 
 from greekholdem.internal.v1 import relay_pb2, relay_pb2_grpc
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.health import ask_health
 from greekholdem.table.identity import Identity
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
@@ -38,6 +39,9 @@ class Relays:
         if link:
             link.send(request, respond)
         return link is not None
+
+    def probes(self) -> list[Awaitable[object]]:
+        return [link.probe() for link in self._links.values()]
 
     async def keep_only(self, live_nodes: Collection[str]) -> None:
         """A frozen node holds its connection open, so its lapsed lease is what ends the wait."""
@@ -68,6 +72,9 @@ class _Link:
         self._queued.set()
         if self._stream is None:
             self._stream = asyncio.create_task(self._converse())
+
+    async def probe(self) -> None:
+        await ask_health(self._channel)
 
     async def close(self) -> None:
         if self._stream:

@@ -40,11 +40,31 @@ class Leases:
         await self._db.fetch(
             """
             INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))
-            ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at
+            ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at,
+                troubled_at = CASE WHEN nodes.expires_at < now() + make_interval(secs => $2 / 2)
+                    THEN now() ELSE nodes.troubled_at END
             """,
             self.node,
             self._lease_s,
         )
+
+    async def report_trouble(self) -> None:
+        await self._db.fetch("UPDATE nodes SET troubled_at = now() WHERE address = $1", self.node)
+
+    async def trouble_within(self, past_s: float) -> bool:
+        """Whether a node has lately reported trouble, or let half of its lease run out."""
+        troubled: bool = await self._db.value(
+            """
+            SELECT EXISTS (
+                SELECT FROM nodes, (SELECT now() - make_interval(secs => $1)) AS past (since)
+                WHERE troubled_at > since
+                    OR expires_at BETWEEN since AND now() + make_interval(secs => $2)
+            )
+            """,
+            past_s,
+            self._lease_s / 2,
+        )
+        return troubled
 
     async def survey(self) -> Survey:
         (floor,) = await self._db.fetch(

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import structlog
+
 from greekholdem.runtime.bus import Bus, table_channel
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.table.peers import Peers
@@ -23,6 +25,8 @@ from greekholdem.v1.events_pb2 import Event
 POLL_S = 0.25
 QUICK_POLL_S = 0.02  # while the bus is seen to be losing events
 QUICK_POLLS = 50
+
+_log = structlog.get_logger()
 
 
 @dataclass(slots=True)
@@ -39,6 +43,11 @@ class Feeds:
         self._peers = peers
         self._feeds: dict[str, _Feed] = {}
         self._owned: set[str] = set()
+
+    @property
+    def remote(self) -> list[str]:
+        """The tables that are watched here, and owned elsewhere."""
+        return list(self._feeds.keys() - self._owned)
 
     def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
         if table_id not in self._feeds:
@@ -81,10 +90,12 @@ class Feeds:
     async def poll(self) -> None:
         quick_polls = 0
         while True:
-            remote = list(self._feeds.keys() - self._owned)
+            remote = self.remote
             try:
                 ends = await log.ends(self._db, remote) if remote else {}
-            except OUTAGES:
+            except Exception as error:  # nothing else would start this loop again
+                if not isinstance(error, OUTAGES):
+                    _log.exception("polling the logs failed")
                 ends = {}
             # Waiting before looking gives the bus its chance to deliver what has just been read.
             await asyncio.sleep(QUICK_POLL_S if quick_polls else POLL_S)

@@ -7,7 +7,7 @@ BUF := $(BIN)/python tools/pinned.py buf
 INSTALL := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check
 
 .DEFAULT_GOAL := help
-.PHONY: help demo up test test-deploy format lint generate lock
+.PHONY: help demo up test chaos test-deploy format lint generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s%s\n", $$1, $$2 }' Makefile
@@ -23,6 +23,9 @@ test: $(READY) ## Run the tests, on real PostgreSQL and Redis
 
 test-deploy: $(READY) ## Test the Helm chart and the Compose file; downloads large tools
 	$(BIN)/pytest tests/deploy $(ARGS)
+
+chaos: $(READY) ## Break a stack under load, then check that nothing was lost
+	@$(BIN)/python -m tests.chaos $(ARGS)
 
 format: $(READY) ## Format the Python and the protos
 	$(BIN)/ruff check --fix-only --quiet .

@@ -20,18 +20,22 @@ class Relay:
             writer.close()
         self._writers.clear()
 
-    async def _connect(self, from_client, to_client):
+    async def connect(self, from_client, to_client):
         if self.refusing:
             to_client.close()
             return
         address = self._server.hostname, self._server.port
-        from_server, to_server = await asyncio.open_connection(*address)
+        try:
+            from_server, to_server = await asyncio.open_connection(*address)
+        except OSError:
+            to_client.close()
+            return
         self._writers |= {to_client, to_server}
         doomed = False
 
         async def pump(reader, writer):
             nonlocal doomed
-            with suppress(OSError):
+            with suppress(OSError, RuntimeError):  # uvloop's word for a closed transport
                 while data := await reader.read(2**16):
                     await self.flowing.wait()
                     if reader is from_server and doomed:
@@ -44,13 +48,14 @@ class Relay:
             to_server.close()
 
         await asyncio.gather(pump(from_client, to_server), pump(from_server, to_client))
+        self._writers -= {to_client, to_server}
 
 
 @asynccontextmanager
 async def relay_to(url):
     """`relay.url` reaches the same database by way of the relay."""
     relay = Relay(url)
-    async with await asyncio.start_server(relay._connect, "127.0.0.1", 0) as listener:
+    async with await asyncio.start_server(relay.connect, "127.0.0.1", 0) as listener:
         parts = urlsplit(url)
         netloc = (
             f"{parts.netloc.rpartition('@')[0]}@127.0.0.1:{listener.sockets[0].getsockname()[1]}"

@@ -1,0 +1,73 @@
+"""`make chaos`."""
+
+import argparse
+import gc
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import uvloop
+
+from tests.chaos.cluster import LEASE_S
+from tests.chaos.faults import schedule
+from tests.chaos.run import Outcome, Plan, run
+
+MAX_PROBLEMS_SHOWN = 30
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "make chaos ARGS=", description=sys.modules[__package__].__doc__
+    )
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
+    parser.add_argument("--faults", type=int, default=24, help="default: 24, one of each kind")
+    parser.add_argument("--hands", type=int, default=5000, help="the least to play; default: 5000")
+    parser.add_argument("--tables", type=int, default=100, help="default: 100")
+    asked = parser.parse_args()
+    if asked.tables < 1 or asked.faults < 0 or asked.hands < 0:
+        parser.error("--tables must be at least 1, and --faults and --hands at least 0")
+
+    root = Path(tempfile.mkdtemp(prefix="greekholdem-chaos-"))
+    _say(f"seed {asked.seed}; logs in {root / 'logs'}")
+    gc.set_threshold(50_000)
+    plan = Plan(asked.seed, schedule(asked.seed, asked.faults), asked.hands, asked.tables)
+    outcome = uvloop.run(run(plan, root, _say))
+    for name, figure in _figures(outcome):
+        _say(f"{name:<32}{figure}")
+    if problems := outcome.verdict.problems:
+        _say("\n".join(problems[:MAX_PROBLEMS_SHOWN]))
+        _say(f"FAILED with {len(problems)} problems; seed {asked.seed}; the data is in {root}")
+        return 1
+    shutil.rmtree(root)
+    _say(f"passed; seed {asked.seed}")
+    return 0
+
+
+def _figures(outcome: Outcome) -> Iterator[tuple[str, object]]:
+    counts, takeovers_ms = outcome.verdict.counts, outcome.verdict.takeovers_ms
+    yield "faults", outcome.faults.total()
+    yield from ((f"  {family}", count) for family, count in sorted(outcome.faults.items()))
+    for name in ("tables", "hands", "actions", "nonces", "buy_ins", "cash_outs"):
+        yield name.replace("_", "-"), counts[name]
+    yield "burns, with nobody blamed", counts["burns"]
+    if takeovers_ms:
+        slowest = f"{max(takeovers_ms) / 1000:.1f} s, of {len(outcome.losses)} nodes lost"
+        yield "slowest takeover", f"{slowest}; the lease is {LEASE_S} s"
+    yield "longest stall seen by a player", f"{outcome.longest_stall_s:.1f} s"
+    yield (
+        "play",
+        f"{outcome.play_s:.0f} s, at {counts['hands'] / outcome.play_s:.0f} hands a second",
+    )
+    yield "checks", f"{outcome.check_s:.0f} s"
+
+
+def _say(line: str) -> None:
+    sys.stdout.write(f"{line}\n")
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Two of each service on one PostgreSQL and one Redis, with a proxy on every link."""
+
+import asyncio
+import secrets
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import asyncpg
+
+from greekholdem.dealer.keys import ensure_keys
+from greekholdem.stack.child import Child, Command
+from greekholdem.stack.folder import DataFolder
+from greekholdem.stack.ports import HOST, Ports
+from greekholdem.stack.postgres import prepare_postgres
+from greekholdem.stack.redis_server import prepare_redis
+from greekholdem.stack.services import Wiring, write_service_tokens
+from greekholdem.stack.supervisor import Program, Supervised
+from tests.chaos.switchboard import Switchboard, open_switchboard
+
+LEASE_S = 2
+SERVICES = [f"{kind}-{n}" for kind in ("table", "dealer", "wallet", "settlement") for n in (1, 2)]
+NODES = SERVICES[:2]
+# Each link is named "callers>server", and leads to that server's port.
+LINKS = [
+    *(f"{service}>{server}" for service in SERVICES for server in ("postgres", "redis")),
+    *(f"clients>{name}" for name in SERVICES if name.startswith(("table", "wallet"))),
+    *(f"services>{name}" for name in SERVICES if not name.startswith("settlement")),
+]
+_SCHEMAS = {"table": "tables", "wallet": "wallet", "dealer": "dealer"}
+
+
+class Cluster:
+    def __init__(self, folder: DataFolder, ports: Ports, switchboard: Switchboard) -> None:
+        names = [*SERVICES, *(f"{name} metrics" for name in SERVICES), "postgres", "redis", *LINKS]
+        self._ports = {name: ports.claim_any() for name in names}
+        self._switchboard = switchboard
+        self._database_urls: dict[str, str] = {}
+        self.folder = folder
+        self.issuer = folder.ensure_issuer()
+        self.dealer_public_key = ensure_keys(folder.dealer_keys)
+        self.processes: dict[str, Supervised] = {}
+        self.redis_url = ""
+
+    def address(self, name: str) -> str:
+        return f"{HOST}:{self._ports[name]}"
+
+    def addresses(self, prefix: str) -> list[str]:
+        """Such as "dealer" for the processes themselves, or "clients>table" for their links."""
+        return [self.address(f"{prefix}-{n}") for n in (1, 2)]
+
+    async def set_link(self, link: str, order: str) -> None:
+        await self._switchboard.order(order, self._ports[link])
+
+    @asynccontextmanager
+    async def database(self, owner: str) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+        settings = {"search_path": _SCHEMAS[owner], "jit": "off"}
+        connection = await asyncpg.connect(self._database_urls[owner], server_settings=settings)
+        try:
+            yield connection
+        finally:
+            connection.terminate()
+
+    async def start(self, sabotage: str | None) -> None:
+        folder, ports, password = self.folder, self._ports, secrets.token_hex()
+        write_service_tokens(folder, self.issuer)
+        for link in LINKS:
+            await self._switchboard.order("open", ports[link], ports[link.partition(">")[2]])
+        postgres, server = await prepare_postgres(folder.postgres, ports["postgres"], password)
+        redis, self.redis_url = await prepare_redis(folder.redis_config, ports["redis"], password)
+        await self._run([postgres, redis])
+        for owner in _SCHEMAS:
+            self._database_urls[owner] = await server.ensure_database(owner, secrets.token_hex())
+        await self._run([self._program(name, sabotage) for name in SERVICES])
+
+    def kill(self) -> None:
+        for process in reversed(self.processes.values()):
+            process.kill()
+
+    async def _run(self, programs: list[Program]) -> None:
+        async with asyncio.TaskGroup() as starts:
+            for program in programs:
+                self.processes[program.name] = process = Supervised(program, self.folder.logs)
+                starts.create_task(process.start())
+
+    def _program(self, name: str, sabotage: str | None) -> Program:
+        def by_link(url: str, server: str) -> str:
+            return url.replace(self.address(server), self.address(f"{name}>{server}"))
+
+        kind = name.partition("-")[0]
+        wiring = Wiring(
+            self.folder,
+            self.issuer,
+            self._ports | {"dealer": 0, "wallet": 0},
+            {owner: by_link(url, "postgres") for owner, url in self._database_urls.items()},
+            by_link(self.redis_url, "redis"),
+        )
+        settings = {
+            "GREEKHOLDEM_DEALER_ADDRESS": ",".join(self.addresses("services>dealer")),
+            "GREEKHOLDEM_WALLET_ADDRESS": ",".join(self.addresses("services>wallet")),
+        }
+        if kind == "table":
+            settings["GREEKHOLDEM_ADVERTISE"] = self.address(f"services>{name}")
+            settings["GREEKHOLDEM_LEASE_S"] = str(LEASE_S)
+        program = wiring.program(name, kind, settings)
+        if kind != "table" or not sabotage:
+            return program
+        argv = [sys.executable, str(Path(__file__).with_name("sabotage.py")), sabotage]
+        command = Command(argv, wiring.environment(name, kind) | settings, self.folder.root)
+        return replace(program, launch=partial(Child, command))
+
+
+@asynccontextmanager
+async def open_cluster(root: Path, sabotage: str | None = None) -> AsyncIterator[Cluster]:
+    """Never on servers that the environment names: it kills the ones that it uses."""
+    folder = DataFolder(root)
+    async with AsyncExitStack() as exits:
+        exits.enter_context(folder.occupy())
+        ports = exits.enter_context(closing(Ports()))
+        cluster = Cluster(folder, ports, await exits.enter_async_context(open_switchboard()))
+        exits.callback(cluster.kill)
+        await cluster.start(sabotage)
+        yield cluster
+        for name in SERVICES:
+            cluster.processes[name].kill()
+        await cluster.processes["postgres"].stop()  # Killed, it would leak its shared memory.

@@ -1,0 +1,173 @@
+"""The players of one table. They act on its events alone, and write down every answer."""
+
+import itertools
+import os
+import struct
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from random import Random
+from typing import Any
+
+from greekholdem.v1 import errors_pb2 as errors
+from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1 import game_pb2 as game
+from greekholdem.v1 import table_pb2 as pb
+from tests.chaos.habits import BANKROLL, SPARE_PLAYERS, Habits, player_habits
+from tests.chaos.line import Line
+from tests.chaos.testimony import Sighting, Testimony
+
+# What a request may meet once the table is closing.
+_CLOSING = (errors.ERROR_REASON_TABLE_CLOSED, errors.ERROR_REASON_NOT_SEATED)
+_OVERTAKEN = (
+    errors.ERROR_REASON_STALE_TURN,
+    errors.ERROR_REASON_STALE_SEAL,
+    errors.ERROR_REASON_NOT_SEATED,
+)
+
+
+@dataclass(slots=True)
+class Player:
+    id: str
+    line: Line
+    habits: Habits
+    nonces: dict[bytes, bytes] = field(default_factory=dict)  # By commitment.
+    errands: int = 0
+    broke: bool = False
+    leaving: bool = False
+
+
+class Company:
+    def __init__(
+        self, table_id: str, config: game.TableConfig, lines: Sequence[Line], rng: Random
+    ) -> None:
+        self._config, self._rng = config, rng
+        self._request_ids = map(str, itertools.count())
+        self._seated: dict[int, Player] = {}
+        self._turn = 0, 0
+        self.table_id = table_id
+        self.players = {
+            f"{table_id}-{n}": Player(f"{table_id}-{n}", lines[n % len(lines)], player_habits(rng))
+            for n in range(config.seats + SPARE_PLAYERS)
+        }
+        self._away = deque(self.players.values())
+        self.testimony = Testimony(deposits=dict.fromkeys(list(self.players)[:-1], BANKROLL))
+        for player, react in zip(self._away, (self._react, None), strict=False):
+            sighting = Sighting(table_id, player.id, react)
+            player.line.sightings.append(sighting)
+            self.testimony.sightings.append(sighting)
+        self.hands = 0
+        self.closing = False
+
+    def _react(self, event: ev.Event) -> None:
+        match event.WhichOneof("fact"):
+            case "turn_started":
+                self._act(event.turn_started)
+            case "decks_sealed":
+                self._reveal(event.decks_sealed)
+            case "hand_ended":
+                self.hands += 1
+                for result in event.hand_ended.results:
+                    player = self.players[result.player_id]
+                    player.broke = result.stack <= self._config.ante
+                    self._consider_errands(player)
+            case "buy_in_requested":
+                asked = event.buy_in_requested
+                self._seated[asked.seat] = self.players[asked.player_id]
+            case "chips_added":
+                self._seated[event.chips_added.seat].broke = False
+            case "player_left":
+                self._away.append(self._seated.pop(event.player_left.seat))
+                self._sit()
+            case "reveals_closed":
+                for seat in event.reveals_closed.missing_seats:
+                    player = self._seated[seat]
+                    self._ask(player, "commit_nonce", None, commitment=self._commitment(player))
+            case "table_opened":
+                for _ in range(self._config.seats):
+                    self._sit()
+
+    def _act(self, turn: game.Turn) -> None:
+        if self._turn == (turn.hand, turn.turn):  # Only its clock is new.
+            return
+        self._turn = hand, number = turn.hand, turn.turn
+        player = self._seated[turn.seat]
+        move, total = player.habits.move(self._rng, turn)
+
+        def acknowledged(reply: pb.Reply) -> None:
+            self.testimony.actions.extend((hand, number, move, total, reply.seq))
+
+        self._ask(player, "act", acknowledged, hand=hand, turn=number, move=move, raise_to=total)
+
+    def _reveal(self, sealed: ev.DecksSealed) -> None:
+        seal = sealed.seal
+        for seat in seal.seats:
+            player = self.players[seat.player_id]
+            if nonce := player.nonces.pop(seat.commitment, None):
+                fields = {"hand": seal.hand, "attempt": seal.attempt, "nonce": nonce}
+                promise = self._commitment(player)
+                self._ask(player, "reveal_nonce", None, next_commitment=promise, **fields)
+
+    def _commitment(self, player: Player) -> bytes:
+        nonce = os.urandom(32)
+        fields = (b"greekholdem/1/commitment", self.table_id.encode(), player.id.encode(), nonce)
+        promise = sha256(b"".join(struct.pack(">I", len(f)) + f for f in fields)).digest()
+        player.nonces[promise] = nonce
+        return promise
+
+    def _sit(self) -> None:
+        if self.closing:
+            return
+        player = self._away.popleft()
+        player.broke = player.leaving = False
+        player.nonces.clear()
+        amount = player.habits.purchase(self._rng, self._config)
+        promise = self._commitment(player) if player.habits.cuts else b""
+        player.errands += 1
+        bought = partial(self._bought, player, amount)
+        self._ask(player, "sit", bought, buy_in=amount, commitment=promise)
+
+    def _consider_errands(self, player: Player) -> None:
+        if player.errands or player.leaving or self.closing:
+            return
+        habits, luck = player.habits, self._rng.random()
+        if luck < habits.leaves:
+            player.leaving = True
+            self._ask(player, "leave", lambda _: self.testimony.departures.update([player.id]))
+        elif player.broke or luck > 1 - habits.tops_up:
+            amount = habits.purchase(self._rng, self._config)
+            player.errands += 1
+            player.broke = False
+            self._ask(player, "top_up", partial(self._bought, player, amount), amount=amount)
+
+    def _bought(self, player: Player, amount: int, _: pb.Reply) -> None:
+        self.testimony.purchases[player.id, amount] += 1
+        player.errands -= 1
+        if player.broke:  # The chips were lost before the answer came.
+            self._consider_errands(player)
+
+    def _ask(
+        self, player: Player, kind: str, done: Callable[[pb.Reply], None] | None, **fields: Any
+    ) -> None:
+        def answered(reply: pb.Reply) -> None:
+            self.testimony.unanswered -= 1
+            if reply.error.reason:
+                self._refused(player, kind, reply.error)
+            elif done:
+                done(reply)
+
+        fields["table_id"], fields["request_id"] = self.table_id, next(self._request_ids)
+        self.testimony.unanswered += 1
+        player.line.send(player.id, answered, **{kind: fields})
+
+    def _refused(self, player: Player, kind: str, error: errors.Error) -> None:
+        penniless = player.id not in self.testimony.deposits
+        if penniless and error.reason == errors.ERROR_REASON_INSUFFICIENT_FUNDS:
+            self._away.append(player)
+            self._sit()
+        elif kind in ("act", "reveal_nonce") and error.reason in _OVERTAKEN:
+            pass  # The table moved on without it. The checker sees from the log whether it might.
+        elif not (self.closing and error.reason in _CLOSING):
+            self.testimony.complaints.append(f"answers: {kind} was refused: {error.message}")

@@ -1,0 +1,149 @@
+"""One run: start the load, strike as it progresses, bring every chip home, and judge."""
+
+import asyncio
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from greekholdem.client.bots.venue import Venue
+from greekholdem.runtime.auth import Role
+from tests.chaos.checker import Verdict, judge
+from tests.chaos.cluster import SERVICES, Cluster, open_cluster
+from tests.chaos.faults import Fault, Loss, strike
+from tests.chaos.load import Load, open_load
+
+POLL_S = 0.05
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    steps: Sequence[list[Fault]]
+    hands: int
+    tables: int
+    patience_s: float = 90  # A table that is silent for this long has stopped for good.
+    sabotage: str | None = None
+
+
+@dataclass
+class Outcome:
+    verdict: Verdict = field(default_factory=Verdict)
+    faults: Counter[str] = field(default_factory=Counter)
+    losses: list[Loss] = field(default_factory=list)
+    longest_stall_s: float = 0
+    play_s: float = 0
+    check_s: float = 0
+
+
+class Stuck(Exception):
+    """Play or settlement has stopped, and has not resumed by itself."""
+
+
+async def run(plan: Plan, root: Path, say: Callable[[str], object] = lambda _: None) -> Outcome:
+    outcome = Outcome()
+    async with open_cluster(root, plan.sabotage) as cluster:
+        venue = Venue(
+            tables=cluster.addresses("clients>table"),
+            wallets=cluster.addresses("clients>wallet"),
+            issuer=cluster.issuer,
+        )
+        async with open_load(venue, plan.seed, plan.tables) as load:
+            started_s = time.monotonic()
+            try:
+                await _play(plan, cluster, load, outcome, say)
+            except* Exception as failures:
+                load.problems += [f"progress: {failure!r}" for failure in failures.exceptions]
+        outcome.play_s = time.monotonic() - started_s
+
+        say("checking")
+        testimonies = {company.table_id: company.testimony for company in load.companies}
+        async with (
+            cluster.database("table") as tables,
+            cluster.database("wallet") as wallet,
+            cluster.database("dealer") as dealer,
+        ):
+            outcome.verdict = await judge(tables, wallet, dealer, testimonies, outcome.losses)
+        problems = outcome.verdict.problems
+        problems += load.problems
+        if not problems:
+            problems += await _own_checks(cluster, say)
+        problems += _logged_errors(cluster)
+        outcome.check_s = time.monotonic() - started_s - outcome.play_s
+        outcome.longest_stall_s = max(
+            sighting.longest_stall_s for each in testimonies.values() for sighting in each.sightings
+        )
+    return outcome
+
+
+async def _play(
+    plan: Plan, cluster: Cluster, load: Load, outcome: Outcome, say: Callable[[str], object]
+) -> None:
+    async def until(condition: Callable[[], bool]) -> None:
+        while not condition():
+            if load.silence_s > plan.patience_s:
+                raise Stuck(f"a table was silent for {plan.patience_s:g} s")
+            await asyncio.sleep(POLL_S)
+
+    async def progress(hands: int) -> None:
+        """Every table must also be heard again, so that no fault hides behind the next."""
+        since_s = time.monotonic()
+        await until(lambda: load.hands >= hands and load.silence_s < time.monotonic() - since_s)
+
+    async with asyncio.TaskGroup() as tasks:
+        playing = tasks.create_task(load.play())
+        bots = tasks.create_task(load.play_sdk_bots())
+        for number, step in enumerate(plan.steps, 1):
+            await progress(plan.hands * number // (len(plan.steps) + 1))
+            told = " and ".join(f"{f.kind} {f.target} ({f.lasts_s:g} s)" for f in step)
+            say(f"{time.strftime('%X')} {load.hands:>7} hands: {told}")
+            outcome.losses += await strike(cluster, step)
+            outcome.faults.update(fault.family for fault in step)
+        await progress(plan.hands)
+        async with asyncio.timeout(plan.patience_s):
+            await load.close_tables()
+            await until(lambda: load.finished and bots.done())
+            playing.cancel()
+            async with cluster.database("table") as db:
+                while await db.fetchval("SELECT count(*) FROM outbox"):  # noqa: ASYNC110
+                    await asyncio.sleep(POLL_S)
+
+
+async def _own_checks(cluster: Cluster, say: Callable[[str], object]) -> list[str]:
+    """The product's commands, as an operator would run them."""
+    tables = ["--table-address", cluster.address("table-1")]
+    others = [f"--{kind}-address={cluster.address(f'{kind}-1')}" for kind in ("wallet", "dealer")]
+    commands = {
+        "reconcile": tables,
+        "audit": [*tables, *others, f"--key={cluster.dealer_public_key}"],
+    }
+    problems = []
+    for name, arguments in commands.items():
+        started_s = time.monotonic()
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "greekholdem", name, "--json", *arguments),
+            *("--token", cluster.issuer.token("chaos", Role.AUDITOR)),
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+        )
+        output, _ = await process.communicate()
+        say(f"{name} took {time.monotonic() - started_s:.0f} s: {output.decode()[:1000].strip()}")
+        if process.returncode:
+            problems.append(f"{name}: {output.decode()[:1000]}")
+    return problems
+
+
+def _logged_errors(cluster: Cluster) -> list[str]:
+    """An outage is a warning. An error of our own code's means that it did not foresee one."""
+    errors: Counter[str] = Counter()
+    for name in SERVICES:
+        with cluster.processes[name].log.open(errors="replace") as lines:
+            for line in lines:
+                if '"level": "error"' in line and line.endswith("}\n"):
+                    entry = json.loads(line[line.index("{") :])
+                    cause = entry.get("exception", "").rpartition("\n")[2]
+                    errors[f"{entry['service']} logged {entry['event']!r} {cause}"[:300]] += 1
+    return [f"errors: {error} ({count} times)" for error, count in errors.items()]

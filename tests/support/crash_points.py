@@ -1,0 +1,155 @@
+"""All the services in this process, with a trap that can spring at any commit, call or reply.
+
+Nothing here lists the points: a game that runs with no trap set counts them. The wallet, the dealer
+and the settler remember nothing between requests, so for them a crash is an error at that point. A
+table node remembers much, so its crash also cuts it off from everything and starts another.
+"""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.owning.node import Node
+from greekholdem.table.peers import Peers
+from greekholdem.table.requests import Request
+from greekholdem.table.settlement.settler import Path, Settler
+from greekholdem.table.store import log
+from greekholdem.table.store.database import Database
+from greekholdem.table.store.outbox import Outbox
+from greekholdem.table.streams.feeds import Feeds
+
+POLL_S = 0.002
+
+
+@dataclass
+class Trap:
+    at: int | None = None
+    crash: bool = False
+    points: list[str] = field(default_factory=list)
+
+    def springs(self, name):
+        self.points.append(name)
+        return len(self.points) - 1 == self.at
+
+
+class Process:
+    """One life of one service."""
+
+    def __init__(self, name, rig):
+        self.name, self._rig = name, rig
+        self.dead = False
+
+    def point(self, name):
+        trap = self._rig.trap
+        if self.dead or trap.springs(f"{self.name}: {name}"):
+            self.dead |= trap.crash
+            raise ConnectionError(name)
+
+    @asynccontextmanager
+    async def step(self, name):
+        self.point(f"before {name}")
+        yield
+        self.point(f"after {name}")
+
+
+class TrappedDatabase(Database):
+    def __init__(self, pool, process):
+        super().__init__(pool)
+        self._process = process
+
+    async def fetch(self, query, *arguments):
+        if query.split()[0] == "SELECT":
+            return await super().fetch(query, *arguments)
+        async with self._process.step("a commit"):
+            return await super().fetch(query, *arguments)
+
+
+class TrappedPeers(Peers):
+    process = None
+
+    async def _call(self, peer, method, request):
+        what = type(request).__name__.removesuffix("Request")
+        if what == "Deal":
+            (step,) = request.steps
+            what = next(
+                k for k in ("seal", "burn", "cut", "board", "hole_cards") if step.HasField(k)
+            )
+        async with self.process.step(f"calling {what.lower()}"):
+            return await super()._call(peer, method, request)
+
+
+class Rig:
+    def __init__(self, settings, db, bus, callers):
+        """`callers` holds the arguments of `Peers`, for each role."""
+        self._settings, self._bus, self._callers = settings, bus, callers
+        self.db = db
+        self.trap = Trap()
+        self.wallet, self.dealer = Process("wallet", self), Process("dealer", self)
+        settlement_db, settlement_peers = self._connect(Process("settlement", self))
+        self._settler = Settler(Outbox(settlement_db), settlement_peers)
+        self._start_node()
+
+    async def stop_node(self):
+        self._table.dead = True
+        await self._node.drain()
+
+    async def ask(self, subject, message):
+        """Sends it until an answer arrives, as a client does."""
+        while True:
+            answered = asyncio.get_running_loop().create_future()
+            (await self._live_node()).submit(Request.of(subject, message), answered.set_result)
+            while not (answered.done() or self._table.dead):
+                await asyncio.wait([answered], timeout=POLL_S)
+            if self._table.dead:
+                continue
+            reply = answered.result()
+            if not reply.error.reason:
+                with suppress(ConnectionError):
+                    self._table.point(f"replying to {type(message).__name__}")
+                    return reply
+            elif (refusal := Refusal.from_error(reply.error)).reason is not Reason.UNAVAILABLE:
+                raise refusal
+
+    async def until(self, table_id, condition):
+        """Waits for the stored table, with a nudge in place of a node's rounds."""
+        while not condition(table := await log.load(self.db, table_id)):
+            await self._owner(table_id)
+            await asyncio.sleep(POLL_S)
+        return table
+
+    async def run_out_the_reveals(self, table_id):
+        while (await log.load(self.db, table_id)).deal.request.attempt == 1:
+            owner = await self._owner(table_id)
+            ticking = owner and isinstance(owner._waiter, asyncio.TimerHandle)
+            if ticking and owner.table.deal.request.attempt == 1:
+                owner._waiter.cancel()
+                owner._ring(asyncio.get_running_loop().time(), 0)
+            await asyncio.sleep(POLL_S)
+
+    async def settle(self, table_id):
+        while await self.db.value("SELECT count(*) FROM outbox WHERE table_id = $1", table_id):
+            with suppress(ConnectionError, Refusal):
+                await self._settler.settle([table_id], Path.DIRECT)
+
+    async def _owner(self, table_id):
+        node = await self._live_node()
+        if table_id not in node._owners:
+            node._search(table_id)
+        return node._owners.get(table_id)
+
+    async def _live_node(self):
+        if self._table.dead:
+            await self.stop_node()
+            self._start_node()
+        return self._node
+
+    def _start_node(self):
+        self._table = Process("table", self)
+        db, peers = self._connect(self._table)
+        self._node = Node(self._settings, db, db, peers, Feeds(db, self._bus, peers))
+
+    def _connect(self, process):
+        peers = TrappedPeers(*self._callers[process.name])
+        peers.process = process
+        return TrappedDatabase(self.db.pool, process), peers

@@ -1,6 +1,7 @@
 """`greekholdem bots`: bots play at new tables of a running stack, and count their money."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,6 +33,10 @@ Betting = Annotated[Structure, typer.Option(case_sensitive=False, help="How much
 RakeBps = Annotated[
     int, typer.Option(metavar="N", min=0, max=WHOLE_BPS, help="The rake; 100 is one percent.")
 ]
+Receipts = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", file_okay=False, help="Save and verify every bot's receipts."),
+]
 
 
 def bots(
@@ -41,6 +46,7 @@ def bots(
     hands: Hands = 100,
     structure: Betting = Structure.CLASSIC,
     rake_bps: RakeBps = 0,
+    receipts: Receipts = None,
     as_json: AsJson = False,
     table_address: TableAddresses = None,
     wallet_address: WalletAddresses = None,
@@ -49,8 +55,8 @@ def bots(
     jwt_audience: JwtAudience = "greekholdem",
     tls_ca: TlsCa = None,
 ) -> None:
-    """Open tables, let bots play, and cash out. Exits 1 if their money does not add up."""
-    from greekholdem.cli.screen import hand_counter, show_tally
+    """Open tables, let bots play, and cash out. Exits 1 if money or a receipt is wrong."""
+    from greekholdem.cli.screen import hand_counter, show_failed_receipts, show_tally
     from greekholdem.client.bots import Plan, Venue, play
 
     issuer = read_issuer(issuer_key, jwt_issuer, jwt_audience) if issuer_key else None
@@ -58,16 +64,17 @@ def bots(
     if target.issuer is None or not target.wallets:
         raise typer.BadParameter("a remote stack needs --wallet-address and --issuer-key too")
     venue = Venue(target.tables, target.wallets, target.issuer, target.tls)
-    plan = Plan(tables, players, hands, structure.value, rake_bps)
+    plan = Plan(tables, players, hands, structure.value, rake_bps, receipts)
     if data is None:
         run_or_stop(_knock(target))
     with hand_counter(hands, quiet=as_json) as progress:
         tally = run_or_stop(play(venue, plan, progress))
     if as_json:
         typer.echo(json.dumps(tally.figures()))
+        show_failed_receipts(tally)
     else:
         show_tally(tally)
-    if tally.unaccounted:
+    if not tally.sound:
         raise typer.Exit(1)
 
 

@@ -29,19 +29,20 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Start a throwaway stack, let bots play, check the books, and stop everything."""
-    from greekholdem.cli.screen import show_books, show_hand, show_tally
+    from greekholdem.cli.screen import show_books, show_failed_receipts, show_hand, show_tally
     from greekholdem.client.bots import Plan
 
     plan = Plan(tables, players, hands, structure.value, rake_bps)
     tally, books = run_or_stop(_run(plan, quiet=as_json))
     if as_json:
         typer.echo(json.dumps(tally.figures() | findings(books)))
+        show_failed_receipts(tally)
     else:
         if tally.highlight:
             show_hand(tally.highlight)
         show_tally(tally)
         show_books(books)
-    if tally.unaccounted or books.unsettled or not is_sound(books):
+    if not tally.sound or books.unsettled or not is_sound(books):
         raise typer.Exit(1)
 
 

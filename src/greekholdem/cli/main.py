@@ -7,9 +7,11 @@ from typing import Annotated, NoReturn
 import typer
 
 from greekholdem.cli import keys, rng
+from greekholdem.cli.audit import audit
 from greekholdem.cli.bots import bots
 from greekholdem.cli.certificates import certificates
 from greekholdem.cli.demo import demo
+from greekholdem.cli.hands import hands
 from greekholdem.cli.health import health
 from greekholdem.cli.migrate import migrate
 from greekholdem.cli.reconcile import reconcile
@@ -25,7 +27,7 @@ from greekholdem.stack.errors import StackError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, up, serve, bots, token, reconcile, replay, verify):
+for command in (demo, up, serve, bots, token, reconcile, hands, replay, verify, audit):
     app.command()(command)
 for operation in (certificates, migrate, health, retire):
     app.command(rich_help_panel="Production")(operation)

@@ -40,6 +40,8 @@ def _verdict(result: Replayed | HistoryError) -> str:
         return "refused"
     if result.mismatch:
         return "mismatched"
+    if result.played.voided:
+        return "voided"
     return "finished" if result.end.due is None else "waiting"
 
 
@@ -55,7 +57,10 @@ def _fields(result: Replayed | HistoryError) -> dict[str, object]:
         return chips / unit if chips % unit else chips // unit
 
     fields: dict[str, object]
-    if isinstance(turn := end.due, Turn):
+    if result.played.voided:
+        stacks = [amount(result.played.stacks[seat]) for seat in end.seats]
+        fields = {"finishing_stacks": stacks, "rake": 0, "shown": [], "voided": True}
+    elif isinstance(turn := end.due, Turn):
         fields = {
             "to_act": turn.seat,
             "call": amount(turn.call),

@@ -1,9 +1,10 @@
-"""How `demo`, `bots` and `reconcile` look to people. Results go to stdout, progress to stderr."""
+"""How the commands on a stack look to people. Results go to stdout, progress to stderr."""
 
 import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
@@ -17,6 +18,9 @@ from greekholdem.client.bots.venue import CURRENCY
 from greekholdem.history import printable, tell
 from greekholdem.v1.books_pb2 import ReconcileResponse
 from greekholdem.wire.hands import played_hand
+
+if TYPE_CHECKING:
+    from greekholdem.auditor import Report
 
 _DECIMALS = 2
 _CARD = re.compile(r"(?<=[\[ ])([2-9TJQKA])([cdhs])(?=[\] ])")
@@ -45,9 +49,11 @@ def working(what: str, quiet: bool) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def hand_counter(hands: int, quiet: bool) -> Iterator[Callable[[int], None]]:
+def hand_counter(
+    hands: int, quiet: bool, doing: str = "Playing"
+) -> Iterator[Callable[[int], None]]:
     bar = progress.Progress(
-        "Playing",
+        doing,
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         "hands",
@@ -98,6 +104,41 @@ def show_tally(tally: Tally) -> None:
         _verdict(False, "The bots' money does not add up.")
     else:
         _verdict(True, "Every cent that the bots deposited is accounted for.")
+    if tally.receipts_failed:
+        checked = _count(tally.receipts_failed + tally.receipts_verified, "receipt")
+        _verdict(False, f"{tally.receipts_failed:,} of {checked} failed.")
+        show_failed_receipts(tally)
+    else:
+        _verdict(True, f"The bots verified {_count(tally.receipts_verified, 'receipt')}.")
+
+
+def show_failed_receipts(tally: Tally) -> None:
+    for failure in tally.failures:
+        _err.print(f"FAILED {printable(failure)}", soft_wrap=True)
+
+
+def show_audit(report: "Report") -> None:
+    totals = {
+        "Hands replayed": report.hands,
+        "Seals burned": report.burned,
+        "Hands voided": report.voided,
+        "In play or settling": report.pending,
+    }
+    figures = _figures("Audit", {name: f"{count:,}" for name, count in totals.items()})
+    _out.print(Padding(figures, (1, 2), expand=False))
+    if report.seats:
+        seats = Table("Table", "Seat", "Burns", "Blamed", "Voids", box=None, pad_edge=False)
+        for (table_id, seat), marks in sorted(report.seats.items()):
+            seats.add_row(printable(table_id), *map(str, (seat, *dataclasses.astuple(marks))))
+        _out.print(Padding(seats, (0, 2, 1, 2), expand=False))
+    if report.problems_found:
+        _verdict(False, f"The audit found {_count(report.problems_found, 'problem')}.")
+        for problem in report.problems:
+            _out.print(f"  {printable(problem)}", soft_wrap=True)
+    elif report.hands or report.voided:
+        _verdict(True, "Every finished hand matches its seal, the rules and the ledger.")
+    else:
+        _out.print("There was no finished hand to audit.")
 
 
 def show_books(books: ReconcileResponse) -> None:

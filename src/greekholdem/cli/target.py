@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Someone is waiting at a terminal, and may have mistyped an address.
 PATIENCE_S = 15.0
+SUBJECT = "command-line"
 
 _PANEL = "Which stack"
 
@@ -31,6 +32,10 @@ TableAddresses = Annotated[
 WalletAddresses = Annotated[
     list[str] | None,
     _option("--wallet-address", "HOST:PORT", "A remote wallet. May be repeated."),
+]
+DealerAddresses = Annotated[
+    list[str] | None,
+    _option("--dealer-address", "HOST:PORT", "A remote dealer. May be repeated."),
 ]
 BearerToken = Annotated[
     str | None, _option("--token", "JWT", "Your token for a remote stack.", "GREEKHOLDEM_TOKEN")
@@ -55,6 +60,7 @@ class Target:
     tls: "grpc.ChannelCredentials | None" = None
     issuer: "Issuer | None" = None
     token: str = field(default="", repr=False)
+    dealers: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -63,38 +69,41 @@ class Target:
         tables: list[str] | None,
         wallets: list[str] | None = None,
         *,
+        dealers: list[str] | None = None,
         tls_ca: Path | None = None,
         token: str | None = None,
         issuer: "Issuer | None" = None,
     ) -> Self:
         if data is not None:
-            if tables or wallets or tls_ca or issuer:
+            if tables or wallets or dealers or tls_ca or issuer:
                 raise typer.BadParameter("give --data or a remote stack's options, not both")
             from greekholdem.stack import RunningStack
 
             stack = RunningStack.read(data)
-            return cls(stack.table_addresses, stack.wallet_addresses, issuer=stack.issuer)
+            tables, wallets = stack.table_addresses, stack.wallet_addresses
+            return cls(tables, wallets, issuer=stack.issuer, dealers=stack.dealer_addresses)
         if not tables:
             raise typer.BadParameter("give --data DIR, or --table-address for a remote stack")
         _check_addresses("--table-address", tables)
         _check_addresses("--wallet-address", wallets or [])
-        return cls(tables, wallets or [], _tls(tls_ca), issuer, token or "")
+        _check_addresses("--dealer-address", dealers or [])
+        return cls(tables, wallets or [], _tls(tls_ca), issuer, token or "", dealers or [])
 
-    def client(self, role: "Role") -> "Client":
+    def client(self, role: "Role", subject: str = SUBJECT) -> "Client":
         """`role` is what the command needs; a remote caller's token must already have it."""
         from greekholdem.client import Client
 
         return Client(
             tables=self.tables,
             wallets=self.wallets,
-            token=self._token(role),
+            token=self.token_for(role, subject),
             tls=self.tls,
             patience_s=PATIENCE_S,
         )
 
-    def _token(self, role: "Role") -> "Token":
+    def token_for(self, role: "Role", subject: str = SUBJECT) -> "Token":
         if issuer := self.issuer:
-            return lambda: issuer.token("command-line", role)
+            return lambda: issuer.token(subject, role)
         if not self.token:
             raise typer.BadParameter(f"a remote stack needs --token, with the role {role}")
         return self.token

@@ -3,29 +3,44 @@
 from greekholdem.client.client import Client
 from greekholdem.client.credentials import Token
 from greekholdem.client.cut import Notice, Trouble, Witness
+from greekholdem.client.history import History
 from greekholdem.client.player import Player
 from greekholdem.client.seat import Seat
+from greekholdem.client.seen import FalseReceipt, Seen
 from greekholdem.client.turn import Turn
 from greekholdem.client.view import SeatView, TableView
 from greekholdem.client.wallet import Wallet
 from greekholdem.client.watch import Watch
+from greekholdem.receipts.checks import CheckFailed
+from greekholdem.receipts.receipt import Receipt
+from greekholdem.receipts.verifier import Verdict
+from greekholdem.receipts.writer import write_receipt
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1.game_pb2 import TableConfig
+from greekholdem.v1.history_pb2 import HandFilter
 
 __all__ = [
+    "CheckFailed",
     "Client",
+    "FalseReceipt",
+    "HandFilter",
+    "History",
     "Notice",
     "Player",
     "Reason",
+    "Receipt",
     "Refusal",
     "Seat",
     "SeatView",
+    "Seen",
     "TableConfig",
     "TableView",
     "Token",
     "Trouble",
     "Turn",
+    "Verdict",
     "Wallet",
     "Watch",
     "Witness",
+    "write_receipt",
 ]

@@ -9,6 +9,7 @@ import grpc
 
 from greekholdem.client.credentials import Credential, Token
 from greekholdem.client.cut import Notice
+from greekholdem.client.history import History
 from greekholdem.client.player import Player
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.client.session import Presence, Session
@@ -22,6 +23,7 @@ from greekholdem.v1.books_pb2 import ReconcileRequest, ReconcileResponse
 from greekholdem.v1.books_pb2_grpc import BooksServiceStub
 from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TableConfig
+from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 
@@ -54,6 +56,7 @@ class Client:
         self._channels = [open_channel(_listed(tables), tls)]
         self._tables = TableServiceStub(self._channels[0])
         self._books = BooksServiceStub(self._channels[0])
+        self._history = HistoryServiceStub(self._channels[0])
         self._wallets = None
         if wallets:
             self._channels.append(open_channel(_listed(wallets), tls))
@@ -62,6 +65,7 @@ class Client:
         self._session = Session(self._channels[0], self._call.credential, patience_s)
         self._on_notice = on_notice
         self.wallet = Wallet(self._wallets, self._call)
+        self.history = History(self._history, self._call)
 
     async def __aenter__(self) -> Self:
         return self
@@ -151,8 +155,9 @@ class Client:
         return await self._call(self._books.Reconcile, ReconcileRequest(), RECONCILE_TIMEOUT_S)
 
     def _player(self, presence: Presence) -> Player:
-        wallet = Wallet(self._wallets, Caller(presence.credential, self._call.patience_s))
-        return Player(self._session, presence, wallet, self._notify)
+        call = Caller(presence.credential, self._call.patience_s)
+        wallet, history = Wallet(self._wallets, call), History(self._history, call)
+        return Player(self._session, presence, wallet, history, self._notify)
 
     def _notify(self, notice: Notice) -> None:
         # Outside the stream's reader, so that a fault in the user's code harms no other player.

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 
 from greekholdem.client.cut import Cut, Notice
+from greekholdem.client.history import History
 from greekholdem.client.retries import new_request_id
 from greekholdem.client.seat import Seat
 from greekholdem.client.session import Presence, Session
@@ -20,6 +21,7 @@ class Player:
         session: Session,
         presence: Presence,
         wallet: Wallet,
+        history: History,
         notify: Callable[[Notice], None],
     ) -> None:
         self._session = session
@@ -27,6 +29,7 @@ class Player:
         self._notify = notify
         self.player_id = presence.player_id
         self.wallet = wallet
+        self.history = history
 
     async def sit(self, table_id: str, buy_in: int, *, seat: int = 0, currency: str = "") -> Seat:
         """Buys in, at the lowest free seat by default. A `currency` must be the table's."""
@@ -85,4 +88,4 @@ class Player:
         state = follower.table.seat_of(self.player_id)
         if state is None:
             raise Refusal(Reason.NOT_SEATED, "the player has no seat at this table")
-        return Seat(self._presence, follower, cut, state)
+        return Seat(self._presence, follower, cut, state, self.history)

@@ -5,11 +5,14 @@ from typing import Any
 
 from greekholdem.client.cut import Cut, Witness
 from greekholdem.client.feed import Signal
+from greekholdem.client.history import History
 from greekholdem.client.retries import new_request_id
+from greekholdem.client.seen import Memory, Seen
 from greekholdem.client.session import Presence
 from greekholdem.client.turn import Turn
 from greekholdem.client.view import SeatView, TableView
 from greekholdem.client.watch import Follower
+from greekholdem.receipts.receipt import Receipt
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import table_pb2 as pb
@@ -19,10 +22,14 @@ from greekholdem.v1.events_pb2 import Event, PlayerLeft
 class Seat:
     """It takes part in every cut by itself, whether or not anyone reads its turns."""
 
-    def __init__(self, presence: Presence, follower: Follower, cut: Cut, state: SeatView) -> None:
+    def __init__(
+        self, presence: Presence, follower: Follower, cut: Cut, state: SeatView, history: History
+    ) -> None:
         self._presence = presence
         self._follower = follower
         self._cut = cut
+        self._history = history
+        self._memory = Memory(follower)
         self._turn: Turn | None = None
         self._offered: Turn | None = None
         self._wanted = Signal()
@@ -53,6 +60,14 @@ class Seat:
     def witnesses(self) -> list[Witness]:
         """The latest seals that this seat has answered, oldest first, burned ones among them."""
         return list(self._cut.witnesses)
+
+    def seen(self, hand: int) -> Seen:
+        """What this seat saw of one of its last 100 hands. Keep it to ask for the receipt later."""
+        return self._memory.recall(hand, self._cut.witnesses)
+
+    async def receipt(self, hand: int) -> Receipt:
+        """With this seat's witnesses. Raises `FalseReceipt` if it is not what the seat saw."""
+        return await self._history.receipt(self.table.table_id, hand, self.seen(hand))
 
     async def turns(self) -> AsyncIterator[Turn]:
         """Each decision once, if it is still open. Ends when the player has left the table."""

@@ -11,6 +11,7 @@ from greekholdem.client.stream import PlayStream
 from greekholdem.client.view import CHANGES, TableView, texts, view_of
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 
@@ -40,6 +41,7 @@ class Follower:
         self.player_id = player_id
         self.reactions: dict[str | None, Callable[[Any], None]] = {}
         self.updated: Callable[[], None] = lambda: None
+        self.dealt: Callable[[HoleCards], None] = lambda _: None
         self.hole_cards: tuple[int, tuple[str, ...]] = (0, ())  # With their hand's number.
         self.known_seq = 0  # How far the log is known to reach. Short of it, we are catching up.
         self.ended = False
@@ -135,6 +137,7 @@ class Follower:
                 if self.ended:
                     return
         for hole in update.hole_cards[:]:
+            self.dealt(hole)
             if hole.hand >= self.hole_cards[0]:
                 self.hole_cards = (hole.hand, texts(hole.cards))
         if table.status == TABLE_STATUS_CLOSED:

@@ -36,6 +36,7 @@ class RecordedHand:
     decimals: int
     names: Mapping[Seat, str]
     finishing_stacks: Sequence[Amount] | None
+    voided: bool
 
 
 def action_error(number: int, text: str, cause: object) -> HistoryError:
@@ -89,7 +90,11 @@ def read_hand(fields: Fields) -> RecordedHand:
         game=game,
     )
     seated = dict(enumerate(map(chips, stacks), 1))
-    return RecordedHand(rules, seated, lines, decimals, _names(fields, players), _finish(fields))
+    voided = fields.get("_voided", False)
+    if not isinstance(voided, bool):
+        raise HistoryError("_voided must be true or false, without quotes")
+    names = _names(fields, players)
+    return RecordedHand(rules, seated, lines, decimals, names, _finish(fields), voided)
 
 
 def in_chips(amount: Amount, decimals: int) -> int:

@@ -41,7 +41,7 @@ from greekholdem.history.text import amount_text
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
-    """`end` is over or waits for a player. `stated` is the file's `finishing_stacks`, if any."""
+    """`end` is over, voided or waiting. `stated` is the file's `finishing_stacks`, if any."""
 
     played: PlayedHand
     end: Hand
@@ -52,6 +52,8 @@ class Replayed:
         if self.stated is None:
             return False
         stated = [stack * 10**self.played.decimals for stack in self.stated]
+        if self.played.voided:
+            return stated != list(self.played.stacks.values())
         return self.end.due is not None or stated != list(self.end.stacks.values())
 
 
@@ -88,7 +90,10 @@ class _Replay:
                 raise action_error(line.number, line.text, self._cause(refusal)) from None
             except HistoryError as error:
                 raise action_error(line.number, line.text, error) from None
-        self._finish()
+        if not record.voided:
+            self._finish()
+        elif self.hand.due is None:
+            raise HistoryError("_voided is set, but the actions play the hand to its end")
         played = PlayedHand(
             record.rules,
             self.hand.button,
@@ -96,6 +101,7 @@ class _Replay:
             self.facts,
             self.deck.known(),
             record.names,
+            voided=record.voided,
             decimals=record.decimals,
             stand_ins=self.deck.stand_ins,
         )

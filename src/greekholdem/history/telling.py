@@ -143,7 +143,9 @@ class _Teller:
 
     def _ending(self) -> Iterator[str]:
         due = self.hand.due
-        if due is None:
+        if self.played.voided:
+            yield "The hand was voided, and every bet went back"
+        elif due is None:
             yield "Stacks"
             for seat, stack in sorted(self.hand.stacks.items()):
                 won = stack - self.played.stacks[seat]

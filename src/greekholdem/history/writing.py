@@ -36,7 +36,10 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
         yield "min_bet", rules.small_bet
     yield "starting_stacks", [played.stacks[seat] for seat in seats]
     yield "actions", list(_actions(played, end))
-    if end.due is None:
+    if played.voided:
+        yield "finishing_stacks", [played.stacks[seat] for seat in seats]
+        yield "_voided", True
+    elif end.due is None:
         yield "finishing_stacks", [end.stacks[seat] for seat in seats]
     if rules.rake_bps:
         yield "_rake_bps", rules.rake_bps
@@ -86,7 +89,7 @@ def _toml(value: _Value) -> str:
         return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, str):
         return f'"{"".join(map(_escaped, value))}"'
-    return str(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _escaped(char: str) -> str:

@@ -68,6 +68,11 @@ class WalletServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetTransactionRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetTransactionResponse.FromString,
                 _registered_method=True)
+        self.GetSettlements = channel.unary_unary(
+                '/greekholdem.v1.WalletService/GetSettlements',
+                request_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.FromString,
+                _registered_method=True)
 
 
 class WalletServiceServicer:
@@ -119,6 +124,13 @@ class WalletServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSettlements(self, request, context):
+        """Gives the transactions that settled many hands or sittings. For finance and auditors.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WalletServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -151,6 +163,11 @@ def add_WalletServiceServicer_to_server(servicer, server):
                     servicer.GetTransaction,
                     request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetTransactionRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetTransactionResponse.SerializeToString,
+            ),
+            'GetSettlements': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSettlements,
+                    request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -319,6 +336,33 @@ class WalletService:
             '/greekholdem.v1.WalletService/GetTransaction',
             greekholdem_dot_v1_dot_wallet__pb2.GetTransactionRequest.SerializeToString,
             greekholdem_dot_v1_dot_wallet__pb2.GetTransactionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSettlements(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.WalletService/GetSettlements',
+            greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.SerializeToString,
+            greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.FromString,
             options,
             channel_credentials,
             insecure,

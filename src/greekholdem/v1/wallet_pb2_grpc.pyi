@@ -49,6 +49,8 @@ class WalletServiceStub:
     """Gives a player's statement, newest first."""
     GetTransaction: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]
     """Gives the result stored under a key."""
+    GetSettlements: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]
+    """Gives the transactions that settled many hands or sittings. For finance and auditors."""
 
 @_typing.type_check_only
 class WalletServiceAsyncStub(WalletServiceStub):
@@ -71,6 +73,8 @@ class WalletServiceAsyncStub(WalletServiceStub):
     """Gives a player's statement, newest first."""
     GetTransaction: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]  # type: ignore[assignment]
     """Gives the result stored under a key."""
+    GetSettlements: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]  # type: ignore[assignment]
+    """Gives the transactions that settled many hands or sittings. For finance and auditors."""
 
 class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
     """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
@@ -126,5 +130,13 @@ class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_wallet_pb2.GetTransactionResponse, _abc.Awaitable[_wallet_pb2.GetTransactionResponse]]:
         """Gives the result stored under a key."""
+
+    @_abc_1.abstractmethod
+    def GetSettlements(
+        self,
+        request: _wallet_pb2.GetSettlementsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wallet_pb2.GetSettlementsResponse, _abc.Awaitable[_wallet_pb2.GetSettlementsResponse]]:
+        """Gives the transactions that settled many hands or sittings. For finance and auditors."""
 
 def add_WalletServiceServicer_to_server(servicer: WalletServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

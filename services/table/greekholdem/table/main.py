@@ -10,6 +10,7 @@ from greekholdem.runtime import server
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.table.api.books import Books
+from greekholdem.table.api.history import History
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import Tables
@@ -20,6 +21,7 @@ from greekholdem.table.store.database import open_store
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1.books_pb2_grpc import add_BooksServiceServicer_to_server
+from greekholdem.v1.history_pb2_grpc import add_HistoryServiceServicer_to_server
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 
 
@@ -42,6 +44,7 @@ async def wire(
         node = Node(settings, writes, reads, peers, feeds)
         tables = Tables(reads, Floor(authenticator, node, feeds, Balances(bus)))
         relayed = Relayed(node)
+        node.on_cut_off = tables.send_clients_away
 
         async def drain() -> None:
             await node.drain()
@@ -58,6 +61,9 @@ async def wire(
                     ),
                     "greekholdem.v1.BooksService": partial(
                         add_BooksServiceServicer_to_server, Books(reads, peers)
+                    ),
+                    "greekholdem.v1.HistoryService": partial(
+                        add_HistoryServiceServicer_to_server, History(reads, peers)
                     ),
                     "greekholdem.internal.v1.RelayService": partial(
                         add_RelayServiceServicer_to_server, relayed

@@ -21,6 +21,9 @@ READ_BOOKS_TIMEOUT_S = 3600
 RETRY_DELAY_S = 0.25
 MAX_BATCH = 500
 MAX_QUEUED = 100_000
+# Small, since the dealer rebuilds a past hand's decks, and live deals wait while it does.
+MAX_PAST_BATCH = 20
+MAX_PAST_QUEUED = 10_000
 
 T = TypeVar("T")
 
@@ -41,6 +44,7 @@ class Peers:
         self._dealer = dealer_pb2_grpc.DealerServiceStub(dealer)
         self._ledger = ledger_pb2_grpc.LedgerServiceStub(wallet)
         self._steps = Batcher(self._deal, MAX_BATCH, MAX_QUEUED)
+        self._past_steps = Batcher(self._deal, MAX_PAST_BATCH, MAX_PAST_QUEUED)
         self._buy_ins = Batcher(self._fund, MAX_BATCH, MAX_QUEUED)
 
     async def deal(self, step: dealer_pb2.Step) -> dealer_pb2.StepResult:
@@ -52,6 +56,31 @@ class Peers:
     async def hole_cards(self, table_id: str, hand: int) -> Sequence[HoleCards]:
         step = dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
         return (await self.deal(step)).hole_cards
+
+    async def past_hole_cards(self, table_id: str, hand: int) -> Sequence[HoleCards]:
+        """In a queue of their own, so that no export holds up a deal."""
+        step = dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
+        result = await self._past_steps.submit(step)
+        if result.HasField("error"):
+            raise Refusal.from_error(result.error)
+        return result.hole_cards
+
+    async def prove(self, table_id: str, hand: int) -> dealer_pb2.ProveResponse:
+        request = dealer_pb2.ProveRequest(table_id=table_id, hand=hand)
+        try:
+            return await self._dealer.Prove(
+                request, metadata=self.identity.metadata, timeout=CALL_TIMEOUT_S
+            )
+        except grpc.aio.AioRpcError as error:
+            refusal = Refusal.from_rpc(error)
+            if refusal.reason is Reason.DEAL_CONFLICT:
+                message = "this hand is not over and settled yet; ask again shortly"
+                raise Refusal(refusal.reason, message) from None
+            about_hand = refusal.reason in (Reason.NOT_FOUND, Reason.INVALID_FIELD)
+            raise refusal if about_hand else _unanswered("dealer", error) from None
+
+    async def dealer_keys(self) -> str:
+        return (await self._call("dealer", self._dealer.ListKeys, dealer_pb2.ListKeysRequest())).pem
 
     async def fund(self, buy_in: ledger_pb2.BuyIn) -> ledger_pb2.BuyInResult:
         return await self._buy_ins.submit(buy_in)

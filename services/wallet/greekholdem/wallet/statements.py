@@ -1,5 +1,6 @@
 """Reads of the ledger that take no lock: balances, statements and keys."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from greekholdem.runtime.database import Pool, borrow
@@ -33,6 +34,18 @@ _RESULT = f"""
 _LEGS = """
     SELECT amount, name, kind, owner, currency, player_id
     FROM entries JOIN accounts ON id = account_id WHERE transaction_id = $1 ORDER BY amount, name
+"""
+# OFFSET 0 keeps each join a look-up by key, whatever the tables' sizes were when it was planned.
+_POSTED = f"""
+    SELECT key, posted.*, leg.*
+    FROM (SELECT DISTINCT unnest($1::text[]) AS key) wanted, LATERAL (
+        SELECT id, kind, {_TIME_MS} FROM transactions
+        WHERE key = wanted.key COLLATE "C" AND scope = $2 AND refusal IS NULL OFFSET 0
+    ) posted LEFT JOIN LATERAL (
+        SELECT amount, name, kind, owner, currency, player_id
+        FROM entries, LATERAL (SELECT * FROM accounts WHERE id = account_id OFFSET 0) account
+        WHERE transaction_id = posted.id ORDER BY amount, name
+    ) leg ON true
 """
 _BALANCE_AFTER = """
     SELECT (SELECT name FROM accounts WHERE id = account_id), balance
@@ -96,6 +109,16 @@ class Statements:
                 for amount, name, account_kind, *rest in await connection.fetch(_LEGS, id_)
             ]
         return Transaction(id_, Kind(kind), time_ms, legs)
+
+    async def posted(self, scope: Scope, keys: Sequence[str]) -> dict[str, Transaction]:
+        async with borrow(self._pool) as connection:
+            rows = await connection.fetch(_POSTED, keys, scope)
+        found: dict[str, Transaction] = {}
+        for key, id_, kind, time_ms, amount, name, account_kind, *rest in rows:
+            legs = found.setdefault(key, Transaction(id_, Kind(kind), time_ms, [])).legs
+            if name is not None:  # A hand in which nobody won or lost has no leg.
+                legs.append((Account(name, AccountKind(account_kind), *rest), amount))
+        return found
 
     async def balance_after(self, transaction_id: int, account: Account) -> int:
         async with borrow(self._pool) as connection:

@@ -107,6 +107,18 @@ class WalletService(WalletServiceServicer):
             transaction=messages.write_transaction(request.key, result)
         )
 
+    @allow(Role.FINANCE, Role.AUDITOR)
+    async def GetSettlements(
+        self, request: pb.GetSettlementsRequest, context: Context
+    ) -> pb.GetSettlementsResponse:
+        fields.check_count("keys", len(request.keys), fields.MAX_PAGE_SIZE)
+        keys = [fields.check_text("keys", key, MAX_KEY_CHARS) for key in request.keys]
+        _log_staff_action("read_settlements", keys=len(keys))
+        posted = await self._statements.posted(Scope.SETTLEMENT, keys)
+        return pb.GetSettlementsResponse(
+            transactions=[messages.write_transaction(*each) for each in posted.items()]
+        )
+
     async def _post_one(self, posting: Posting) -> tuple[int, int]:
         """The transaction's id, and the player's balance just after it."""
         _, (player, amount) = posting.legs

@@ -44,13 +44,15 @@ class Bot:
     async def sit(self, table_id: str) -> Seat:
         return await self._buy(lambda amount: self.player.sit(table_id, amount))
 
-    async def play(self, seat: Seat) -> None:
-        """Until the table sends it home."""
+    async def play(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Until the table sends it home. `ready` is awaited before each move."""
         news = seat.events("hand_ended", "sitting_out_changed")
-        await together(self._take_turns(seat), self._stay_in(seat, news))
+        await together(self._take_turns(seat, ready), self._stay_in(seat, news))
 
-    async def _take_turns(self, seat: Seat) -> None:
+    async def _take_turns(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None) -> None:
         async for turn in seat.turns():
+            if ready:
+                await ready()
             if self._think_s:
                 await asyncio.sleep(self._rng.uniform(*self._think_s))
             try:

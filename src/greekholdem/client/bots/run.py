@@ -6,9 +6,11 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from greekholdem.client import Client, Reason, Refusal, Seat, TableConfig
 from greekholdem.client.bots.bot import Bot
+from greekholdem.client.bots.clerk import Clerk
 from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.style import MIN_BUY_IN_BLINDS, STYLES
 from greekholdem.client.bots.tally import Scorer, Tally
@@ -35,6 +37,7 @@ class Plan:
     hands: int  # At least this many, over all tables.
     structure: str = "classic"
     rake_bps: int = 0
+    receipts: Path | None = None  # The folder for every bot's receipts.
 
     def config(self, name: str) -> TableConfig:
         return TableConfig(
@@ -77,6 +80,7 @@ class _Run:
         self._admin, self._cashier, self._gateway = admin, cashier, gateway
         self._name = secrets.token_hex(5)
         self._tally = Tally()
+        self._clerk = Clerk(self._tally, plan.receipts)
         self._bots: list[Bot] = []
         self._scorers: dict[str, Scorer] = {}
         self._table_ids: list[str] = []
@@ -88,17 +92,19 @@ class _Run:
         tables = asyncio.ensure_future(
             together(*(self._host(number) for number in range(1, self._plan.tables + 1)))
         )
-        guard = asyncio.create_task(self._guard())
+        guard = asyncio.ensure_future(together(self._guard(), self._clerk.work()))
+        checked = asyncio.create_task(self._checked(tables))
         try:
-            done, _ = await asyncio.wait([tables, guard], return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait([checked, guard], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         except BaseException:
             await self._cash_out(tables)
             raise
         finally:
             tables.cancel()
+            checked.cancel()
             guard.cancel()
-            await asyncio.gather(tables, guard, return_exceptions=True)
+            await asyncio.gather(tables, checked, guard, return_exceptions=True)
         tally = self._tally
         if tally.hands < self._plan.hands:
             raise Refusal(Reason.TABLE_CLOSED, f"the tables were closed after {tally.hands} hands")
@@ -107,6 +113,10 @@ class _Run:
         tally.actions = sum(bot.actions for bot in self._bots)
         tally.rebuys = sum(bot.rebuys for bot in self._bots)
         return tally
+
+    async def _checked(self, tables: asyncio.Future[list[None]]) -> None:
+        await asyncio.shield(tables)
+        await self._clerk.finished()
 
     async def _host(self, number: int) -> None:
         """One table, from its opening until everyone has left it."""
@@ -136,7 +146,9 @@ class _Run:
         return bot
 
     async def _play(self, bot: Bot, sitting: asyncio.Task[Seat]) -> None:
-        await bot.play(await sitting)
+        seat = await sitting
+        receipts = self._clerk.collect(bot.player, seat, seat.events("hand_ended"))
+        await together(bot.play(seat, self._clerk.hold_back), receipts)
 
     async def _score(self, scorer: Scorer) -> None:
         async for _ in scorer.hands():

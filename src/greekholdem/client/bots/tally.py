@@ -6,21 +6,10 @@ from dataclasses import dataclass, field
 
 from greekholdem.client import TableConfig, Watch
 from greekholdem.v1.events_pb2 import Event
+from greekholdem.wire.hands import HAND_EVENTS
 
 # A story longer than this many moves no longer fits on a screen.
 _TELLABLE_MOVES = 16
-_PLAY = (
-    "hand_started",
-    "ante_posted",
-    "blind_posted",
-    "player_acted",
-    "bet_returned",
-    "board_dealt",
-    "cards_shown",
-    "cards_mucked",
-    "pot_awarded",
-    "hand_ended",
-)
 
 
 @dataclass(frozen=True)
@@ -50,13 +39,18 @@ class Tally:
     receipts_failed: int = 0
     longest_stall_s: float = 0.0
     highlight: Highlight | None = field(default=None, repr=False)
+    failures: list[str] = field(default_factory=list)  # Why the first failed receipts did.
 
     @property
     def unaccounted(self) -> int:
         return self.deposited - self.final_balances - self.rake - self.jackpot
 
+    @property
+    def sound(self) -> bool:
+        return not self.unaccounted and not self.receipts_failed
+
     def figures(self) -> dict[str, float]:
-        figures = {name: value for name, value in vars(self).items() if name != "highlight"}
+        figures = {name: value for name, value in vars(self).items() if isinstance(value, int)}
         return figures | {"longest_stall_s": round(self.longest_stall_s, 3)}
 
 
@@ -66,7 +60,7 @@ class Scorer:
     def __init__(self, tally: Tally, watch: Watch) -> None:
         self._tally = tally
         self._table = watch.table
-        self._events = watch.events(*_PLAY, "player_left", "chips_added")
+        self._events = watch.events(*HAND_EVENTS, "player_left", "chips_added")
         self._progress_at_s: float | None = None
         self.finished = False
 
@@ -82,7 +76,7 @@ class Scorer:
             self._tally.longest_stall_s = max(self._tally.longest_stall_s, self.stalled_s)
             self._progress_at_s = time.monotonic()
             kind = event.WhichOneof("fact")
-            if kind in _PLAY:
+            if kind in HAND_EVENTS:
                 hand.append(event)
             if kind == "hand_ended":
                 self._count(hand)

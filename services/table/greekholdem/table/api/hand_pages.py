@@ -1,0 +1,96 @@
+"""A page of hands: which ones a caller may ask for, and where the page ends."""
+
+import base64
+import struct
+from collections.abc import Sequence
+
+import structlog
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import current_caller
+from greekholdem.table.store.hands import Entry, Place, Selection
+from greekholdem.v1.history_pb2 import HandFilter
+
+MAX_PAGE_BYTES = 1 << 20
+# Live tables share the event loop with whatever decodes these.
+MAX_PAGE_EVENTS = 10_000
+MAX_NUMBER = 2**63 - 1
+
+STAFF = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
+
+_NUMBERS = struct.Struct(">qq")
+
+_log = structlog.get_logger()
+
+
+def selection(asked: HandFilter) -> Selection:
+    caller = current_caller()
+    player_id = fields.check_text("player_id", asked.player_id, fields.MAX_ID_CHARS)
+    table_id = fields.check_text("table_id", asked.table_id, fields.MAX_ID_CHARS)
+    if caller.player_id and player_id in ("", caller.player_id):
+        player_id = caller.player_id
+    else:
+        caller.require(STAFF, "listing another player's hands")
+        if not player_id and not table_id:
+            raise Refusal(Reason.INVALID_FIELD, "staff must give a player_id or a table_id")
+        details = {"player_id": player_id, "table_id": table_id}
+        _log.info("staff action", action="read hands", by=caller.subject, **details)
+    return Selection(
+        player_id, table_id, *period(asked.since_ms, asked.until_ms), asked.newest_first
+    )
+
+
+def period(since_ms: int, until_ms: int) -> tuple[int, int]:
+    until_ms = until_ms or MAX_NUMBER
+    if not 0 <= since_ms <= until_ms:
+        raise Refusal(
+            Reason.INVALID_FIELD, "since_ms and until_ms must be Unix milliseconds, in that order"
+        )
+    return since_ms, until_ms
+
+
+def hand_id(table_id: str, hand: int) -> tuple[str, int]:
+    if not 1 <= hand <= MAX_NUMBER:
+        raise Refusal(Reason.INVALID_FIELD, f"hand must be from 1 to {MAX_NUMBER}")
+    return fields.check_id("table_id", table_id), hand
+
+
+def readable_at_once(entries: Sequence[Entry]) -> Sequence[Entry]:
+    return entries[: fitting([e.last_seq - e.first_seq + 1 for e in entries], MAX_PAGE_EVENTS)]
+
+
+def fitting(sizes: Sequence[int], room: int = MAX_PAGE_BYTES) -> int:
+    """How many of the first items fit. One always does, or a listing could never get past it."""
+    for count, size in enumerate(sizes):
+        room -= size
+        if room < 0:
+            return max(count, 1)
+    return len(sizes)
+
+
+def token_after(entries: Sequence[Entry], sent: int) -> str:
+    if sent == len(entries):
+        return ""
+    last = entries[sent - 1]
+    return _token(Place(last.ended_ms, last.table_id, last.hand))
+
+
+def place(token: str) -> Place | None:
+    if not token:
+        return None
+    try:
+        packed = base64.urlsafe_b64decode(token)
+        table_id = fields.check_id("table_id", packed[_NUMBERS.size :].decode())
+        ended_ms, hand = _NUMBERS.unpack_from(packed)
+        if _token(found := Place(ended_ms, table_id, hand)) == token:
+            return found
+    except (ValueError, Refusal):
+        pass
+    raise Refusal(Reason.INVALID_FIELD, "page_token is not one that this call gave out")
+
+
+def _token(last: Place) -> str:
+    packed = _NUMBERS.pack(last.ended_ms, last.hand) + last.table_id.encode()
+    return base64.urlsafe_b64encode(packed).decode()

@@ -1,0 +1,137 @@
+"""`HistoryService`. Only `_as_seen` adds a hole card, and only by the caller's own identity."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from greekholdem.fairness import seal_hash
+from greekholdem.history import PlayedHand, tell, to_phh
+from greekholdem.receipts.receipt import build_receipt
+from greekholdem.receipts.writer import write_receipt
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.table.api import hand_pages as pages
+from greekholdem.table.peers import Peers
+from greekholdem.table.store import hands
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import history_pb2 as pb
+from greekholdem.v1.history_pb2_grpc import HistoryServiceServicer
+from greekholdem.wire.hands import hand_record, played_hand, public_cards, viewer_of
+from greekholdem.wire.proofs import proof_from_proto
+
+
+def _as_phh(hand: PlayedHand) -> str:
+    return f"[{hand.table_id}-{hand.number}]\n{to_phh(hand)}"
+
+
+_WRITERS: dict[int, Callable[[PlayedHand], str]] = {
+    pb.HAND_FORMAT_UNSPECIFIED: _as_phh,
+    pb.HAND_FORMAT_PHH: _as_phh,
+    pb.HAND_FORMAT_TEXT: tell,
+}
+
+
+class History(HistoryServiceServicer):
+    def __init__(self, db: Database, peers: Peers) -> None:
+        self._db = db
+        self._peers = peers
+
+    @allow(Role.PLAYER, *pages.STAFF)
+    async def ListHands(
+        self, request: pb.ListHandsRequest, context: Context
+    ) -> pb.ListHandsResponse:
+        entries, found = await self._page(request)
+        sent = pages.fitting([hand.ByteSize() for hand in found])
+        token = pages.token_after(entries, sent)
+        return pb.ListHandsResponse(hands=found[:sent], next_page_token=token)
+
+    @allow(Role.PLAYER, *pages.STAFF)
+    async def ExportHands(
+        self, request: pb.ExportHandsRequest, context: Context
+    ) -> pb.ExportHandsResponse:
+        if request.format not in _WRITERS:
+            raise Refusal(Reason.INVALID_FIELD, "format must be PHH or text")
+        entries, found = await self._page(request)
+        texts = []
+        for hand in found:
+            played = played_hand(hand.table_id, hand.config, hand.events, [hand.hole_cards])
+            texts.append(_WRITERS[request.format](played) + "\n")
+            await asyncio.sleep(0)  # Live tables come first.
+        sent = pages.fitting([len(text.encode()) for text in texts])
+        return pb.ExportHandsResponse(
+            text="".join(texts[:sent]), hands=sent, next_page_token=pages.token_after(entries, sent)
+        )
+
+    @allow(Role.PLAYER, Role.GATEWAY, *pages.STAFF)
+    async def GetReceipt(
+        self, request: pb.GetReceiptRequest, context: Context
+    ) -> pb.GetReceiptResponse:
+        hand_id = pages.hand_id(request.table_id, request.hand)
+        proof = proof_from_proto(await self._peers.prove(*hand_id))
+        entry = (await hands.find(self._db, [hand_id])).get(hand_id)
+        if entry is None:
+            raise Refusal(Reason.NOT_FOUND, "the table's log lacks this hand")
+        (hand,) = await self._as_seen([entry])
+        record = hand_record(hand, seal_hash(proof.seal))
+        receipt = build_receipt(record, proof, public_cards(hand), viewer_of(hand))
+        return pb.GetReceiptResponse(json=write_receipt(receipt).decode())
+
+    @allow(Role.PLAYER, Role.GATEWAY, *pages.STAFF)
+    async def GetDealerKeys(
+        self, request: pb.GetDealerKeysRequest, context: Context
+    ) -> pb.GetDealerKeysResponse:
+        return pb.GetDealerKeysResponse(pem=await self._peers.dealer_keys())
+
+    @allow(Role.AUDITOR)
+    async def GetHands(self, request: pb.GetHandsRequest, context: Context) -> pb.GetHandsResponse:
+        fields.check_count("ids", len(request.ids), fields.MAX_PAGE_SIZE)
+        ids = [pages.hand_id(each.table_id, each.hand) for each in request.ids]
+        indexed = await hands.find(self._db, ids)
+        places = [at for at, hand_id in enumerate(ids) if hand_id in indexed]
+        entries = pages.readable_at_once([indexed[ids[at]] for at in places])
+        found = await hands.read(self._db, entries)
+        sent = pages.fitting([hand.ByteSize() if hand else 0 for hand in found])
+        answered = places[sent] if sent < len(places) else len(ids)
+        return pb.GetHandsResponse(hands=filter(None, found[:sent]), answered=answered)
+
+    @allow(Role.AUDITOR)
+    async def ListHandSpans(
+        self, request: pb.ListHandSpansRequest, context: Context
+    ) -> pb.ListHandSpansResponse:
+        rows = await hands.spans(
+            self._db,
+            fields.check_text("table_id", request.table_id, fields.MAX_ID_CHARS),
+            *pages.period(request.since_ms, request.until_ms),
+            fields.page_position(request.page_token) or 0,
+            fields.MAX_PAGE_SIZE,
+        )
+        more = len(rows) == fields.MAX_PAGE_SIZE
+        return pb.ListHandSpansResponse(
+            spans=[span for _, span in rows],
+            next_page_token=fields.page_token(rows[-1][0]) if more else "",
+        )
+
+    async def _page(
+        self, request: pb.ListHandsRequest | pb.ExportHandsRequest
+    ) -> tuple[list[hands.Entry], list[pb.FinishedHand]]:
+        """The next entries, with one to spare if there are more, and the first of their hands."""
+        which, size = pages.selection(request.filter), fields.check_page_size(request.page_size)
+        entries = await hands.select(self._db, which, pages.place(request.page_token), size + 1)
+        return entries, await self._as_seen(pages.readable_at_once(entries[:size]))
+
+    async def _as_seen(self, entries: Sequence[hands.Entry]) -> list[pb.FinishedHand]:
+        found = list(filter(None, await hands.read(self._db, entries)))
+        if len(found) < len(entries):
+            raise Refusal(Reason.INTERNAL, "a hand is damaged in the table's log")
+        player_id = current_caller().player_id
+        own = [
+            hand
+            for hand in found
+            if any(seat.player_id == player_id for seat in hand.events[0].hand_started.seats)
+        ]
+        asked = (self._peers.past_hole_cards(hand.table_id, hand.hand) for hand in own)
+        for hand, dealt in zip(own, await asyncio.gather(*asked), strict=True):
+            (cards,) = (cards for cards in dealt if cards.player_id == player_id)
+            hand.hole_cards.CopyFrom(cards)
+        return found

@@ -1,0 +1,136 @@
+"""Finds finished hands by the index that each commit keeps, and reads them from the log."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import structlog
+from google.protobuf.message import DecodeError
+
+from greekholdem.table.store import log
+from greekholdem.table.store.database import Database
+from greekholdem.v1.game_pb2 import TableConfig
+from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
+from greekholdem.wire.hands import HAND_EVENTS
+
+_log = structlog.get_logger()
+
+_COLUMNS = "ended_ms, table_id, hand, first_seq, last_seq"
+
+# A row is keyed by its last event, so a hand ends in the first row at or past its own last.
+_READ = """
+SELECT (SELECT config FROM tables WHERE table_id = wanted.id),
+       ARRAY(SELECT events FROM log
+             WHERE table_id = wanted.id AND seq >= first_seq AND seq < last_seq ORDER BY seq)
+       || ARRAY(SELECT events FROM log
+                WHERE table_id = wanted.id AND seq >= last_seq ORDER BY seq LIMIT 1)
+FROM unnest($1::text[], $2::bigint[], $3::bigint[])
+    WITH ORDINALITY AS wanted (id, first_seq, last_seq, place)
+ORDER BY place
+"""
+
+_IN_TIME = "FROM hands WHERE table_id = t.table_id AND ended_ms >= $2 AND ended_ms < $3"
+_SPANS = f"""
+SELECT position, table_id, closed,
+       (SELECT hand {_IN_TIME} ORDER BY ended_ms, hand LIMIT 1) AS first_hand,
+       (SELECT hand {_IN_TIME} ORDER BY ended_ms DESC, hand DESC LIMIT 1) AS last_hand,
+       (SELECT min(number) FROM outbox WHERE table_id = t.table_id) AS first_unsettled
+FROM tables t JOIN leases USING (table_id)
+WHERE $1 IN ('', table_id) AND position > $4 ORDER BY position LIMIT $5
+"""
+
+
+class Place(NamedTuple):
+    """Where a hand comes in a listing."""
+
+    ended_ms: int
+    table_id: str
+    hand: int
+
+
+class Entry(NamedTuple):
+    ended_ms: int
+    table_id: str
+    hand: int
+    first_seq: int
+    last_seq: int
+
+
+class Selection(NamedTuple):
+    """It names a player, a table, or both."""
+
+    player_id: str
+    table_id: str
+    since_ms: int
+    until_ms: int
+    newest_first: bool
+
+
+async def select(db: Database, which: Selection, after: Place | None, count: int) -> list[Entry]:
+    beyond, order = ("<", "DESC") if which.newest_first else (">", "ASC")
+    start = after or Place(which.until_ms if which.newest_first else which.since_ms, "", 0)
+    if which.player_id:
+        source = "hand_players WHERE player_id = $1 AND $2 IN ('', table_id)"
+    else:
+        source = "hands WHERE $1 = '' AND table_id = $2"
+    ordering = f"ORDER BY ended_ms {order}, table_id {order}, hand {order}"
+    rows = await db.fetch(
+        f"""
+        SELECT {_COLUMNS} FROM (
+            SELECT ended_ms, table_id, hand FROM {source} AND ended_ms >= $3 AND ended_ms < $4
+                AND ended_ms {beyond}= $5 AND (ended_ms, table_id, hand) {beyond} ($5, $6, $7)
+            {ordering} LIMIT $8
+        ) page JOIN hands USING (ended_ms, table_id, hand) {ordering}
+        """,
+        *(which.player_id, which.table_id, which.since_ms, which.until_ms, *start, count),
+    )
+    return [Entry(*row) for row in rows]
+
+
+async def find(db: Database, ids: Sequence[tuple[str, int]]) -> dict[tuple[str, int], Entry]:
+    rows = await db.fetch(
+        f"""
+        SELECT found.* FROM unnest($1::text[], $2::bigint[]) AS wanted (id, number), LATERAL (
+            SELECT {_COLUMNS} FROM hands WHERE table_id = id AND hand = number LIMIT 1
+        ) found
+        """,
+        [table_id for table_id, _ in ids],
+        [hand for _, hand in ids],
+    )
+    return {(row["table_id"], row["hand"]): Entry(*row) for row in rows}
+
+
+async def read(db: Database, entries: Sequence[Entry]) -> list[FinishedHand | None]:
+    """The public part of each hand, or None where the log is damaged."""
+    rows = await db.fetch(
+        _READ,
+        [entry.table_id for entry in entries],
+        [entry.first_seq for entry in entries],
+        [entry.last_seq for entry in entries],
+    )
+    return [_hand(entry, *row) for entry, row in zip(entries, rows, strict=True)]
+
+
+async def spans(
+    db: Database, table_id: str, since_ms: int, until_ms: int, after: int, count: int
+) -> list[tuple[int, HandSpan]]:
+    """Tables in the order in which they were opened, each with its position in that order."""
+    rows = map(dict, await db.fetch(_SPANS, table_id, since_ms, until_ms, after, count))
+    return [(row.pop("position"), HandSpan(**row)) for row in rows]
+
+
+def _hand(entry: Entry, config: bytes, rows: list[bytes]) -> FinishedHand | None:
+    first, last = entry.first_seq, entry.last_seq
+    try:
+        events = [event for row in rows for event in log.decode(row) if first <= event.seq <= last]
+    except DecodeError:
+        events = []
+    whole = events and len(events) == last - first + 1
+    if not (whole and events[0].hand_started.hand == events[-1].hand_ended.hand == entry.hand):
+        _log.error("a hand is damaged in the log", table_id=entry.table_id, hand=entry.hand)
+        return None
+    return FinishedHand(
+        table_id=entry.table_id,
+        hand=entry.hand,
+        config=TableConfig.FromString(config),
+        events=[event for event in events if event.WhichOneof("fact") in HAND_EVENTS],
+    )

@@ -1,0 +1,155 @@
+"""One pass over the dealer's attempts, a page at a time.
+
+Play goes on meanwhile, so the order of reading is what tells a loss from a hand in flight:
+
+- The tables' spans come first. The dealer must have cut every hand in them, and must have closed
+  every one whose settlement had left the outbox.
+- Each page of the dealer's comes before its hands and settlements. A hand is logged, then posted,
+  then closed, so the log and the ledger must have whatever the page shows as closed.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from greekholdem.auditor.payouts import check_payouts
+from greekholdem.auditor.report import Report
+from greekholdem.auditor.sources import Scope, Sources
+from greekholdem.fairness import PublicKeys, seal_hash
+from greekholdem.fairness.checkpoint import Checkpoint
+from greekholdem.fairness.proof import Attempt
+from greekholdem.receipts.audit import Chains, Problem, check_attempt
+from greekholdem.receipts.checkpoint_file import check_checkpoint
+from greekholdem.receipts.checks import Check, CheckFailed
+from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
+from greekholdem.v1.wallet_pb2 import Transaction
+from greekholdem.wire.hands import hand_record, ledger_key
+
+
+class Audit:
+    """Without `keys` it trusts the dealer's own."""
+
+    def __init__(
+        self,
+        sources: Sources,
+        scope: Scope,
+        keys: PublicKeys | None = None,
+        checkpoints: Sequence[Checkpoint] = (),
+    ) -> None:
+        self._sources = sources
+        self._scope = scope
+        self._keys = keys
+        self._checkpoints = checkpoints
+        self._chains = Chains(whole=not scope.timed)
+        self._pins: list[Chains] = []
+        self._spans: dict[str, HandSpan] = {}
+        self._cut: dict[str, tuple[int, int]] = {}  # Each table's first and last hand listed.
+        self._report = Report()
+
+    async def survey(self) -> int:
+        """Call this first. It gives about how many hands there are to audit."""
+        self._spans = await self._sources.spans(self._scope)
+        return sum(s.last_hand - s.first_hand + 1 for s in self._spans.values() if s.last_hand)
+
+    @property
+    def met_any_table(self) -> bool:
+        return bool(self._spans)
+
+    async def run(self, reason: str, progress: Callable[[int], object] = lambda _: None) -> Report:
+        report = self._report
+        await self._pin_history()
+        async for page in self._sources.attempts(self._scope, reason):
+            keys = self._keys or await self._sources.keys()  # They may rotate as we go.
+            cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
+            hands = await self._sources.hands(cut)
+            ledger = await self._sources.settlements([ledger_key(h) for h in hands.values()])
+            for attempt in page:
+                seal = attempt.seal
+                self._follow(attempt)
+                hand = hands.get((seal.table_id, seal.hand))
+                try:
+                    self._check(attempt, keys, hand, ledger.get(ledger_key(hand)) if hand else None)
+                except CheckFailed as failure:
+                    report.add_problem(Problem(seal.table_id, seal.hand, failure))
+            progress(report.hands + report.voided + report.pending)
+        for problem in (problem for pins in self._pins for problem in pins.finish()):
+            report.add_problem(problem)
+        for span in self._spans.values():
+            await self._find_unsealed(span)
+        return report
+
+    async def _pin_history(self) -> None:
+        scope = self._scope
+        for checkpoint in self._checkpoints:
+            try:
+                check_checkpoint(checkpoint, self._keys or await self._sources.keys())
+            except CheckFailed as failure:
+                self._report.add_problem(failure)
+            else:
+                heads = tuple(h for h in checkpoint.heads if scope.table_id in ("", h.table_id))
+                self._pins.append(Chains(replace(checkpoint, heads=heads), whole=not scope.timed))
+
+    def _follow(self, attempt: Attempt) -> None:
+        seal, report = attempt.seal, self._report
+        pinned = (problem for pins in self._pins for problem in pins.add(attempt))
+        rewritten = [problem for problem in pinned if problem.failure.check is Check.CHECKPOINT]
+        for problem in (*self._chains.add(attempt), *rewritten):
+            report.add_problem(problem)
+        if attempt.burn:
+            report.add_burn(seal, attempt.burn)
+        elif attempt.nonces is not None:
+            first, _ = self._cut.get(seal.table_id, (seal.hand, 0))
+            self._cut[seal.table_id] = first, seal.hand
+            if attempt.closing is None:
+                report.pending += 1
+            elif attempt.closing.voided:
+                report.add_void(seal)
+            else:
+                report.hands += 1
+
+    def _check(
+        self,
+        attempt: Attempt,
+        keys: PublicKeys,
+        hand: FinishedHand | None,
+        posted: Transaction | None,
+    ) -> None:
+        if attempt.closing is None or hand is None:
+            check_attempt(attempt, keys)
+            if attempt.nonces is not None:
+                self._check_in_flight(attempt, hand)
+            return
+        try:
+            record = hand_record(hand, seal_hash(attempt.seal))
+            check_attempt(attempt, keys, record)
+        except (ValueError, KeyError, OverflowError):
+            raise CheckFailed(Check.RECORD, "the log holds a value that no hand can have") from None
+        ended = hand.events[-1].hand_ended
+        if ended.record_hash != attempt.closing.record_hash:
+            raise CheckFailed(Check.RECORD, "the log names another record than the dealer signed")
+        check_payouts(record, ended, posted)
+
+    def _check_in_flight(self, attempt: Attempt, hand: FinishedHand | None) -> None:
+        span = self._spans.get(attempt.seal.table_id, HandSpan())
+        was_over = span.closed or attempt.seal.hand <= span.last_hand
+        if hand is None:
+            if attempt.closing or was_over:
+                raise CheckFailed(Check.RECORD, "the dealer dealt it, but the table's log lacks it")
+        elif was_over and not 0 < span.first_unsettled <= hand.events[-1].hand_ended.settlement:
+            raise CheckFailed(Check.RECORD, "the table settled it, but the dealer has no closing")
+
+    async def _find_unsealed(self, span: HandSpan) -> None:
+        """Logged hands before or after the dealer's listing. A gap within it breaks the chain."""
+        if not span.last_hand:
+            return
+        end = span.last_hand + 1
+        first, last = self._cut.get(span.table_id, (end, end))
+        earlier = range(span.first_hand, min(first, end))
+        for unlisted in (earlier, range(max(last + 1, span.first_hand), end)):
+            for hand in unlisted:
+                # A hand that ended in the audited time may have been sealed outside it.
+                if not (self._scope.timed and await self._sources.was_sealed(span.table_id, hand)):
+                    which = "it" if hand == unlisted[-1] else f"hands up to {unlisted[-1]}"
+                    message = f"the table logged {which}, but the dealer has no such deal"
+                    failure = CheckFailed(Check.CHAIN, message)
+                    self._report.add_problem(Problem(span.table_id, hand, failure))
+                    break

@@ -1,0 +1,62 @@
+"""What an audit found."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+
+from greekholdem.fairness import Burn, Seal
+from greekholdem.receipts.audit import Problem
+from greekholdem.receipts.checks import CheckFailed
+
+MAX_PROBLEMS_LISTED = 1000
+
+
+@dataclass(slots=True)
+class SeatMarks:
+    burns: int = 0  # for which its nonce was missing
+    blamed: int = 0  # those of them that no outage excuses
+    voids: int = 0  # of hands that it was dealt into
+
+
+@dataclass(slots=True)
+class Report:
+    hands: int = 0  # closed, and not voided
+    burned: int = 0
+    voided: int = 0
+    pending: int = 0  # in play or on their way to settlement, and so not opened
+    problems_found: int = 0
+    seats: dict[tuple[str, int], SeatMarks] = field(default_factory=lambda: defaultdict(SeatMarks))
+    _listed: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        more = self.problems_found - len(self._listed)
+        return [*self._listed, f"and {more} more problems"] if more else self._listed
+
+    def add_problem(self, problem: Problem | CheckFailed) -> None:
+        self.problems_found += 1
+        if len(self._listed) < MAX_PROBLEMS_LISTED:
+            self._listed.append(str(problem))
+
+    def add_burn(self, seal: Seal, burn: Burn) -> None:
+        self.burned += 1
+        for seat in burn.missing_seats:
+            self.seats[seal.table_id, seat].burns += 1
+            self.seats[seal.table_id, seat].blamed += burn.blamed
+
+    def add_void(self, seal: Seal) -> None:
+        self.voided += 1
+        for sealed in seal.seats:
+            self.seats[seal.table_id, sealed.seat].voids += 1
+
+    def figures(self) -> dict[str, object]:
+        return {
+            "hands": self.hands,
+            "burned": self.burned,
+            "voided": self.voided,
+            "problems": self.problems,
+            "pending": self.pending,
+            "seats": [
+                {"table_id": table_id, "seat": seat, **asdict(marks)}
+                for (table_id, seat), marks in sorted(self.seats.items())
+            ],
+        }

@@ -1,0 +1,114 @@
+"""The auditor's calls to the dealer, the table nodes and the wallet. Each rides out an outage."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+
+from greekholdem.client.credentials import Credential, Token
+from greekholdem.client.retries import Caller
+from greekholdem.fairness import PublicKeys
+from greekholdem.fairness.checkpoint import Checkpoint
+from greekholdem.fairness.proof import Attempt
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import MAX_PAGE_SIZE
+from greekholdem.v1 import audit_pb2, history_pb2, wallet_pb2
+from greekholdem.v1.audit_pb2_grpc import AuditServiceStub
+from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
+from greekholdem.wire.proofs import attempt_from_proto, checkpoint_from_proto
+
+CHECKPOINT_TIMEOUT_S = 600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Hands whose first seal was made in this time. The defaults set no limit."""
+
+    table_id: str = ""
+    since_ms: int = 0
+    until_ms: int = 0
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.since_ms or self.until_ms)
+
+
+class Sources:
+    def __init__(
+        self,
+        dealer: grpc.aio.Channel,
+        tables: grpc.aio.Channel,
+        wallet: grpc.aio.Channel,
+        token: Token,
+        patience_s: float,
+    ) -> None:
+        self._dealer = AuditServiceStub(dealer)
+        self._tables = HistoryServiceStub(tables)
+        self._wallet = WalletServiceStub(wallet)
+        self._call = Caller(Credential(token), patience_s)
+
+    async def keys(self) -> PublicKeys:
+        response = await self._call(self._dealer.GetPublicKeys, audit_pb2.GetPublicKeysRequest())
+        return PublicKeys.from_pem(response.pem)
+
+    async def checkpoint(self) -> Checkpoint:
+        async def whole(request: audit_pb2.SignCheckpointRequest, **options: Any) -> Checkpoint:
+            stream = self._dealer.SignCheckpoint(request, **options)
+            return checkpoint_from_proto([part async for part in stream])
+
+        return await self._call(whole, audit_pb2.SignCheckpointRequest(), CHECKPOINT_TIMEOUT_S)
+
+    async def attempts(self, scope: Scope, reason: str) -> AsyncIterator[list[Attempt]]:
+        request = audit_pb2.ListAttemptsRequest(
+            table_id=scope.table_id,
+            since_ms=scope.since_ms,
+            until_ms=scope.until_ms,
+            reason=reason,
+            page_size=MAX_PAGE_SIZE,
+        )
+        while True:
+            page = await self._call(self._dealer.ListAttempts, request)
+            yield [attempt_from_proto(attempt) for attempt in page.attempts]
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def spans(self, scope: Scope) -> dict[str, history_pb2.HandSpan]:
+        request = history_pb2.ListHandSpansRequest(
+            table_id=scope.table_id, since_ms=scope.since_ms, until_ms=scope.until_ms
+        )
+        spans = {}
+        while True:
+            page = await self._call(self._tables.ListHandSpans, request)
+            spans.update({span.table_id: span for span in page.spans})
+            if not page.next_page_token:
+                return spans
+            request.page_token = page.next_page_token
+
+    async def hands(
+        self, ids: Sequence[tuple[str, int]]
+    ) -> dict[tuple[str, int], history_pb2.FinishedHand]:
+        wanted = [history_pb2.HandId(table_id=table_id, hand=hand) for table_id, hand in ids]
+        found = {}
+        while wanted:
+            page = await self._call(self._tables.GetHands, history_pb2.GetHandsRequest(ids=wanted))
+            found.update({(hand.table_id, hand.hand): hand for hand in page.hands})
+            del wanted[: page.answered]
+        return found
+
+    async def settlements(self, keys: Sequence[str]) -> dict[str, wallet_pb2.Transaction]:
+        request = wallet_pb2.GetSettlementsRequest(keys=keys)
+        response = await self._call(self._wallet.GetSettlements, request)
+        return {transaction.key: transaction for transaction in response.transactions}
+
+    async def was_sealed(self, table_id: str, hand: int) -> bool:
+        request = history_pb2.GetReceiptRequest(table_id=table_id, hand=hand)
+        try:
+            await self._call(self._tables.GetReceipt, request)
+        except Refusal as refusal:
+            if refusal.reason not in (Reason.NOT_FOUND, Reason.DEAL_CONFLICT):
+                raise
+            return refusal.reason is Reason.DEAL_CONFLICT
+        return True

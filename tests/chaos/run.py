@@ -60,6 +60,7 @@ async def run(plan: Plan, root: Path, say: Callable[[str], object] = lambda _: N
         outcome.play_s = time.monotonic() - started_s
 
         say("checking")
+        own_checks = asyncio.create_task(_own_checks(cluster, say))
         testimonies = {company.table_id: company.testimony for company in load.companies}
         async with (
             cluster.database("table") as tables,
@@ -69,8 +70,7 @@ async def run(plan: Plan, root: Path, say: Callable[[str], object] = lambda _: N
             outcome.verdict = await judge(tables, wallet, dealer, testimonies, outcome.losses)
         problems = outcome.verdict.problems
         problems += load.problems
-        if not problems:
-            problems += await _own_checks(cluster, say)
+        problems += await own_checks
         problems += _logged_errors(cluster)
         outcome.check_s = time.monotonic() - started_s - outcome.play_s
         outcome.longest_stall_s = max(

@@ -4,6 +4,7 @@ It obeys lines of `ORDER PORT [TARGET]` on standard input, and ends when that cl
 """
 
 import asyncio
+import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -64,6 +65,7 @@ async def _obey() -> None:
                 relays[port].flowing.set()
         sys.stdout.write(line)
         sys.stdout.flush()
+    os._exit(0)  # Or each open connection would print a traceback as it is cancelled.
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ def broken_promises(outcome):
     return {problem.partition(":")[0] for problem in outcome.verdict.problems}
 
 
-async def test_a_short_run_with_every_kind_of_fault_loses_nothing(tmp_path):
+async def test_a_short_run_of_mixed_faults_loses_nothing(tmp_path):
     steps = [
         [Fault("kill", "table-1", 0.2), Fault("kill", "wallet-1", 0.2)],
         [Fault("freeze", "table-2", PAST_THE_LEASE_S)],

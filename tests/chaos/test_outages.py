@@ -1,6 +1,7 @@
 """One long outage at a time, on a cluster that has a proxy on every link."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -156,7 +157,9 @@ async def test_a_node_that_loses_its_database_sends_its_clients_to_another(clust
                 await eventually(taken_over)
                 await through(sound_room, table).act(game.MOVE_CALL)
             async with asyncio.timeout(60):
-                assert [(await anext(each)).player_acted.move for each in moves] == [3, 3]
+                assert [(await anext(each)).player_acted.move for each in moves] == [
+                    game.MOVE_CALL
+                ] * 2
     await table.close()
 
 
@@ -206,3 +209,40 @@ async def test_a_frozen_redis_stops_neither_play_nor_settlement(cluster, room):
         await stream.until(lambda: any(e.HasField("hand_ended") for e in stream.events(watch)))
         await table.close()
         assert sum([await player.settled() for player in table.players.values()]) == 20_000
+
+
+async def test_an_action_that_waits_behind_a_slow_look_up_beats_the_clock(cluster, room):
+    table = await room.game(action_timeout_ms=CLOCK_MS)
+    turn = await table.turn()
+    stream = PlayStream(room, table.players[turn.seat].token)
+    call = pb.ActRequest(request_id="call", table_id=table.id, hand=1, turn=1, move=game.MOVE_CALL)
+    async with cluster.database("table") as db, db.transaction():
+        await db.execute("LOCK answers")
+        await stream.send(commit_nonce=pb.CommitNonceRequest(request_id="c", table_id=table.id))
+        await stream.send(act=call)
+        await eventually(lambda: time.time() * 1000 > turn.deadline_ms + 500)
+    (acted, *_) = await eventually(lambda: table.facts("player_acted"))
+    assert (acted.move, acted.cause) == (game.MOVE_CALL, ev.CAUSE_CHOSEN)
+    await table.close()
+
+
+async def test_a_table_that_is_passed_on_does_not_wait_for_the_wallet(cluster, room):
+    wallets = "services>wallet-1", "services>wallet-2"
+    async with stopped(cluster, "table-2"):
+        tables = [await room.game() for _ in range(2)]
+        for link in wallets:
+            await cluster.set_link(link, "cut")
+        top_ups = [asyncio.create_task(t.call("TopUp", t.players[1], amount=1)) for t in tables]
+
+    async def shared():
+        for table in tables:
+            await table.act(game.MOVE_FOLD)
+            await table.turn()
+        await asyncio.sleep(LEASE_S / 4)  # A round of the nodes', or the stacks would not last.
+        return len({(await owner_and_other(cluster, table))[0] for table in tables}) == 2
+
+    async with broken(cluster, "cut", *wallets):
+        await eventually(shared)
+    await asyncio.gather(*top_ups)
+    for table in tables:
+        await table.close()

@@ -28,8 +28,8 @@ class Callers:
         self._open: dict[bytes, _Open] = {}
         self._counts: Counter[str] = Counter()
 
-    def __bool__(self) -> bool:
-        return bool(self._open)
+    def __len__(self) -> int:
+        return len(self._open)
 
     def admit(self, subject: str, key: bytes, fingerprint: bytes, respond: Respond) -> bool:
         """True if the request is now the caller's to carry out. Otherwise it has been seen to."""

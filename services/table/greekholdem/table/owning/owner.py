@@ -45,6 +45,7 @@ from greekholdem.v1.dealing_pb2 import HoleCards
 
 # A clock that rings this late shows that we were stalled, and the player's answer may be unread.
 MAX_CLOCK_LATENESS_S = 1.0
+INBOX_POLL_S = 0.01
 
 _log = structlog.get_logger()
 
@@ -79,7 +80,9 @@ class Owner:
 
     @property
     def idle(self) -> bool:
-        return not (self.table.deal or self.table.emitted or self._callers)
+        """Open buy-ins do not count: they last while the wallet is down, and any owner can ask."""
+        buy_ins = sum(len(seat.open_buy_ins) for seat in self.table.seats.values())
+        return not (self.table.deal or self.table.emitted or len(self._callers) > buy_ins)
 
     def start(self) -> None:
         for seat in self.table.seats.values():
@@ -239,6 +242,9 @@ class Owner:
     async def _run_out(self, due_at_s: float, clock_s: float) -> None:
         pause = self._wait and self._wait.need is Need.PAUSE
         stalled = asyncio.get_running_loop().time() - due_at_s > MAX_CLOCK_LATENESS_S
+        last_in_time = self._inbox[-1] if self._inbox else None
+        while any(request is last_in_time for request in self._inbox):  # noqa: ASYNC110
+            await asyncio.sleep(INBOX_POLL_S)  # the player's answer may be among these
         excused = not pause and (stalled or await self._excuses.cover(self._wait, clock_s))
         self._wait = self._waiter = None
         self._decide(partial(flow.restart_clock if excused else flow.run_out_of_time, self.table))

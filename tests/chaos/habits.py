@@ -28,6 +28,7 @@ def table_config(rng: Random) -> game.TableConfig:
         rake_cap=rng.choice((None, 6 * small_blind)),
         action_timeout_ms=clock_ms,
         reveal_timeout_ms=clock_ms,
+        return_window_ms=0,
         hand_pause_ms=rng.choice((0, 0, 0, 50)),
     )
 

@@ -10,6 +10,7 @@ from greekholdem.runtime.errors import Reason
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
+from greekholdem.v1.lobby_pb2 import ListTablesRequest
 from tests.support.room import Table, new_id
 from tests.support.services import ISSUER, refused
 
@@ -67,9 +68,9 @@ async def test_tables_are_listed_in_pages_without_the_closed_ones(room):
     await closed.close()
 
     async def listed(**options):
-        request, found = pb.ListTablesRequest(page_size=2, **options), {}
+        request, found = ListTablesRequest(page_size=2, **options), {}
         while True:
-            page = await room.tables.ListTables(request, metadata=room.as_role(Role.PLAYER))
+            page = await room.lobby.ListTables(request, metadata=room.as_role(Role.PLAYER))
             assert len(page.tables) <= 2
             found |= {summary.table_id: summary for summary in page.tables}
             request.page_token = page.next_page_token

@@ -23,8 +23,8 @@ from greekholdem.stack.given import drop_given_databases
 from greekholdem.stack.lifeline import lifeline
 from greekholdem.stack.services import is_serving
 from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK
-from greekholdem.v1.table_pb2 import ListTablesRequest
-from greekholdem.v1.table_pb2_grpc import TableServiceStub
+from greekholdem.v1.lobby_pb2 import ListTablesRequest
+from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
 from tests.support.room import enter
 from tests.support.stack import descendants, eventually, in_session, still_alive
 
@@ -172,7 +172,7 @@ async def test_bots_open_a_table_and_stop_with_the_stack(up, data):
     async with grpc.aio.insecure_channel(running.table_addresses[0]) as channel:
 
         async def tables():
-            lobby = TableServiceStub(channel)
+            lobby = LobbyServiceStub(channel)
             return (await lobby.ListTables(ListTablesRequest(), metadata=metadata)).tables
 
         await eventually(tables)

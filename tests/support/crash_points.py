@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.clock import Clock
 from greekholdem.table.owning.node import Node
 from greekholdem.table.peers import Peers
 from greekholdem.table.requests import Request
@@ -124,7 +125,7 @@ class Rig:
             ticking = owner and isinstance(owner._waiter, asyncio.TimerHandle)
             if ticking and owner.table.deal.request.attempt == 1:
                 owner._waiter.cancel()
-                owner._ring(asyncio.get_running_loop().time(), 0)
+                owner._ring(owner._wait, Clock().now_ms())
             await asyncio.sleep(POLL_S)
 
     async def settle(self, table_id):
@@ -147,7 +148,7 @@ class Rig:
     def _start_node(self):
         self._table = Process("table", self)
         db, peers = self._connect(self._table)
-        self._node = Node(self._settings, db, db, peers, Feeds(db, self._bus, peers))
+        self._node = Node(self._settings, db, db, peers, Feeds(db, self._bus, peers), Clock())
 
     def _connect(self, process):
         peers = TrappedPeers(*self._callers[process.name])

@@ -4,7 +4,16 @@ import random
 
 from greekholdem import engine, fairness
 from greekholdem.internal.v1 import dealer_pb2
-from greekholdem.table.game import config, dealing, flow, hands, seats
+from greekholdem.table.game import (
+    config,
+    dealing,
+    flow,
+    hands,
+    pre_actions,
+    seats,
+    showing,
+    waiting,
+)
 from greekholdem.table.game.flow import Need
 from greekholdem.table.game.state import Table
 from greekholdem.v1 import dealing_pb2
@@ -26,9 +35,15 @@ class PaperTable:
             seats=chance.randint(2, 10),
             min_buy_in=3,
             max_buy_in=80,
-            rake_bps=chance.choice([0, 500]),
+            rake_bps=chance.choice([0, 500, 2000]),
             hand_pause_ms=0,
+            return_window_ms=20_000,
+            max_absence_ms=200_000,
         )
+        if asked.rake_bps:
+            asked.jackpot.MergeFrom(
+                game.Jackpot(category=game.CATEGORY_FULL_HOUSE, min_players=2, drop_bps=5000)
+            )
         self.table = Table(TABLE_ID, config.complete(asked))
         self.table.emit(ev.TableOpened(config=self.table.config))
         self.wait = None
@@ -46,13 +61,17 @@ class PaperTable:
     def something_happens(self):
         """May raise a Refusal, since the players ask for things at random."""
         need = self.wait and self.wait.need
-        if self.random.random() < 0.3 or need in (None, Need.PLAYERS):
+        if self.random.random() < 0.15:
+            self._use_the_room()
+        elif self.random.random() < 0.3 or need in (None, Need.PLAYERS, Need.PAUSE):
             self._come_or_go()
         elif need is Need.DEALER:
             deal = self.table.deal
             flow.dealer_answered(self.table, deal, self._deal(flow.dealer_step(self.table, deal)))
         elif self.random.random() < 0.08:
-            self.random.choice([flow.run_out_of_time, flow.restart_clock])(self.table)
+            flow.run_out_of_time(self.table, connected=self.random.random() < 0.5)
+        elif self.random.random() < 0.04:
+            flow.restart_clock(self.table)
         elif need is Need.REVEALS:
             self._reveal()
         else:
@@ -71,13 +90,32 @@ class PaperTable:
         elif roll < 0.6:
             seats.top_up(table, player, pb.TopUpRequest(amount=amount), b"digest")
         elif roll < 0.85:
-            seats.sit_out(table, player, chance.random() < 0.2)
+            how = chance.choice([{}, {"at_big_blind": True}, *[{"come_back": True}] * 8])
+            seats.sit_out(table, player, pb.SitOutRequest(**how))
         elif roll < 0.92:
             dealing.commit(table, player, self._commitment(player))
         elif roll < 0.99:
             seats.leave(table, player)
         else:
             hands.void(table, table.hand)
+
+    def _use_the_room(self):
+        table, chance = self.table, self.random
+        player, roll = f"p{chance.randrange(table.config.seats + 3)}", chance.random()
+        if roll < 0.1:
+            chance.choice([waiting.join, waiting.give_up])(table, player)
+        elif roll < 0.2:
+            seats.set_auto_top_up(table, player, chance.choice([0, 0, 40]))
+        elif roll < 0.6:
+            showing.volunteer(table, player, table.hand - bool(table.play))
+        elif roll < 0.98:
+            action, call = chance.randrange(3), chance.choice([0, 2, 4])
+            request = pb.PreActRequest(seen_seq=table.seq, action=action, call=call)
+            pre_actions.choose(table, player, request)
+        else:
+            table.next_config = game.TableConfig()
+            table.next_config.CopyFrom(table.config)
+            table.next_config.small_blind = chance.randint(1, 3)
 
     def _commitment(self, player):
         nonce = self.random.randbytes(32)
@@ -114,7 +152,12 @@ class PaperTable:
             dealt = step.board.dealt
             return dealer_pb2.StepResult(board=self._deck[30 + dealt : 30 + max(3, dealt + 1)])
         holes = [
-            dealing_pb2.HoleCards(seat=seat, cards=self._deck[2 * seat : 2 * seat + 2])
+            dealing_pb2.HoleCards(
+                hand=step.hand,
+                seat=seat,
+                player_id=self.table.seats[seat].player_id,
+                cards=self._deck[2 * seat : 2 * seat + 2],
+            )
             for seat in sorted(self.table.deal.seats)
         ]
         return dealer_pb2.StepResult(secrets=[b"secret"], hole_cards=holes)

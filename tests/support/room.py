@@ -12,7 +12,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.channels import bearer, open_channel
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.v1 import books_pb2, books_pb2_grpc, table_pb2_grpc, wallet_pb2, wallet_pb2_grpc
+from greekholdem.v1 import (
+    books_pb2,
+    books_pb2_grpc,
+    lobby_pb2_grpc,
+    table_pb2_grpc,
+    wallet_pb2,
+    wallet_pb2_grpc,
+)
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
 from tests.support.stack import eventually
@@ -23,6 +30,8 @@ QUIET_TABLE = {
     "action_timeout_ms": 600_000,
     "reveal_timeout_ms": 600_000,
     "hand_pause_ms": 0,
+    "time_bank_ms": 0,
+    "disconnect_time_ms": 0,
 }
 
 
@@ -49,6 +58,7 @@ class Room:
         self.stack = stack
         self.issuer = stack.running.issuer
         self.tables = table_pb2_grpc.TableServiceStub(tables_channel)
+        self.lobby = lobby_pb2_grpc.LobbyServiceStub(tables_channel)
         self.books = books_pb2_grpc.BooksServiceStub(tables_channel)
         self.wallet = wallet_pb2_grpc.WalletServiceStub(wallet_channel)
 

@@ -4,6 +4,7 @@ from greekholdem.client.client import Client
 from greekholdem.client.credentials import Token
 from greekholdem.client.cut import Notice, Trouble, Witness
 from greekholdem.client.history import History
+from greekholdem.client.lobby import Lobby
 from greekholdem.client.player import Player
 from greekholdem.client.seat import Seat
 from greekholdem.client.seen import FalseReceipt, Seen
@@ -16,8 +17,9 @@ from greekholdem.receipts.receipt import Receipt
 from greekholdem.receipts.verifier import Verdict
 from greekholdem.receipts.writer import write_receipt
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.v1.game_pb2 import TableConfig
+from greekholdem.v1.game_pb2 import Jackpot, TableConfig
 from greekholdem.v1.history_pb2 import HandFilter
+from greekholdem.v1.lobby_pb2 import TableFilter
 
 __all__ = [
     "CheckFailed",
@@ -25,6 +27,8 @@ __all__ = [
     "FalseReceipt",
     "HandFilter",
     "History",
+    "Jackpot",
+    "Lobby",
     "Notice",
     "Player",
     "Reason",
@@ -34,6 +38,7 @@ __all__ = [
     "SeatView",
     "Seen",
     "TableConfig",
+    "TableFilter",
     "TableView",
     "Token",
     "Trouble",

@@ -10,6 +10,7 @@ import grpc
 from greekholdem.client.credentials import Credential, Token
 from greekholdem.client.cut import Notice
 from greekholdem.client.history import History
+from greekholdem.client.lobby import Lobby
 from greekholdem.client.player import Player
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.client.session import Presence, Session
@@ -19,11 +20,18 @@ from greekholdem.client.watch import Watch
 from greekholdem.runtime.channels import bearer, open_channel
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1 import table_pb2 as pb
-from greekholdem.v1.books_pb2 import ReconcileRequest, ReconcileResponse
+from greekholdem.v1.books_pb2 import (
+    ListRakeRequest,
+    PlayerRake,
+    ReconcileRequest,
+    ReconcileResponse,
+)
 from greekholdem.v1.books_pb2_grpc import BooksServiceStub
 from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TableConfig
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary
+from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 
@@ -57,6 +65,7 @@ class Client:
         self._tables = TableServiceStub(self._channels[0])
         self._books = BooksServiceStub(self._channels[0])
         self._history = HistoryServiceStub(self._channels[0])
+        self._lobby = LobbyServiceStub(self._channels[0])
         self._wallets = None
         if wallets:
             self._channels.append(open_channel(_listed(wallets), tls))
@@ -65,6 +74,7 @@ class Client:
         self._session = Session(self._channels[0], self._call.credential, patience_s)
         self._on_notice = on_notice
         self.wallet = Wallet(self._wallets, self._call)
+        self.lobby = Lobby(self._lobby, self._call)
         self.history = History(self._history, self._call)
 
     async def __aenter__(self) -> Self:
@@ -95,15 +105,10 @@ class Client:
         response = await self._call(self._tables.GetTable, pb.GetTableRequest(table_id=table_id))
         return view_of(response.state)
 
-    async def tables(self, *, include_closed: bool = False) -> AsyncIterator[pb.TableSummary]:
-        request = pb.ListTablesRequest(include_closed=include_closed)
-        while True:
-            page = await self._call(self._tables.ListTables, request)
-            for table in page.tables:
-                yield table
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+    def tables(
+        self, wanted: TableFilter | None = None, *, include_closed: bool = False
+    ) -> AsyncIterator[TableSummary]:
+        return self.lobby.tables(wanted, include_closed=include_closed)
 
     async def log(self, table_id: str, from_seq: int = 1) -> AsyncIterator[Event]:
         """A table's events from `from_seq` until it closes, at the reader's own pace."""
@@ -154,10 +159,25 @@ class Client:
         """Checks the ledger against itself and the tables. For finance, auditors and admins."""
         return await self._call(self._books.Reconcile, ReconcileRequest(), RECONCILE_TIMEOUT_S)
 
+    async def rake(
+        self, currency: str, since_ms: int = 0, until_ms: int = 0
+    ) -> AsyncIterator[PlayerRake]:
+        """What each player has paid. For finance, auditors and admins."""
+        request = ListRakeRequest(currency=currency, since_ms=since_ms, until_ms=until_ms)
+        while True:
+            page = await self._call(self._books.ListRake, request)
+            for player in page.players:
+                yield player
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
     def _player(self, presence: Presence) -> Player:
         call = Caller(presence.credential, self._call.patience_s)
         wallet, history = Wallet(self._wallets, call), History(self._history, call)
-        return Player(self._session, presence, wallet, history, self._notify)
+        return Player(
+            self._session, presence, wallet, history, Lobby(self._lobby, call), self._notify
+        )
 
     def _notify(self, notice: Notice) -> None:
         # Outside the stream's reader, so that a fault in the user's code harms no other player.

@@ -1,9 +1,12 @@
 """One player on a client's stream."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 
 from greekholdem.client.cut import Cut, Notice
 from greekholdem.client.history import History
+from greekholdem.client.lobby import Lobby
 from greekholdem.client.retries import new_request_id
 from greekholdem.client.seat import Seat
 from greekholdem.client.session import Presence, Session
@@ -11,7 +14,8 @@ from greekholdem.client.wallet import Wallet
 from greekholdem.client.watch import Follower
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
-from greekholdem.v1.table_pb2 import SitRequest
+from greekholdem.v1.lobby_pb2 import TableFilter
+from greekholdem.v1.table_pb2 import SitRequest, WaitRequest
 from greekholdem.v1.wallet_pb2 import BalanceChanged
 
 
@@ -22,6 +26,7 @@ class Player:
         presence: Presence,
         wallet: Wallet,
         history: History,
+        lobby: Lobby,
         notify: Callable[[Notice], None],
     ) -> None:
         self._session = session
@@ -30,6 +35,7 @@ class Player:
         self.player_id = presence.player_id
         self.wallet = wallet
         self.history = history
+        self._lobby = lobby
 
     async def sit(self, table_id: str, buy_in: int, *, seat: int = 0, currency: str = "") -> Seat:
         """Buys in, at the lowest free seat by default. A `currency` must be the table's."""
@@ -51,6 +57,33 @@ class Player:
         except BaseException:
             follower.stop()
             raise
+
+    async def quick_seat(self, wanted: TableFilter, buy_in: int) -> Seat:
+        """Sits at a random table that fits. A hand that is sealed at once is cut without us."""
+        return await self.resume(await self._lobby.quick_seat(wanted, buy_in))
+
+    async def wait_for_seat(self, table_id: str) -> int:
+        """Joins the waiting list, and gives the seat that is then held for `sit`.
+
+        Cancelling this gives up the place in line.
+        """
+        follower = await self._follow(table_id)
+        try:
+            seq = (await self._presence.ask(wait=_wait(table_id))).seq
+            await follower.until(lambda: follower.table.seq >= seq and not self._in_line(follower))
+            if held := follower.table.waiting_list.get(self.player_id):
+                return held.seat
+            raise Refusal(Reason.NOT_SEATED, "the player is no longer on the waiting list")
+        except asyncio.CancelledError:
+            with suppress(Refusal):
+                await self.stop_waiting(table_id)
+            raise
+        finally:
+            follower.stop()
+
+    async def stop_waiting(self, table_id: str) -> None:
+        """Leaves the waiting list, and lets go any seat that is held."""
+        await self._presence.ask(wait=_wait(table_id, give_up=True))
 
     async def resume(self, table_id: str) -> Seat:
         """Takes up the seat that the player already has, in mid-hand too."""
@@ -80,6 +113,10 @@ class Player:
     def _new_cut(self, table_id: str) -> Cut:
         return Cut(table_id, self.player_id, self._presence.send, self._notify)
 
+    def _in_line(self, follower: Follower) -> bool:
+        waiter = follower.table.waiting_list.get(self.player_id)
+        return waiter is not None and not waiter.seat
+
     def _is_buying_in(self, follower: Follower) -> bool:
         state = follower.table.seat_of(self.player_id)
         return state is not None and state.reserved
@@ -89,3 +126,7 @@ class Player:
         if state is None:
             raise Refusal(Reason.NOT_SEATED, "the player has no seat at this table")
         return Seat(self._presence, follower, cut, state, self.history)
+
+
+def _wait(table_id: str, give_up: bool = False) -> WaitRequest:
+    return WaitRequest(request_id=new_request_id(), table_id=table_id, give_up=give_up)

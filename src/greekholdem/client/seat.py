@@ -90,8 +90,29 @@ class Seat:
         request = pb.TopUpRequest(amount=check_amount("amount", amount))
         await self._change("top_up", request)
 
-    async def sit_out(self) -> None:
-        await self._change("sit_out", pb.SitOutRequest())
+    async def auto_top_up(self, to: int) -> None:
+        """Keeps the stack at `to` between hands. 0 switches it off."""
+        request = pb.SetAutoTopUpRequest(top_up_to=check_amount("to", to, least=0))
+        await self._change("set_auto_top_up", request)
+
+    async def pre_check_fold(self) -> None:
+        """Checks or folds when the turn comes, unless the bet changes first."""
+        await self._pre_act(pb.PreActRequest(action=pb.PRE_ACTION_CHECK_FOLD))
+
+    async def pre_call(self, amount: int) -> None:
+        """Calls exactly `amount` when the turn comes, unless the bet changes first."""
+        call = check_amount("amount", amount, least=0)
+        await self._pre_act(pb.PreActRequest(action=pb.PRE_ACTION_CALL, call=call))
+
+    async def cancel_pre_action(self) -> None:
+        await self._pre_act(pb.PreActRequest())
+
+    async def show(self, hand: int) -> None:
+        """Shows the cards with which the player won or mucked the last hand to end."""
+        await self._change("show_cards", pb.ShowCardsRequest(hand=hand))
+
+    async def sit_out(self, *, at_big_blind: bool = False) -> None:
+        await self._change("sit_out", pb.SitOutRequest(at_big_blind=at_big_blind))
 
     async def come_back(self) -> None:
         await self._change("sit_out", pb.SitOutRequest(come_back=True))
@@ -105,6 +126,10 @@ class Seat:
                 raise
         await self._follower.until(lambda: False)
         return self._cashed_out
+
+    async def _pre_act(self, request: pb.PreActRequest) -> None:
+        request.seen_seq = self.table.seq
+        await self._change("pre_act", request)
 
     async def _change(self, kind: str, request: Any) -> None:
         """Returns once `table` shows the change."""

@@ -24,6 +24,8 @@ class SeatView:
     folded: bool = False
     bet: int = 0
     shown: tuple[str, ...] = ()
+    sitting_out_at_big_blind: bool = False
+    top_up_to: int = 0
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class TableView:
     pot: int
     turn: game_pb2.Turn | None
     open_seal: dealing_pb2.Seal | None
+    waiting_list: dict[str, game_pb2.Waiter]  # By player, first in line first.
 
     def seat_of(self, player_id: str) -> SeatView | None:
         return next((seat for seat in self.seats.values() if seat.player_id == player_id), None)
@@ -63,6 +66,7 @@ def view_of(state: game_pb2.TableState) -> TableView:
         pot=state.pot,
         turn=state.turn if state.HasField("turn") else None,
         open_seal=state.open_seal if state.HasField("open_seal") else None,
+        waiting_list={waiter.player_id: waiter for waiter in state.waiting_list},
     )
 
 
@@ -142,6 +146,7 @@ def _status_changed(view: TableView, fact: pb.StatusChanged) -> None:
 
 def _buy_in_requested(view: TableView, fact: pb.BuyInRequested) -> None:
     view.seats.setdefault(fact.seat, SeatView(fact.seat, fact.player_id, reserved=True))
+    view.waiting_list.pop(fact.player_id, None)
 
 
 def _buy_in_resolved(view: TableView, fact: pb.BuyInResolved) -> None:
@@ -160,6 +165,23 @@ def _chips_added(view: TableView, fact: pb.ChipsAdded) -> None:
 
 def _sitting_out_changed(view: TableView, fact: pb.SittingOutChanged) -> None:
     view.seats[fact.seat].sitting_out = fact.sitting_out
+    view.seats[fact.seat].sitting_out_at_big_blind = fact.at_big_blind
+
+
+def _auto_top_up_changed(view: TableView, fact: pb.AutoTopUpChanged) -> None:
+    view.seats[fact.seat].top_up_to = fact.top_up_to
+
+
+def _waiter_changed(view: TableView, fact: game_pb2.Waiter) -> None:
+    view.waiting_list[fact.player_id] = fact
+
+
+def _waiter_left(view: TableView, fact: pb.WaiterLeft) -> None:
+    del view.waiting_list[fact.player_id]
+
+
+def _config_changed(view: TableView, fact: pb.ConfigChanged) -> None:
+    view.config = copy.deepcopy(fact.config)
 
 
 def _leave_requested(view: TableView, fact: pb.LeaveRequested) -> None:
@@ -191,4 +213,8 @@ CHANGES: dict[str | None, Callable[[TableView, Any], None]] = {
     "sitting_out_changed": _sitting_out_changed,
     "leave_requested": _leave_requested,
     "player_left": _player_left,
+    "auto_top_up_changed": _auto_top_up_changed,
+    "waiter_changed": _waiter_changed,
+    "waiter_left": _waiter_left,
+    "config_changed": _config_changed,
 }

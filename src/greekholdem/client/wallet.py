@@ -63,6 +63,11 @@ class Wallet:
         request = pb.GetBalanceRequest(player_id=player_id)
         return list((await self._call(self._stub.GetBalance, request)).balances)
 
+    async def house_balance(self, currency: str) -> pb.GetHouseBalanceResponse:
+        """What the jackpot holds and, for finance, auditors and admins, the rake."""
+        request = pb.GetHouseBalanceRequest(currency=currency)
+        return await self._call(self._stub.GetHouseBalance, request)
+
     async def statement(self, currency: str, player_id: str = "") -> AsyncIterator[pb.Entry]:
         """Every entry, newest first."""
         request = pb.ListEntriesRequest(player_id=player_id, currency=currency)

@@ -33,13 +33,24 @@ from greekholdem.engine.facts import (
     Shown,
 )
 from greekholdem.engine.hand import BOARD_CARDS, Hand
+from greekholdem.engine.jackpot import jackpot_drop, jackpot_shares
+from greekholdem.engine.odds import odds
 from greekholdem.engine.play import HOLE_CARDS, start, step
-from greekholdem.engine.ranking import Category, best_five, category_of, greek_rank, texas_rank
+from greekholdem.engine.rake import attribute_rake
+from greekholdem.engine.ranking import (
+    Category,
+    best_five,
+    category_of,
+    greek_rank,
+    least_rank,
+    texas_rank,
+)
 from greekholdem.engine.rules import (
     MAX_PLAYERS,
     MIN_PLAYERS,
     WHOLE_BPS,
     Game,
+    JackpotTerms,
     Rules,
     Seat,
     Structure,
@@ -71,6 +82,7 @@ __all__ = [
     "Game",
     "Hand",
     "IllegalMove",
+    "JackpotTerms",
     "Lineup",
     "Move",
     "Muck",
@@ -85,12 +97,17 @@ __all__ = [
     "Shown",
     "Structure",
     "Turn",
+    "attribute_rake",
     "best_five",
     "card_text",
     "category_of",
     "greek_rank",
+    "jackpot_drop",
+    "jackpot_shares",
+    "least_rank",
     "missed_blinds",
     "next_lineup",
+    "odds",
     "parse_card",
     "shown_category",
     "start",

@@ -89,6 +89,11 @@ def category_of(rank: int) -> Category:
     return Category(rank >> _CATEGORY_SHIFT)
 
 
+def least_rank(category: Category, leading: int) -> int:
+    """Just under all hands of `category` that are led by this card rank or a higher one."""
+    return category << _CATEGORY_SHIFT | leading << _CATEGORY_SHIFT - _DIGIT_BITS
+
+
 def best_five(hole: Sequence[Card], board: Sequence[Card]) -> tuple[Card, ...]:
     """The cards of the best Greek hand, in the order that breaks ties."""
     cards = max(_greek_hands(hole, board), key=five_card_rank)

@@ -29,6 +29,25 @@ FIXED_LIMITS = (Structure.CLASSIC, Structure.LIMIT)
 
 
 @dataclass(frozen=True, slots=True)
+class JackpotTerms:
+    """What the three shares leave of the jackpot stays in it, to start the next."""
+
+    drop_bps: int  # of the rake
+    least_rank: int  # that is a bad beat to lose with
+    min_players: int
+    loser_bps: int
+    winner_bps: int
+    table_bps: int  # for everyone else who was dealt in
+
+    def __post_init__(self) -> None:
+        shares = (self.loser_bps, self.winner_bps, self.table_bps)
+        if not 0 < self.drop_bps <= WHOLE_BPS:
+            raise ValueError(f"the jackpot's drop must be 1 to {WHOLE_BPS} basis points")
+        if min(shares) < 0 or not 0 < sum(shares) <= WHOLE_BPS:
+            raise ValueError(f"the jackpot's shares must sum to 1 to {WHOLE_BPS} basis points")
+
+
+@dataclass(frozen=True, slots=True)
 class Rules:
     """Amounts are in the currency's minor unit. Tables build their rules with `Rules.of`."""
 
@@ -44,6 +63,7 @@ class Rules:
     # Seats that pay another ante than `ante`, such as a big blind who antes for the table.
     seat_antes: tuple[tuple[Seat, int], ...] = ()
     game: Game = Game.GREEK
+    jackpot: JackpotTerms | None = None
 
     @classmethod
     def of(
@@ -54,13 +74,15 @@ class Rules:
         ante: int = 0,
         rake_bps: int = 0,
         rake_cap: int | None = None,
+        jackpot: JackpotTerms | None = None,
     ) -> Self:
         if small_blind < 1:
             raise ValueError(f"the small blind must be at least 1, not {small_blind}")
         big_blind = 2 * small_blind
         small_bet = small_blind if structure is Structure.CLASSIC else big_blind
         big_bet = 2 * small_bet if structure in FIXED_LIMITS else big_blind
-        return cls(structure, small_blind, big_blind, small_bet, big_bet, ante, rake_bps, rake_cap)
+        stakes = (small_blind, big_blind, small_bet, big_bet, ante)
+        return cls(structure, *stakes, rake_bps, rake_cap, jackpot=jackpot)
 
     def __post_init__(self) -> None:
         if min(self.big_blind, self.small_bet, self.big_bet) < 1:

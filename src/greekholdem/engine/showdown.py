@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from greekholdem.engine.cards import Card
 from greekholdem.engine.facts import Fact, Mucked, PotAwarded, Shown
 from greekholdem.engine.hand import Hand
+from greekholdem.engine.jackpot import qualifies
 from greekholdem.engine.pots import build_pots, share
 from greekholdem.engine.rake import rake_on
 from greekholdem.engine.ranking import Category, category_of, greek_rank, texas_rank
@@ -31,11 +32,11 @@ def showing(hand: Hand, order: Sequence[Seat], holes: Mapping[Seat, Sequence[Car
     facts: list[Fact] = []
     for seat in order:
         rank = _rank(hand, holes[seat])
-        if rank < best:
+        if rank < best and not qualifies(hand, rank):
             facts.append(Mucked(seat))
         else:
             facts.append(Shown(seat, tuple(holes[seat])))
-            best = rank
+            best = max(best, rank)
     return facts
 
 

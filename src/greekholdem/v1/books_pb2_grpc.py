@@ -40,6 +40,11 @@ class BooksServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.FromString,
                 _registered_method=True)
+        self.ListRake = channel.unary_unary(
+                '/greekholdem.v1.BooksService/ListRake',
+                request_serializer=greekholdem_dot_v1_dot_books__pb2.ListRakeRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_books__pb2.ListRakeResponse.FromString,
+                _registered_method=True)
 
 
 class BooksServiceServicer:
@@ -54,6 +59,13 @@ class BooksServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRake(self, request, context):
+        """Lists the rake attributed to each player. For the finance, auditor and admin roles.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BooksServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -61,6 +73,11 @@ def add_BooksServiceServicer_to_server(servicer, server):
                     servicer.Reconcile,
                     request_deserializer=greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.SerializeToString,
+            ),
+            'ListRake': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRake,
+                    request_deserializer=greekholdem_dot_v1_dot_books__pb2.ListRakeRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_books__pb2.ListRakeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -91,6 +108,33 @@ class BooksService:
             '/greekholdem.v1.BooksService/Reconcile',
             greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.SerializeToString,
             greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRake(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.BooksService/ListRake',
+            greekholdem_dot_v1_dot_books__pb2.ListRakeRequest.SerializeToString,
+            greekholdem_dot_v1_dot_books__pb2.ListRakeResponse.FromString,
             options,
             channel_credentials,
             insecure,

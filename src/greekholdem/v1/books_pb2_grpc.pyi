@@ -37,6 +37,8 @@ class BooksServiceStub:
     """Checks the ledger against itself and against every table's log. Safe during play.
     For the finance, auditor and admin roles.
     """
+    ListRake: _grpc.UnaryUnaryMultiCallable[_books_pb2.ListRakeRequest, _books_pb2.ListRakeResponse]
+    """Lists the rake attributed to each player. For the finance, auditor and admin roles."""
 
 @_typing.type_check_only
 class BooksServiceAsyncStub(BooksServiceStub):
@@ -47,6 +49,8 @@ class BooksServiceAsyncStub(BooksServiceStub):
     """Checks the ledger against itself and against every table's log. Safe during play.
     For the finance, auditor and admin roles.
     """
+    ListRake: _aio.UnaryUnaryMultiCallable[_books_pb2.ListRakeRequest, _books_pb2.ListRakeResponse]  # type: ignore[assignment]
+    """Lists the rake attributed to each player. For the finance, auditor and admin roles."""
 
 class BooksServiceServicer(metaclass=_abc_1.ABCMeta):
     """Checks on the money. Served by the table nodes."""
@@ -60,5 +64,13 @@ class BooksServiceServicer(metaclass=_abc_1.ABCMeta):
         """Checks the ledger against itself and against every table's log. Safe during play.
         For the finance, auditor and admin roles.
         """
+
+    @_abc_1.abstractmethod
+    def ListRake(
+        self,
+        request: _books_pb2.ListRakeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_books_pb2.ListRakeResponse, _abc.Awaitable[_books_pb2.ListRakeResponse]]:
+        """Lists the rake attributed to each player. For the finance, auditor and admin roles."""
 
 def add_BooksServiceServicer_to_server(servicer: BooksServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

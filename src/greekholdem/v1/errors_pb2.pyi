@@ -71,6 +71,12 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The buy-in is under the table's minimum, or would pass its maximum. OUT_OF_RANGE."""
     ERROR_REASON_NOT_ATTACHED: _ErrorReason.ValueType  # 47
     """The player is not attached to this `Play` stream. FAILED_PRECONDITION."""
+    ERROR_REASON_SEAT_HELD: _ErrorReason.ValueType  # 48
+    """The seat is held for a player on the waiting list. FAILED_PRECONDITION."""
+    ERROR_REASON_WAITING_LIST_FULL: _ErrorReason.ValueType  # 49
+    """The table's waiting list is at its limit. FAILED_PRECONDITION."""
+    ERROR_REASON_NO_FITTING_TABLE: _ErrorReason.ValueType  # 50
+    """No open table with a free seat fits the request. NOT_FOUND."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -79,6 +85,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """This move is not among those offered. FAILED_PRECONDITION."""
     ERROR_REASON_WRONG_AMOUNT: _ErrorReason.ValueType  # 63
     """The bet or raise is outside the range offered. OUT_OF_RANGE."""
+    ERROR_REASON_NOTHING_TO_SHOW: _ErrorReason.ValueType  # 64
+    """The player has no unshown, unfolded cards from that hand. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_SEAL: _ErrorReason.ValueType  # 80
     """The seal named is not waiting for this player's nonce. FAILED_PRECONDITION."""
     ERROR_REASON_WRONG_NONCE: _ErrorReason.ValueType  # 81
@@ -140,6 +148,12 @@ ERROR_REASON_BUY_IN_OUT_OF_RANGE: ErrorReason.ValueType  # 46
 """The buy-in is under the table's minimum, or would pass its maximum. OUT_OF_RANGE."""
 ERROR_REASON_NOT_ATTACHED: ErrorReason.ValueType  # 47
 """The player is not attached to this `Play` stream. FAILED_PRECONDITION."""
+ERROR_REASON_SEAT_HELD: ErrorReason.ValueType  # 48
+"""The seat is held for a player on the waiting list. FAILED_PRECONDITION."""
+ERROR_REASON_WAITING_LIST_FULL: ErrorReason.ValueType  # 49
+"""The table's waiting list is at its limit. FAILED_PRECONDITION."""
+ERROR_REASON_NO_FITTING_TABLE: ErrorReason.ValueType  # 50
+"""No open table with a free seat fits the request. NOT_FOUND."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61
@@ -148,6 +162,8 @@ ERROR_REASON_ILLEGAL_MOVE: ErrorReason.ValueType  # 62
 """This move is not among those offered. FAILED_PRECONDITION."""
 ERROR_REASON_WRONG_AMOUNT: ErrorReason.ValueType  # 63
 """The bet or raise is outside the range offered. OUT_OF_RANGE."""
+ERROR_REASON_NOTHING_TO_SHOW: ErrorReason.ValueType  # 64
+"""The player has no unshown, unfolded cards from that hand. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_SEAL: ErrorReason.ValueType  # 80
 """The seal named is not waiting for this player's nonce. FAILED_PRECONDITION."""
 ERROR_REASON_WRONG_NONCE: ErrorReason.ValueType  # 81

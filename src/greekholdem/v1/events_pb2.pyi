@@ -111,6 +111,12 @@ class Event(_message.Message):
     SITTING_OUT_CHANGED_FIELD_NUMBER: _builtins.int
     LEAVE_REQUESTED_FIELD_NUMBER: _builtins.int
     PLAYER_LEFT_FIELD_NUMBER: _builtins.int
+    ODDS_SHOWN_FIELD_NUMBER: _builtins.int
+    CARDS_VOLUNTEERED_FIELD_NUMBER: _builtins.int
+    AUTO_TOP_UP_CHANGED_FIELD_NUMBER: _builtins.int
+    WAITER_CHANGED_FIELD_NUMBER: _builtins.int
+    WAITER_LEFT_FIELD_NUMBER: _builtins.int
+    CONFIG_CHANGED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The position in the log: from 1, with no gaps."""
     time_ms: _builtins.int
@@ -211,6 +217,30 @@ class Event(_message.Message):
     def player_left(self) -> Global___PlayerLeft:
         """A player left with their stack."""
 
+    @_builtins.property
+    def odds_shown(self) -> Global___OddsShown:
+        """Everyone's cards are up, and these are their chances."""
+
+    @_builtins.property
+    def cards_volunteered(self) -> Global___CardsVolunteered:
+        """A player showed after the hand, by choice."""
+
+    @_builtins.property
+    def auto_top_up_changed(self) -> Global___AutoTopUpChanged:
+        """A player switched automatic top-up on or off."""
+
+    @_builtins.property
+    def waiter_changed(self) -> _game_pb2.Waiter:
+        """A player joined the waiting list, or a seat is now held for them."""
+
+    @_builtins.property
+    def waiter_left(self) -> Global___WaiterLeft:
+        """A player is off the waiting list without having sat down."""
+
+    @_builtins.property
+    def config_changed(self) -> Global___ConfigChanged:
+        """The table follows a new version of its template."""
+
     def __init__(
         self,
         *,
@@ -240,12 +270,18 @@ class Event(_message.Message):
         sitting_out_changed: Global___SittingOutChanged | None = ...,
         leave_requested: Global___LeaveRequested | None = ...,
         player_left: Global___PlayerLeft | None = ...,
+        odds_shown: Global___OddsShown | None = ...,
+        cards_volunteered: Global___CardsVolunteered | None = ...,
+        auto_top_up_changed: Global___AutoTopUpChanged | None = ...,
+        waiter_changed: _game_pb2.Waiter | None = ...,
+        waiter_left: Global___WaiterLeft | None = ...,
+        config_changed: Global___ConfigChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "chips_added", b"chips_added", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "chips_added", b"chips_added", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -276,6 +312,82 @@ class TableOpened(_message.Message):
 Global___TableOpened: _TypeAlias = TableOpened  # noqa: Y015
 
 @_typing.final
+class ConfigChanged(_message.Message):
+    """The table has a new game or pace. Never during a hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONFIG_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def config(self) -> _game_pb2.TableConfig:
+        """With every default filled in."""
+
+    def __init__(
+        self,
+        *,
+        config: _game_pb2.TableConfig | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConfigChanged: _TypeAlias = ConfigChanged  # noqa: Y015
+
+@_typing.final
+class WaiterLeft(_message.Message):
+    """A player is off the waiting list."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    LAPSED_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    lapsed: _builtins.bool
+    """True if they let a held seat go unclaimed."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        lapsed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lapsed", b"lapsed", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WaiterLeft: _TypeAlias = WaiterLeft  # noqa: Y015
+
+@_typing.final
+class AutoTopUpChanged(_message.Message):
+    """A player's automatic top-up has changed. The table switches it off if the wallet refuses one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    TOP_UP_TO_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    top_up_to: _builtins.int
+    """The stack to keep; 0 for off."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        top_up_to: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat", "top_up_to", b"top_up_to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AutoTopUpChanged: _TypeAlias = AutoTopUpChanged  # noqa: Y015
+
+@_typing.final
 class StatusChanged(_message.Message):
     """The table has a new status."""
 
@@ -299,7 +411,9 @@ Global___StatusChanged: _TypeAlias = StatusChanged  # noqa: Y015
 
 @_typing.final
 class BuyInRequested(_message.Message):
-    """The table is asking the wallet for a player's money. On an empty seat, this reserves it."""
+    """The table is asking the wallet for a player's money. On an empty seat, this reserves it,
+    and takes the player off the waiting list.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -320,7 +434,9 @@ class BuyInRequested(_message.Message):
     amount: _builtins.int
     """The chips asked for."""
     request_digest: _builtins.bytes
-    """An opaque digest of the request, which lets any node answer a retry."""
+    """An opaque digest of the request, which lets any node answer a retry. Empty for an
+    automatic top-up.
+    """
     def __init__(
         self,
         *,
@@ -403,19 +519,23 @@ class SittingOutChanged(_message.Message):
 
     SEAT_FIELD_NUMBER: _builtins.int
     SITTING_OUT_FIELD_NUMBER: _builtins.int
+    AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     sitting_out: _builtins.bool
     """True if they will not."""
+    at_big_blind: _builtins.bool
+    """True if they play on until the big blind reaches them."""
     def __init__(
         self,
         *,
         seat: _builtins.int = ...,
         sitting_out: _builtins.bool = ...,
+        at_big_blind: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat", "sitting_out", b"sitting_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_big_blind", b"at_big_blind", "seat", b"seat", "sitting_out", b"sitting_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -428,16 +548,20 @@ class LeaveRequested(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEAT_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
+    absent: _builtins.bool
+    """The table decided it, because the player was away too long."""
     def __init__(
         self,
         *,
         seat: _builtins.int = ...,
+        absent: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -716,6 +840,7 @@ class HandStarted(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     PLAYED_DECK_FIELD_NUMBER: _builtins.int
     UNPLAYED_SECRET_FIELD_NUMBER: _builtins.int
+    CONFIG_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     """The hand's number."""
     button: _builtins.int
@@ -728,6 +853,10 @@ class HandStarted(_message.Message):
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___StartingSeat]:
         """The players, in seat order."""
 
+    @_builtins.property
+    def config(self) -> _game_pb2.TableConfig:
+        """What the hand is played by, with the version of the table's template."""
+
     def __init__(
         self,
         *,
@@ -736,10 +865,11 @@ class HandStarted(_message.Message):
         seats: _abc.Iterable[Global___StartingSeat] | None = ...,
         played_deck: _builtins.int = ...,
         unplayed_secret: _builtins.bytes = ...,
+        config: _game_pb2.TableConfig | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["button", b"button", "hand", b"hand", "played_deck", b"played_deck", "seats", b"seats", "unplayed_secret", b"unplayed_secret"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["button", b"button", "config", b"config", "hand", b"hand", "played_deck", b"played_deck", "seats", b"seats", "unplayed_secret", b"unplayed_secret"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -918,6 +1048,96 @@ class CardsShown(_message.Message):
 Global___CardsShown: _TypeAlias = CardsShown  # noqa: Y015
 
 @_typing.final
+class CardsVolunteered(_message.Message):
+    """A player has chosen to show their cards from the last hand. It is not part of that hand's record."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    CARDS_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    """The hand's number."""
+    seat: _builtins.int
+    """The seat that they had."""
+    @_builtins.property
+    def cards(self) -> _containers.RepeatedCompositeFieldContainer[_dealing_pb2.Card]:
+        """Both cards."""
+
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        seat: _builtins.int = ...,
+        cards: _abc.Iterable[_dealing_pb2.Card] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "hand", b"hand", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CardsVolunteered: _TypeAlias = CardsVolunteered  # noqa: Y015
+
+@_typing.final
+class SeatOdds(_message.Message):
+    """One hand's chance of being the best."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    TIES_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    wins: _builtins.int
+    """The boards on which it wins alone."""
+    ties: _builtins.int
+    """The boards on which it ties for the best."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        wins: _builtins.int = ...,
+        ties: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat", "ties", b"ties", "wins", b"wins"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeatOdds: _TypeAlias = SeatOdds  # noqa: Y015
+
+@_typing.final
+class OddsShown(_message.Message):
+    """Exact chances, on the flop and the turn, once no more betting is possible."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOARDS_FIELD_NUMBER: _builtins.int
+    SEATS_FIELD_NUMBER: _builtins.int
+    boards: _builtins.int
+    """How many ways there are to finish the board from the cards that nobody has seen."""
+    @_builtins.property
+    def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatOdds]:
+        """One for each live hand, in seat order."""
+
+    def __init__(
+        self,
+        *,
+        boards: _builtins.int = ...,
+        seats: _abc.Iterable[Global___SeatOdds] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boards", b"boards", "seats", b"seats"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OddsShown: _TypeAlias = OddsShown  # noqa: Y015
+
+@_typing.final
 class CardsMucked(_message.Message):
     """A beaten player has given up without showing."""
 
@@ -1014,6 +1234,8 @@ class SeatResult(_message.Message):
     CATEGORY_FIELD_NUMBER: _builtins.int
     BEST_FIVE_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
+    RAKE_FIELD_NUMBER: _builtins.int
+    JACKPOT_BPS_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     sitting: _builtins.int
@@ -1026,6 +1248,10 @@ class SeatResult(_message.Message):
     """The player's hand, if it was shown."""
     player_id: _builtins.str
     """The player."""
+    rake: _builtins.int
+    """The player's part of the hand's `rake`, in proportion to what they put in the pot."""
+    jackpot_bps: _builtins.int
+    """The part of the jackpot that the player wins, in hundredths of a percent."""
     @_builtins.property
     def best_five(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The five cards that make it, such as "Ah"."""
@@ -1040,10 +1266,12 @@ class SeatResult(_message.Message):
         category: _game_pb2.Category.ValueType = ...,
         best_five: _abc.Iterable[_builtins.str] | None = ...,
         player_id: _builtins.str = ...,
+        rake: _builtins.int = ...,
+        jackpot_bps: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_five", b"best_five", "category", b"category", "net", b"net", "player_id", b"player_id", "seat", b"seat", "sitting", b"sitting", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["best_five", b"best_five", "category", b"category", "jackpot_bps", b"jackpot_bps", "net", b"net", "player_id", b"player_id", "rake", b"rake", "seat", b"seat", "sitting", b"sitting", "stack", b"stack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1062,10 +1290,12 @@ class HandEnded(_message.Message):
     RECORD_HASH_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
     FIRST_SEQ_FIELD_NUMBER: _builtins.int
+    JACKPOT_DROP_FIELD_NUMBER: _builtins.int
+    JACKPOT_SETTLEMENT_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     """The hand's number."""
     rake: _builtins.int
-    """All rake taken."""
+    """The rake that the house keeps. With `jackpot_drop`, it is all that was taken from the pots."""
     settlement: _builtins.int
     """The number of the settlement that pays it."""
     record_hash: _builtins.bytes
@@ -1074,6 +1304,10 @@ class HandEnded(_message.Message):
     """An admin stopped the hand, and every bet went back."""
     first_seq: _builtins.int
     """Where in the log the hand started."""
+    jackpot_drop: _builtins.int
+    """What went to the jackpot."""
+    jackpot_settlement: _builtins.int
+    """If the hand hit the jackpot, the number of the settlement that pays it to the players' wallets."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatResult]:
         """One for each player dealt in, in seat order."""
@@ -1088,10 +1322,12 @@ class HandEnded(_message.Message):
         record_hash: _builtins.bytes = ...,
         voided: _builtins.bool = ...,
         first_seq: _builtins.int = ...,
+        jackpot_drop: _builtins.int = ...,
+        jackpot_settlement: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_seq", b"first_seq", "hand", b"hand", "rake", b"rake", "record_hash", b"record_hash", "results", b"results", "settlement", b"settlement", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_seq", b"first_seq", "hand", b"hand", "jackpot_drop", b"jackpot_drop", "jackpot_settlement", b"jackpot_settlement", "rake", b"rake", "record_hash", b"record_hash", "results", b"results", "settlement", b"settlement", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

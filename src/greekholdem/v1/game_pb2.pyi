@@ -184,6 +184,34 @@ TABLE_STATUS_RETIRING: TableStatus.ValueType  # 6
 """It voids the hand in play, then sends every stack home."""
 Global___TableStatus: _TypeAlias = TableStatus  # noqa: Y015
 
+class _Clock:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ClockEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Clock.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CLOCK_UNSPECIFIED: _Clock.ValueType  # 0
+    """Never sent."""
+    CLOCK_TURN: _Clock.ValueType  # 1
+    """The turn's own."""
+    CLOCK_DISCONNECT: _Clock.ValueType  # 2
+    """The extra time for a player who is disconnected."""
+    CLOCK_TIME_BANK: _Clock.ValueType  # 3
+    """The player's time bank."""
+
+class Clock(_Clock, metaclass=_ClockEnumTypeWrapper):
+    """Whose time a turn is running on."""
+
+CLOCK_UNSPECIFIED: Clock.ValueType  # 0
+"""Never sent."""
+CLOCK_TURN: Clock.ValueType  # 1
+"""The turn's own."""
+CLOCK_DISCONNECT: Clock.ValueType  # 2
+"""The extra time for a player who is disconnected."""
+CLOCK_TIME_BANK: Clock.ValueType  # 3
+"""The player's time bank."""
+Global___Clock: _TypeAlias = Clock  # noqa: Y015
+
 @_typing.final
 class TableConfig(_message.Message):
     """A table's game and pace. Amounts are in the currency's minor unit, here and everywhere."""
@@ -203,6 +231,14 @@ class TableConfig(_message.Message):
     ACTION_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
     REVEAL_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
     HAND_PAUSE_MS_FIELD_NUMBER: _builtins.int
+    TIME_BANK_MS_FIELD_NUMBER: _builtins.int
+    DISCONNECT_TIME_MS_FIELD_NUMBER: _builtins.int
+    SEAT_HOLD_MS_FIELD_NUMBER: _builtins.int
+    MAX_ABSENCE_MS_FIELD_NUMBER: _builtins.int
+    RETURN_WINDOW_MS_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
+    TEMPLATE_ID_FIELD_NUMBER: _builtins.int
+    TEMPLATE_VERSION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """For people. May be empty."""
     currency: _builtins.str
@@ -229,6 +265,30 @@ class TableConfig(_message.Message):
     """The time to reveal a nonce. The default is 3 seconds."""
     hand_pause_ms: _builtins.int
     """The pause between hands. Unset means 3 seconds."""
+    time_bank_ms: _builtins.int
+    """Each player's reserve of time, used when a turn's own runs out. A twentieth of it comes back
+    with each hand. Unset means as much as the time to act.
+    """
+    disconnect_time_ms: _builtins.int
+    """Extra time, once a hand, for a player who has no stream on the table when a turn runs out.
+    Unset means as much as the time to act.
+    """
+    seat_hold_ms: _builtins.int
+    """How long a free seat is held for the next on the waiting list. The default is a minute."""
+    max_absence_ms: _builtins.int
+    """A player who sits out, or has no chips, is sent home this long after their last hand. The
+    default is ten minutes.
+    """
+    return_window_ms: _builtins.int
+    """A player who returns within this time must bring what they left with. Unset means an hour."""
+    template_id: _builtins.str
+    """The template that this comes from, if any. The server sets it."""
+    template_version: _builtins.int
+    """That template's version."""
+    @_builtins.property
+    def jackpot(self) -> Global___Jackpot:
+        """Set to take part in the currency's bad-beat jackpot. It needs a rake."""
+
     def __init__(
         self,
         *,
@@ -245,21 +305,87 @@ class TableConfig(_message.Message):
         action_timeout_ms: _builtins.int = ...,
         reveal_timeout_ms: _builtins.int = ...,
         hand_pause_ms: _builtins.int | None = ...,
+        time_bank_ms: _builtins.int | None = ...,
+        disconnect_time_ms: _builtins.int | None = ...,
+        seat_hold_ms: _builtins.int = ...,
+        max_absence_ms: _builtins.int = ...,
+        return_window_ms: _builtins.int | None = ...,
+        jackpot: Global___Jackpot | None = ...,
+        template_id: _builtins.str = ...,
+        template_version: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "hand_pause_ms", b"hand_pause_ms", "rake_cap", b"rake_cap"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "action_timeout_ms", b"action_timeout_ms", "ante", b"ante", "currency", b"currency", "hand_pause_ms", b"hand_pause_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "reveal_timeout_ms", b"reveal_timeout_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "ante", b"ante", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__disconnect_time_ms: _TypeAlias = _typing.Literal["disconnect_time_ms"]  # noqa: Y015
+    _WhichOneofArgType__disconnect_time_ms: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms"]  # noqa: Y015
     _WhichOneofReturnType__hand_pause_ms: _TypeAlias = _typing.Literal["hand_pause_ms"]  # noqa: Y015
     _WhichOneofArgType__hand_pause_ms: _TypeAlias = _typing.Literal["_hand_pause_ms", b"_hand_pause_ms"]  # noqa: Y015
     _WhichOneofReturnType__rake_cap: _TypeAlias = _typing.Literal["rake_cap"]  # noqa: Y015
     _WhichOneofArgType__rake_cap: _TypeAlias = _typing.Literal["_rake_cap", b"_rake_cap"]  # noqa: Y015
+    _WhichOneofReturnType__return_window_ms: _TypeAlias = _typing.Literal["return_window_ms"]  # noqa: Y015
+    _WhichOneofArgType__return_window_ms: _TypeAlias = _typing.Literal["_return_window_ms", b"_return_window_ms"]  # noqa: Y015
+    _WhichOneofReturnType__time_bank_ms: _TypeAlias = _typing.Literal["time_bank_ms"]  # noqa: Y015
+    _WhichOneofArgType__time_bank_ms: _TypeAlias = _typing.Literal["_time_bank_ms", b"_time_bank_ms"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__disconnect_time_ms) -> _WhichOneofReturnType__disconnect_time_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hand_pause_ms) -> _WhichOneofReturnType__hand_pause_ms | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rake_cap) -> _WhichOneofReturnType__rake_cap | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__return_window_ms) -> _WhichOneofReturnType__return_window_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__time_bank_ms) -> _WhichOneofReturnType__time_bank_ms | None: ...
 
 Global___TableConfig: _TypeAlias = TableConfig  # noqa: Y015
+
+@_typing.final
+class Jackpot(_message.Message):
+    """A table's terms for the bad-beat jackpot, which all tables of one currency share."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DROP_BPS_FIELD_NUMBER: _builtins.int
+    CATEGORY_FIELD_NUMBER: _builtins.int
+    RANK_FIELD_NUMBER: _builtins.int
+    MIN_PLAYERS_FIELD_NUMBER: _builtins.int
+    LOSER_BPS_FIELD_NUMBER: _builtins.int
+    WINNER_BPS_FIELD_NUMBER: _builtins.int
+    TABLE_BPS_FIELD_NUMBER: _builtins.int
+    drop_bps: _builtins.int
+    """The part of each hand's rake that goes to the jackpot. The default is 1,000: a tenth."""
+    category: Global___Category.ValueType
+    """The least that the loser must hold: a full house or better. The default is four of a kind."""
+    rank: _builtins.str
+    """The least rank that leads such a hand, such as "8" for four eights. The default is "2"."""
+    min_players: _builtins.int
+    """Hands with fewer players neither feed nor win the jackpot. The default is 4."""
+    loser_bps: _builtins.int
+    """The beaten hand's share. With all three shares unset they are 4,000, 2,000 and 2,000."""
+    winner_bps: _builtins.int
+    """The winning hand's share."""
+    table_bps: _builtins.int
+    """The share of the others who were dealt in, together. What is left stays in the jackpot."""
+    def __init__(
+        self,
+        *,
+        drop_bps: _builtins.int = ...,
+        category: Global___Category.ValueType = ...,
+        rank: _builtins.str = ...,
+        min_players: _builtins.int = ...,
+        loser_bps: _builtins.int = ...,
+        winner_bps: _builtins.int = ...,
+        table_bps: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "drop_bps", b"drop_bps", "loser_bps", b"loser_bps", "min_players", b"min_players", "rank", b"rank", "table_bps", b"table_bps", "winner_bps", b"winner_bps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Jackpot: _TypeAlias = Jackpot  # noqa: Y015
 
 @_typing.final
 class Turn(_message.Message):
@@ -275,6 +401,8 @@ class Turn(_message.Message):
     MIN_RAISE_TO_FIELD_NUMBER: _builtins.int
     MAX_RAISE_TO_FIELD_NUMBER: _builtins.int
     DEADLINE_MS_FIELD_NUMBER: _builtins.int
+    CLOCK_FIELD_NUMBER: _builtins.int
+    TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     """The hand's number. An action must repeat it."""
     turn: _builtins.int
@@ -288,7 +416,13 @@ class Turn(_message.Message):
     max_raise_to: _builtins.int
     """The greatest such total; 0 if neither is legal."""
     deadline_ms: _builtins.int
-    """After this time, in Unix milliseconds, the table checks or folds for the player."""
+    """When this clock runs out, in Unix milliseconds. The turn then comes again on the next clock
+    that the player has. After the last, the table checks or folds for them.
+    """
+    clock: Global___Clock.ValueType
+    """Which clock that is."""
+    time_bank_ms: _builtins.int
+    """The player's time bank at the start of the turn."""
     @_builtins.property
     def moves(self) -> _containers.RepeatedScalarFieldContainer[Global___Move.ValueType]:
         """The legal moves."""
@@ -304,10 +438,12 @@ class Turn(_message.Message):
         min_raise_to: _builtins.int = ...,
         max_raise_to: _builtins.int = ...,
         deadline_ms: _builtins.int = ...,
+        clock: Global___Clock.ValueType = ...,
+        time_bank_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "deadline_ms", b"deadline_ms", "hand", b"hand", "max_raise_to", b"max_raise_to", "min_raise_to", b"min_raise_to", "moves", b"moves", "seat", b"seat", "turn", b"turn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "clock", b"clock", "deadline_ms", b"deadline_ms", "hand", b"hand", "max_raise_to", b"max_raise_to", "min_raise_to", b"min_raise_to", "moves", b"moves", "seat", b"seat", "time_bank_ms", b"time_bank_ms", "turn", b"turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -330,6 +466,7 @@ class TableState(_message.Message):
     POT_FIELD_NUMBER: _builtins.int
     TURN_FIELD_NUMBER: _builtins.int
     OPEN_SEAL_FIELD_NUMBER: _builtins.int
+    WAITING_LIST_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     seq: _builtins.int
@@ -362,6 +499,10 @@ class TableState(_message.Message):
     def open_seal(self) -> _dealing_pb2.Seal:
         """The seal that is waiting for nonces, if any."""
 
+    @_builtins.property
+    def waiting_list(self) -> _containers.RepeatedCompositeFieldContainer[Global___Waiter]:
+        """The waiting list, first in line first."""
+
     def __init__(
         self,
         *,
@@ -376,14 +517,45 @@ class TableState(_message.Message):
         pot: _builtins.int = ...,
         turn: Global___Turn | None = ...,
         open_seal: _dealing_pb2.Seal | None = ...,
+        waiting_list: _abc.Iterable[Global___Waiter] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "open_seal", b"open_seal", "turn", b"turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "button", b"button", "config", b"config", "hand", b"hand", "open_seal", b"open_seal", "pot", b"pot", "seats", b"seats", "seq", b"seq", "status", b"status", "table_id", b"table_id", "turn", b"turn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "button", b"button", "config", b"config", "hand", b"hand", "open_seal", b"open_seal", "pot", b"pot", "seats", b"seats", "seq", b"seq", "status", b"status", "table_id", b"table_id", "turn", b"turn", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableState: _TypeAlias = TableState  # noqa: Y015
+
+@_typing.final
+class Waiter(_message.Message):
+    """A player on a waiting list."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    DEADLINE_MS_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    seat: _builtins.int
+    """The seat that is held for them, or 0 while there is none."""
+    deadline_ms: _builtins.int
+    """When that hold ends, in Unix milliseconds."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        seat: _builtins.int = ...,
+        deadline_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline_ms", b"deadline_ms", "player_id", b"player_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Waiter: _TypeAlias = Waiter  # noqa: Y015
 
 @_typing.final
 class SeatState(_message.Message):
@@ -402,6 +574,8 @@ class SeatState(_message.Message):
     FOLDED_FIELD_NUMBER: _builtins.int
     BET_FIELD_NUMBER: _builtins.int
     SHOWN_FIELD_NUMBER: _builtins.int
+    SITTING_OUT_AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
+    TOP_UP_TO_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """Numbered clockwise from 1."""
     player_id: _builtins.str
@@ -422,6 +596,10 @@ class SeatState(_message.Message):
     """The player has folded that hand."""
     bet: _builtins.int
     """The player's bet on this street."""
+    sitting_out_at_big_blind: _builtins.bool
+    """The player will sit out when the big blind reaches them."""
+    top_up_to: _builtins.int
+    """Between hands the stack is topped up to this. 0 for no automatic top-up."""
     @_builtins.property
     def shown(self) -> _containers.RepeatedCompositeFieldContainer[_dealing_pb2.Card]:
         """The player's cards, if they have been shown."""
@@ -440,10 +618,12 @@ class SeatState(_message.Message):
         folded: _builtins.bool = ...,
         bet: _builtins.int = ...,
         shown: _abc.Iterable[_dealing_pb2.Card] | None = ...,
+        sitting_out_at_big_blind: _builtins.bool = ...,
+        top_up_to: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet", b"bet", "dealt_in", b"dealt_in", "folded", b"folded", "leaving", b"leaving", "pending_chips", b"pending_chips", "player_id", b"player_id", "reserved", b"reserved", "seat", b"seat", "shown", b"shown", "sitting_out", b"sitting_out", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet", b"bet", "dealt_in", b"dealt_in", "folded", b"folded", "leaving", b"leaving", "pending_chips", b"pending_chips", "player_id", b"player_id", "reserved", b"reserved", "seat", b"seat", "shown", b"shown", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "top_up_to", b"top_up_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

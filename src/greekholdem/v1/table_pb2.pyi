@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import errors_pb2 as _errors_pb2
 from greekholdem.v1 import events_pb2 as _events_pb2
@@ -22,6 +23,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _PreAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PreActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PreAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PRE_ACTION_UNSPECIFIED: _PreAction.ValueType  # 0
+    """None: withdraws an earlier choice."""
+    PRE_ACTION_CHECK_FOLD: _PreAction.ValueType  # 1
+    """Check if that is free, and else fold."""
+    PRE_ACTION_CALL: _PreAction.ValueType  # 2
+    """Call exactly this amount."""
+
+class PreAction(_PreAction, metaclass=_PreActionEnumTypeWrapper):
+    """A move chosen ahead of its turn."""
+
+PRE_ACTION_UNSPECIFIED: PreAction.ValueType  # 0
+"""None: withdraws an earlier choice."""
+PRE_ACTION_CHECK_FOLD: PreAction.ValueType  # 1
+"""Check if that is free, and else fold."""
+PRE_ACTION_CALL: PreAction.ValueType  # 2
+"""Call exactly this amount."""
+Global___PreAction: _TypeAlias = PreAction  # noqa: Y015
 
 @_typing.final
 class OpenTableRequest(_message.Message):
@@ -78,100 +103,6 @@ class OpenTableResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenTableResponse: _TypeAlias = OpenTableResponse  # noqa: Y015
-
-@_typing.final
-class ListTablesRequest(_message.Message):
-    """Asks for a page of tables."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PAGE_SIZE_FIELD_NUMBER: _builtins.int
-    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
-    INCLUDE_CLOSED_FIELD_NUMBER: _builtins.int
-    page_size: _builtins.int
-    """At most 500. The default is 100."""
-    page_token: _builtins.str
-    """From the previous page."""
-    include_closed: _builtins.bool
-    """Lists closed tables too."""
-    def __init__(
-        self,
-        *,
-        page_size: _builtins.int = ...,
-        page_token: _builtins.str = ...,
-        include_closed: _builtins.bool = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_closed", b"include_closed", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ListTablesRequest: _TypeAlias = ListTablesRequest  # noqa: Y015
-
-@_typing.final
-class TableSummary(_message.Message):
-    """A table in a list."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TABLE_ID_FIELD_NUMBER: _builtins.int
-    CONFIG_FIELD_NUMBER: _builtins.int
-    STATUS_FIELD_NUMBER: _builtins.int
-    PLAYERS_FIELD_NUMBER: _builtins.int
-    table_id: _builtins.str
-    """Its id."""
-    status: _game_pb2.TableStatus.ValueType
-    """Whether it deals."""
-    players: _builtins.int
-    """How many seats are taken."""
-    @_builtins.property
-    def config(self) -> _game_pb2.TableConfig:
-        """Its game and pace."""
-
-    def __init__(
-        self,
-        *,
-        table_id: _builtins.str = ...,
-        config: _game_pb2.TableConfig | None = ...,
-        status: _game_pb2.TableStatus.ValueType = ...,
-        players: _builtins.int = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "players", b"players", "status", b"status", "table_id", b"table_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___TableSummary: _TypeAlias = TableSummary  # noqa: Y015
-
-@_typing.final
-class ListTablesResponse(_message.Message):
-    """A page of tables."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TABLES_FIELD_NUMBER: _builtins.int
-    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
-    next_page_token: _builtins.str
-    """Empty on the last page."""
-    @_builtins.property
-    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableSummary]:
-        """The tables."""
-
-    def __init__(
-        self,
-        *,
-        tables: _abc.Iterable[Global___TableSummary] | None = ...,
-        next_page_token: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "tables", b"tables"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ListTablesResponse: _TypeAlias = ListTablesResponse  # noqa: Y015
 
 @_typing.final
 class GetTableRequest(_message.Message):
@@ -356,7 +287,7 @@ class SitRequest(_message.Message):
     table_id: _builtins.str
     """The table."""
     seat: _builtins.int
-    """From 1. The default is the lowest free seat."""
+    """From 1. The default is the seat held for the player, or else the lowest free one."""
     buy_in: _builtins.int
     """The chips to buy."""
     currency: _builtins.str
@@ -464,6 +395,224 @@ class TopUpResponse(_message.Message):
 Global___TopUpResponse: _TypeAlias = TopUpResponse  # noqa: Y015
 
 @_typing.final
+class SetAutoTopUpRequest(_message.Message):
+    """Asks for a stack to be kept up."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    TOP_UP_TO_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    top_up_to: _builtins.int
+    """Within the table's buy-in range, or 0 for off."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        top_up_to: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "table_id", b"table_id", "top_up_to", b"top_up_to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAutoTopUpRequest: _TypeAlias = SetAutoTopUpRequest  # noqa: Y015
+
+@_typing.final
+class SetAutoTopUpResponse(_message.Message):
+    """It holds from now on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAutoTopUpResponse: _TypeAlias = SetAutoTopUpResponse  # noqa: Y015
+
+@_typing.final
+class WaitRequest(_message.Message):
+    """Asks for a place on the waiting list, or gives it up."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    GIVE_UP_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    give_up: _builtins.bool
+    """True to leave the list, and let go any seat that is held."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        give_up: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["give_up", b"give_up", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WaitRequest: _TypeAlias = WaitRequest  # noqa: Y015
+
+@_typing.final
+class WaitResponse(_message.Message):
+    """Follow the table: a `Waiter` event with a seat says that it is held. Then call `Sit`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WaitResponse: _TypeAlias = WaitResponse  # noqa: Y015
+
+@_typing.final
+class PreActRequest(_message.Message):
+    """Asks the table to make a move when the caller's turn comes, or at once if it has come. The
+    choice lapses when the bet changes or the street ends.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SEEN_SEQ_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    CALL_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    seen_seq: _builtins.int
+    """The last event that the player has seen. The choice is refused if the bet has changed since."""
+    action: Global___PreAction.ValueType
+    """The move."""
+    call: _builtins.int
+    """For a call, the chips that it adds."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        seen_seq: _builtins.int = ...,
+        action: Global___PreAction.ValueType = ...,
+        call: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "call", b"call", "request_id", b"request_id", "seen_seq", b"seen_seq", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreActRequest: _TypeAlias = PreActRequest  # noqa: Y015
+
+@_typing.final
+class PreActResponse(_message.Message):
+    """The choice is recorded."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The end of the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreActResponse: _TypeAlias = PreActResponse  # noqa: Y015
+
+@_typing.final
+class ShowCardsRequest(_message.Message):
+    """Asks to show. It is possible until the next hand ends."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    hand: _builtins.int
+    """The last hand to have ended."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        hand: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowCardsRequest: _TypeAlias = ShowCardsRequest  # noqa: Y015
+
+@_typing.final
+class ShowCardsResponse(_message.Message):
+    """The cards are public."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowCardsResponse: _TypeAlias = ShowCardsResponse  # noqa: Y015
+
+@_typing.final
 class SitOutRequest(_message.Message):
     """Asks to miss the coming hands, or to come back."""
 
@@ -472,22 +621,26 @@ class SitOutRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     TABLE_ID_FIELD_NUMBER: _builtins.int
     COME_BACK_FIELD_NUMBER: _builtins.int
+    AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     table_id: _builtins.str
     """The table."""
     come_back: _builtins.bool
     """True to be dealt in again."""
+    at_big_blind: _builtins.bool
+    """True to play on until the big blind would be due."""
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         table_id: _builtins.str = ...,
         come_back: _builtins.bool = ...,
+        at_big_blind: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["come_back", b"come_back", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_big_blind", b"at_big_blind", "come_back", b"come_back", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -879,6 +1032,10 @@ class Command(_message.Message):
     ATTACH_FIELD_NUMBER: _builtins.int
     DETACH_FIELD_NUMBER: _builtins.int
     RENEW_FIELD_NUMBER: _builtins.int
+    PRE_ACT_FIELD_NUMBER: _builtins.int
+    SHOW_CARDS_FIELD_NUMBER: _builtins.int
+    SET_AUTO_TOP_UP_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Chosen by the client, and repeated in the reply."""
     player_id: _builtins.str
@@ -931,6 +1088,22 @@ class Command(_message.Message):
     def renew(self) -> Global___Renew:
         """Keeps the stream open past the expiry of the token that opened it."""
 
+    @_builtins.property
+    def pre_act(self) -> Global___PreActRequest:
+        """Chooses a move ahead of its turn."""
+
+    @_builtins.property
+    def show_cards(self) -> Global___ShowCardsRequest:
+        """Shows the last hand's cards."""
+
+    @_builtins.property
+    def set_auto_top_up(self) -> Global___SetAutoTopUpRequest:
+        """Switches automatic top-up."""
+
+    @_builtins.property
+    def wait(self) -> Global___WaitRequest:
+        """Joins or leaves a waiting list."""
+
     def __init__(
         self,
         *,
@@ -948,12 +1121,16 @@ class Command(_message.Message):
         attach: Global___Attach | None = ...,
         detach: Global___Detach | None = ...,
         renew: Global___Renew | None = ...,
+        pre_act: Global___PreActRequest | None = ...,
+        show_cards: Global___ShowCardsRequest | None = ...,
+        set_auto_top_up: Global___SetAutoTopUpRequest | None = ...,
+        wait: Global___WaitRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "kind", b"kind", "leave", b"leave", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "kind", b"kind", "leave", b"leave", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "id", b"id", "kind", b"kind", "leave", b"leave", "player_id", b"player_id", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "id", b"id", "kind", b"kind", "leave", b"leave", "player_id", b"player_id", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "reveal_nonce", "commit_nonce", "sit", "top_up", "sit_out", "leave", "watch", "unwatch", "attach", "detach", "renew"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "reveal_nonce", "commit_nonce", "sit", "top_up", "sit_out", "leave", "watch", "unwatch", "attach", "detach", "renew", "pre_act", "show_cards", "set_auto_top_up", "wait"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

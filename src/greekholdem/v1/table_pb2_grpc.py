@@ -44,11 +44,6 @@ class TableServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.OpenTableRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_table__pb2.OpenTableResponse.FromString,
                 _registered_method=True)
-        self.ListTables = channel.unary_unary(
-                '/greekholdem.v1.TableService/ListTables',
-                request_serializer=greekholdem_dot_v1_dot_table__pb2.ListTablesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_table__pb2.ListTablesResponse.FromString,
-                _registered_method=True)
         self.GetTable = channel.unary_unary(
                 '/greekholdem.v1.TableService/GetTable',
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.GetTableRequest.SerializeToString,
@@ -74,6 +69,16 @@ class TableServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.TopUpRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_table__pb2.TopUpResponse.FromString,
                 _registered_method=True)
+        self.SetAutoTopUp = channel.unary_unary(
+                '/greekholdem.v1.TableService/SetAutoTopUp',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpResponse.FromString,
+                _registered_method=True)
+        self.Wait = channel.unary_unary(
+                '/greekholdem.v1.TableService/Wait',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.WaitRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.WaitResponse.FromString,
+                _registered_method=True)
         self.SitOut = channel.unary_unary(
                 '/greekholdem.v1.TableService/SitOut',
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.SitOutRequest.SerializeToString,
@@ -88,6 +93,16 @@ class TableServiceStub:
                 '/greekholdem.v1.TableService/Act',
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.ActRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_table__pb2.ActResponse.FromString,
+                _registered_method=True)
+        self.PreAct = channel.unary_unary(
+                '/greekholdem.v1.TableService/PreAct',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.PreActRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.PreActResponse.FromString,
+                _registered_method=True)
+        self.ShowCards = channel.unary_unary(
+                '/greekholdem.v1.TableService/ShowCards',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.ShowCardsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.ShowCardsResponse.FromString,
                 _registered_method=True)
         self.CommitNonce = channel.unary_unary(
                 '/greekholdem.v1.TableService/CommitNonce',
@@ -121,13 +136,6 @@ class TableServiceServicer:
 
     def OpenTable(self, request, context):
         """Opens a table. For admins.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListTables(self, request, context):
-        """Lists tables, oldest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -168,6 +176,20 @@ class TableServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetAutoTopUp(self, request, context):
+        """Switches automatic top-up on or off for this sitting.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Wait(self, request, context):
+        """Joins the table's waiting list, or leaves it. A seat that comes free is held for the first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SitOut(self, request, context):
         """Stops, or resumes, being dealt in.
         """
@@ -184,6 +206,20 @@ class TableServiceServicer:
 
     def Act(self, request, context):
         """Answers a turn.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreAct(self, request, context):
+        """Chooses a move ahead of the caller's turn. Nobody else learns of it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ShowCards(self, request, context):
+        """Shows the cards with which the caller won or mucked the last hand.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -226,11 +262,6 @@ def add_TableServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.OpenTableRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_table__pb2.OpenTableResponse.SerializeToString,
             ),
-            'ListTables': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListTables,
-                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.ListTablesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_table__pb2.ListTablesResponse.SerializeToString,
-            ),
             'GetTable': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTable,
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.GetTableRequest.FromString,
@@ -256,6 +287,16 @@ def add_TableServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.TopUpRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_table__pb2.TopUpResponse.SerializeToString,
             ),
+            'SetAutoTopUp': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAutoTopUp,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpResponse.SerializeToString,
+            ),
+            'Wait': grpc.unary_unary_rpc_method_handler(
+                    servicer.Wait,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.WaitRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.WaitResponse.SerializeToString,
+            ),
             'SitOut': grpc.unary_unary_rpc_method_handler(
                     servicer.SitOut,
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.SitOutRequest.FromString,
@@ -270,6 +311,16 @@ def add_TableServiceServicer_to_server(servicer, server):
                     servicer.Act,
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.ActRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_table__pb2.ActResponse.SerializeToString,
+            ),
+            'PreAct': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreAct,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.PreActRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.PreActResponse.SerializeToString,
+            ),
+            'ShowCards': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowCards,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.ShowCardsRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.ShowCardsResponse.SerializeToString,
             ),
             'CommitNonce': grpc.unary_unary_rpc_method_handler(
                     servicer.CommitNonce,
@@ -324,33 +375,6 @@ class TableService:
             '/greekholdem.v1.TableService/OpenTable',
             greekholdem_dot_v1_dot_table__pb2.OpenTableRequest.SerializeToString,
             greekholdem_dot_v1_dot_table__pb2.OpenTableResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListTables(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/greekholdem.v1.TableService/ListTables',
-            greekholdem_dot_v1_dot_table__pb2.ListTablesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_table__pb2.ListTablesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -497,6 +521,60 @@ class TableService:
             _registered_method=True)
 
     @staticmethod
+    def SetAutoTopUp(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/SetAutoTopUp',
+            greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.SetAutoTopUpResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Wait(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/Wait',
+            greekholdem_dot_v1_dot_table__pb2.WaitRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.WaitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def SitOut(request,
             target,
             options=(),
@@ -567,6 +645,60 @@ class TableService:
             '/greekholdem.v1.TableService/Act',
             greekholdem_dot_v1_dot_table__pb2.ActRequest.SerializeToString,
             greekholdem_dot_v1_dot_table__pb2.ActResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreAct(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/PreAct',
+            greekholdem_dot_v1_dot_table__pb2.PreActRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.PreActResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShowCards(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/ShowCards',
+            greekholdem_dot_v1_dot_table__pb2.ShowCardsRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.ShowCardsResponse.FromString,
             options,
             channel_credentials,
             insecure,

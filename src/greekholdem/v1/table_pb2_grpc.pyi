@@ -40,8 +40,6 @@ class TableServiceStub:
     def __new__(cls, channel: _aio.Channel) -> TableServiceAsyncStub: ...
     OpenTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.OpenTableRequest, _table_pb2.OpenTableResponse]
     """Opens a table. For admins."""
-    ListTables: _grpc.UnaryUnaryMultiCallable[_table_pb2.ListTablesRequest, _table_pb2.ListTablesResponse]
-    """Lists tables, oldest first."""
     GetTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.GetTableRequest, _table_pb2.GetTableResponse]
     """Gives a table's present state, and the caller's hole cards."""
     CloseTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.CloseTableRequest, _table_pb2.CloseTableResponse]
@@ -52,12 +50,20 @@ class TableServiceStub:
     """Takes a seat, with chips bought from the caller's wallet."""
     TopUp: _grpc.UnaryUnaryMultiCallable[_table_pb2.TopUpRequest, _table_pb2.TopUpResponse]
     """Buys more chips. They come into play between hands."""
+    SetAutoTopUp: _grpc.UnaryUnaryMultiCallable[_table_pb2.SetAutoTopUpRequest, _table_pb2.SetAutoTopUpResponse]
+    """Switches automatic top-up on or off for this sitting."""
+    Wait: _grpc.UnaryUnaryMultiCallable[_table_pb2.WaitRequest, _table_pb2.WaitResponse]
+    """Joins the table's waiting list, or leaves it. A seat that comes free is held for the first."""
     SitOut: _grpc.UnaryUnaryMultiCallable[_table_pb2.SitOutRequest, _table_pb2.SitOutResponse]
     """Stops, or resumes, being dealt in."""
     Leave: _grpc.UnaryUnaryMultiCallable[_table_pb2.LeaveRequest, _table_pb2.LeaveResponse]
     """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it."""
     Act: _grpc.UnaryUnaryMultiCallable[_table_pb2.ActRequest, _table_pb2.ActResponse]
     """Answers a turn."""
+    PreAct: _grpc.UnaryUnaryMultiCallable[_table_pb2.PreActRequest, _table_pb2.PreActResponse]
+    """Chooses a move ahead of the caller's turn. Nobody else learns of it."""
+    ShowCards: _grpc.UnaryUnaryMultiCallable[_table_pb2.ShowCardsRequest, _table_pb2.ShowCardsResponse]
+    """Shows the cards with which the caller won or mucked the last hand."""
     CommitNonce: _grpc.UnaryUnaryMultiCallable[_table_pb2.CommitNonceRequest, _table_pb2.CommitNonceResponse]
     """Commits to a nonce for the next seal, in place of any earlier commitment."""
     RevealNonce: _grpc.UnaryUnaryMultiCallable[_table_pb2.RevealNonceRequest, _table_pb2.RevealNonceResponse]
@@ -81,8 +87,6 @@ class TableServiceAsyncStub(TableServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     OpenTable: _aio.UnaryUnaryMultiCallable[_table_pb2.OpenTableRequest, _table_pb2.OpenTableResponse]  # type: ignore[assignment]
     """Opens a table. For admins."""
-    ListTables: _aio.UnaryUnaryMultiCallable[_table_pb2.ListTablesRequest, _table_pb2.ListTablesResponse]  # type: ignore[assignment]
-    """Lists tables, oldest first."""
     GetTable: _aio.UnaryUnaryMultiCallable[_table_pb2.GetTableRequest, _table_pb2.GetTableResponse]  # type: ignore[assignment]
     """Gives a table's present state, and the caller's hole cards."""
     CloseTable: _aio.UnaryUnaryMultiCallable[_table_pb2.CloseTableRequest, _table_pb2.CloseTableResponse]  # type: ignore[assignment]
@@ -93,12 +97,20 @@ class TableServiceAsyncStub(TableServiceStub):
     """Takes a seat, with chips bought from the caller's wallet."""
     TopUp: _aio.UnaryUnaryMultiCallable[_table_pb2.TopUpRequest, _table_pb2.TopUpResponse]  # type: ignore[assignment]
     """Buys more chips. They come into play between hands."""
+    SetAutoTopUp: _aio.UnaryUnaryMultiCallable[_table_pb2.SetAutoTopUpRequest, _table_pb2.SetAutoTopUpResponse]  # type: ignore[assignment]
+    """Switches automatic top-up on or off for this sitting."""
+    Wait: _aio.UnaryUnaryMultiCallable[_table_pb2.WaitRequest, _table_pb2.WaitResponse]  # type: ignore[assignment]
+    """Joins the table's waiting list, or leaves it. A seat that comes free is held for the first."""
     SitOut: _aio.UnaryUnaryMultiCallable[_table_pb2.SitOutRequest, _table_pb2.SitOutResponse]  # type: ignore[assignment]
     """Stops, or resumes, being dealt in."""
     Leave: _aio.UnaryUnaryMultiCallable[_table_pb2.LeaveRequest, _table_pb2.LeaveResponse]  # type: ignore[assignment]
     """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it."""
     Act: _aio.UnaryUnaryMultiCallable[_table_pb2.ActRequest, _table_pb2.ActResponse]  # type: ignore[assignment]
     """Answers a turn."""
+    PreAct: _aio.UnaryUnaryMultiCallable[_table_pb2.PreActRequest, _table_pb2.PreActResponse]  # type: ignore[assignment]
+    """Chooses a move ahead of the caller's turn. Nobody else learns of it."""
+    ShowCards: _aio.UnaryUnaryMultiCallable[_table_pb2.ShowCardsRequest, _table_pb2.ShowCardsResponse]  # type: ignore[assignment]
+    """Shows the cards with which the caller won or mucked the last hand."""
     CommitNonce: _aio.UnaryUnaryMultiCallable[_table_pb2.CommitNonceRequest, _table_pb2.CommitNonceResponse]  # type: ignore[assignment]
     """Commits to a nonce for the next seal, in place of any earlier commitment."""
     RevealNonce: _aio.UnaryUnaryMultiCallable[_table_pb2.RevealNonceRequest, _table_pb2.RevealNonceResponse]  # type: ignore[assignment]
@@ -125,14 +137,6 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.OpenTableResponse, _abc.Awaitable[_table_pb2.OpenTableResponse]]:
         """Opens a table. For admins."""
-
-    @_abc_1.abstractmethod
-    def ListTables(
-        self,
-        request: _table_pb2.ListTablesRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_table_pb2.ListTablesResponse, _abc.Awaitable[_table_pb2.ListTablesResponse]]:
-        """Lists tables, oldest first."""
 
     @_abc_1.abstractmethod
     def GetTable(
@@ -175,6 +179,22 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         """Buys more chips. They come into play between hands."""
 
     @_abc_1.abstractmethod
+    def SetAutoTopUp(
+        self,
+        request: _table_pb2.SetAutoTopUpRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.SetAutoTopUpResponse, _abc.Awaitable[_table_pb2.SetAutoTopUpResponse]]:
+        """Switches automatic top-up on or off for this sitting."""
+
+    @_abc_1.abstractmethod
+    def Wait(
+        self,
+        request: _table_pb2.WaitRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.WaitResponse, _abc.Awaitable[_table_pb2.WaitResponse]]:
+        """Joins the table's waiting list, or leaves it. A seat that comes free is held for the first."""
+
+    @_abc_1.abstractmethod
     def SitOut(
         self,
         request: _table_pb2.SitOutRequest,
@@ -197,6 +217,22 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.ActResponse, _abc.Awaitable[_table_pb2.ActResponse]]:
         """Answers a turn."""
+
+    @_abc_1.abstractmethod
+    def PreAct(
+        self,
+        request: _table_pb2.PreActRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.PreActResponse, _abc.Awaitable[_table_pb2.PreActResponse]]:
+        """Chooses a move ahead of the caller's turn. Nobody else learns of it."""
+
+    @_abc_1.abstractmethod
+    def ShowCards(
+        self,
+        request: _table_pb2.ShowCardsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.ShowCardsResponse, _abc.Awaitable[_table_pb2.ShowCardsResponse]]:
+        """Shows the cards with which the caller won or mucked the last hand."""
 
     @_abc_1.abstractmethod
     def CommitNonce(

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import errors_pb2 as greekholdem_dot_v1_dot_errors__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/wallet.proto\x12\x0egreekholdem.v1\x1a\x1bgreekholdem/v1/errors.proto\"U\n\x07\x41\x63\x63ount\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.greekholdem.v1.AccountKind\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"?\n\x03Leg\x12(\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x17.greekholdem.v1.Account\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"\x95\x01\n\x0bTransaction\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0b\n\x03key\x18\x02 \x01(\t\x12-\n\x04kind\x18\x03 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind\x12!\n\x04legs\x18\x04 \x03(\x0b\x32\x13.greekholdem.v1.Leg\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"Y\n\x0e\x44\x65positRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\":\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\"Z\n\x0fWithdrawRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\";\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\"@\n\x07Posting\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12!\n\x04legs\x18\x02 \x03(\x0b\x32\x13.greekholdem.v1.Leg\"=\n\x10PostBatchRequest\x12)\n\x08postings\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Posting\"M\n\rPostingResult\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x15.greekholdem.v1.Error\"C\n\x11PostBatchResponse\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.greekholdem.v1.PostingResult\"8\n\x11GetBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"R\n\x07\x42\x61lance\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12\x11\n\tavailable\x18\x02 \x01(\x03\x12\x11\n\tat_tables\x18\x03 \x01(\x03\x12\x0f\n\x07version\x18\x04 \x01(\x04\"?\n\x12GetBalanceResponse\x12)\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Balance\"`\n\x12ListEntriesRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x8d\x01\n\x05\x45ntry\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0b\n\x03key\x18\x02 \x01(\t\x12-\n\x04kind\x18\x03 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0f\n\x07\x62\x61lance\x18\x05 \x01(\x03\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\"V\n\x13ListEntriesResponse\x12&\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x15GetTransactionRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\"\x80\x01\n\x16GetTransactionResponse\x12\x32\n\x0btransaction\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TransactionH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.greekholdem.v1.ErrorH\x00\x42\x08\n\x06result\"%\n\x15GetSettlementsRequest\x12\x0c\n\x04keys\x18\x01 \x03(\t\"K\n\x16GetSettlementsResponse\x12\x31\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.Transaction\"@\n\x0cWalletEvents\x12\x30\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x1e.greekholdem.v1.BalanceChanged\"\x98\x01\n\x0e\x42\x61lanceChanged\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x11\n\tavailable\x18\x04 \x01(\x03\x12\x0f\n\x07version\x18\x05 \x01(\x04\x12-\n\x04kind\x18\x06 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind*\xa9\x01\n\x0b\x41\x63\x63ountKind\x12\x1c\n\x18\x41\x43\x43OUNT_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x43\x43OUNT_KIND_CASHIER\x10\x01\x12\x17\n\x13\x41\x43\x43OUNT_KIND_PLAYER\x10\x02\x12\x18\n\x14\x41\x43\x43OUNT_KIND_SITTING\x10\x03\x12\x15\n\x11\x41\x43\x43OUNT_KIND_RAKE\x10\x04\x12\x18\n\x14\x41\x43\x43OUNT_KIND_JACKPOT\x10\x05*\xe8\x01\n\x0fTransactionKind\x12 \n\x1cTRANSACTION_KIND_UNSPECIFIED\x10\x00\x12\x1c\n\x18TRANSACTION_KIND_DEPOSIT\x10\x01\x12\x1f\n\x1bTRANSACTION_KIND_WITHDRAWAL\x10\x02\x12\x1d\n\x19TRANSACTION_KIND_TRANSFER\x10\x03\x12\x1b\n\x17TRANSACTION_KIND_BUY_IN\x10\x04\x12\x19\n\x15TRANSACTION_KIND_HAND\x10\x05\x12\x1d\n\x19TRANSACTION_KIND_CASH_OUT\x10\x06\x32\xeb\x04\n\rWalletService\x12J\n\x07\x44\x65posit\x12\x1e.greekholdem.v1.DepositRequest\x1a\x1f.greekholdem.v1.DepositResponse\x12M\n\x08Withdraw\x12\x1f.greekholdem.v1.WithdrawRequest\x1a .greekholdem.v1.WithdrawResponse\x12P\n\tPostBatch\x12 .greekholdem.v1.PostBatchRequest\x1a!.greekholdem.v1.PostBatchResponse\x12S\n\nGetBalance\x12!.greekholdem.v1.GetBalanceRequest\x1a\".greekholdem.v1.GetBalanceResponse\x12V\n\x0bListEntries\x12\".greekholdem.v1.ListEntriesRequest\x1a#.greekholdem.v1.ListEntriesResponse\x12_\n\x0eGetTransaction\x12%.greekholdem.v1.GetTransactionRequest\x1a&.greekholdem.v1.GetTransactionResponse\x12_\n\x0eGetSettlements\x12%.greekholdem.v1.GetSettlementsRequest\x1a&.greekholdem.v1.GetSettlementsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/wallet.proto\x12\x0egreekholdem.v1\x1a\x1bgreekholdem/v1/errors.proto\"U\n\x07\x41\x63\x63ount\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.greekholdem.v1.AccountKind\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"?\n\x03Leg\x12(\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x17.greekholdem.v1.Account\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"\x95\x01\n\x0bTransaction\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0b\n\x03key\x18\x02 \x01(\t\x12-\n\x04kind\x18\x03 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind\x12!\n\x04legs\x18\x04 \x03(\x0b\x32\x13.greekholdem.v1.Leg\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"Y\n\x0e\x44\x65positRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\":\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\"Z\n\x0fWithdrawRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\";\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\"@\n\x07Posting\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12!\n\x04legs\x18\x02 \x03(\x0b\x32\x13.greekholdem.v1.Leg\"=\n\x10PostBatchRequest\x12)\n\x08postings\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Posting\"M\n\rPostingResult\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x15.greekholdem.v1.Error\"C\n\x11PostBatchResponse\x12.\n\x07results\x18\x01 \x03(\x0b\x32\x1d.greekholdem.v1.PostingResult\"8\n\x11GetBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"R\n\x07\x42\x61lance\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12\x11\n\tavailable\x18\x02 \x01(\x03\x12\x11\n\tat_tables\x18\x03 \x01(\x03\x12\x0f\n\x07version\x18\x04 \x01(\x04\"?\n\x12GetBalanceResponse\x12)\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Balance\"*\n\x16GetHouseBalanceRequest\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\"F\n\x17GetHouseBalanceResponse\x12\x0f\n\x07jackpot\x18\x01 \x01(\x03\x12\x11\n\x04rake\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x07\n\x05_rake\"`\n\x12ListEntriesRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x8d\x01\n\x05\x45ntry\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0b\n\x03key\x18\x02 \x01(\t\x12-\n\x04kind\x18\x03 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0f\n\x07\x62\x61lance\x18\x05 \x01(\x03\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\"V\n\x13ListEntriesResponse\x12&\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"2\n\x15GetTransactionRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\"\x80\x01\n\x16GetTransactionResponse\x12\x32\n\x0btransaction\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TransactionH\x00\x12(\n\x07refusal\x18\x02 \x01(\x0b\x32\x15.greekholdem.v1.ErrorH\x00\x42\x08\n\x06result\"%\n\x15GetSettlementsRequest\x12\x0c\n\x04keys\x18\x01 \x03(\t\"K\n\x16GetSettlementsResponse\x12\x31\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.Transaction\"@\n\x0cWalletEvents\x12\x30\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x1e.greekholdem.v1.BalanceChanged\"\x98\x01\n\x0e\x42\x61lanceChanged\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x11\n\tavailable\x18\x04 \x01(\x03\x12\x0f\n\x07version\x18\x05 \x01(\x04\x12-\n\x04kind\x18\x06 \x01(\x0e\x32\x1f.greekholdem.v1.TransactionKind*\xa9\x01\n\x0b\x41\x63\x63ountKind\x12\x1c\n\x18\x41\x43\x43OUNT_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x43\x43OUNT_KIND_CASHIER\x10\x01\x12\x17\n\x13\x41\x43\x43OUNT_KIND_PLAYER\x10\x02\x12\x18\n\x14\x41\x43\x43OUNT_KIND_SITTING\x10\x03\x12\x15\n\x11\x41\x43\x43OUNT_KIND_RAKE\x10\x04\x12\x18\n\x14\x41\x43\x43OUNT_KIND_JACKPOT\x10\x05*\x86\x02\n\x0fTransactionKind\x12 \n\x1cTRANSACTION_KIND_UNSPECIFIED\x10\x00\x12\x1c\n\x18TRANSACTION_KIND_DEPOSIT\x10\x01\x12\x1f\n\x1bTRANSACTION_KIND_WITHDRAWAL\x10\x02\x12\x1d\n\x19TRANSACTION_KIND_TRANSFER\x10\x03\x12\x1b\n\x17TRANSACTION_KIND_BUY_IN\x10\x04\x12\x19\n\x15TRANSACTION_KIND_HAND\x10\x05\x12\x1d\n\x19TRANSACTION_KIND_CASH_OUT\x10\x06\x12\x1c\n\x18TRANSACTION_KIND_JACKPOT\x10\x07\x32\xcf\x05\n\rWalletService\x12J\n\x07\x44\x65posit\x12\x1e.greekholdem.v1.DepositRequest\x1a\x1f.greekholdem.v1.DepositResponse\x12M\n\x08Withdraw\x12\x1f.greekholdem.v1.WithdrawRequest\x1a .greekholdem.v1.WithdrawResponse\x12P\n\tPostBatch\x12 .greekholdem.v1.PostBatchRequest\x1a!.greekholdem.v1.PostBatchResponse\x12S\n\nGetBalance\x12!.greekholdem.v1.GetBalanceRequest\x1a\".greekholdem.v1.GetBalanceResponse\x12\x62\n\x0fGetHouseBalance\x12&.greekholdem.v1.GetHouseBalanceRequest\x1a\'.greekholdem.v1.GetHouseBalanceResponse\x12V\n\x0bListEntries\x12\".greekholdem.v1.ListEntriesRequest\x1a#.greekholdem.v1.ListEntriesResponse\x12_\n\x0eGetTransaction\x12%.greekholdem.v1.GetTransactionRequest\x1a&.greekholdem.v1.GetTransactionResponse\x12_\n\x0eGetSettlements\x12%.greekholdem.v1.GetSettlementsRequest\x1a&.greekholdem.v1.GetSettlementsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.wallet_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ACCOUNTKIND']._serialized_start=2019
-  _globals['_ACCOUNTKIND']._serialized_end=2188
-  _globals['_TRANSACTIONKIND']._serialized_start=2191
-  _globals['_TRANSACTIONKIND']._serialized_end=2423
+  _globals['_ACCOUNTKIND']._serialized_start=2135
+  _globals['_ACCOUNTKIND']._serialized_end=2304
+  _globals['_TRANSACTIONKIND']._serialized_start=2307
+  _globals['_TRANSACTIONKIND']._serialized_end=2569
   _globals['_ACCOUNT']._serialized_start=76
   _globals['_ACCOUNT']._serialized_end=161
   _globals['_LEG']._serialized_start=163
@@ -64,24 +64,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BALANCE']._serialized_end=1101
   _globals['_GETBALANCERESPONSE']._serialized_start=1103
   _globals['_GETBALANCERESPONSE']._serialized_end=1166
-  _globals['_LISTENTRIESREQUEST']._serialized_start=1168
-  _globals['_LISTENTRIESREQUEST']._serialized_end=1264
-  _globals['_ENTRY']._serialized_start=1267
-  _globals['_ENTRY']._serialized_end=1408
-  _globals['_LISTENTRIESRESPONSE']._serialized_start=1410
-  _globals['_LISTENTRIESRESPONSE']._serialized_end=1496
-  _globals['_GETTRANSACTIONREQUEST']._serialized_start=1498
-  _globals['_GETTRANSACTIONREQUEST']._serialized_end=1548
-  _globals['_GETTRANSACTIONRESPONSE']._serialized_start=1551
-  _globals['_GETTRANSACTIONRESPONSE']._serialized_end=1679
-  _globals['_GETSETTLEMENTSREQUEST']._serialized_start=1681
-  _globals['_GETSETTLEMENTSREQUEST']._serialized_end=1718
-  _globals['_GETSETTLEMENTSRESPONSE']._serialized_start=1720
-  _globals['_GETSETTLEMENTSRESPONSE']._serialized_end=1795
-  _globals['_WALLETEVENTS']._serialized_start=1797
-  _globals['_WALLETEVENTS']._serialized_end=1861
-  _globals['_BALANCECHANGED']._serialized_start=1864
-  _globals['_BALANCECHANGED']._serialized_end=2016
-  _globals['_WALLETSERVICE']._serialized_start=2426
-  _globals['_WALLETSERVICE']._serialized_end=3045
+  _globals['_GETHOUSEBALANCEREQUEST']._serialized_start=1168
+  _globals['_GETHOUSEBALANCEREQUEST']._serialized_end=1210
+  _globals['_GETHOUSEBALANCERESPONSE']._serialized_start=1212
+  _globals['_GETHOUSEBALANCERESPONSE']._serialized_end=1282
+  _globals['_LISTENTRIESREQUEST']._serialized_start=1284
+  _globals['_LISTENTRIESREQUEST']._serialized_end=1380
+  _globals['_ENTRY']._serialized_start=1383
+  _globals['_ENTRY']._serialized_end=1524
+  _globals['_LISTENTRIESRESPONSE']._serialized_start=1526
+  _globals['_LISTENTRIESRESPONSE']._serialized_end=1612
+  _globals['_GETTRANSACTIONREQUEST']._serialized_start=1614
+  _globals['_GETTRANSACTIONREQUEST']._serialized_end=1664
+  _globals['_GETTRANSACTIONRESPONSE']._serialized_start=1667
+  _globals['_GETTRANSACTIONRESPONSE']._serialized_end=1795
+  _globals['_GETSETTLEMENTSREQUEST']._serialized_start=1797
+  _globals['_GETSETTLEMENTSREQUEST']._serialized_end=1834
+  _globals['_GETSETTLEMENTSRESPONSE']._serialized_start=1836
+  _globals['_GETSETTLEMENTSRESPONSE']._serialized_end=1911
+  _globals['_WALLETEVENTS']._serialized_start=1913
+  _globals['_WALLETEVENTS']._serialized_end=1977
+  _globals['_BALANCECHANGED']._serialized_start=1980
+  _globals['_BALANCECHANGED']._serialized_end=2132
+  _globals['_WALLETSERVICE']._serialized_start=2572
+  _globals['_WALLETSERVICE']._serialized_end=3291
 # @@protoc_insertion_point(module_scope)

@@ -73,9 +73,11 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     TRANSACTION_KIND_BUY_IN: _TransactionKind.ValueType  # 4
     """From a player to their sitting."""
     TRANSACTION_KIND_HAND: _TransactionKind.ValueType  # 5
-    """Between sittings, and to the rake."""
+    """Between sittings, and to the rake and the jackpot."""
     TRANSACTION_KIND_CASH_OUT: _TransactionKind.ValueType  # 6
     """From a sitting to its player."""
+    TRANSACTION_KIND_JACKPOT: _TransactionKind.ValueType  # 7
+    """From the jackpot to players."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """Why money moved."""
@@ -91,9 +93,11 @@ TRANSACTION_KIND_TRANSFER: TransactionKind.ValueType  # 3
 TRANSACTION_KIND_BUY_IN: TransactionKind.ValueType  # 4
 """From a player to their sitting."""
 TRANSACTION_KIND_HAND: TransactionKind.ValueType  # 5
-"""Between sittings, and to the rake."""
+"""Between sittings, and to the rake and the jackpot."""
 TRANSACTION_KIND_CASH_OUT: TransactionKind.ValueType  # 6
 """From a sitting to its player."""
+TRANSACTION_KIND_JACKPOT: TransactionKind.ValueType  # 7
+"""From the jackpot to players."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 @_typing.final
@@ -501,6 +505,56 @@ class GetBalanceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBalanceResponse: _TypeAlias = GetBalanceResponse  # noqa: Y015
+
+@_typing.final
+class GetHouseBalanceRequest(_message.Message):
+    """Asks for the house's balances."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    currency: _builtins.str
+    """The currency."""
+    def __init__(
+        self,
+        *,
+        currency: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetHouseBalanceRequest: _TypeAlias = GetHouseBalanceRequest  # noqa: Y015
+
+@_typing.final
+class GetHouseBalanceResponse(_message.Message):
+    """The house's balances, as of the last settlement."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JACKPOT_FIELD_NUMBER: _builtins.int
+    RAKE_FIELD_NUMBER: _builtins.int
+    jackpot: _builtins.int
+    """What the bad-beat jackpot holds."""
+    rake: _builtins.int
+    """All rake kept so far. Set only for the finance, auditor and admin roles."""
+    def __init__(
+        self,
+        *,
+        jackpot: _builtins.int = ...,
+        rake: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rake", b"_rake", "rake", b"rake"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rake", b"_rake", "jackpot", b"jackpot", "rake", b"rake"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rake: _TypeAlias = _typing.Literal["rake"]  # noqa: Y015
+    _WhichOneofArgType__rake: _TypeAlias = _typing.Literal["_rake", b"_rake"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rake) -> _WhichOneofReturnType__rake | None: ...
+
+Global___GetHouseBalanceResponse: _TypeAlias = GetHouseBalanceResponse  # noqa: Y015
 
 @_typing.final
 class ListEntriesRequest(_message.Message):

@@ -58,6 +58,11 @@ class WalletServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetBalanceRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetBalanceResponse.FromString,
                 _registered_method=True)
+        self.GetHouseBalance = channel.unary_unary(
+                '/greekholdem.v1.WalletService/GetHouseBalance',
+                request_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceResponse.FromString,
+                _registered_method=True)
         self.ListEntries = channel.unary_unary(
                 '/greekholdem.v1.WalletService/ListEntries',
                 request_serializer=greekholdem_dot_v1_dot_wallet__pb2.ListEntriesRequest.SerializeToString,
@@ -110,6 +115,13 @@ class WalletServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetHouseBalance(self, request, context):
+        """Gives what the jackpot holds, and to staff the rake.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListEntries(self, request, context):
         """Gives a player's statement, newest first.
         """
@@ -153,6 +165,11 @@ def add_WalletServiceServicer_to_server(servicer, server):
                     servicer.GetBalance,
                     request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetBalanceRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetBalanceResponse.SerializeToString,
+            ),
+            'GetHouseBalance': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHouseBalance,
+                    request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceResponse.SerializeToString,
             ),
             'ListEntries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListEntries,
@@ -282,6 +299,33 @@ class WalletService:
             '/greekholdem.v1.WalletService/GetBalance',
             greekholdem_dot_v1_dot_wallet__pb2.GetBalanceRequest.SerializeToString,
             greekholdem_dot_v1_dot_wallet__pb2.GetBalanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHouseBalance(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.WalletService/GetHouseBalance',
+            greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceRequest.SerializeToString,
+            greekholdem_dot_v1_dot_wallet__pb2.GetHouseBalanceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class WalletServiceStub:
     """Posts many transactions in order. One refusal does not stop the others. For cashiers."""
     GetBalance: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetBalanceRequest, _wallet_pb2.GetBalanceResponse]
     """Gives a player's balances."""
+    GetHouseBalance: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetHouseBalanceRequest, _wallet_pb2.GetHouseBalanceResponse]
+    """Gives what the jackpot holds, and to staff the rake."""
     ListEntries: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.ListEntriesRequest, _wallet_pb2.ListEntriesResponse]
     """Gives a player's statement, newest first."""
     GetTransaction: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]
@@ -69,6 +71,8 @@ class WalletServiceAsyncStub(WalletServiceStub):
     """Posts many transactions in order. One refusal does not stop the others. For cashiers."""
     GetBalance: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetBalanceRequest, _wallet_pb2.GetBalanceResponse]  # type: ignore[assignment]
     """Gives a player's balances."""
+    GetHouseBalance: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetHouseBalanceRequest, _wallet_pb2.GetHouseBalanceResponse]  # type: ignore[assignment]
+    """Gives what the jackpot holds, and to staff the rake."""
     ListEntries: _aio.UnaryUnaryMultiCallable[_wallet_pb2.ListEntriesRequest, _wallet_pb2.ListEntriesResponse]  # type: ignore[assignment]
     """Gives a player's statement, newest first."""
     GetTransaction: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]  # type: ignore[assignment]
@@ -114,6 +118,14 @@ class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_wallet_pb2.GetBalanceResponse, _abc.Awaitable[_wallet_pb2.GetBalanceResponse]]:
         """Gives a player's balances."""
+
+    @_abc_1.abstractmethod
+    def GetHouseBalance(
+        self,
+        request: _wallet_pb2.GetHouseBalanceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wallet_pb2.GetHouseBalanceResponse, _abc.Awaitable[_wallet_pb2.GetHouseBalanceResponse]]:
+        """Gives what the jackpot holds, and to staff the rake."""
 
     @_abc_1.abstractmethod
     def ListEntries(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from google.protobuf.message import Message
 
 from greekholdem import engine
+from greekholdem.engine.cards import RANKS
 from greekholdem.v1 import dealing_pb2, events_pb2, game_pb2
 
 MOVES = {move: game_pb2.Move.Value(f"MOVE_{move.name}") for move in engine.Move}
@@ -22,6 +23,18 @@ def rules_of(config: game_pb2.TableConfig) -> engine.Rules:
         ante=config.ante,
         rake_bps=config.rake_bps,
         rake_cap=config.rake_cap if config.HasField("rake_cap") else None,
+        jackpot=_jackpot_terms(config.jackpot) if config.HasField("jackpot") else None,
+    )
+
+
+def _jackpot_terms(jackpot: game_pb2.Jackpot) -> engine.JackpotTerms:
+    return engine.JackpotTerms(
+        drop_bps=jackpot.drop_bps,
+        least_rank=engine.least_rank(engine.Category(jackpot.category), RANKS.index(jackpot.rank)),
+        min_players=jackpot.min_players,
+        loser_bps=jackpot.loser_bps,
+        winner_bps=jackpot.winner_bps,
+        table_bps=jackpot.table_bps,
     )
 
 

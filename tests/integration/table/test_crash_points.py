@@ -19,13 +19,11 @@ from greekholdem.runtime.server import serving
 from greekholdem.runtime.settings import Settings
 from greekholdem.table import peers
 from greekholdem.table.game import config
-from greekholdem.table.game.state import Table
 from greekholdem.table.identity import Identity
 from greekholdem.table.owning import owner
 from greekholdem.table.settings import TableSettings
 from greekholdem.table.store import catalog, log
 from greekholdem.table.store.database import open_store
-from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.wallet_pb2 import DepositRequest, GetBalanceRequest
@@ -107,11 +105,9 @@ def traps_in_the_wallet_and_the_dealer(rig, monkeypatch):
 async def play(rig, trap):
     """Gives the story of the table and the players' last balances."""
     rig.trap = Trap()
-    table_id = secrets.token_hex(8)
+    completed = config.complete(game.TableConfig(**QUIET_TABLE, rake_bps=2500))
+    table_id, _ = await catalog.create(rig.db, completed, 0, secrets.token_bytes(16))
     ann, bob = f"ann-{table_id}", f"bob-{table_id}"
-    table = Table(table_id, config.complete(game.TableConfig(**QUIET_TABLE, rake_bps=2500)))
-    table.emit(ev.TableOpened(config=table.config))
-    await catalog.create(rig.db, table, secrets.token_bytes(16), b"")
     cashier = as_role(Role.CASHIER)
     for player in (ann, bob):
         deposit = DepositRequest(request_id=player, player_id=player, currency="EUR", amount=FUNDS)

@@ -7,7 +7,6 @@ import asyncpg
 import pytest
 
 from greekholdem.table.game import config
-from greekholdem.table.game.state import Table
 from greekholdem.table.store import catalog, commits, log
 from greekholdem.table.store.answers import Answer, find_answers
 from greekholdem.table.store.database import open_store
@@ -25,11 +24,10 @@ async def db(new_database):
 
 
 async def new_table(db):
-    table = Table(secrets.token_hex(8), config.complete(TableConfig(currency="EUR", small_blind=1)))
-    table.emit(ev.TableOpened(config=table.config))
-    await catalog.create(db, table, secrets.token_bytes(16), b"")
-    await db.fetch("UPDATE leases SET node = NULL WHERE table_id = $1", table.table_id)
-    return table.table_id
+    completed = config.complete(TableConfig(currency="EUR", small_blind=1))
+    table_id, _ = await catalog.create(db, completed, 0, secrets.token_bytes(16))
+    await db.fetch("UPDATE leases SET node = NULL WHERE table_id = $1", table_id)
+    return table_id
 
 
 def second_event(table_id, epoch):

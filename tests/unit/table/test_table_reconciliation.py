@@ -7,7 +7,7 @@ import pytest
 
 from greekholdem.internal.v1.ledger_pb2 import TableBooks
 from greekholdem.runtime.errors import Refusal
-from greekholdem.table.game.money import outbox_entry
+from greekholdem.table.game.money import outbox_entries
 from greekholdem.table.reconciliation import Reconciliation
 from greekholdem.table.store.books import Mark
 from greekholdem.wire.facts import content
@@ -27,7 +27,7 @@ def table():
 def books_at(table, seq, lag=0):
     """The mark and the ledger when the log ended at `seq`, with `lag` settlements unposted."""
     events = table.emitted[:seq]
-    entries = [entry for e in events if (entry := outbox_entry(TABLE_ID, "EUR", content(e)))]
+    entries = [entry for e in events for entry in outbox_entries(TABLE_ID, "EUR", content(e))]
     posted = entries[: max(0, len(entries) - lag)]
     sittings = {e.buy_in_requested.buy_in: e.buy_in_requested.sitting for e in events}
     paid = {e.buy_in_resolved.buy_in: e.buy_in_resolved.amount for e in events}
@@ -38,6 +38,7 @@ def books_at(table, seq, lag=0):
             held[sittings[number]] += amount
     for entry in posted:
         books.rake += entry.settlement.hand.rake
+        books.jackpot_drop += entry.settlement.hand.jackpot_drop
         held.update({share.sitting: share.net for share in entry.settlement.hand.nets})
         held[entry.settlement.cash_out.sitting] -= entry.settlement.cash_out.amount
     books.sittings.update(+held)
@@ -85,3 +86,10 @@ def test_a_ledger_that_is_ahead_of_the_log_is_found(table):
     books.settled_through += 1
     ((problem, _),) = reconcile(table, mark, books)
     assert f"settlements up to {table.settlement + 1}" in problem
+
+
+def test_a_wrong_drop_or_a_jackpot_that_nobody_hit_is_found(table):
+    mark, books = books_at(table, table.seq)
+    books.jackpot_drop += 4
+    books.jackpot_payouts[1] = 900
+    assert [amount for _, amount in reconcile(table, mark, books)] == [900, 4]

@@ -9,15 +9,17 @@ import pytest
 from greekholdem.internal.v1.table_storage_pb2 import Snapshot
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.game import flow
+from greekholdem.table.game.money import outbox_entries
 from greekholdem.table.game.penalties import MAX_REMEMBERED_PLAYERS, Penalties
 from greekholdem.table.game.snapshot import restore, take_snapshot
 from greekholdem.table.game.state import Table
 from greekholdem.table.store import log
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.game_pb2 import MOVE_CHECK
+from greekholdem.wire.facts import content
 from tests.support.paper_table import TABLE_ID, PaperTable
 
-STEPS = 1500
+STEPS = 2000
 
 
 def played(seed):
@@ -58,10 +60,12 @@ def test_a_snapshot_and_the_log_since_rebuild_the_table_at_every_step(seed):
 def test_every_chip_bought_is_on_the_table_raked_or_sent_home(seed):
     table = played(seed)
     bought = sum(event.buy_in_resolved.amount for event in table.emitted)
-    gone = sum(event.player_left.amount + event.hand_ended.rake for event in table.emitted)
+    hands = [event.hand_ended for event in table.emitted]
+    gone = sum(event.player_left.amount for event in table.emitted)
+    gone += sum(hand.jackpot_drop + sum(result.rake for result in hand.results) for hand in hands)
     assert bought - gone == sum(seat.stack + seat.pending_chips for seat in table.seats.values())
-    numbers = [e.hand_ended.settlement or e.player_left.settlement for e in table.emitted]
-    assert [number for number in numbers if number] == list(range(1, table.settlement + 1))
+    entries = [entry for e in table.emitted for entry in outbox_entries("", "", content(e))]
+    assert [entry.settlement.number for entry in entries] == list(range(1, table.settlement + 1))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -86,6 +90,7 @@ def until(paper, need, also=lambda: True):
 def test_a_restarted_clock_keeps_the_turn_and_moves_its_deadline():
     paper = PaperTable(1)
     until(paper, flow.Need.ACTION)
+    flow.restart_clock(paper.table)
     before = paper.table.play.turn
     paper.table.now_ms += 5000
     flow.restart_clock(paper.table)
@@ -107,6 +112,7 @@ def test_nobody_is_blamed_for_a_burn_after_an_outage_of_ours():
 def test_running_out_of_time_checks_when_that_is_free():
     paper = PaperTable(1)
     until(paper, flow.Need.ACTION, lambda: not paper.table.play.turn.call)
+    paper.table.seats[paper.table.play.turn.seat].time_bank_ms = 0
     seq = paper.table.seq
     flow.run_out_of_time(paper.table)
     acted = paper.table.emitted[seq].player_acted

@@ -11,9 +11,11 @@ from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.history import History
+from greekholdem.table.api.lobby import Lobby
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import Tables
+from greekholdem.table.clock import Clock
 from greekholdem.table.owning.node import Node
 from greekholdem.table.peers import open_peers
 from greekholdem.table.settings import TableSettings
@@ -22,6 +24,7 @@ from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1.books_pb2_grpc import add_BooksServiceServicer_to_server
 from greekholdem.v1.history_pb2_grpc import add_HistoryServiceServicer_to_server
+from greekholdem.v1.lobby_pb2_grpc import add_LobbyServiceServicer_to_server
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 
 
@@ -31,7 +34,7 @@ def serve() -> None:
 
 @asynccontextmanager
 async def wire(
-    settings: TableSettings, authenticator: Authenticator
+    settings: TableSettings, authenticator: Authenticator, clock: Clock | None = None
 ) -> AsyncIterator[server.Wiring]:
     async with (
         # Two pools, so that a crowd of readers can hold up neither a commit nor a lease.
@@ -40,15 +43,18 @@ async def wire(
         Bus(settings.redis_url) as bus,
         open_peers(settings) as peers,
     ):
+        clock = clock or Clock()
         feeds = Feeds(reads, bus, peers)
-        node = Node(settings, writes, reads, peers, feeds)
-        tables = Tables(reads, Floor(authenticator, node, feeds, Balances(bus)))
+        node = Node(settings, writes, reads, peers, feeds, clock)
+        floor = Floor(authenticator, node, feeds, Balances(bus), clock)
+        tables, lobby = Tables(reads, floor), Lobby(reads, floor)
         relayed = Relayed(node)
         node.on_cut_off = tables.send_clients_away
 
         async def drain() -> None:
             await node.drain()
             tables.end_streams()
+            lobby.end_streams()
             relayed.end_streams()
 
         await node.start()
@@ -58,6 +64,9 @@ async def wire(
                 servicers={
                     "greekholdem.v1.TableService": partial(
                         add_TableServiceServicer_to_server, tables
+                    ),
+                    "greekholdem.v1.LobbyService": partial(
+                        add_LobbyServiceServicer_to_server, lobby
                     ),
                     "greekholdem.v1.BooksService": partial(
                         add_BooksServiceServicer_to_server, Books(reads, peers)

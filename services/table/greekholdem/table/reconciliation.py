@@ -14,7 +14,7 @@ from collections import Counter
 
 from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
-from greekholdem.table.game.money import outbox_entry
+from greekholdem.table.game.money import outbox_entries
 from greekholdem.table.game.state import Table
 from greekholdem.table.store.books import Mark
 from greekholdem.v1 import events_pb2 as ev
@@ -29,9 +29,10 @@ class Reconciliation:
         self._found: list[Discrepancy] = []
         self._intents: dict[int, ev.BuyInRequested] = {}
         self._unmatched_buy_ins = dict(books.buy_ins)
+        self._unmatched_payouts = dict(books.jackpot_payouts)
         self._unmatched_outbox = dict(mark.outbox)
         self._settlement = 0
-        self._rake = 0
+        self._rake = self._jackpot_drop = 0
         # By sitting: what the ledger should hold, and what the table should.
         self._posted: Counter[int] = Counter()
         self._chips: Counter[int] = Counter()
@@ -45,7 +46,7 @@ class Reconciliation:
             self._buy_in_requested(fact)
         elif isinstance(fact, ev.BuyInResolved):
             self._buy_in_resolved(fact, marked)
-        elif entry := outbox_entry(self._table.table_id, self._table.config.currency, fact):
+        for entry in outbox_entries(self._table.table_id, self._table.config.currency, fact):
             self._settlement_logged(entry, marked)
 
     def finish(self) -> list[Discrepancy]:
@@ -60,6 +61,9 @@ class Reconciliation:
             self._report(
                 f"the outbox has settlement {number}, which the log does not", _size(entry)
             )
+        for number, amount in self._unmatched_payouts.items():
+            self._report(f"settlement {number} paid a jackpot that the log does not hit", amount)
+        self._compare("the jackpot drop", "the ledger", books.jackpot_drop, self._jackpot_drop)
         self._compare("the rake", "the ledger", books.rake, self._rake)
         on_table = {s.sitting: s.stack + s.pending_chips for s in self._table.seats.values()}
         for where, held, due in (
@@ -98,6 +102,9 @@ class Reconciliation:
         if posted:
             self._posted.update(_nets(entry))
             self._rake += entry.settlement.hand.rake
+            self._jackpot_drop += entry.settlement.hand.jackpot_drop
+            if entry.settlement.HasField("jackpot"):
+                self._unmatched_payouts.pop(number, None)
         queued = self._unmatched_outbox.pop(number, None)
         if queued and queued != entry:
             self._report(f"settlement {number} in the outbox is not the log's", _size(entry))

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
+from greekholdem.table.store.catalog import TABLE_ID_BYTES
 from greekholdem.table.store.log import no_such_table
 from greekholdem.v1 import table_pb2 as pb
 
@@ -21,6 +22,10 @@ TableRequest: TypeAlias = (
     | pb.TopUpRequest
     | pb.SitOutRequest
     | pb.LeaveRequest
+    | pb.PreActRequest
+    | pb.ShowCardsRequest
+    | pb.SetAutoTopUpRequest
+    | pb.WaitRequest
     | pb.CloseTableRequest
     | pb.VoidHandRequest
 )
@@ -28,7 +33,6 @@ Respond: TypeAlias = Callable[[pb.Reply], None]
 
 KEY_BYTES = 16
 FINGERPRINT_BYTES = 8
-TABLE_ID_BYTES = 8
 MAX_REQUEST_BYTES = 4096
 
 _TABLE_ID = re.compile(f"[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")

@@ -28,6 +28,10 @@ def rake(currency: str) -> Account:
     return Account(f"rake:{currency}", AccountKind.RAKE, "", currency, "")
 
 
+def jackpot(currency: str) -> Account:
+    return Account(f"jackpot:{currency}", AccountKind.JACKPOT, "", currency, "")
+
+
 def player(player_id: str, currency: str) -> Account:
     name = f"player:{currency}:{player_id}"
     return Account(name, AccountKind.PLAYER, player_id, currency, player_id)

@@ -113,6 +113,14 @@ _FIGURES = f"""
     WHERE account_id IN (SELECT id FROM accounts WHERE kind = 'rake') AND scope = 'settlement'
     GROUP BY 1
     UNION ALL
+    SELECT {_table_of("key")},
+           CASE WHEN amount > 0 THEN 'jackpot_drop' ELSE 'jackpot_payout' END,
+           CASE WHEN amount > 0 THEN 0 ELSE coalesce({_number_of("key")}, 0) END,
+           abs(sum(amount))
+    FROM entries JOIN transactions ON transactions.id = transaction_id
+    WHERE account_id IN (SELECT id FROM accounts WHERE kind = 'jackpot')
+    GROUP BY 1, 2, 3
+    UNION ALL
     SELECT {_table_of("owner")}, 'sitting', {_number_of("owner")}, balance
     FROM accounts WHERE kind = 'sitting' AND balance <> 0
     UNION ALL
@@ -132,12 +140,14 @@ class Discrepancy(NamedTuple):
 class Measure(StrEnum):
     SETTLED_THROUGH = "settled_through"
     RAKE = "rake"
+    JACKPOT_DROP = "jackpot_drop"
+    JACKPOT_PAYOUT = "jackpot_payout"
     SITTING = "sitting"
     BUY_IN = "buy_in"
 
 
 class Figure(NamedTuple):
-    """One figure of a table's books. `number` says which sitting or buy-in."""
+    """One figure of a table's books. `number` says which sitting, buy-in or payout."""
 
     table_id: str
     measure: Measure

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wallet.accounts import Account, AccountKind
-from greekholdem.wallet.postings import Abandoned, Kind, Posting, Scope, Settlement
+from greekholdem.wallet.postings import Abandoned, JackpotPayout, Kind, Posting, Scope, Settlement
 
 MAX_IN_CIRCULATION = 9 * 10**18  # in one currency; just under 2**63
 
@@ -87,6 +87,9 @@ class Ledger:
         due = self.settled_through[settlement.table_id] + 1
         if settlement.number != due:
             return _conflict(f"the table's next settlement is {due}, not {settlement.number}")
+        if isinstance(settlement, JackpotPayout):
+            jackpot = self.holdings.get(settlement.legs[0][0].name)
+            settlement = settlement.priced(jackpot.balance if jackpot else 0)
         if refusal := self._objection(settlement) or self._sitting_objection(settlement):
             return _conflict(refusal.message)
         self.settled_through[settlement.table_id] = due

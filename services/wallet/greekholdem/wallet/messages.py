@@ -65,13 +65,19 @@ def _read_settlement(message: ledger_pb2.Settlement) -> Posting | Refusal:
     try:
         match message.WhichOneof("kind"):
             case "hand":
-                nets = [(net.sitting, net.net) for net in message.hand.nets]
-                return postings.hand(*heading, message.hand.hand, nets, message.hand.rake)
+                hand = message.hand
+                nets = [(net.sitting, net.net) for net in hand.nets]
+                return postings.hand(*heading, hand.hand, nets, hand.rake, hand.jackpot_drop)
+            case "jackpot":
+                shares = [(share.player_id, share.bps) for share in message.jackpot.shares]
+                return postings.jackpot_payout(*heading, message.jackpot.hand, shares)
             case "cash_out":
                 leaver = message.cash_out
                 return postings.cash_out(*heading, leaver.sitting, leaver.player_id, leaver.amount)
             case _:
-                return Refusal(Reason.INVALID_FIELD, "a settlement needs a hand or a cash_out")
+                return Refusal(
+                    Reason.INVALID_FIELD, "a settlement needs a hand, cash_out or jackpot"
+                )
     except Refusal as refusal:
         return refusal
 
@@ -137,6 +143,10 @@ def write_piece(piece: Piece) -> ledger_pb2.ReadBooksResponse:
                     books.settled_through = value
                 case Measure.RAKE:
                     books.rake = value
+                case Measure.JACKPOT_DROP:
+                    books.jackpot_drop = value
+                case Measure.JACKPOT_PAYOUT:
+                    books.jackpot_payouts[number] = value
                 case Measure.SITTING:
                     books.sittings[number] = value
                 case Measure.BUY_IN:

@@ -18,6 +18,7 @@ from greekholdem.wallet import accounts
 from greekholdem.wallet.accounts import Account, AccountKind
 
 MAX_LEGS = 100
+WHOLE_BPS = 10_000
 MAX_NUMBER = 2**63 - 1
 MAX_REMEMBERED_ACCOUNTS = 10_000  # names that have passed their checks
 
@@ -39,6 +40,7 @@ class Kind(StrEnum):
     BUY_IN = "buy_in"
     HAND = "hand"
     CASH_OUT = "cash_out"
+    JACKPOT = "jackpot"
 
 
 @dataclass(slots=True)
@@ -54,6 +56,19 @@ class Posting:
 class Settlement(Posting):
     table_id: str
     number: int
+
+
+@dataclass(slots=True)
+class JackpotPayout(Settlement):
+    """Its legs are in basis points, until `priced` turns them into money."""
+
+    def priced(self, jackpot_balance: int) -> Settlement:
+        (jackpot, _), *winners = self.legs
+        legs = [(player, jackpot_balance * bps // WHOLE_BPS) for player, bps in winners]
+        legs.append((jackpot, -sum(amount for _, amount in legs)))
+        return Settlement(
+            self.scope, self.key, self.kind, legs, self.fingerprint, self.table_id, self.number
+        )
 
 
 @dataclass(slots=True)
@@ -127,18 +142,27 @@ def buy_in(
 
 
 def hand(
-    table_id: str, number: int, currency: str, hand: int, nets: Sequence[tuple[int, int]], rake: int
+    table_id: str,
+    number: int,
+    currency: str,
+    hand: int,
+    nets: Sequence[tuple[int, int]],
+    rake: int,
+    jackpot_drop: int = 0,
 ) -> Settlement:
     """`nets` pairs each sitting with what it won."""
     key = _table_key(table_id, number, least=1)
     check_currency(currency)
     if len(nets) >= MAX_LEGS:
         raise Refusal(Reason.INVALID_FIELD, f"nets must number fewer than {MAX_LEGS}")
-    if rake < 0:
-        raise Refusal(Reason.INVALID_AMOUNT, f"rake must not be negative, as {rake} is")
+    for field, amount in ("rake", rake), ("jackpot_drop", jackpot_drop):
+        if amount < 0:
+            raise Refusal(Reason.INVALID_AMOUNT, f"{field} must not be negative, as {amount} is")
     legs = [(accounts.sitting(table_id, sitting, currency), net) for sitting, net in nets]
     if rake:  # every table shares this account, so it is not locked for nothing
         legs.append((accounts.rake(currency), rake))
+    if jackpot_drop:
+        legs.append((accounts.jackpot(currency), jackpot_drop))
     _check_legs(legs)
     fingerprint = _fingerprint(f"{Kind.HAND} {hand} {currency}", legs)
     return Settlement(Scope.SETTLEMENT, key, Kind.HAND, legs, fingerprint, table_id, number)
@@ -154,6 +178,21 @@ def cash_out(
     legs = [(accounts.sitting(table_id, sitting, currency, player_id), -amount), (player, amount)]
     fingerprint = _fingerprint(Kind.CASH_OUT, legs)
     return Settlement(Scope.SETTLEMENT, key, Kind.CASH_OUT, legs, fingerprint, table_id, number)
+
+
+def jackpot_payout(
+    table_id: str, number: int, currency: str, hand: int, shares: Sequence[tuple[str, int]]
+) -> JackpotPayout:
+    """`shares` pairs each player with their basis points."""
+    key = _table_key(table_id, number, least=1)
+    total = sum(bps for _, bps in shares)
+    if not 0 < len(shares) < MAX_LEGS or total > WHOLE_BPS:
+        raise Refusal(Reason.INVALID_FIELD, f"shares must sum to at most {WHOLE_BPS} basis points")
+    legs = [(accounts.jackpot(check_currency(currency)), -total)]
+    legs += [(accounts.player(check_id("player_id", who), currency), bps) for who, bps in shares]
+    _check_legs(legs)
+    fingerprint = _fingerprint(f"{Kind.JACKPOT} {hand}", legs)
+    return JackpotPayout(Scope.SETTLEMENT, key, Kind.JACKPOT, legs, fingerprint, table_id, number)
 
 
 def _table_key(table_id: str, number: int, least: int) -> str:

@@ -18,6 +18,7 @@ _BALANCES = """
     FROM accounts WHERE in_use AND player_id = $1 AND $2 IN ('', currency)
     GROUP BY currency ORDER BY currency
 """
+_BALANCE = "SELECT balance FROM accounts WHERE name = $1"
 _LINES = f"""
     SELECT version, transaction_id, key, kind, amount, balance, {_TIME_MS}
     FROM (
@@ -88,6 +89,10 @@ class Statements:
         if currency and not rows:
             return [Balance(currency, 0, 0, 0)]
         return [Balance(*row) for row in rows]
+
+    async def balance(self, account: Account) -> int:
+        async with borrow(self._pool) as connection:
+            return await connection.fetchval(_BALANCE, account.name) or 0
 
     async def lines(self, account: Account, from_version: int | None, count: int) -> list[Line]:
         """Newest first."""

@@ -71,6 +71,17 @@ class WalletService(WalletServiceServicer):
         balances = await self._statements.balances(player_id, currency)
         return pb.GetBalanceResponse(balances=[pb.Balance(**each._asdict()) for each in balances])
 
+    @allow(Role.PLAYER, Role.GATEWAY, *_STAFF)
+    async def GetHouseBalance(
+        self, request: pb.GetHouseBalanceRequest, context: Context
+    ) -> pb.GetHouseBalanceResponse:
+        currency = fields.check_currency(request.currency)
+        jackpot = await self._statements.balance(accounts.jackpot(currency))
+        response = pb.GetHouseBalanceResponse(jackpot=jackpot)
+        if current_caller().roles & (_BACK_OFFICE - {Role.SUPPORT}):
+            response.rake = await self._statements.balance(accounts.rake(currency))
+        return response
+
     @allow(Role.PLAYER, *_STAFF)
     async def ListEntries(
         self, request: pb.ListEntriesRequest, context: Context

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import errors_pb2 as greekholdem_dot_v1_dot_errors__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/ledger.proto\x12\x17greekholdem.internal.v1\x1a\x1bgreekholdem/v1/errors.proto\"o\n\x05\x42uyIn\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x10\n\x08\x63urrency\x18\x05 \x01(\t\x12\x0e\n\x06\x61mount\x18\x06 \x01(\x03\">\n\x0b\x46undRequest\x12/\n\x07\x62uy_ins\x18\x01 \x03(\x0b\x32\x1e.greekholdem.internal.v1.BuyIn\"3\n\x0b\x42uyInResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"E\n\x0c\x46undResponse\x12\x35\n\x07results\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.BuyInResult\"\xb7\x01\n\nSettlement\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x37\n\x04hand\x18\x04 \x01(\x0b\x32\'.greekholdem.internal.v1.HandSettlementH\x00\x12\x34\n\x08\x63\x61sh_out\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CashOutH\x00\x42\x06\n\x04kind\"_\n\x0eHandSettlement\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x31\n\x04nets\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.SittingNet\x12\x0c\n\x04rake\x18\x03 \x01(\x03\"*\n\nSittingNet\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x03\"=\n\x07\x43\x61shOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"I\n\rSettleRequest\x12\x38\n\x0bsettlements\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.Settlement\"8\n\x10SettlementResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"L\n\x0eSettleResponse\x12:\n\x07results\x18\x01 \x03(\x0b\x32).greekholdem.internal.v1.SettlementResult\"\x12\n\x10ReadBooksRequest\"\x85\x01\n\x11ReadBooksResponse\x12;\n\rdiscrepancies\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.Discrepancy\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.TableBooks\".\n\x0b\x44iscrepancy\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"\xac\x02\n\nTableBooks\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x43\n\x08sittings\x18\x04 \x03(\x0b\x32\x31.greekholdem.internal.v1.TableBooks.SittingsEntry\x12@\n\x07\x62uy_ins\x18\x05 \x03(\x0b\x32/.greekholdem.internal.v1.TableBooks.BuyInsEntry\x1a/\n\rSittingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a-\n\x0b\x42uyInsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x32\xa5\x02\n\rLedgerService\x12S\n\x04\x46und\x12$.greekholdem.internal.v1.FundRequest\x1a%.greekholdem.internal.v1.FundResponse\x12Y\n\x06Settle\x12&.greekholdem.internal.v1.SettleRequest\x1a\'.greekholdem.internal.v1.SettleResponse\x12\x64\n\tReadBooks\x12).greekholdem.internal.v1.ReadBooksRequest\x1a*.greekholdem.internal.v1.ReadBooksResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/ledger.proto\x12\x17greekholdem.internal.v1\x1a\x1bgreekholdem/v1/errors.proto\"o\n\x05\x42uyIn\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x10\n\x08\x63urrency\x18\x05 \x01(\t\x12\x0e\n\x06\x61mount\x18\x06 \x01(\x03\">\n\x0b\x46undRequest\x12/\n\x07\x62uy_ins\x18\x01 \x03(\x0b\x32\x1e.greekholdem.internal.v1.BuyIn\"3\n\x0b\x42uyInResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"E\n\x0c\x46undResponse\x12\x35\n\x07results\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.BuyInResult\"\xf2\x01\n\nSettlement\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x37\n\x04hand\x18\x04 \x01(\x0b\x32\'.greekholdem.internal.v1.HandSettlementH\x00\x12\x34\n\x08\x63\x61sh_out\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CashOutH\x00\x12\x39\n\x07jackpot\x18\x06 \x01(\x0b\x32&.greekholdem.internal.v1.JackpotPayoutH\x00\x42\x06\n\x04kind\"u\n\x0eHandSettlement\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x31\n\x04nets\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.SittingNet\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x14\n\x0cjackpot_drop\x18\x04 \x01(\x03\"T\n\rJackpotPayout\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x35\n\x06shares\x18\x02 \x03(\x0b\x32%.greekholdem.internal.v1.JackpotShare\".\n\x0cJackpotShare\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0b\n\x03\x62ps\x18\x02 \x01(\r\"*\n\nSittingNet\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x03\"=\n\x07\x43\x61shOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"I\n\rSettleRequest\x12\x38\n\x0bsettlements\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.Settlement\"8\n\x10SettlementResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"L\n\x0eSettleResponse\x12:\n\x07results\x18\x01 \x03(\x0b\x32).greekholdem.internal.v1.SettlementResult\"\x12\n\x10ReadBooksRequest\"\x85\x01\n\x11ReadBooksResponse\x12;\n\rdiscrepancies\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.Discrepancy\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.TableBooks\".\n\x0b\x44iscrepancy\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\"\xcb\x03\n\nTableBooks\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x43\n\x08sittings\x18\x04 \x03(\x0b\x32\x31.greekholdem.internal.v1.TableBooks.SittingsEntry\x12@\n\x07\x62uy_ins\x18\x05 \x03(\x0b\x32/.greekholdem.internal.v1.TableBooks.BuyInsEntry\x12\x14\n\x0cjackpot_drop\x18\x06 \x01(\x03\x12P\n\x0fjackpot_payouts\x18\x07 \x03(\x0b\x32\x37.greekholdem.internal.v1.TableBooks.JackpotPayoutsEntry\x1a/\n\rSittingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a-\n\x0b\x42uyInsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x35\n\x13JackpotPayoutsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x32\xa5\x02\n\rLedgerService\x12S\n\x04\x46und\x12$.greekholdem.internal.v1.FundRequest\x1a%.greekholdem.internal.v1.FundResponse\x12Y\n\x06Settle\x12&.greekholdem.internal.v1.SettleRequest\x1a\'.greekholdem.internal.v1.SettleResponse\x12\x64\n\tReadBooks\x12).greekholdem.internal.v1.ReadBooksRequest\x1a*.greekholdem.internal.v1.ReadBooksResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,6 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_options = b'8\001'
   _globals['_TABLEBOOKS_BUYINSENTRY']._loaded_options = None
   _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_options = b'8\001'
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._loaded_options = None
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_options = b'8\001'
   _globals['_BUYIN']._serialized_start=94
   _globals['_BUYIN']._serialized_end=205
   _globals['_FUNDREQUEST']._serialized_start=207
@@ -45,31 +47,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FUNDRESPONSE']._serialized_start=324
   _globals['_FUNDRESPONSE']._serialized_end=393
   _globals['_SETTLEMENT']._serialized_start=396
-  _globals['_SETTLEMENT']._serialized_end=579
-  _globals['_HANDSETTLEMENT']._serialized_start=581
-  _globals['_HANDSETTLEMENT']._serialized_end=676
-  _globals['_SITTINGNET']._serialized_start=678
-  _globals['_SITTINGNET']._serialized_end=720
-  _globals['_CASHOUT']._serialized_start=722
-  _globals['_CASHOUT']._serialized_end=783
-  _globals['_SETTLEREQUEST']._serialized_start=785
-  _globals['_SETTLEREQUEST']._serialized_end=858
-  _globals['_SETTLEMENTRESULT']._serialized_start=860
-  _globals['_SETTLEMENTRESULT']._serialized_end=916
-  _globals['_SETTLERESPONSE']._serialized_start=918
-  _globals['_SETTLERESPONSE']._serialized_end=994
-  _globals['_READBOOKSREQUEST']._serialized_start=996
-  _globals['_READBOOKSREQUEST']._serialized_end=1014
-  _globals['_READBOOKSRESPONSE']._serialized_start=1017
-  _globals['_READBOOKSRESPONSE']._serialized_end=1150
-  _globals['_DISCREPANCY']._serialized_start=1152
-  _globals['_DISCREPANCY']._serialized_end=1198
-  _globals['_TABLEBOOKS']._serialized_start=1201
-  _globals['_TABLEBOOKS']._serialized_end=1501
-  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_start=1407
-  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_end=1454
-  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_start=1456
-  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_end=1501
-  _globals['_LEDGERSERVICE']._serialized_start=1504
-  _globals['_LEDGERSERVICE']._serialized_end=1797
+  _globals['_SETTLEMENT']._serialized_end=638
+  _globals['_HANDSETTLEMENT']._serialized_start=640
+  _globals['_HANDSETTLEMENT']._serialized_end=757
+  _globals['_JACKPOTPAYOUT']._serialized_start=759
+  _globals['_JACKPOTPAYOUT']._serialized_end=843
+  _globals['_JACKPOTSHARE']._serialized_start=845
+  _globals['_JACKPOTSHARE']._serialized_end=891
+  _globals['_SITTINGNET']._serialized_start=893
+  _globals['_SITTINGNET']._serialized_end=935
+  _globals['_CASHOUT']._serialized_start=937
+  _globals['_CASHOUT']._serialized_end=998
+  _globals['_SETTLEREQUEST']._serialized_start=1000
+  _globals['_SETTLEREQUEST']._serialized_end=1073
+  _globals['_SETTLEMENTRESULT']._serialized_start=1075
+  _globals['_SETTLEMENTRESULT']._serialized_end=1131
+  _globals['_SETTLERESPONSE']._serialized_start=1133
+  _globals['_SETTLERESPONSE']._serialized_end=1209
+  _globals['_READBOOKSREQUEST']._serialized_start=1211
+  _globals['_READBOOKSREQUEST']._serialized_end=1229
+  _globals['_READBOOKSRESPONSE']._serialized_start=1232
+  _globals['_READBOOKSRESPONSE']._serialized_end=1365
+  _globals['_DISCREPANCY']._serialized_start=1367
+  _globals['_DISCREPANCY']._serialized_end=1413
+  _globals['_TABLEBOOKS']._serialized_start=1416
+  _globals['_TABLEBOOKS']._serialized_end=1875
+  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_start=1726
+  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_end=1773
+  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_start=1775
+  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_end=1820
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_start=1822
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_end=1875
+  _globals['_LEDGERSERVICE']._serialized_start=1878
+  _globals['_LEDGERSERVICE']._serialized_end=2171
 # @@protoc_insertion_point(module_scope)

@@ -144,6 +144,7 @@ class Settlement(_message.Message):
     CURRENCY_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
     CASH_OUT_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     number: _builtins.int
@@ -158,6 +159,10 @@ class Settlement(_message.Message):
     def cash_out(self) -> Global___CashOut:
         """A departure."""
 
+    @_builtins.property
+    def jackpot(self) -> Global___JackpotPayout:
+        """A bad beat."""
+
     def __init__(
         self,
         *,
@@ -166,12 +171,13 @@ class Settlement(_message.Message):
         currency: _builtins.str = ...,
         hand: Global___HandSettlement | None = ...,
         cash_out: Global___CashOut | None = ...,
+        jackpot: Global___JackpotPayout | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "hand", b"hand", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "currency", b"currency", "hand", b"hand", "kind", b"kind", "number", b"number", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "currency", b"currency", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind", "number", b"number", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hand", "cash_out"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hand", "cash_out", "jackpot"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -179,17 +185,20 @@ Global___Settlement: _TypeAlias = Settlement  # noqa: Y015
 
 @_typing.final
 class HandSettlement(_message.Message):
-    """A hand's result. The nets and the rake sum to zero, and all may be zero."""
+    """A hand's result. The nets, the rake and the drop sum to zero, and all may be zero."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     HAND_FIELD_NUMBER: _builtins.int
     NETS_FIELD_NUMBER: _builtins.int
     RAKE_FIELD_NUMBER: _builtins.int
+    JACKPOT_DROP_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     """The hand's number."""
     rake: _builtins.int
     """The rake."""
+    jackpot_drop: _builtins.int
+    """What goes to the jackpot."""
     @_builtins.property
     def nets(self) -> _containers.RepeatedCompositeFieldContainer[Global___SittingNet]:
         """One for each player dealt in."""
@@ -200,14 +209,69 @@ class HandSettlement(_message.Message):
         hand: _builtins.int = ...,
         nets: _abc.Iterable[Global___SittingNet] | None = ...,
         rake: _builtins.int = ...,
+        jackpot_drop: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "nets", b"nets", "rake", b"rake"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "jackpot_drop", b"jackpot_drop", "nets", b"nets", "rake", b"rake"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HandSettlement: _TypeAlias = HandSettlement  # noqa: Y015
+
+@_typing.final
+class JackpotPayout(_message.Message):
+    """Pays players their shares of whatever the jackpot holds when this is posted, rounded down."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    SHARES_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    """The hand's number."""
+    @_builtins.property
+    def shares(self) -> _containers.RepeatedCompositeFieldContainer[Global___JackpotShare]:
+        """Together at most the whole."""
+
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        shares: _abc.Iterable[Global___JackpotShare] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "shares", b"shares"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotPayout: _TypeAlias = JackpotPayout  # noqa: Y015
+
+@_typing.final
+class JackpotShare(_message.Message):
+    """One player's share of the jackpot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    BPS_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    bps: _builtins.int
+    """In hundredths of a percent."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        bps: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bps", b"bps", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotShare: _TypeAlias = JackpotShare  # noqa: Y015
 
 @_typing.final
 class SittingNet(_message.Message):
@@ -458,17 +522,41 @@ class TableBooks(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class JackpotPayoutsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TABLE_ID_FIELD_NUMBER: _builtins.int
     SETTLED_THROUGH_FIELD_NUMBER: _builtins.int
     RAKE_FIELD_NUMBER: _builtins.int
     SITTINGS_FIELD_NUMBER: _builtins.int
     BUY_INS_FIELD_NUMBER: _builtins.int
+    JACKPOT_DROP_FIELD_NUMBER: _builtins.int
+    JACKPOT_PAYOUTS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     settled_through: _builtins.int
     """The number of the last settlement posted."""
     rake: _builtins.int
     """All rake that those settlements paid."""
+    jackpot_drop: _builtins.int
+    """All that those settlements added to the jackpot."""
     @_builtins.property
     def sittings(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
         """The balance of each sitting that is not empty."""
@@ -476,6 +564,10 @@ class TableBooks(_message.Message):
     @_builtins.property
     def buy_ins(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
         """The amount of each posted buy-in, by its number."""
+
+    @_builtins.property
+    def jackpot_payouts(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """What each settlement took out of the jackpot, by its number."""
 
     def __init__(
         self,
@@ -485,10 +577,12 @@ class TableBooks(_message.Message):
         rake: _builtins.int = ...,
         sittings: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         buy_ins: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
+        jackpot_drop: _builtins.int = ...,
+        jackpot_payouts: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_ins", b"buy_ins", "rake", b"rake", "settled_through", b"settled_through", "sittings", b"sittings", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_ins", b"buy_ins", "jackpot_drop", b"jackpot_drop", "jackpot_payouts", b"jackpot_payouts", "rake", b"rake", "settled_through", b"settled_through", "sittings", b"sittings", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,6 +11,7 @@ from greekholdem.internal.v1 import dealer_pb2 as _dealer_pb2
 from greekholdem.internal.v1 import ledger_pb2 as _ledger_pb2
 from greekholdem.v1 import events_pb2 as _events_pb2
 from greekholdem.v1 import game_pb2 as _game_pb2
+from greekholdem.v1 import table_pb2 as _table_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -28,6 +29,26 @@ class Snapshot(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MayShowEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     VERSION_FIELD_NUMBER: _builtins.int
     SEQ_FIELD_NUMBER: _builtins.int
     CONFIG_FIELD_NUMBER: _builtins.int
@@ -42,6 +63,10 @@ class Snapshot(_message.Message):
     SETTLEMENT_FIELD_NUMBER: _builtins.int
     PENALTIES_FIELD_NUMBER: _builtins.int
     BURNED_ATTEMPTS_FIELD_NUMBER: _builtins.int
+    WAITING_LIST_FIELD_NUMBER: _builtins.int
+    DEPARTURES_FIELD_NUMBER: _builtins.int
+    RECENT_HANDS_FIELD_NUMBER: _builtins.int
+    MAY_SHOW_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version of this format."""
     seq: _builtins.int
@@ -78,6 +103,22 @@ class Snapshot(_message.Message):
     def penalties(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredPenalty]:
         """Players who have caused burns, longest ago first."""
 
+    @_builtins.property
+    def waiting_list(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.Waiter]:
+        """The waiting list."""
+
+    @_builtins.property
+    def departures(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredDeparture]:
+        """Players who left lately with more than the minimum buy-in, longest ago first."""
+
+    @_builtins.property
+    def recent_hands(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredHand]:
+        """The last few hands, oldest first."""
+
+    @_builtins.property
+    def may_show(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The seats of the players who may still show the last hand's cards."""
+
     def __init__(
         self,
         *,
@@ -95,14 +136,119 @@ class Snapshot(_message.Message):
         settlement: _builtins.int = ...,
         penalties: _abc.Iterable[Global___StoredPenalty] | None = ...,
         burned_attempts: _builtins.int = ...,
+        waiting_list: _abc.Iterable[_game_pb2.Waiter] | None = ...,
+        departures: _abc.Iterable[Global___StoredDeparture] | None = ...,
+        recent_hands: _abc.Iterable[Global___StoredHand] | None = ...,
+        may_show: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "burned_attempts", b"burned_attempts", "button", b"button", "buy_in", b"buy_in", "config", b"config", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "penalties", b"penalties", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "burned_attempts", b"burned_attempts", "button", b"button", "buy_in", b"buy_in", "config", b"config", "departures", b"departures", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "may_show", b"may_show", "penalties", b"penalties", "recent_hands", b"recent_hands", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "version", b"version", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015
+
+@_typing.final
+class StoredDeparture(_message.Message):
+    """What a player left with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    amount: _builtins.int
+    """Their stack."""
+    time_ms: _builtins.int
+    """When they left, in Unix milliseconds."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        amount: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "player_id", b"player_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredDeparture: _TypeAlias = StoredDeparture  # noqa: Y015
+
+@_typing.final
+class StoredHand(_message.Message):
+    """What the lobby needs of a hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POT_FIELD_NUMBER: _builtins.int
+    DURATION_MS_FIELD_NUMBER: _builtins.int
+    pot: _builtins.int
+    """Its pot, before rake."""
+    duration_ms: _builtins.int
+    """The time from its deal to its end."""
+    def __init__(
+        self,
+        *,
+        pot: _builtins.int = ...,
+        duration_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_ms", b"duration_ms", "pot", b"pot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredHand: _TypeAlias = StoredHand  # noqa: Y015
+
+@_typing.final
+class PreActions(_message.Message):
+    """A table's pre-actions. They are kept beside the log, since the log is public."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SeatsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> _table_pb2.PreActRequest: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _table_pb2.PreActRequest | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SEATS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seats(self) -> _containers.MessageMap[_builtins.int, _table_pb2.PreActRequest]:
+        """By seat."""
+
+    def __init__(
+        self,
+        *,
+        seats: _abc.Mapping[_builtins.int, _table_pb2.PreActRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seats", b"seats"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreActions: _TypeAlias = PreActions  # noqa: Y015
 
 @_typing.final
 class StoredSeat(_message.Message):
@@ -121,6 +267,10 @@ class StoredSeat(_message.Message):
     LEAVING_FIELD_NUMBER: _builtins.int
     COMMITMENT_FIELD_NUMBER: _builtins.int
     TIMEOUTS_FIELD_NUMBER: _builtins.int
+    TIME_BANK_MS_FIELD_NUMBER: _builtins.int
+    SITTING_OUT_AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
+    TOP_UP_TO_FIELD_NUMBER: _builtins.int
+    IDLE_SINCE_MS_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     player_id: _builtins.str
@@ -141,6 +291,14 @@ class StoredSeat(_message.Message):
     """The commitment for the next seal."""
     timeouts: _builtins.int
     """Turns in a row that have timed out."""
+    time_bank_ms: _builtins.int
+    """What is left of the time bank."""
+    sitting_out_at_big_blind: _builtins.bool
+    """Will sit out when the big blind comes."""
+    top_up_to: _builtins.int
+    """The stack to keep."""
+    idle_since_ms: _builtins.int
+    """When the player sat down or last played, in Unix milliseconds."""
     @_builtins.property
     def open_buy_ins(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.BuyInRequested]:
         """Buy-ins that the wallet has yet to answer."""
@@ -159,10 +317,14 @@ class StoredSeat(_message.Message):
         leaving: _builtins.bool = ...,
         commitment: _builtins.bytes = ...,
         timeouts: _builtins.int = ...,
+        time_bank_ms: _builtins.int = ...,
+        sitting_out_at_big_blind: _builtins.bool = ...,
+        top_up_to: _builtins.int = ...,
+        idle_since_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "leaving", b"leaving", "open_buy_ins", b"open_buy_ins", "pending_chips", b"pending_chips", "player_id", b"player_id", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "stack", b"stack", "timeouts", b"timeouts", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "idle_since_ms", b"idle_since_ms", "leaving", b"leaving", "open_buy_ins", b"open_buy_ins", "pending_chips", b"pending_chips", "player_id", b"player_id", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "time_bank_ms", b"time_bank_ms", "timeouts", b"timeouts", "top_up_to", b"top_up_to", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

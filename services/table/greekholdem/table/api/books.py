@@ -3,6 +3,7 @@
 import asyncio
 
 from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
+from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.guard import Context, allow
@@ -10,7 +11,7 @@ from greekholdem.table.game.state import UnknownFormat
 from greekholdem.table.peers import Peers
 from greekholdem.table.reconciliation import Reconciliation
 from greekholdem.table.store import log
-from greekholdem.table.store.books import Mark, mark_tables
+from greekholdem.table.store.books import Mark, mark_tables, rake_by_player
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import books_pb2 as pb
 from greekholdem.v1.books_pb2_grpc import BooksServiceServicer
@@ -50,6 +51,20 @@ class Books(BooksServiceServicer):
             tables=len(table_ids),
             settlements=sum(books.settled_through for books in ledger.values()),
         )
+
+    @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    async def ListRake(self, request: pb.ListRakeRequest, context: Context) -> pb.ListRakeResponse:
+        size = fields.check_page_size(request.page_size)
+        found = await rake_by_player(
+            self._db,
+            fields.check_currency(request.currency),
+            request.since_ms,
+            request.until_ms or 2**63 - 1,
+            fields.check_text("page_token", request.page_token, fields.MAX_ID_CHARS),
+            size + 1,
+        )
+        following = found[size - 1].player_id if len(found) > size else ""
+        return pb.ListRakeResponse(players=found[:size], next_page_token=following)
 
     async def _check(self, table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:
         try:

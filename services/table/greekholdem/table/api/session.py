@@ -9,6 +9,7 @@ from functools import partial
 from greekholdem.runtime.auth import Authenticator, Caller, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import as_refusal
+from greekholdem.table.clock import Clock
 from greekholdem.table.owning.node import Node
 from greekholdem.table.requests import Request, check_table_id, refusal_reply
 from greekholdem.table.streams.balances import Balances
@@ -39,6 +40,7 @@ class Floor:
     node: Node
     feeds: Feeds
     balances: Balances
+    clock: Clock
 
 
 @dataclass(slots=True)

@@ -1,8 +1,6 @@
 """`TableService`. Unary calls and `Play` commands take the same path to a table's owner."""
 
 import asyncio
-import secrets
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 
@@ -15,13 +13,11 @@ from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.table import metrics, requests
 from greekholdem.table.api.session import Floor, Session
 from greekholdem.table.game import config
-from greekholdem.table.game.state import Table
 from greekholdem.table.game.view import public_state
 from greekholdem.table.store import catalog, log
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.errors_pb2 import ERROR_REASON_TABLE_CLOSED
-from greekholdem.v1.events_pb2 import TableOpened
 from greekholdem.v1.table_pb2_grpc import TableServiceServicer
 
 MAX_REASON_CHARS = 500
@@ -53,27 +49,14 @@ class Tables(TableServiceServicer):
         self, request: pb.OpenTableRequest, context: Context
     ) -> pb.OpenTableResponse:
         key = requests.request_key(current_caller().subject, request.request_id)
-        table = Table(secrets.token_hex(requests.TABLE_ID_BYTES), config.complete(request.config))
-        table.now_ms = time.time_ns() // 1_000_000
-        table.emit(TableOpened(config=table.config))
-        fingerprint = requests.fingerprint_of(request)
-        table_id, first_fingerprint = await catalog.create(self._db, table, key, fingerprint)
+        completed, fingerprint = config.complete(request.config), requests.fingerprint_of(request)
+        table_id, first_fingerprint = await catalog.create(
+            self._db, completed, self._floor.clock.now_ms(), key, fingerprint
+        )
         if first_fingerprint != fingerprint:
             raise requests.reused_id()
         _log_staff_action("open table", table_id)
-        return pb.OpenTableResponse(table_id=table_id, config=table.config)
-
-    @allow(*VIEWERS)
-    async def ListTables(
-        self, request: pb.ListTablesRequest, context: Context
-    ) -> pb.ListTablesResponse:
-        size = fields.check_page_size(request.page_size)
-        after = fields.page_position(request.page_token) or 0
-        found = await catalog.page(self._db, after, size + 1, request.include_closed)
-        return pb.ListTablesResponse(
-            tables=[summary for _, summary in found[:size]],
-            next_page_token=fields.page_token(found[size - 1][0]) if len(found) > size else "",
-        )
+        return pb.OpenTableResponse(table_id=table_id, config=completed)
 
     @allow(*VIEWERS)
     async def GetTable(self, request: pb.GetTableRequest, context: Context) -> pb.GetTableResponse:
@@ -119,6 +102,26 @@ class Tables(TableServiceServicer):
     @allow(Role.PLAYER)
     async def Act(self, request: pb.ActRequest, context: Context) -> pb.ActResponse:
         return pb.ActResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def SetAutoTopUp(
+        self, request: pb.SetAutoTopUpRequest, context: Context
+    ) -> pb.SetAutoTopUpResponse:
+        return pb.SetAutoTopUpResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def Wait(self, request: pb.WaitRequest, context: Context) -> pb.WaitResponse:
+        return pb.WaitResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def PreAct(self, request: pb.PreActRequest, context: Context) -> pb.PreActResponse:
+        return pb.PreActResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def ShowCards(
+        self, request: pb.ShowCardsRequest, context: Context
+    ) -> pb.ShowCardsResponse:
+        return pb.ShowCardsResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.PLAYER)
     async def CommitNonce(
@@ -176,17 +179,7 @@ class Tables(TableServiceServicer):
             session.close()
 
     async def _submit(self, message: requests.TableRequest) -> pb.Reply:
-        answered: asyncio.Future[pb.Reply] = asyncio.get_running_loop().create_future()
-
-        def respond(reply: pb.Reply) -> None:
-            if not answered.done():  # the caller's deadline may have passed
-                answered.set_result(reply)
-
-        self._floor.node.submit(requests.Request.of(current_caller().subject, message), respond)
-        reply = await answered
-        if reply.HasField("error"):
-            raise Refusal.from_error(reply.error)
-        return reply
+        return await self._floor.node.ask(requests.Request.of(current_caller().subject, message))
 
 
 def _check_reason(reason: str, required: bool) -> None:

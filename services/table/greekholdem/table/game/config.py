@@ -1,15 +1,24 @@
 """What a table may be opened with, and the defaults."""
 
 from greekholdem.engine import MAX_PLAYERS, MIN_PLAYERS
+from greekholdem.engine.cards import RANKS
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount, check_currency, check_text
-from greekholdem.v1.game_pb2 import STRUCTURE_CLASSIC, TableConfig
+from greekholdem.v1.game_pb2 import (
+    CATEGORY_FOUR_OF_A_KIND,
+    CATEGORY_FULL_HOUSE,
+    CATEGORY_STRAIGHT_FLUSH,
+    STRUCTURE_CLASSIC,
+    Jackpot,
+    TableConfig,
+)
 from greekholdem.wire.facts import ENGINE_STRUCTURES
 
 MAX_NAME_CHARS = 64
-MAX_RAKE_BPS = 10_000
+WHOLE_BPS = 10_000
 MIN_TIMEOUT_MS = 100
 MAX_WAIT_MS = 3_600_000
+MAX_WINDOW_MS = 24 * 3_600_000
 
 DEFAULT_SEATS = 6
 DEFAULT_MIN_BUY_IN_BIG_BLINDS = 10
@@ -17,6 +26,13 @@ DEFAULT_MAX_BUY_IN_BIG_BLINDS = 200
 DEFAULT_ACTION_TIMEOUT_MS = 30_000
 DEFAULT_REVEAL_TIMEOUT_MS = 3_000
 DEFAULT_HAND_PAUSE_MS = 3_000
+DEFAULT_SEAT_HOLD_MS = 60_000
+DEFAULT_MAX_ABSENCE_MS = 600_000
+DEFAULT_RETURN_WINDOW_MS = 3_600_000
+
+# docs/room.md derives the qualifier from the odds of Greek hands.
+DEFAULT_JACKPOT = Jackpot(drop_bps=1000, category=CATEGORY_FOUR_OF_A_KIND, rank="2", min_players=4)
+DEFAULT_JACKPOT_SHARES = Jackpot(loser_bps=4000, winner_bps=2000, table_bps=2000)
 
 
 def complete(asked: TableConfig) -> TableConfig:
@@ -31,7 +47,12 @@ def complete(asked: TableConfig) -> TableConfig:
     pause_ms = asked.hand_pause_ms if asked.HasField("hand_pause_ms") else DEFAULT_HAND_PAUSE_MS
     action_ms = asked.action_timeout_ms or DEFAULT_ACTION_TIMEOUT_MS
     reveal_ms = asked.reveal_timeout_ms or DEFAULT_REVEAL_TIMEOUT_MS
-    capped = asked.HasField("rake_cap")
+    bank_ms = asked.time_bank_ms if asked.HasField("time_bank_ms") else action_ms
+    extra_ms = asked.disconnect_time_ms if asked.HasField("disconnect_time_ms") else action_ms
+    hold_ms = asked.seat_hold_ms or DEFAULT_SEAT_HOLD_MS
+    absence_ms = asked.max_absence_ms or DEFAULT_MAX_ABSENCE_MS
+    windowed, capped = asked.HasField("return_window_ms"), asked.HasField("rake_cap")
+    window_ms = asked.return_window_ms if windowed else DEFAULT_RETURN_WINDOW_MS
     return TableConfig(
         name=check_text("name", asked.name, MAX_NAME_CHARS),
         currency=check_currency(asked.currency),
@@ -41,12 +62,38 @@ def complete(asked: TableConfig) -> TableConfig:
         seats=_within("seats", asked.seats or DEFAULT_SEATS, MIN_PLAYERS, MAX_PLAYERS),
         min_buy_in=check_amount("min_buy_in", least, least=ante + 1),
         max_buy_in=check_amount("max_buy_in", most, least=least),
-        rake_bps=_within("rake_bps", asked.rake_bps, 0, MAX_RAKE_BPS),
+        rake_bps=_within("rake_bps", asked.rake_bps, 0, WHOLE_BPS),
         rake_cap=check_amount("rake_cap", asked.rake_cap, least=0) if capped else None,
         action_timeout_ms=_within("action_timeout_ms", action_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         reveal_timeout_ms=_within("reveal_timeout_ms", reveal_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         hand_pause_ms=_within("hand_pause_ms", pause_ms, 0, MAX_WAIT_MS),
+        time_bank_ms=_within("time_bank_ms", bank_ms, 0, MAX_WAIT_MS),
+        disconnect_time_ms=_within("disconnect_time_ms", extra_ms, 0, MAX_WAIT_MS),
+        seat_hold_ms=_within("seat_hold_ms", hold_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
+        max_absence_ms=_within("max_absence_ms", absence_ms, MIN_TIMEOUT_MS, MAX_WINDOW_MS),
+        return_window_ms=_within("return_window_ms", window_ms, 0, MAX_WINDOW_MS),
+        jackpot=_complete_jackpot(asked) if asked.HasField("jackpot") else None,
     )
+
+
+def _complete_jackpot(config: TableConfig) -> Jackpot:
+    if not config.rake_bps:
+        raise Refusal(Reason.INVALID_FIELD, "a jackpot is fed from the rake, so it needs rake_bps")
+    jackpot = Jackpot()
+    jackpot.MergeFrom(DEFAULT_JACKPOT)
+    jackpot.MergeFrom(config.jackpot)
+    jackpot.DiscardUnknownFields()
+    shares = jackpot.loser_bps + jackpot.winner_bps + jackpot.table_bps
+    if not _within("the sum of the jackpot's shares", shares, 0, WHOLE_BPS):
+        jackpot.MergeFrom(DEFAULT_JACKPOT_SHARES)
+    _within("jackpot.drop_bps", jackpot.drop_bps, 1, WHOLE_BPS)
+    _within("jackpot.min_players", jackpot.min_players, MIN_PLAYERS, config.seats or DEFAULT_SEATS)
+    if not CATEGORY_FULL_HOUSE <= jackpot.category <= CATEGORY_STRAIGHT_FLUSH:
+        problem = "jackpot.category must be a full house, four of a kind or a straight flush"
+        raise Refusal(Reason.INVALID_FIELD, problem)
+    if len(jackpot.rank) != 1 or jackpot.rank not in RANKS:
+        raise Refusal(Reason.INVALID_FIELD, f"jackpot.rank must be one of {RANKS}")
+    return jackpot
 
 
 def _within(field: str, value: int, least: int, most: int) -> int:

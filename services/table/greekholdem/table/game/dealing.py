@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from greekholdem import engine, fairness
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.game.state import Deal, Table
+from greekholdem.table.game.records import Deal
+from greekholdem.table.game.state import Table
 from greekholdem.v1 import dealing_pb2, table_pb2
 from greekholdem.v1 import events_pb2 as ev
 
@@ -23,14 +24,14 @@ def commit(table: Table, player_id: str, commitment: bytes) -> None:
 
 def request_seal(table: Table, draw: Draw) -> None:
     """Fixes the next hand's players, if there are enough."""
-    ready = {
-        seat.number
-        for seat in table.seats.values()
-        if seat.stack > table.config.ante and not seat.sitting_out and not seat.leaving
-    }
+    ready = {seat.number for seat in table.seats.values() if table.is_ready(seat)}
     waiting = {number for number in ready if table.seats[number].waiting}
     lineup = engine.next_lineup(ready - waiting, waiting, table.lineup, draw)
     if lineup is None:
+        return
+    if table.seats[lineup.big_blind].sitting_out_at_big_blind:
+        table.emit(ev.SittingOutChanged(seat=lineup.big_blind, sitting_out=True))
+        request_seal(table, draw)
         return
     request = ev.SealRequested(
         hand=table.hand + 1,

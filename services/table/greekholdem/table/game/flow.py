@@ -13,10 +13,13 @@ from enum import Enum, auto
 from greekholdem import engine
 from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.receipts.record import rules_hash
-from greekholdem.table.game import dealing, hands, seats
-from greekholdem.table.game.state import Deal, Play, Table
+from greekholdem.table.game import dealing, hands, pre_actions, seats, showing
+from greekholdem.table.game.records import Deal, Play
+from greekholdem.table.game.state import Table
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2
+
+MAX_TOP_UP_WAIT_MS = 1000  # after a hand, for the wallet to answer automatic top-ups
 
 
 class Need(Enum):
@@ -32,6 +35,7 @@ class Wait:
     need: Need
     since_seq: int  # tells one turn, or one step of the dealer's, from the next
     until_ms: int = 0  # of a pause
+    clock_ms: int = 0  # the time that players have
 
 
 def advance(table: Table) -> Wait | None:
@@ -46,10 +50,16 @@ def advance(table: Table) -> Wait | None:
 
 def deal_next(table: Table, draw: dealing.Draw) -> Wait:
     """Between hands. Sealing starts halfway through the pause, so the cut costs no extra time."""
+    # All attempts at one hand are sealed under the same rules.
+    if table.next_config and not table.burned_attempts and not table.closing:
+        table.emit(ev.ConfigChanged(config=table.next_config))
+        table.next_config = None
     if table.status == game_pb2.TABLE_STATUS_OPEN:
-        seal_at_ms = table.hand_ended_ms + table.config.hand_pause_ms // 2
-        if table.config.hand_pause_ms and table.now_ms < seal_at_ms:
-            return Wait(Need.PAUSE, table.deal_seq, seal_at_ms)
+        pause_ms = table.config.hand_pause_ms // 2
+        if any(seat.top_up_to and seat.open_buy_ins for seat in table.seats.values()):
+            pause_ms = max(pause_ms, MAX_TOP_UP_WAIT_MS)
+        if pause_ms and table.now_ms < table.hand_ended_ms + pause_ms:
+            return Wait(Need.PAUSE, table.deal_seq, table.hand_ended_ms + pause_ms)
         dealing.request_seal(table, draw)
     return Wait(Need.DEALER if table.deal else Need.PLAYERS, table.deal_seq)
 
@@ -59,7 +69,7 @@ def _advance_deal(table: Table, deal: Deal) -> Wait | None:
         return _advance_play(table, deal, deal.play)
     if deal.seal and not deal.closed:
         if dealing.missing_nonces(deal):
-            return Wait(Need.REVEALS, table.deal_seq)
+            return Wait(Need.REVEALS, table.deal_seq, clock_ms=table.config.reveal_timeout_ms)
         dealing.close_reveals(table, deal)
     deal_at_ms = table.hand_ended_ms + table.config.hand_pause_ms
     cut_is_next = deal.closed and not deal.closed.missing_seats
@@ -75,24 +85,30 @@ def _advance_play(table: Table, deal: Deal, play: Play) -> Wait | None:
     while True:
         match due := play.hand.due:
             case engine.Turn() if table.seats[due.seat].leaving:
-                hands.fold_leaver(table, play, due)
+                hands.move_for(table, play, due, engine.Move.FOLD, ev.CAUSE_LEAVING)
+            case engine.Turn() if move := pre_actions.chosen_move(table, play, due):
+                hands.move_for(table, play, due, move, ev.CAUSE_CHOSEN)
             case engine.Turn():
                 if not play.turn:
                     hands.offer_turn(table, play, due)
-                return Wait(Need.ACTION, table.deal_seq)
+                return Wait(Need.ACTION, table.deal_seq, clock_ms=play.clock_ms)
             case engine.ShowdownDue() if play.hole_cards:
                 hands.show_down(table, play)
-            case engine.ShowdownDue() | engine.BoardDue():
+            case engine.ShowdownDue():
+                return Wait(Need.DEALER, table.deal_seq)
+            case engine.BoardDue():
+                showing.show_odds(table, play)
                 return Wait(Need.DEALER, table.deal_seq)
             case None:
                 hands.end(table, deal, play)
                 return None
 
 
-def run_out_of_time(table: Table) -> None:
+def run_out_of_time(table: Table, connected: bool = True) -> None:
+    """`connected` says whether the player to act has a stream on this table."""
     deal, play = table.deal, table.play
     if play and isinstance(due := play.hand.due, engine.Turn):
-        hands.time_out(table, play, due)
+        hands.time_out(table, play, due, connected)
     elif deal and deal.seal and not deal.closed:
         dealing.close_reveals(table, deal)
 

@@ -6,7 +6,9 @@ from greekholdem import engine
 from greekholdem.fairness import seal_hash
 from greekholdem.receipts.record import HandRecord, RecordedSeat, record_hash
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.game.state import Deal, Play, Table
+from greekholdem.table.game import clocks
+from greekholdem.table.game.records import Deal, Play
+from greekholdem.table.game.state import Table
 from greekholdem.v1 import dealing_pb2, game_pb2, table_pb2
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.wire.facts import ENGINE_MOVES, engine_cards, fact_to_message
@@ -32,6 +34,7 @@ def start(
         seats=[ev.StartingSeat(seat=s.number, player_id=s.player_id, stack=s.stack) for s in seats],
         played_deck=played_deck,
         unplayed_secret=unplayed_secret,
+        config=table.config,
     )
     table.emit(started)
     _, facts = engine.start(table.rules, {s.number: s.stack for s in seats}, started.button)
@@ -40,8 +43,14 @@ def start(
         deal.play.hole_cards = list(hole_cards)
 
 
-def offer_turn(table: Table, play: Play, due: engine.Turn) -> None:
-    """Starts the clock: on a new turn, or afresh on the one that is open."""
+def offer_turn(
+    table: Table,
+    play: Play,
+    due: engine.Turn,
+    clock: game_pb2.Clock.ValueType = game_pb2.CLOCK_TURN,
+) -> None:
+    """Starts a clock: on a new turn, or on the one that is open."""
+    seat = table.seats[due.seat]
     moves = [game_pb2.MOVE_FOLD, game_pb2.MOVE_CALL if due.call else game_pb2.MOVE_CHECK]
     if due.min_raise_to is not None:
         opened = any(play.hand.bets.values())
@@ -54,7 +63,9 @@ def offer_turn(table: Table, play: Play, due: engine.Turn) -> None:
         call=due.call,
         min_raise_to=due.min_raise_to or 0,
         max_raise_to=due.max_raise_to or 0,
-        deadline_ms=table.now_ms + table.config.action_timeout_ms,
+        deadline_ms=table.now_ms + clocks.length_ms(table.config, seat, clock),
+        clock=clock,
+        time_bank_ms=seat.time_bank_ms,
     )
     table.emit(turn)
 
@@ -82,17 +93,21 @@ def act(table: Table, player_id: str, request: table_pb2.ActRequest) -> None:
     _record(table, facts)
 
 
-def time_out(table: Table, play: Play, due: engine.Turn) -> None:
-    move = engine.Move.FOLD if due.call else engine.Move.CHECK
-    _record(table, engine.step(play.hand, engine.Act(due.seat, move))[1], cause=ev.CAUSE_TIMED_OUT)
+def time_out(table: Table, play: Play, due: engine.Turn, connected: bool) -> None:
     seat = table.seats[due.seat]
+    if clock := clocks.next_clock(table.config, play, seat, connected):
+        offer_turn(table, play, due, clock)
+        return
+    move = engine.Move.FOLD if due.call else engine.Move.CHECK
+    move_for(table, play, due, move, ev.CAUSE_TIMED_OUT)
     if seat.timeouts >= TIMEOUTS_BEFORE_SITTING_OUT and not seat.sitting_out:
         table.emit(ev.SittingOutChanged(seat=seat.number, sitting_out=True))
 
 
-def fold_leaver(table: Table, play: Play, due: engine.Turn) -> None:
-    _, facts = engine.step(play.hand, engine.Act(due.seat, engine.Move.FOLD))
-    _record(table, facts, cause=ev.CAUSE_LEAVING)
+def move_for(
+    table: Table, play: Play, due: engine.Turn, move: engine.Move, cause: ev.Cause.ValueType
+) -> None:
+    _record(table, engine.step(play.hand, engine.Act(due.seat, move))[1], cause=cause)
 
 
 def deal_board(table: Table, play: Play, cards: Sequence[dealing_pb2.Card]) -> None:
@@ -113,9 +128,14 @@ def void(table: Table, hand: int) -> None:
 
 def end(table: Table, deal: Deal, play: Play, voided: bool = False) -> None:
     hand = play.hand
+    drop, shares = (0, {}) if voided else (engine.jackpot_drop(hand), engine.jackpot_shares(hand))
+    rake = 0 if voided else hand.rake - drop
+    paid = engine.attribute_rake(rake, hand.contributed) if rake else {}
     ended = ev.HandEnded(
         hand=table.hand,
-        rake=0 if voided else hand.rake,
+        rake=rake,
+        jackpot_drop=drop,
+        jackpot_settlement=table.settlement + 2 if shares else 0,
         settlement=table.settlement + 1,
         record_hash=record_hash(_public_record(table, deal, play, voided)),
         voided=voided,
@@ -129,12 +149,14 @@ def end(table: Table, deal: Deal, play: Play, voided: bool = False) -> None:
             sitting=table.seats[player.seat].sitting,
             net=stack - player.stack,
             stack=stack,
+            rake=paid.get(player.seat, 0),
+            jackpot_bps=shares.get(player.seat, 0),
         )
         if not voided and (hole := hand.shown.get(player.seat)):
             category = engine.category_of(engine.greek_rank(hole, hand.board))
             result.category = game_pb2.Category.ValueType(category)
             result.best_five.extend(map(engine.card_text, engine.best_five(hole, hand.board)))
-    if sum(result.net for result in ended.results) + ended.rake:
+    if sum(result.net for result in ended.results) + rake + drop:
         raise RuntimeError(f"hand {table.hand} of table {table.table_id} does not conserve chips")
     table.emit(ended)
 

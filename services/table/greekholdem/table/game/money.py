@@ -1,5 +1,7 @@
 """What a table's events mean for the ledger."""
 
+from functools import partial
+
 from google.protobuf.message import Message
 
 from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
@@ -20,20 +22,28 @@ def buy_in_of(table_id: str, currency: str, intent: ev.BuyInRequested) -> ledger
     )
 
 
-def outbox_entry(table_id: str, currency: str, fact: Message | None) -> OutboxEntry | None:
-    """The settlement that a hand's end or a departure calls for."""
-    if not isinstance(fact, ev.HandEnded | ev.PlayerLeft):
-        return None
-    settlement = ledger_pb2.Settlement(table_id=table_id, number=fact.settlement, currency=currency)
+def outbox_entries(table_id: str, currency: str, fact: Message | None) -> list[OutboxEntry]:
+    """The settlements that a hand's end or a departure calls for."""
+    settlement = partial(ledger_pb2.Settlement, table_id=table_id, currency=currency)
     if isinstance(fact, ev.PlayerLeft):
-        settlement.cash_out.CopyFrom(
-            ledger_pb2.CashOut(sitting=fact.sitting, player_id=fact.player_id, amount=fact.amount)
+        home = ledger_pb2.CashOut(
+            sitting=fact.sitting, player_id=fact.player_id, amount=fact.amount
         )
-        return OutboxEntry(settlement=settlement)
-    settlement.hand.hand, settlement.hand.rake = fact.hand, fact.rake
+        return [OutboxEntry(settlement=settlement(number=fact.settlement, cash_out=home))]
+    if not isinstance(fact, ev.HandEnded):
+        return []
+    hand = ledger_pb2.HandSettlement(hand=fact.hand, rake=fact.rake, jackpot_drop=fact.jackpot_drop)
+    payout = ledger_pb2.JackpotPayout(hand=fact.hand)
     for result in fact.results:
-        settlement.hand.nets.add(sitting=result.sitting, net=result.net)
+        hand.nets.add(sitting=result.sitting, net=result.net)
+        if result.jackpot_bps:
+            payout.shares.add(player_id=result.player_id, bps=result.jackpot_bps)
     closing = dealer_pb2.Closing(
         table_id=table_id, hand=fact.hand, record_hash=fact.record_hash, voided=fact.voided
     )
-    return OutboxEntry(settlement=settlement, closing=closing)
+    entries = [
+        OutboxEntry(settlement=settlement(number=fact.settlement, hand=hand), closing=closing)
+    ]
+    if number := fact.jackpot_settlement:
+        entries.append(OutboxEntry(settlement=settlement(number=number, jackpot=payout)))
+    return entries

@@ -2,15 +2,17 @@
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount, check_currency
+from greekholdem.table.game import waiting
 from greekholdem.table.game.dealing import check_commitment
-from greekholdem.table.game.state import Seat, Table
+from greekholdem.table.game.records import Seat
+from greekholdem.table.game.state import Table
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2, table_pb2
 
+EMPTY_BEFORE_CLOSING_MS = 60_000
 
-def sit(
-    table: Table, player_id: str, request: table_pb2.SitRequest, digest: bytes
-) -> ev.BuyInRequested:
+
+def sit(table: Table, player_id: str, request: table_pb2.SitRequest, digest: bytes) -> None:
     """Reserves a seat. The player has it once `resolve_buy_in` says that the wallet has paid."""
     config = table.config
     _check_purchase(table, "buy_in", request.buy_in, request.currency)
@@ -19,27 +21,18 @@ def sit(
         raise Refusal(Reason.INVALID_FIELD, f"seat must be from 1 to {config.seats}")
     if taken := table.find_seat(player_id):
         raise Refusal(Reason.ALREADY_SEATED, f"you already have seat {taken.number} at this table")
-    if request.seat in table.seats:
-        raise Refusal(Reason.SEAT_TAKEN, f"seat {request.seat} is taken")
-    if len(table.seats) == config.seats:
-        raise Refusal(Reason.TABLE_FULL, f"all {config.seats} seats are taken")
-    if not config.min_buy_in <= request.buy_in <= config.max_buy_in:
-        raise Refusal(
-            Reason.BUY_IN_OUT_OF_RANGE,
-            f"the buy-in must be from {config.min_buy_in} to {config.max_buy_in}",
-        )
-    number = request.seat or min(set(range(1, config.seats + 1)) - table.seats.keys())
-    intent = _ask_for_chips(
-        table, Seat(number, player_id, table.buy_in + 1), request.buy_in, digest
-    )
+    number = waiting.seat_for(table, player_id, request.seat)
+    owed = table.departures.owed(player_id, table.now_ms, config)
+    least, most = max(config.min_buy_in, owed), max(config.max_buy_in, owed)
+    if not least <= request.buy_in <= most:
+        why = f": you left this table with {owed} a short while ago" if owed else ""
+        raise Refusal(Reason.BUY_IN_OUT_OF_RANGE, f"the buy-in must be from {least} to {most}{why}")
+    _ask_for_chips(table, Seat(number, player_id, table.buy_in + 1), request.buy_in, digest)
     if request.commitment:
         table.emit(ev.NonceCommitted(seat=number, commitment=request.commitment))
-    return intent
 
 
-def top_up(
-    table: Table, player_id: str, request: table_pb2.TopUpRequest, digest: bytes
-) -> ev.BuyInRequested:
+def top_up(table: Table, player_id: str, request: table_pb2.TopUpRequest, digest: bytes) -> None:
     _check_purchase(table, "amount", request.amount, request.currency)
     seat = _staying_seat(table, player_id)
     if seat.reserved:
@@ -51,18 +44,34 @@ def top_up(
             Reason.BUY_IN_OUT_OF_RANGE,
             f"you may add at most {room}: the maximum buy-in is {table.config.max_buy_in}",
         )
-    return _ask_for_chips(table, seat, request.amount, digest)
+    _ask_for_chips(table, seat, request.amount, digest)
 
 
 def resolve_buy_in(table: Table, intent: ev.BuyInRequested, paid: bool) -> None:
     amount = intent.amount if paid else 0
     table.emit(ev.BuyInResolved(seat=intent.seat, buy_in=intent.buy_in, amount=amount))
+    if not paid and not intent.request_digest and table.seats[intent.seat].top_up_to:
+        table.emit(ev.AutoTopUpChanged(seat=intent.seat))
 
 
-def sit_out(table: Table, player_id: str, sitting_out: bool) -> None:
+def set_auto_top_up(table: Table, player_id: str, top_up_to: int) -> None:
+    config = table.config
+    check_amount("top_up_to", top_up_to, least=0)
     seat = _staying_seat(table, player_id)
-    if seat.sitting_out != sitting_out:
-        table.emit(ev.SittingOutChanged(seat=seat.number, sitting_out=sitting_out))
+    if top_up_to and not config.min_buy_in <= top_up_to <= config.max_buy_in:
+        problem = f"top_up_to must be 0, or from {config.min_buy_in} to {config.max_buy_in}"
+        raise Refusal(Reason.BUY_IN_OUT_OF_RANGE, problem)
+    if seat.top_up_to != top_up_to:
+        table.emit(ev.AutoTopUpChanged(seat=seat.number, top_up_to=top_up_to))
+
+
+def sit_out(table: Table, player_id: str, request: table_pb2.SitOutRequest) -> None:
+    if request.come_back and request.at_big_blind:
+        raise Refusal(Reason.INVALID_FIELD, "set come_back or at_big_blind, not both")
+    seat = _staying_seat(table, player_id)
+    now, later = not (request.come_back or request.at_big_blind), request.at_big_blind
+    if (seat.sitting_out, seat.sitting_out_at_big_blind) != (now, later):
+        table.emit(ev.SittingOutChanged(seat=seat.number, sitting_out=now, at_big_blind=later))
 
 
 def leave(table: Table, player_id: str) -> None:
@@ -78,14 +87,25 @@ def close(table: Table, retire: bool) -> None:
         table.emit(ev.StatusChanged(status=game_pb2.TABLE_STATUS_CLOSING))
 
 
+def close_if_deserted(table: Table) -> None:
+    """The wait keeps a template from closing and opening tables as one player comes and goes."""
+    quiet_ms = table.now_ms - max(table.seating_ms, table.resumed_ms)
+    if not table.seats and not table.waiting_list and quiet_ms >= EMPTY_BEFORE_CLOSING_MS:
+        close(table, retire=False)
+
+
 def tidy(table: Table) -> None:
-    """Gives each seat that no hand holds its bought chips, and sends home those who are going."""
+    """Sees to the seats that no hand holds: chips bought or to buy, and those who are going."""
     dealt_in = table.deal.seats if table.deal else frozenset()
     closing = table.closing and table.status != game_pb2.TABLE_STATUS_CLOSED
     for seat in [seat for seat in table.seats.values() if seat.number not in dealt_in]:
         if seat.pending_chips:
             table.emit(ev.ChipsAdded(seat=seat.number, amount=seat.pending_chips))
-        if (seat.leaving or closing) and not seat.open_buy_ins:
+        if seat.open_buy_ins:
+            continue
+        if _is_absent(table, seat):
+            table.emit(ev.LeaveRequested(seat=seat.number, absent=True))
+        if seat.leaving or closing:
             left = ev.PlayerLeft(
                 seat=seat.number,
                 player_id=seat.player_id,
@@ -94,8 +114,19 @@ def tidy(table: Table) -> None:
                 settlement=table.settlement + 1,
             )
             table.emit(left)
+        elif seat.top_up_to and not seat.sitting_out:
+            short = min(seat.top_up_to, table.config.max_buy_in) - seat.stack
+            if short > 0:
+                _ask_for_chips(table, seat, short, digest=b"")
+    if table.waiting_list:
+        waiting.move_up(table)
     if closing and not table.seats:
         table.emit(ev.StatusChanged(status=game_pb2.TABLE_STATUS_CLOSED))
+
+
+def _is_absent(table: Table, seat: Seat) -> bool:
+    away_ms = table.now_ms - max(seat.idle_since_ms, table.resumed_ms)
+    return away_ms >= table.config.max_absence_ms and not seat.leaving and not table.is_ready(seat)
 
 
 def _check_purchase(table: Table, field: str, amount: int, currency: str) -> None:
@@ -115,7 +146,7 @@ def _staying_seat(table: Table, player_id: str) -> Seat:
     return seat
 
 
-def _ask_for_chips(table: Table, seat: Seat, amount: int, digest: bytes) -> ev.BuyInRequested:
+def _ask_for_chips(table: Table, seat: Seat, amount: int, digest: bytes) -> None:
     intent = ev.BuyInRequested(
         seat=seat.number,
         player_id=seat.player_id,
@@ -125,4 +156,3 @@ def _ask_for_chips(table: Table, seat: Seat, amount: int, digest: bytes) -> ev.B
         request_digest=digest,
     )
     table.emit(intent)
-    return intent

@@ -2,8 +2,10 @@
 
 from greekholdem import engine
 from greekholdem.internal.v1 import table_storage_pb2 as pb
+from greekholdem.table.game.departures import Departure, Departures
 from greekholdem.table.game.penalties import Penalties, Penalty
-from greekholdem.table.game.state import Seat, Table, UnknownFormat
+from greekholdem.table.game.records import Seat
+from greekholdem.table.game.state import Table, UnknownFormat
 
 VERSION = 1
 
@@ -22,7 +24,12 @@ def take_snapshot(table: Table) -> pb.Snapshot:
         burned_attempts=table.burned_attempts,
         buy_in=table.buy_in,
         settlement=table.settlement,
+        waiting_list=table.waiting_list.values(),
+        recent_hands=[pb.StoredHand(pot=pot, duration_ms=ms) for pot, ms in table.recent_hands],
+        may_show=table.may_show,
     )
+    for player_id, left in table.departures.by_player.items():
+        snapshot.departures.add(player_id=player_id, amount=left.amount, time_ms=left.time_ms)
     if table.lineup:
         snapshot.hand_seats.extend(table.lineup.seats)
         snapshot.button, snapshot.big_blind_seat = table.lineup.button, table.lineup.big_blind
@@ -38,6 +45,7 @@ def restore(table_id: str, snapshot: pb.Snapshot) -> Table:
         raise UnknownFormat(f"table {table_id} has a snapshot of version {snapshot.version}")
     lineup = engine.Lineup(tuple(snapshot.hand_seats), snapshot.button, snapshot.big_blind_seat)
     penalties = {p.player_id: Penalty(p.burns, p.until_hand) for p in snapshot.penalties}
+    departures = {d.player_id: Departure(d.amount, d.time_ms) for d in snapshot.departures}
     return Table(
         table_id,
         snapshot.config,
@@ -51,6 +59,10 @@ def restore(table_id: str, snapshot: pb.Snapshot) -> Table:
         buy_in=snapshot.buy_in,
         settlement=snapshot.settlement,
         penalties=Penalties(penalties),
+        waiting_list={waiter.player_id: waiter for waiter in snapshot.waiting_list},
+        departures=Departures(departures),
+        recent_hands=[(hand.pot, hand.duration_ms) for hand in snapshot.recent_hands],
+        may_show=dict(snapshot.may_show),
     )
 
 
@@ -67,6 +79,10 @@ def _store_seat(seat: Seat) -> pb.StoredSeat:
         leaving=seat.leaving,
         commitment=seat.commitment,
         timeouts=seat.timeouts,
+        time_bank_ms=seat.time_bank_ms,
+        sitting_out_at_big_blind=seat.sitting_out_at_big_blind,
+        top_up_to=seat.top_up_to,
+        idle_since_ms=seat.idle_since_ms,
     )
 
 
@@ -83,4 +99,8 @@ def _restore_seat(stored: pb.StoredSeat) -> Seat:
         leaving=stored.leaving,
         commitment=stored.commitment,
         timeouts=stored.timeouts,
+        time_bank_ms=stored.time_bank_ms,
+        sitting_out_at_big_blind=stored.sitting_out_at_big_blind,
+        top_up_to=stored.top_up_to,
+        idle_since_ms=stored.idle_since_ms,
     )

@@ -6,16 +6,23 @@
 - A seat that is in the deal stays taken until that hand ends or its seal is burned.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from google.protobuf.message import Message
 
 from greekholdem import engine
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game import clocks
+from greekholdem.table.game.departures import Departure, Departures
 from greekholdem.table.game.penalties import Penalties
+from greekholdem.table.game.records import Deal, Play, Seat
 from greekholdem.v1 import dealing_pb2, game_pb2
 from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1.table_pb2 import PreActRequest
 from greekholdem.wire.facts import content, fact_from_message, rules_of
+
+RECENT_HANDS = 20
 
 _EVENT_FIELDS = {
     kind.message_type.name: kind.name
@@ -34,55 +41,6 @@ class UnknownFormat(Exception):
 
 
 @dataclass(slots=True)
-class Seat:
-    number: int
-    player_id: str
-    sitting: int
-    stack: int = 0
-    pending_chips: int = 0
-    open_buy_ins: dict[int, ev.BuyInRequested] = field(default_factory=dict)
-    sitting_out: bool = False
-    waiting: bool = True  # for the big blind
-    leaving: bool = False
-    commitment: bytes = b""
-    timeouts: int = 0  # in a row
-
-    @property
-    def reserved(self) -> bool:
-        return self.sitting in self.open_buy_ins
-
-
-@dataclass(slots=True)
-class Deal:
-    """One attempt to deal, from the request for its seal until it is burned or its hand ends."""
-
-    request: ev.SealRequested
-    seats: frozenset[int]
-    seal: dealing_pb2.Seal | None = None
-    closed: ev.RevealsClosed | None = None
-    play: "Play | None" = None
-    # These two are not in the log. After a failover the players reveal again, and are not blamed.
-    reveals: dict[int, ev.Reveal] = field(default_factory=dict, compare=False)
-    interrupted: bool = field(default=False, compare=False)
-
-
-@dataclass(slots=True)
-class Play:
-    """A hand that has been dealt."""
-
-    started: ev.HandStarted
-    first_seq: int
-    hand: engine.Hand
-    facts: list[engine.Fact] = field(default_factory=list)
-    turns: int = 0
-    turn: game_pb2.Turn | None = None
-    board: list[dealing_pb2.Card] = field(default_factory=list)
-    shown: dict[int, list[dealing_pb2.Card]] = field(default_factory=dict)
-    # Never in the log. After a failover the dealer is asked for them again.
-    hole_cards: list[dealing_pb2.HoleCards] = field(default_factory=list, compare=False, repr=False)
-
-
-@dataclass(slots=True)
 class Table:
     table_id: str
     config: game_pb2.TableConfig
@@ -96,7 +54,17 @@ class Table:
     buy_in: int = 0
     settlement: int = 0
     penalties: Penalties = field(default_factory=Penalties)
+    waiting_list: dict[str, game_pb2.Waiter] = field(default_factory=dict)
+    departures: Departures = field(default_factory=Departures)
+    recent_hands: list[tuple[int, int]] = field(default_factory=list)  # pots and durations in ms
+    may_show: dict[str, int] = field(default_factory=dict)  # players, with their seats
     deal: Deal | None = None
+    # The rest is not in the log.
+    pre_actions: dict[int, PreActRequest] = field(default_factory=dict, compare=False, repr=False)
+    last_hole_cards: Sequence[dealing_pb2.HoleCards] = field(default=(), compare=False, repr=False)
+    next_config: game_pb2.TableConfig | None = field(default=None, compare=False)
+    resumed_ms: int = field(default=0, compare=False)  # when its owner loaded it
+    seating_ms: int = field(default=0, compare=False)  # when anyone last came or went
     deal_seq: int = field(default=0, compare=False)  # the last event that moved a deal on
     now_ms: int = field(default=0, compare=False)  # set by whoever asks for a decision
     emitted: list[ev.Event] = field(default_factory=list, compare=False)  # and not yet taken
@@ -112,6 +80,14 @@ class Table:
     @property
     def closing(self) -> bool:
         return self.status in _CLOSING
+
+    def is_ready(self, seat: Seat) -> bool:
+        return seat.stack > self.config.ante and not seat.sitting_out and not seat.leaving
+
+    def free_seats(self) -> list[int]:
+        """Neither taken nor held."""
+        held = {waiter.seat for waiter in self.waiting_list.values()}
+        return [n for n in range(1, self.config.seats + 1) if n not in self.seats and n not in held]
 
     def find_seat(self, player_id: str) -> Seat | None:
         for seat in self.seats.values():
@@ -140,36 +116,47 @@ class Table:
         if deal and (
             self._apply_play(deal.play, fact, event.time_ms)
             if deal.play
-            else self._apply_dealing(deal, fact)
+            else self._apply_dealing(deal, fact, event.time_ms)
         ):
             self.deal_seq = event.seq
-        elif not self._apply_seating(fact):
+        elif self._apply_seating(fact, event.time_ms) or self._apply_lobby(fact):
+            self.seating_ms = event.time_ms
+        else:
             raise UnknownFormat(f"event {event.seq} of table {self.table_id} is not understood")
 
     def _apply_play(self, play: Play, fact: Message | None, time_ms: int) -> bool:
         match fact:
             case game_pb2.Turn():
-                play.turn, play.turns = fact, fact.turn
+                play.turn, play.turns, play.clock_ms = fact, fact.turn, fact.deadline_ms - time_ms
+                if fact.clock == game_pb2.CLOCK_DISCONNECT:
+                    play.had_disconnect_time.add(fact.seat)
                 return True
             case ev.PlayerActed():
-                play.turn = None
                 seat = self.seats[fact.seat]
+                seat.time_bank_ms = clocks.bank_after_move(seat, play.turn, time_ms)
+                play.turn, play.acted_seqs[fact.seat] = None, self.seq
+                if fact.total > play.hand.round.bet:
+                    play.bet_seq = self.seq
                 seat.timeouts = seat.timeouts + 1 if fact.cause == ev.CAUSE_TIMED_OUT else 0
             case ev.BoardDealt():
                 play.board.extend(fact.cards)
+                play.bet_seq = self.seq
+            case ev.BlindPosted():
+                play.bet_seq = self.seq
+            case ev.OddsShown():
+                play.odds_board = len(play.board)
+                return True
             case ev.CardsShown():
                 play.shown[fact.seat] = list(fact.cards)
             case ev.HandEnded():
-                for result in fact.results:
-                    self.seats[result.seat].stack = result.stack
-                self.deal, self.settlement, self.hand_ended_ms = None, fact.settlement, time_ms
+                self._end_hand(play, fact, time_ms)
                 return True
         if engine_fact := fact_from_message(fact):
             play.hand.apply(engine_fact)
             play.facts.append(engine_fact)
         return engine_fact is not None
 
-    def _apply_dealing(self, deal: Deal, fact: Message | None) -> bool:
+    def _apply_dealing(self, deal: Deal, fact: Message | None, time_ms: int) -> bool:
         match fact:
             case ev.DecksSealed():
                 deal.seal = fact.seal
@@ -183,21 +170,37 @@ class Table:
             case ev.SealBurned():
                 self.deal, self.burned_attempts = None, deal.request.attempt
             case ev.HandStarted():
-                self._start_hand(deal, fact)
+                self._start_hand(deal, fact, time_ms)
             case _:
                 return False
         return True
 
-    def _start_hand(self, deal: Deal, started: ev.HandStarted) -> None:
+    def _start_hand(self, deal: Deal, started: ev.HandStarted, time_ms: int) -> None:
         stacks = {player.seat: player.stack for player in started.seats}
-        deal.play = Play(started, self.seq, engine.Hand.empty(self.rules, stacks, started.button))
+        hand = engine.Hand.empty(self.rules, stacks, started.button)
+        deal.play = Play(started, self.seq, time_ms, hand)
         self.hand, self.burned_attempts = started.hand, 0
         self.lineup = engine.Lineup(tuple(stacks), started.button, deal.request.big_blind_seat)
         for seat in self.seats.values():
             missed = seat.number in deal.request.missed_blind_seats
             seat.waiting = seat.number not in stacks and (seat.waiting or missed)
+            if seat.number in stacks:
+                seat.time_bank_ms = clocks.bank_for_new_hand(self.config, seat)
 
-    def _apply_seating(self, fact: Message | None) -> bool:
+    def _end_hand(self, play: Play, ended: ev.HandEnded, time_ms: int) -> None:
+        self.deal, self.hand_ended_ms = None, time_ms
+        self.settlement = ended.jackpot_settlement or ended.settlement
+        self.may_show, self.last_hole_cards = {}, play.hole_cards
+        for result in ended.results:
+            seat = self.seats[result.seat]
+            seat.stack, seat.idle_since_ms = result.stack, time_ms
+            if not ended.voided and seat.number in play.hand.live and seat.number not in play.shown:
+                self.may_show[seat.player_id] = seat.number
+        if not ended.voided:
+            latest = (sum(play.hand.contributed.values()), max(0, time_ms - play.started_ms))
+            self.recent_hands = [*self.recent_hands, latest][-RECENT_HANDS:]
+
+    def _apply_seating(self, fact: Message | None, time_ms: int) -> bool:
         match fact:
             case ev.SealRequested():
                 self.deal = Deal(fact, frozenset(sealed.seat for sealed in fact.seats))
@@ -208,8 +211,10 @@ class Table:
             case ev.NonceCommitted():
                 self.seats[fact.seat].commitment = fact.commitment
             case ev.BuyInRequested():
-                newcomer = Seat(fact.seat, fact.player_id, fact.sitting)
+                newcomer = Seat(fact.seat, fact.player_id, fact.sitting, idle_since_ms=time_ms)
+                newcomer.time_bank_ms = self.config.time_bank_ms
                 self.seats.setdefault(fact.seat, newcomer).open_buy_ins[fact.buy_in] = fact
+                self.waiting_list.pop(fact.player_id, None)
                 self.buy_in = fact.buy_in
             case ev.BuyInResolved():
                 seat = self.seats[fact.seat]
@@ -221,13 +226,34 @@ class Table:
                 self.seats[fact.seat].pending_chips -= fact.amount
                 self.seats[fact.seat].stack += fact.amount
             case ev.SittingOutChanged():
-                self.seats[fact.seat].sitting_out = fact.sitting_out
-                self.seats[fact.seat].timeouts = 0
+                seat = self.seats[fact.seat]
+                seat.sitting_out, seat.sitting_out_at_big_blind = (
+                    fact.sitting_out,
+                    fact.at_big_blind,
+                )
+                seat.timeouts = 0
+            case ev.AutoTopUpChanged():
+                self.seats[fact.seat].top_up_to = fact.top_up_to
             case ev.LeaveRequested():
                 self.seats[fact.seat].leaving = True
             case ev.PlayerLeft():
                 del self.seats[fact.seat]
                 self.settlement = fact.settlement
+                self.departures.note(fact.player_id, Departure(fact.amount, time_ms), self.config)
+            case _:
+                return False
+        return True
+
+    def _apply_lobby(self, fact: Message | None) -> bool:
+        match fact:
+            case game_pb2.Waiter():
+                self.waiting_list[fact.player_id] = fact
+            case ev.WaiterLeft():
+                del self.waiting_list[fact.player_id]
+            case ev.CardsVolunteered():
+                self.may_show = {p: seat for p, seat in self.may_show.items() if seat != fact.seat}
+            case ev.ConfigChanged():
+                self.config, self.rules = fact.config, rules_of(fact.config)
             case ev.StatusChanged():
                 self.status = fact.status
             case ev.TableOpened():

@@ -17,6 +17,7 @@ def public_state(table: Table) -> game_pb2.TableState:
         pot=play.hand.pot if play else 0,
         turn=play.turn if play else None,
         open_seal=deal.seal if deal and not deal.closed else None,
+        waiting_list=table.waiting_list.values(),
     )
     for number, seat in sorted(table.seats.items()):
         seen = state.seats.add(
@@ -27,6 +28,8 @@ def public_state(table: Table) -> game_pb2.TableState:
             reserved=seat.reserved,
             sitting_out=seat.sitting_out,
             leaving=seat.leaving,
+            sitting_out_at_big_blind=seat.sitting_out_at_big_blind,
+            top_up_to=seat.top_up_to,
         )
         if play and number in play.hand.stacks:
             seen.dealt_in = True

@@ -3,10 +3,30 @@
 CREATE TABLE tables (
     table_id    text PRIMARY KEY,
     position    bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
-    config      bytea NOT NULL,  -- TableConfig
+    template_id text,
     request     bytea NOT NULL UNIQUE,  -- the key of the request that opened it
     fingerprint bytea NOT NULL,
     opened_at   timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX tables_by_template ON tables (template_id) WHERE template_id IS NOT NULL;
+
+CREATE TABLE templates (
+    template_id text NOT NULL,
+    version     integer NOT NULL,
+    position    bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    template    bytea NOT NULL,  -- Template
+    request     bytea NOT NULL UNIQUE,
+    fingerprint bytea NOT NULL,
+    PRIMARY KEY (template_id, version)
+);
+
+-- The tables that a request for a quick seat has tried, so that a retry takes the same path.
+CREATE TABLE quick_seats (
+    request     bytea NOT NULL,
+    attempt     smallint NOT NULL,
+    fingerprint bytea NOT NULL,
+    table_id    text,  -- null if none fitted
+    PRIMARY KEY (request, attempt)
 );
 
 -- A node holds all its leases for as long as it renews its row here, by the database's clock.
@@ -22,8 +42,7 @@ CREATE TABLE leases (
     node     text,
     epoch    bigint NOT NULL DEFAULT 0,
     seq      bigint NOT NULL,  -- the end of the log
-    status   smallint NOT NULL,  -- TableStatus
-    players  smallint NOT NULL DEFAULT 0,
+    summary  bytea NOT NULL,  -- TableSummary
     closed   boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 50);
 CREATE INDEX leases_by_node ON leases (node) WHERE node IS NOT NULL;
@@ -33,6 +52,14 @@ CREATE TABLE snapshots (
     table_id text PRIMARY KEY REFERENCES tables,
     snapshot bytea NOT NULL  -- Snapshot
 ) WITH (fillfactor = 50);
+
+-- Which players have a stream on which table, by way of which node. Each node keeps its own rows.
+CREATE TABLE presence (
+    table_id  text NOT NULL,
+    player_id text NOT NULL,
+    node      text NOT NULL,
+    PRIMARY KEY (table_id, player_id, node)
+);
 
 -- The tables below are written on every commit, and carry no foreign keys: the commit has just
 -- locked the lease that such a key would check.
@@ -54,7 +81,13 @@ END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON log
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
--- The answer to every request that changed a table, for its retries.
+-- Players' moves ahead of their turns. Unlike the log, these are secret.
+CREATE TABLE pre_actions (
+    table_id    text PRIMARY KEY,
+    pre_actions bytea NOT NULL  -- PreActions
+) WITH (fillfactor = 50);
+
+-- The answer to every request that a table has judged, for its retries.
 CREATE TABLE answers (
     table_id    text NOT NULL,
     hand        bigint NOT NULL,  -- 0 unless the request names one. It keeps inserts together.
@@ -79,6 +112,8 @@ CREATE TABLE hand_players (
     ended_ms  bigint NOT NULL,
     table_id  text NOT NULL,
     hand      bigint NOT NULL,
+    currency  text NOT NULL,
+    rake      bigint NOT NULL,  -- this player's part
     PRIMARY KEY (player_id, ended_ms, table_id, hand)
 );
 

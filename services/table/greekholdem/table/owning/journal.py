@@ -13,21 +13,34 @@ from itertools import islice
 
 import structlog
 
+from greekholdem.internal.v1.table_storage_pb2 import PreActions
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.table import metrics
-from greekholdem.table.game.money import MONEY_EVENTS, outbox_entry
+from greekholdem.table.game.lobby import summary
+from greekholdem.table.game.money import MONEY_EVENTS, outbox_entries
 from greekholdem.table.game.snapshot import take_snapshot
 from greekholdem.table.game.state import Table
 from greekholdem.table.store import commits, log
 from greekholdem.table.store.answers import Answer
 from greekholdem.table.store.database import Database
+from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.events_pb2 import Event
+from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
 from greekholdem.wire.facts import content
 
 MAX_TABLES_PER_COMMIT = 500
 EVENTS_PER_SNAPSHOT = 100  # at least: a snapshot waits for the end of the hand
 
 Announce = Callable[[str, Sequence[Event], bytes], None]
+
+_LISTED_EVENTS = (
+    *MONEY_EVENTS,
+    ev.StatusChanged,
+    ev.ConfigChanged,
+    ev.SittingOutChanged,
+    Waiter,
+    ev.WaiterLeft,
+)
 
 _log = structlog.get_logger()
 
@@ -54,6 +67,9 @@ class Journal:
     def keep(self, answer: Answer) -> None:
         self._draft.commit.answers.append(answer)
 
+    def keep_pre_actions(self) -> None:
+        self._draft.commit.pre_actions = PreActions(seats=self._table.pre_actions)
+
     def checkpoint(self) -> None:
         """Call between hands."""
         if self._table.emitted and self._table.seq >= self._snapshot_seq + EVENTS_PER_SNAPSHOT:
@@ -71,13 +87,14 @@ class Journal:
         commit = draft.commit
         self._draft = _Draft(commits.Commit(table.table_id, commit.epoch, after_seq=table.seq))
         draft.events, table.emitted = table.emitted, []
-        commit.seq, commit.status, commit.players = table.seq, table.status, len(table.seats)
+        commit.seq, commit.closed = table.seq, table.status == TABLE_STATUS_CLOSED
+        commit.currency = table.config.currency
         commit.events = log.encode(draft.events)
         for event in draft.events:
-            if isinstance(fact := content(event), MONEY_EVENTS):
-                commit.money = True
-                if entry := outbox_entry(table.table_id, table.config.currency, fact):
-                    commit.outbox.append(entry)
+            if isinstance(fact := content(event), _LISTED_EVENTS):
+                commit.summary = commit.summary or summary(table).SerializeToString()
+                commit.money |= isinstance(fact, MONEY_EVENTS)
+                commit.outbox += outbox_entries(table.table_id, commit.currency, fact)
                 if event.HasField("hand_ended"):
                     commit.hand_ends.append(event)
         return draft

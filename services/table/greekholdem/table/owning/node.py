@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 import structlog
 
 from greekholdem.runtime.database import OUTAGES
+from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.guard import as_refusal
 from greekholdem.table import metrics
+from greekholdem.table.clock import Clock
 from greekholdem.table.game.state import Table, UnknownFormat
 from greekholdem.table.owning.journal import Committer
+from greekholdem.table.owning.keeper import keep_templates
 from greekholdem.table.owning.outages import all_answer
 from greekholdem.table.owning.owner import Owner, Surroundings
 from greekholdem.table.owning.relay import Relays
@@ -20,10 +23,13 @@ from greekholdem.table.peers import Peers
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
 from greekholdem.table.settings import TableSettings
 from greekholdem.table.store import log
+from greekholdem.table.store.answers import find_pre_actions
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Holding, Leases, Survey
+from greekholdem.table.store.presence import Presence
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import game_pb2
+from greekholdem.v1.table_pb2 import Reply
 
 ROUNDS_PER_LEASE = 4
 MAX_ADOPTIONS_PER_ROUND = 2000
@@ -42,7 +48,13 @@ class _Search:
 
 class Node:
     def __init__(
-        self, settings: TableSettings, writes: Database, reads: Database, peers: Peers, feeds: Feeds
+        self,
+        settings: TableSettings,
+        writes: Database,
+        reads: Database,
+        peers: Peers,
+        feeds: Feeds,
+        clock: Clock,
     ) -> None:
         self._settings = settings
         self._reads = reads
@@ -56,6 +68,8 @@ class Node:
             feeds.dealt,
             self._dropped,
             Leases(reads, settings.node_address, settings.lease_s),
+            Presence(reads, settings.node_address),
+            clock,
         )
         self._relays = Relays(peers.identity)
         self._owners: dict[str, Owner] = {}
@@ -69,7 +83,7 @@ class Node:
     async def start(self) -> None:
         await self._leases.renew()
         # Apart, so that a slow survey cannot cost the node its lease.
-        rounds = (self._renew, self._tend, self._check_reach, self._check_lease)
+        rounds = (self._renew, self._tend, self._check_reach, self._check_lease, self._keep_house)
         self._rounds = [asyncio.create_task(self._repeat(work)) for work in rounds]
 
     async def drain(self) -> None:
@@ -97,6 +111,20 @@ class Node:
             owner.submit(request, respond)
         elif relayed or not self._relays.forward(request, respond):
             self._search(table_id).waiting.append((request, respond, relayed))
+
+    async def ask(self, request: Request) -> Reply:
+        """Like `submit`, for a caller who waits. It raises a refusal."""
+        answered: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+
+        def respond(reply: Reply) -> None:
+            if not answered.done():  # the caller's deadline may have passed
+                answered.set_result(reply)
+
+        self.submit(request, respond)
+        reply = await answered
+        if reply.HasField("error"):
+            raise Refusal.from_error(reply.error)
+        return reply
 
     def _search(self, table_id: str) -> _Search:
         if table_id not in self._searches:
@@ -128,6 +156,7 @@ class Node:
             self._unreadable.add(table_id)
             await self._leases.release(table_id, epoch)
             return
+        table.pre_actions = dict((await find_pre_actions(self._reads, table_id)).seats)
         metrics.LOADS.inc()
         self._owners[table_id] = owner = Owner(table, epoch, self._around)
         self._feeds.gained(table_id, table.seq)
@@ -171,6 +200,10 @@ class Node:
         if not await all_answer(probes, self._settings.lease_s / ROUNDS_PER_LEASE):
             await self._leases.report_trouble()
 
+    async def _keep_house(self) -> None:
+        await self._around.presence.report(self._feeds.watching())
+        await keep_templates(self._reads, self._around.clock, self._owners)
+
     async def _tend(self) -> None:
         surveyed = list(self._owners.items())  # one loaded during the survey may not be in it
         survey = await self._leases.survey()
@@ -178,6 +211,7 @@ class Node:
             holding = survey.holdings.get(table_id)
             if holding and holding.epoch == owner.epoch:
                 owner.set_status(self._status(owner, holding))
+                owner.tick()
             else:
                 owner.drop()
         self._balance(survey)

@@ -1,28 +1,31 @@
 """The one writer of a table, for one epoch.
 
 Everything that can change the table (a request, a timer, an answer from the dealer or the wallet)
-goes through `_decide`, which runs to its end without waiting. Refusals wait for a commit like any
+goes through `decide`, which runs to its end without waiting. Refusals wait for a commit like any
 other answer: only a commit shows that the state they were judged on is still the table's.
 """
 
 import asyncio
 import secrets
-import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import structlog
+from grpc import StatusCode
 
 from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.game import dealing, flow, hands, seats
+from greekholdem.table.clock import Cancellable, Clock
+from greekholdem.table.game import commands, flow, seats, showing
 from greekholdem.table.game.flow import Need, Wait
 from greekholdem.table.game.money import buy_in_of
-from greekholdem.table.game.state import Deal, Table
+from greekholdem.table.game.records import Deal
+from greekholdem.table.game.state import Table
 from greekholdem.table.owning.callers import Callers
 from greekholdem.table.owning.journal import Committer, Journal
 from greekholdem.table.owning.outages import Excuses
@@ -38,14 +41,18 @@ from greekholdem.table.requests import (
 from greekholdem.table.store.answers import Answer, find_answers
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Leases
+from greekholdem.table.store.presence import Presence
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.dealing_pb2 import HoleCards
 
 # A clock that rings this late shows that we were stalled, and the player's answer may be unread.
-MAX_CLOCK_LATENESS_S = 1.0
 INBOX_POLL_S = 0.01
+MAX_CLOCK_LATENESS_MS = 1000
+
+# The first would be refused at any time, and the second is no answer.
+_UNKEPT_REFUSALS = (StatusCode.INVALID_ARGUMENT, StatusCode.UNAVAILABLE)
 
 _log = structlog.get_logger()
 
@@ -60,6 +67,8 @@ class Surroundings:
     on_dealt: Callable[[str, Sequence[HoleCards]], None]
     on_dropped: Callable[["Owner"], None]
     leases: Leases
+    presence: Presence
+    clock: Clock
 
 
 class Owner:
@@ -74,29 +83,32 @@ class Owner:
         self._inbox: deque[Request] = deque()
         self._revealed: list[Request] = []
         self._wait: Wait | None = None
-        self._waiter: asyncio.TimerHandle | asyncio.Task[None] | None = None
+        self._waiter: Cancellable | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._dropped = False
+        self._buy_in = 0  # the last that the wallet is being asked for
 
     @property
     def idle(self) -> bool:
         """Open buy-ins do not count: they last while the wallet is down, and any owner can ask."""
-        buy_ins = sum(len(seat.open_buy_ins) for seat in self.table.seats.values())
+        intents = (i for seat in self.table.seats.values() for i in seat.open_buy_ins.values())
+        buy_ins = sum(bool(intent.request_digest) for intent in intents)
         return not (self.table.deal or self.table.emitted or len(self._callers) > buy_ins)
 
     def start(self) -> None:
+        self.table.resumed_ms = self._around.clock.now_ms()
         for seat in self.table.seats.values():
             for intent in seat.open_buy_ins.values():
-                self._callers.reopen(seat.player_id, *_split(intent.request_digest))
-                self._spawn(self._buy_chips(intent))
-        self._decide(partial(flow.restart_clock, self.table))
+                if intent.request_digest:
+                    self._callers.reopen(seat.player_id, *_split(intent.request_digest))
+        self.decide(partial(flow.restart_clock, self.table))
 
     def submit(self, request: Request, respond: Respond) -> None:
         if not self._callers.admit(request.subject, request.key, request.fingerprint, respond):
             return
         if request.hand and not self._inbox:
             try:
-                self._decide(partial(self._carry_out, request))
+                self.decide(partial(self._carry_out, request))
                 return
             except Refusal:
                 pass  # perhaps only because it has been carried out before
@@ -104,9 +116,13 @@ class Owner:
         if len(self._inbox) == 1:
             self._spawn(self._work_through_inbox())
 
+    def tick(self) -> None:
+        """Lets time pass, for holds and absences to run out."""
+        self.decide(lambda: None)
+
     def set_status(self, status: game_pb2.TableStatus.ValueType) -> None:
         if self.table.status != status and not self.table.closing:
-            self._decide(partial(self.table.emit, ev.StatusChanged(status=status)))
+            self.decide(partial(self.table.emit, ev.StatusChanged(status=status)))
 
     def drop(self) -> None:
         """Ends this owner. Whatever it had not committed never happened."""
@@ -120,11 +136,11 @@ class Owner:
         self._around.on_dropped(self)
         self._callers.answer_all(try_again("the table is moving to another owner"))
 
-    def _decide(self, decision: Callable[[], None]) -> None:
+    def decide(self, decision: Callable[[], None]) -> None:
         if self._dropped:
             return
         table = self.table
-        table.now_ms = time.time_ns() // 1_000_000
+        table.now_ms = self._around.clock.now_ms()
         try:
             decision()
             wait = flow.advance(table)
@@ -137,6 +153,12 @@ class Owner:
             _log.exception("a decision failed; reloading the table", table_id=table.table_id)
             self.drop()
             return
+        if table.buy_in > self._buy_in:
+            for seat in table.seats.values():
+                for number, intent in seat.open_buy_ins.items():
+                    if number > self._buy_in:
+                        self._journal.commit(then=partial(self._start_buying, intent))
+            self._buy_in = table.buy_in
         if self._revealed and table.deal and table.deal.closed:
             for request in self._revealed:
                 self._answer(request.key, request.fingerprint, request.hand)
@@ -165,43 +187,42 @@ class Owner:
                     self._callers.answer(request.key, reply)
                     continue
                 try:
-                    self._decide(partial(self._carry_out, request))
+                    self.decide(partial(self._carry_out, request))
                 except Refusal as refusal:
-                    reply = refusal_reply(refusal)
-                    self._journal.commit(then=partial(self._callers.answer, request.key, reply))
+                    self._refuse(request, refusal)
+
+    def _refuse(self, request: Request, refusal: Refusal) -> None:
+        """A refusal is kept, or a late copy of its request could act after the caller gave up."""
+        reply = refusal_reply(refusal)
+        if not request.hand and refusal.code not in _UNKEPT_REFUSALS:
+            self._journal.keep(Answer(0, request.key, request.fingerprint, reply))
+        self._journal.commit(then=partial(self._callers.answer, request.key, reply))
+        if refusal.reason is Reason.UNAVAILABLE and (hand := showing.lacks_cards(self.table)):
+            self._spawn(self._recall_cards(hand))
+
+    async def _recall_cards(self, hand: int) -> None:
+        with suppress(Refusal):
+            cards = await self._around.peers.hole_cards(self.table.table_id, hand)
+            if showing.lacks_cards(self.table) == hand:
+                self.table.last_hole_cards = cards
 
     def _carry_out(self, request: Request) -> None:
-        table, player, intent = self.table, request.subject, None
-        match message := request.message:
-            case pb.ActRequest():
-                hands.act(table, player, message)
-            case pb.RevealNonceRequest():
-                dealing.reveal(table, player, message)
-                self._revealed.append(request)
-                return
-            case pb.CommitNonceRequest():
-                dealing.commit(table, player, message.commitment)
-            case pb.SitRequest():
-                intent = seats.sit(table, player, message, request.key + request.fingerprint)
-            case pb.TopUpRequest():
-                intent = seats.top_up(table, player, message, request.key + request.fingerprint)
-            case pb.SitOutRequest():
-                seats.sit_out(table, player, not message.come_back)
-            case pb.LeaveRequest():
-                seats.leave(table, player)
-            case pb.CloseTableRequest():
-                seats.close(table, message.retire)
-            case pb.VoidHandRequest():
-                hands.void(table, message.hand)
-        if intent:
-            self._journal.commit(then=lambda: self._spawn(self._buy_chips(intent)))
-        else:
+        message = request.message
+        commands.carry_out(self.table, request.subject, message, request.key + request.fingerprint)
+        if isinstance(message, pb.PreActRequest):
+            self._journal.keep_pre_actions()
+        if isinstance(message, pb.RevealNonceRequest):
+            self._revealed.append(request)  # it is answered with the decision to cut or burn
+        elif not isinstance(message, pb.SitRequest | pb.TopUpRequest):  # those, by the wallet
             self._answer(request.key, request.fingerprint, request.hand)
 
     def _answer(self, key: bytes, fingerprint: bytes, hand: int = 0, **fields: Any) -> None:
         reply = pb.Reply(seq=self.table.seq, **fields)
         self._journal.keep(Answer(hand, key, fingerprint, reply))
         self._journal.commit(then=partial(self._callers.answer, key, reply))
+
+    def _start_buying(self, intent: ev.BuyInRequested) -> None:
+        self._spawn(self._buy_chips(intent))
 
     async def _buy_chips(self, intent: ev.BuyInRequested) -> None:
         table = self.table
@@ -213,41 +234,46 @@ class Owner:
 
         def resolve() -> None:
             seats.resolve_buy_in(table, intent, paid=error is None)
-            self._answer(*_split(intent.request_digest), seat=intent.seat, error=error)
+            if intent.request_digest:
+                self._answer(*_split(intent.request_digest), seat=intent.seat, error=error)
 
-        self._decide(resolve)
+        self.decide(resolve)
 
     def _begin(self, wait: Wait | None) -> None:
         """Clocks start only now, so that a slow commit takes none of a player's time."""
         if wait is None or wait is not self._wait or self._dropped:
             return
-        table, config = self.table, self.table.config
-        match wait.need:
-            case Need.ACTION:
-                self._set_clock(config.action_timeout_ms / 1000)
-            case Need.REVEALS:
-                self._set_clock(config.reveal_timeout_ms / 1000)
-            case Need.PAUSE:
-                self._set_clock(max(0.001, wait.until_ms / 1000 - time.time()))
-            case Need.DEALER if table.deal:
-                self._waiter = self._spawn(self._ask_dealer(table.deal))
+        clock = self._around.clock
+        if wait.need is Need.DEALER and self.table.deal:
+            self._waiter = self._spawn(self._ask_dealer(self.table.deal))
+        elif wait.need is Need.PAUSE:
+            self._waiter = clock.call_later(max(1, wait.until_ms - clock.now_ms()), self._resume)
+        elif wait.clock_ms:
+            ring = partial(self._ring, wait, clock.now_ms() + wait.clock_ms)
+            self._waiter = clock.call_later(wait.clock_ms, ring)
 
-    def _set_clock(self, delay_s: float) -> None:
-        loop = asyncio.get_running_loop()
-        self._waiter = loop.call_later(delay_s, self._ring, loop.time() + delay_s, delay_s)
+    def _resume(self) -> None:
+        self._wait = self._waiter = None
+        self.tick()
 
-    def _ring(self, due_at_s: float, clock_s: float) -> None:
-        self._waiter = self._spawn(self._run_out(due_at_s, clock_s))
+    def _ring(self, wait: Wait, due_at_ms: int) -> None:
+        stalled = self._around.clock.now_ms() - due_at_ms > MAX_CLOCK_LATENESS_MS
+        self._waiter = self._spawn(self._run_out(wait, stalled))
 
-    async def _run_out(self, due_at_s: float, clock_s: float) -> None:
-        pause = self._wait and self._wait.need is Need.PAUSE
-        stalled = asyncio.get_running_loop().time() - due_at_s > MAX_CLOCK_LATENESS_S
+    async def _run_out(self, wait: Wait, stalled: bool) -> None:
+        table, connected = self.table, True
         last_in_time = self._inbox[-1] if self._inbox else None
         while any(request is last_in_time for request in self._inbox):  # noqa: ASYNC110
             await asyncio.sleep(INBOX_POLL_S)  # the player's answer may be among these
-        excused = not pause and (stalled or await self._excuses.cover(self._wait, clock_s))
+        excused = stalled or await self._excuses.cover(wait, wait.clock_ms / 1000)
+        if not excused and table.play and table.play.turn:
+            player_id = table.seats[table.play.turn.seat].player_id
+            connected = await self._around.presence.connected(table.table_id, player_id)
         self._wait = self._waiter = None
-        self._decide(partial(flow.restart_clock if excused else flow.run_out_of_time, self.table))
+        if excused:
+            self.decide(partial(flow.restart_clock, table))
+        else:
+            self.decide(partial(flow.run_out_of_time, table, connected))
         self._excuses.granted = self._wait if excused else None
 
     async def _ask_dealer(self, deal: Deal) -> None:
@@ -257,7 +283,7 @@ class Owner:
         if result.hole_cards:
             self._around.on_dealt(table.table_id, result.hole_cards)
         self._wait = self._waiter = None
-        self._decide(partial(flow.dealer_answered, table, deal, result))
+        self.decide(partial(flow.dealer_answered, table, deal, result))
 
     async def _take_step(self, step: dealer_pb2.Step) -> dealer_pb2.StepResult:
         try:

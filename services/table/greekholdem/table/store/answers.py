@@ -1,8 +1,9 @@
-"""The stored answers that make a retry safe on any node."""
+"""What owners store of requests: the answers that make a retry safe, and pre-actions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from greekholdem.internal.v1.table_storage_pb2 import PreActions
 from greekholdem.table.store.database import Database
 from greekholdem.v1.table_pb2 import Reply
 
@@ -34,3 +35,8 @@ async def find_answers(
         key: Answer(hand, key, fingerprint, Reply.FromString(reply))
         for hand, key, fingerprint, reply in rows
     }
+
+
+async def find_pre_actions(db: Database, table_id: str) -> PreActions:
+    stored = await db.value("SELECT pre_actions FROM pre_actions WHERE table_id = $1", table_id)
+    return PreActions.FromString(stored or b"")

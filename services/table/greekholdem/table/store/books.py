@@ -1,10 +1,11 @@
-"""What reconciliation needs to know of the tables from before it looks at the ledger."""
+"""The tables' side of the books: where their logs and outboxes stand, and who paid the rake."""
 
 from dataclasses import dataclass, field
 
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.runtime.database import borrow
 from greekholdem.table.store.database import Database
+from greekholdem.v1.books_pb2 import PlayerRake
 
 
 @dataclass(slots=True)
@@ -29,3 +30,21 @@ async def mark_tables(db: Database) -> dict[str, Mark]:
         mark.outbox[number] = OutboxEntry.FromString(entry)
         mark.refusal = mark.refusal or refusal
     return marks
+
+
+async def rake_by_player(
+    db: Database, currency: str, since_ms: int, until_ms: int, after_player: str, count: int
+) -> list[PlayerRake]:
+    rows = await db.fetch(
+        """
+        SELECT player_id, count(*), sum(rake)::bigint FROM hand_players
+        WHERE currency = $1 AND ended_ms >= $2 AND ended_ms < $3 AND player_id > $4
+        GROUP BY player_id ORDER BY player_id LIMIT $5
+        """,
+        currency,
+        since_ms,
+        until_ms,
+        after_player,
+        count,
+    )
+    return [PlayerRake(player_id=player, hands=hands, rake=rake) for player, hands, rake in rows]

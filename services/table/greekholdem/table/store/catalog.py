@@ -1,24 +1,34 @@
 """Which tables there are."""
 
+import secrets
+
+from greekholdem.table.game.lobby import summary
 from greekholdem.table.game.snapshot import take_snapshot
 from greekholdem.table.game.state import Table
 from greekholdem.table.store import log
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import LEAST_BUSY_NODE
+from greekholdem.v1.events_pb2 import TableOpened
 from greekholdem.v1.game_pb2 import TableConfig
-from greekholdem.v1.table_pb2 import TableSummary
+from greekholdem.v1.lobby_pb2 import TableSummary
+
+TABLE_ID_BYTES = 8
 
 
-async def create(db: Database, table: Table, key: bytes, fingerprint: bytes) -> tuple[str, bytes]:
-    """Stores a new table, unless `key` has opened one. Gives that key's table and fingerprint."""
+async def create(
+    db: Database, config: TableConfig, now_ms: int, key: bytes, fingerprint: bytes = b""
+) -> tuple[str, bytes]:
+    """Opens a table, unless `key` has opened one. Gives that key's table and fingerprint."""
+    table = Table(secrets.token_hex(TABLE_ID_BYTES), config, now_ms=now_ms)
+    table.emit(TableOpened(config=config))
     await db.fetch(
         f"""
         WITH created AS (
-            INSERT INTO tables (table_id, config, request, fingerprint) VALUES ($1, $2, $3, $4)
+            INSERT INTO tables (table_id, template_id, request, fingerprint) VALUES ($1, $2, $3, $4)
             ON CONFLICT (request) DO NOTHING
             RETURNING table_id
         ), leased AS (
-            INSERT INTO leases (table_id, node, seq, status)
+            INSERT INTO leases (table_id, node, seq, summary)
             SELECT table_id, {LEAST_BUSY_NODE}, $5, $6 FROM created
         ), logged AS (
             INSERT INTO log SELECT table_id, $5, false, $7 FROM created
@@ -26,11 +36,11 @@ async def create(db: Database, table: Table, key: bytes, fingerprint: bytes) -> 
         INSERT INTO snapshots SELECT table_id, $8 FROM created
         """,
         table.table_id,
-        table.config.SerializeToString(),
+        config.template_id or None,
         key,
         fingerprint,
         table.seq,
-        table.status,
+        summary(table).SerializeToString(),
         log.encode(table.emitted),
         take_snapshot(table).SerializeToString(),
     )
@@ -38,28 +48,35 @@ async def create(db: Database, table: Table, key: bytes, fingerprint: bytes) -> 
     return row["table_id"], row["fingerprint"]
 
 
-async def page(
-    db: Database, after: int, size: int, include_closed: bool
+async def listed(
+    db: Database, after: int = 0, count: int | None = None, include_closed: bool = False
 ) -> list[tuple[int, TableSummary]]:
     """Tables in the order in which they were opened, each with its position in that order."""
     rows = await db.fetch(
         f"""
-        SELECT position, table_id, config, status, players FROM tables JOIN leases USING (table_id)
+        SELECT position, summary FROM tables JOIN leases USING (table_id)
         WHERE position > $1 {"" if include_closed else "AND NOT closed"}
         ORDER BY position LIMIT $2
         """,
         after,
-        size,
+        count,
     )
-    return [
-        (
-            row["position"],
-            TableSummary(
-                table_id=row["table_id"],
-                config=TableConfig.FromString(row["config"]),
-                status=row["status"],
-                players=row["players"],
-            ),
-        )
-        for row in rows
-    ]
+    return [(position, TableSummary.FromString(stored)) for position, stored in rows]
+
+
+async def quick_seat_attempt(
+    db: Database, key: bytes, attempt: int, fingerprint: bytes, table_id: str | None
+) -> tuple[str | None, bytes]:
+    """Proposes a table for this attempt. Gives the first one proposed, with its fingerprint."""
+    (row,) = await db.fetch(
+        """
+        INSERT INTO quick_seats VALUES ($1, $2, $3, $4)
+        ON CONFLICT (request, attempt) DO UPDATE SET attempt = excluded.attempt
+        RETURNING table_id, fingerprint
+        """,
+        key,
+        attempt,
+        fingerprint,
+        table_id,
+    )
+    return row["table_id"], row["fingerprint"]

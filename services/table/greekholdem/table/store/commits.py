@@ -9,11 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Snapshot
+from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, Snapshot
 from greekholdem.table.store.answers import Answer
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
-from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 
 
 @dataclass(slots=True)
@@ -24,26 +23,27 @@ class Commit:
     epoch: int
     after_seq: int
     seq: int = 0
-    status: int = 0
-    players: int = 0
+    currency: str = ""
+    closed: bool = False
+    summary: bytes | None = None  # if it has changed
     events: bytes = b""
     money: bool = False
     answers: list[Answer] = field(default_factory=list)
     outbox: list[OutboxEntry] = field(default_factory=list)
     hand_ends: list[ev.Event] = field(default_factory=list)
     snapshot: Snapshot | None = None
+    pre_actions: PreActions | None = None
 
 
-_WRITE = f"""
+_WRITE = """
 WITH asked AS (
     SELECT * FROM unnest(
         $1::text[], $2::bigint[], $3::bigint[], $4::bigint[],
-        $5::smallint[], $6::smallint[], $7::boolean[], $8::bytea[]
-    ) AS asked (table_id, epoch, after_seq, seq, status, players, money, events)
+        $5::boolean[], $6::bytea[], $7::boolean[], $8::bytea[]
+    ) AS asked (table_id, epoch, after_seq, seq, closed, summary, money, events)
 ), passed AS (
     UPDATE leases
-    SET seq = asked.seq, status = asked.status, players = asked.players,
-        closed = asked.status = {TABLE_STATUS_CLOSED}
+    SET seq = asked.seq, closed = asked.closed, summary = coalesce(asked.summary, leases.summary)
     FROM asked
     WHERE leases.table_id = ANY($1) AND leases.table_id = asked.table_id
         AND leases.epoch = asked.epoch AND leases.seq = asked.after_seq
@@ -66,14 +66,21 @@ WITH asked AS (
         AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), attributed AS (
-    INSERT INTO hand_players (table_id, hand, player_id, ended_ms)
-    SELECT * FROM unnest($22::text[], $23::bigint[], $24::text[], $25::bigint[]) AS new (table_id)
+    INSERT INTO hand_players (table_id, hand, player_id, ended_ms, currency, rake)
+    SELECT * FROM unnest(
+        $22::text[], $23::bigint[], $24::text[], $25::bigint[], $26::text[], $27::bigint[]
+    ) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), saved AS (
     INSERT INTO snapshots
-    SELECT * FROM unnest($26::text[], $27::bytea[]) AS new (table_id)
+    SELECT * FROM unnest($28::text[], $29::bytea[]) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (table_id) DO UPDATE SET snapshot = excluded.snapshot
+), chosen AS (
+    INSERT INTO pre_actions
+    SELECT * FROM unnest($30::text[], $31::bytea[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT (table_id) DO UPDATE SET pre_actions = excluded.pre_actions
 )
 SELECT table_id FROM passed
 """
@@ -82,7 +89,7 @@ SELECT table_id FROM passed
 async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     """The tables that were written. Each of the others has a newer owner."""
     heads = (
-        (c.table_id, c.epoch, c.after_seq, c.seq, c.status, c.players, c.money, c.events)
+        (c.table_id, c.epoch, c.after_seq, c.seq, c.closed, c.summary, c.money, c.events)
         for c in commits
     )
     answers = (
@@ -95,22 +102,24 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         for c in commits
         for entry in c.outbox
     )
-    ends = [(c.table_id, event.hand_ended, event) for c in commits for event in c.hand_ends]
-    hands = ((id_, end.hand, end.first_seq, event.seq, event.time_ms) for id_, end, event in ends)
+    ends = [(c, event.hand_ended, event) for c in commits for event in c.hand_ends]
+    hands = ((c.table_id, end.hand, end.first_seq, e.seq, e.time_ms) for c, end, e in ends)
     players = (
-        (id_, end.hand, result.player_id, event.time_ms)
-        for id_, end, event in ends
+        (c.table_id, end.hand, result.player_id, event.time_ms, c.currency, result.rake)
+        for c, end, event in ends
         for result in end.results
     )
     snapshots = ((c.table_id, c.snapshot.SerializeToString()) for c in commits if c.snapshot)
+    chosen = ((c.table_id, c.pre_actions.SerializeToString()) for c in commits if c.pre_actions)
     passed = await db.fetch(
         _WRITE,
         *_columns(heads, 8),
         *_columns(answers, 5),
         *_columns(outbox, 3),
         *_columns(hands, 5),
-        *_columns(players, 4),
+        *_columns(players, 6),
         *_columns(snapshots, 2),
+        *_columns(chosen, 2),
     )
     return {row[0] for row in passed}
 

@@ -8,7 +8,6 @@ from google.protobuf.message import DecodeError
 
 from greekholdem.table.store import log
 from greekholdem.table.store.database import Database
-from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
 from greekholdem.wire.hands import HAND_EVENTS
 
@@ -18,8 +17,7 @@ _COLUMNS = "ended_ms, table_id, hand, first_seq, last_seq"
 
 # A row is keyed by its last event, so a hand ends in the first row at or past its own last.
 _READ = """
-SELECT (SELECT config FROM tables WHERE table_id = wanted.id),
-       ARRAY(SELECT events FROM log
+SELECT ARRAY(SELECT events FROM log
              WHERE table_id = wanted.id AND seq >= first_seq AND seq < last_seq ORDER BY seq)
        || ARRAY(SELECT events FROM log
                 WHERE table_id = wanted.id AND seq >= last_seq ORDER BY seq LIMIT 1)
@@ -118,7 +116,7 @@ async def spans(
     return [(row.pop("position"), HandSpan(**row)) for row in rows]
 
 
-def _hand(entry: Entry, config: bytes, rows: list[bytes]) -> FinishedHand | None:
+def _hand(entry: Entry, rows: list[bytes]) -> FinishedHand | None:
     first, last = entry.first_seq, entry.last_seq
     try:
         events = [event for row in rows for event in log.decode(row) if first <= event.seq <= last]
@@ -131,6 +129,6 @@ def _hand(entry: Entry, config: bytes, rows: list[bytes]) -> FinishedHand | None
     return FinishedHand(
         table_id=entry.table_id,
         hand=entry.hand,
-        config=TableConfig.FromString(config),
+        config=events[0].hand_started.config,
         events=[event for event in events if event.WhichOneof("fact") in HAND_EVENTS],
     )

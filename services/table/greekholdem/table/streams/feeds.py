@@ -49,6 +49,11 @@ class Feeds:
         """The tables that are watched here, and owned elsewhere."""
         return list(self._feeds.keys() - self._owned)
 
+    def watching(self) -> set[tuple[str, str]]:
+        """Each table and player that a stream here brings together."""
+        watches = (watch for feed in self._feeds.values() for watch in feed.watches)
+        return {(w.table_id, w.viewer.player_id) for w in watches if w.viewer.player_id}
+
     def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
         if table_id not in self._feeds:
             self._feeds[table_id] = _Feed(TableCards(table_id, self._peers))

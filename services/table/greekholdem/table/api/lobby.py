@@ -1,0 +1,184 @@
+"""`LobbyService`: finding a table, and templates."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+
+import structlog
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.batching import Batcher
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.table import requests
+from greekholdem.table.api.session import Floor
+from greekholdem.table.api.tables import VIEWERS
+from greekholdem.table.game import config, lobby
+from greekholdem.table.store import catalog, templates
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import lobby_pb2 as pb
+from greekholdem.v1.lobby_pb2_grpc import LobbyServiceServicer
+from greekholdem.v1.table_pb2 import SitRequest
+
+WATCH_INTERVAL_S = 0.5
+MAX_TABLES_PER_MESSAGE = 2000
+MAX_TABLES_PER_READ = 1000
+MAX_WAITING_READERS = 100_000
+MAX_QUICK_SEAT_ATTEMPTS = 10
+
+# A table stores each of these, so that it cannot seat a retry after another table has been tried.
+_TRY_ELSEWHERE = (
+    Reason.TABLE_FULL,
+    Reason.TABLE_CLOSED,
+    Reason.ALREADY_SEATED,
+    Reason.BUY_IN_OUT_OF_RANGE,
+)
+
+_log = structlog.get_logger()
+
+
+class Lobby(LobbyServiceServicer):
+    def __init__(self, db: Database, floor: Floor) -> None:
+        self._db = db
+        self._floor = floor
+        self._reads = Batcher(self._read_for_all, MAX_WAITING_READERS, MAX_WAITING_READERS)
+        self._stopping = False
+
+    def end_streams(self) -> None:
+        self._stopping = True
+
+    @allow(*VIEWERS)
+    async def ListTables(
+        self, request: pb.ListTablesRequest, context: Context
+    ) -> pb.ListTablesResponse:
+        size, wanted = fields.check_page_size(request.page_size), lobby.check_filter(request.filter)
+        after = fields.page_position(request.page_token) or 0
+        found: list[tuple[int, pb.TableSummary]] = []
+        while len(found) <= size and (
+            read := await catalog.listed(
+                self._db, after, MAX_TABLES_PER_READ, request.include_closed
+            )
+        ):
+            found += [(position, table) for position, table in read if lobby.fits(table, wanted)]
+            after = read[-1][0]
+        return pb.ListTablesResponse(
+            tables=[table for _, table in found[:size]], next_page_token=_next_page(found, size)
+        )
+
+    @allow(*VIEWERS)
+    async def WatchTables(
+        self, request: pb.WatchTablesRequest, context: Context
+    ) -> AsyncIterator[pb.WatchTablesResponse]:
+        wanted, loop = lobby.check_filter(request.filter), asyncio.get_running_loop()
+        sent: dict[str, pb.TableSummary] | None = None
+        while not self._stopping:
+            if current_caller().expires_at_s <= time.time():
+                raise Refusal(Reason.UNAUTHENTICATED, "the stream's token has expired")
+            now = {t.table_id: t for t in await self._reads.submit(None) if lobby.fits(t, wanted)}
+            changed = [t for table_id, t in now.items() if not sent or sent.get(table_id) != t]
+            removed = [table_id for table_id in sent or () if table_id not in now]
+            for at in range(
+                0, max(len(changed), len(removed), sent is None), MAX_TABLES_PER_MESSAGE
+            ):
+                part = slice(at, at + MAX_TABLES_PER_MESSAGE)
+                yield pb.WatchTablesResponse(tables=changed[part], removed_table_ids=removed[part])
+            sent = now
+            # All watchers wake together, and so share one read.
+            await asyncio.sleep(WATCH_INTERVAL_S - loop.time() % WATCH_INTERVAL_S)
+        raise Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
+
+    @allow(Role.PLAYER)
+    async def QuickSeat(
+        self, request: pb.QuickSeatRequest, context: Context
+    ) -> pb.QuickSeatResponse:
+        player_id = current_caller().subject
+        key = requests.request_key(player_id, request.request_id, "quick seat")
+        fields.check_currency(lobby.check_filter(request.filter).currency)
+        fields.check_amount("buy_in", request.buy_in)
+        fingerprint = requests.fingerprint_of(request)
+        tried: list[str] = []
+        while len(tried) < MAX_QUICK_SEAT_ATTEMPTS:
+            proposed = _pick(await self._reads.submit(None), request, tried)
+            table_id, first_fingerprint = await catalog.quick_seat_attempt(
+                self._db, key, len(tried), fingerprint, proposed
+            )
+            if first_fingerprint != fingerprint:
+                raise requests.reused_id()
+            if table_id is None:
+                break
+            sit = SitRequest(request_id=key.hex(), table_id=table_id, buy_in=request.buy_in)
+            try:
+                reply = await self._floor.node.ask(requests.Request.of(player_id, sit))
+            except Refusal as refusal:
+                if refusal.reason not in _TRY_ELSEWHERE:
+                    raise
+                tried.append(table_id)
+            else:
+                return pb.QuickSeatResponse(table_id=table_id, seat=reply.seat, seq=reply.seq)
+        raise Refusal(
+            Reason.NO_FITTING_TABLE, "no table with a free seat fits that filter and buy-in"
+        )
+
+    @allow(Role.ADMIN)
+    async def PutTemplate(
+        self, request: pb.PutTemplateRequest, context: Context
+    ) -> pb.PutTemplateResponse:
+        admin, template_id = current_caller().subject, request.template_id
+        key = requests.request_key(admin, request.request_id)
+        fingerprint = requests.fingerprint_of(request)
+        template = pb.Template(
+            template_id=fields.check_id("template_id", template_id),
+            config=config.complete(request.config),
+            retired=request.retired,
+            put_by=admin,
+            time_ms=self._floor.clock.now_ms(),
+        )
+        while not (put := await templates.put_by(self._db, key)):
+            last = await templates.newest(self._db, template_id)
+            for field in ("currency", "seats"):
+                if last and getattr(last.config, field) != getattr(template.config, field):
+                    raise Refusal(Reason.INVALID_FIELD, f"{field} cannot change between versions")
+            template.version = template.config.template_version = last.version + 1 if last else 1
+            template.config.template_id = template_id
+            await templates.add(self._db, template, key, fingerprint)
+        if put[1] != fingerprint:
+            raise requests.reused_id()
+        _log.info("staff action", action="put template", by=admin, template_id=template_id)
+        return pb.PutTemplateResponse(template=put[0])
+
+    @allow(Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    async def ListTemplates(
+        self, request: pb.ListTemplatesRequest, context: Context
+    ) -> pb.ListTemplatesResponse:
+        size = fields.check_page_size(request.page_size)
+        template_id = fields.check_text("template_id", request.template_id, fields.MAX_ID_CHARS)
+        after = fields.page_position(request.page_token) or 0
+        found = await templates.page(self._db, template_id, after, size + 1)
+        return pb.ListTemplatesResponse(
+            templates=[template for _, template in found[:size]],
+            next_page_token=_next_page(found, size),
+        )
+
+    async def _read_for_all(self, readers: list[None]) -> list[list[pb.TableSummary]]:
+        return [[table for _, table in await catalog.listed(self._db)]] * len(readers)
+
+
+def _pick(
+    tables: Sequence[pb.TableSummary], request: pb.QuickSeatRequest, tried: Collection[str]
+) -> str | None:
+    """At random, so that nobody can choose their opponents this way."""
+    fitting = [
+        table.table_id
+        for table in tables
+        if lobby.has_room(table)
+        and lobby.fits(table, request.filter)
+        and table.config.min_buy_in <= request.buy_in <= table.config.max_buy_in
+        and table.table_id not in tried
+    ]
+    return secrets.choice(fitting) if fitting else None
+
+
+def _next_page(found: Sequence[tuple[int, object]], size: int) -> str:
+    return fields.page_token(found[size - 1][0]) if len(found) > size else ""

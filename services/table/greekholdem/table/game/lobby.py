@@ -1,0 +1,65 @@
+"""A table as the lobby lists it, and which tables a filter or a template wants."""
+
+from collections.abc import Sequence
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_amount, check_currency
+from greekholdem.table.game.state import Table
+from greekholdem.v1.game_pb2 import TABLE_STATUS_OPEN, Structure
+from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary, Template
+
+HOUR_MS = 3_600_000
+
+
+def summary(table: Table) -> TableSummary:
+    listed = TableSummary(
+        table_id=table.table_id,
+        config=table.config,
+        status=table.status,
+        players=len(table.seats),
+        free_seats=0 if table.closing else len(table.free_seats()),
+        waiting=len(table.waiting_list),
+    )
+    if hands := table.recent_hands:
+        listed.average_pot = sum(pot for pot, _ in hands) // len(hands)
+        taken_ms = sum(duration_ms + table.config.hand_pause_ms for _, duration_ms in hands)
+        if sum(map(table.is_ready, table.seats.values())) > 1:
+            listed.hands_per_hour = HOUR_MS * len(hands) // max(taken_ms, 1)
+    return listed
+
+
+def check_filter(wanted: TableFilter) -> TableFilter:
+    if wanted.structure not in Structure.values():
+        raise Refusal(Reason.INVALID_FIELD, f"structure {wanted.structure} is not one that we play")
+    if wanted.currency:
+        check_currency(wanted.currency)
+    check_amount("min_small_blind", wanted.min_small_blind, least=0)
+    if wanted.max_small_blind:
+        check_amount("max_small_blind", wanted.max_small_blind, least=wanted.min_small_blind)
+    return wanted
+
+
+def fits(table: TableSummary, wanted: TableFilter) -> bool:
+    config = table.config
+    return (
+        wanted.structure in (0, config.structure)
+        and wanted.currency in ("", config.currency)
+        and config.small_blind >= wanted.min_small_blind
+        and config.small_blind <= (wanted.max_small_blind or config.small_blind)
+        and table.free_seats >= wanted.min_free_seats
+    )
+
+
+def has_room(table: TableSummary) -> bool:
+    return table.status == TABLE_STATUS_OPEN and table.free_seats > 0
+
+
+def needs_a_table(template: Template, tables: Sequence[TableSummary]) -> bool:
+    return not template.retired and not any(map(has_room, tables))
+
+
+def spare_tables(template: Template, tables: Sequence[TableSummary]) -> list[TableSummary]:
+    """The empty ones, but for the oldest if nobody could sit down without it."""
+    empty = [table for table in tables if not table.players and has_room(table)]
+    needed = needs_a_table(template, [table for table in tables if table.players])
+    return empty[1:] if needed else empty

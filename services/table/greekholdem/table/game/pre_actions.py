@@ -1,0 +1,41 @@
+"""Moves chosen ahead of their turn.
+
+They are secret, so they are not in the log. Each names the last event that its player saw, and
+holds only while nothing has changed for that player since. So none ever needs to be cleared.
+"""
+
+from greekholdem import engine
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game.records import Play
+from greekholdem.table.game.state import Table
+from greekholdem.v1 import table_pb2 as pb
+
+
+def choose(table: Table, player_id: str, request: pb.PreActRequest) -> None:
+    seat, play = table.seat_of(player_id).number, table.play
+    if request.action not in pb.PreAction.values() or request.seen_seq > table.seq:
+        raise Refusal(Reason.INVALID_FIELD, "action or seen_seq is not one that exists")
+    if request.action:
+        if not play or seat not in play.hand.live or not play.hand.stacks[seat]:
+            raise Refusal(Reason.NOT_YOUR_TURN, "you have no turn to come in this hand")
+        if not _current(play, seat, request):
+            raise Refusal(Reason.STALE_TURN, "the bet has changed, or you have acted, since then")
+        owed = min(play.hand.round.bet - play.hand.bets[seat], play.hand.stacks[seat])
+        if request.action == pb.PRE_ACTION_CALL and request.call != owed:
+            raise Refusal(Reason.WRONG_AMOUNT, f"a call adds {owed}, not {request.call}")
+    table.pre_actions[seat] = request
+
+
+def chosen_move(table: Table, play: Play, due: engine.Turn) -> engine.Move | None:
+    request = table.pre_actions.get(due.seat)
+    if request is None or not request.action or not _current(play, due.seat, request):
+        return None
+    if not due.call:
+        return engine.Move.CHECK
+    if request.action == pb.PRE_ACTION_CHECK_FOLD:
+        return engine.Move.FOLD
+    return engine.Move.CALL if due.call <= request.call else None
+
+
+def _current(play: Play, seat: int, request: pb.PreActRequest) -> bool:
+    return request.seen_seq >= max(play.bet_seq, play.acted_seqs.get(seat, 0))

@@ -1,0 +1,66 @@
+"""The parts of a table's state. Only `Table.apply` changes what the log records of them."""
+
+from dataclasses import dataclass, field
+
+from greekholdem import engine
+from greekholdem.v1 import dealing_pb2, game_pb2
+from greekholdem.v1 import events_pb2 as ev
+
+
+@dataclass(slots=True)
+class Seat:
+    number: int
+    player_id: str
+    sitting: int
+    stack: int = 0
+    pending_chips: int = 0
+    open_buy_ins: dict[int, ev.BuyInRequested] = field(default_factory=dict)
+    top_up_to: int = 0
+    sitting_out: bool = False
+    sitting_out_at_big_blind: bool = False
+    waiting: bool = True  # for the big blind
+    leaving: bool = False
+    commitment: bytes = b""
+    timeouts: int = 0  # in a row
+    time_bank_ms: int = 0
+    idle_since_ms: int = 0
+
+    @property
+    def reserved(self) -> bool:
+        return self.sitting in self.open_buy_ins
+
+
+@dataclass(slots=True)
+class Play:
+    """A hand that has been dealt."""
+
+    started: ev.HandStarted
+    first_seq: int
+    started_ms: int
+    hand: engine.Hand
+    facts: list[engine.Fact] = field(default_factory=list)
+    turns: int = 0
+    turn: game_pb2.Turn | None = None
+    clock_ms: int = 0  # how long that turn's clock runs
+    had_disconnect_time: set[int] = field(default_factory=set)
+    bet_seq: int = 0  # the last event that changed the bet, or began a street
+    acted_seqs: dict[int, int] = field(default_factory=dict)  # each seat's last move
+    board: list[dealing_pb2.Card] = field(default_factory=list)
+    odds_board: int = 0  # the size of the board when odds were last shown
+    shown: dict[int, list[dealing_pb2.Card]] = field(default_factory=dict)
+    # Never in the log. After a failover the dealer is asked for them again.
+    hole_cards: list[dealing_pb2.HoleCards] = field(default_factory=list, compare=False, repr=False)
+
+
+@dataclass(slots=True)
+class Deal:
+    """One attempt to deal, from the request for its seal until it is burned or its hand ends."""
+
+    request: ev.SealRequested
+    seats: frozenset[int]
+    seal: dealing_pb2.Seal | None = None
+    closed: ev.RevealsClosed | None = None
+    play: Play | None = None
+    # These two are not in the log. After a failover the players reveal again, and are not blamed.
+    reveals: dict[int, ev.Reveal] = field(default_factory=dict, compare=False)
+    interrupted: bool = field(default=False, compare=False)

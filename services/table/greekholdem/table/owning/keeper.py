@@ -1,0 +1,37 @@
+"""Keeps each template's tables open, current, and no more than are needed.
+
+Every node does this, with no leader. A template's next table is opened under a key made of how
+many it has had, so nodes that see the same need open one table between them.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+
+from greekholdem.table.clock import Clock
+from greekholdem.table.game import lobby, seats
+from greekholdem.table.owning.owner import Owner
+from greekholdem.table.requests import request_key
+from greekholdem.table.store import catalog, templates
+from greekholdem.table.store.database import Database
+
+
+async def keep_templates(db: Database, clock: Clock, owners: Mapping[str, Owner]) -> None:
+    # The counts come first: one that is stale then makes a key that is taken, and does no harm.
+    in_force = await templates.in_force(db)
+    tables = defaultdict(list)
+    for _, table in await catalog.listed(db) if in_force else ():
+        tables[table.config.template_id].append(table)
+    for template, opened in in_force:
+        its_tables = tables[template.template_id]
+        for table in its_tables:
+            owner = owners.get(table.table_id)
+            if owner and owner.table.config.template_version < template.version:
+                owner.table.next_config = template.config
+                owner.tick()
+        for table in lobby.spare_tables(template, its_tables):
+            if owner := owners.get(table.table_id):
+                owner.decide(partial(seats.close_if_deserted, owner.table))
+        if lobby.needs_a_table(template, its_tables):
+            key = request_key("", template.template_id, f"table {opened + 1}")
+            await catalog.create(db, template.config, clock.now_ms(), key)

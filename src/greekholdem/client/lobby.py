@@ -1,0 +1,82 @@
+"""The lobby's calls, for one caller."""
+
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+import grpc
+
+from greekholdem.client.retries import Caller, Retries, new_request_id
+from greekholdem.runtime.channels import bearer
+from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.fields import check_amount
+from greekholdem.v1 import lobby_pb2 as pb
+from greekholdem.v1.game_pb2 import TableConfig
+
+if TYPE_CHECKING:
+    from greekholdem.v1.lobby_pb2_grpc import LobbyServiceAsyncStub
+
+
+class Lobby:
+    def __init__(self, stub: "LobbyServiceAsyncStub", call: Caller) -> None:
+        self._stub = stub
+        self._call = call
+
+    async def tables(
+        self, wanted: pb.TableFilter | None = None, *, include_closed: bool = False
+    ) -> AsyncIterator[pb.TableSummary]:
+        request = pb.ListTablesRequest(filter=wanted, include_closed=include_closed)
+        while True:
+            page = await self._call(self._stub.ListTables, request)
+            for table in page.tables:
+                yield table
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def watch(
+        self, wanted: pb.TableFilter | None = None
+    ) -> AsyncIterator[dict[str, pb.TableSummary]]:
+        """The open tables that fit, by id: now, and again after each change."""
+        retries = Retries(self._call.credential, self._call.patience_s)
+        while True:
+            metadata = bearer(await self._call.credential.current())
+            call = self._stub.WatchTables(pb.WatchTablesRequest(filter=wanted), metadata=metadata)
+            tables: dict[str, pb.TableSummary] = {}
+            try:
+                async for change in call:
+                    retries.worked()
+                    tables = tables | {table.table_id: table for table in change.tables}
+                    for table_id in change.removed_table_ids:
+                        del tables[table_id]
+                    yield tables
+            except grpc.aio.AioRpcError as error:
+                await retries.pause(Refusal.from_rpc(error))
+            finally:
+                call.cancel()
+
+    async def quick_seat(self, wanted: pb.TableFilter, buy_in: int) -> str:
+        """Gives the table's id. `Player.quick_seat` also takes the seat up."""
+        request = pb.QuickSeatRequest(
+            request_id=new_request_id(), filter=wanted, buy_in=check_amount("buy_in", buy_in)
+        )
+        return (await self._call(self._stub.QuickSeat, request)).table_id
+
+    async def put_template(
+        self, template_id: str, config: TableConfig, *, retired: bool = False
+    ) -> pb.Template:
+        """For admins. Gives the new version."""
+        request = pb.PutTemplateRequest(
+            request_id=new_request_id(), template_id=template_id, config=config, retired=retired
+        )
+        return (await self._call(self._stub.PutTemplate, request)).template
+
+    async def templates(self, template_id: str = "") -> AsyncIterator[pb.Template]:
+        """For staff: the newest version of each, or every version of one."""
+        request = pb.ListTemplatesRequest(template_id=template_id)
+        while True:
+            page = await self._call(self._stub.ListTemplates, request)
+            for template in page.templates:
+                yield template
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token

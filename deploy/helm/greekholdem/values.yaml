@@ -1,0 +1,82 @@
+# Only `image.registry`, `auth` and `publicTls` have no default. The chart makes no secret itself,
+# so that none passes through Helm's release records.
+
+image:
+  # Images are <registry>/greekholdem-<service>:<tag>.
+  registry: ""
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+auth:
+  issuer: ""
+  audience: greekholdem
+  # One of these two: the provider's key set, or its public key in PEM form.
+  jwksUrl: ""
+  publicKey: ""
+  # Which value of which claim grants which role, such as {groups: {customers: player}}.
+  roles: {}
+
+# One of these two. Between the services, mutual TLS is always on.
+publicTls:
+  # A TLS secret for the names by which clients call the table, wallet and dealer services.
+  secret: ""
+  # A mesh encrypts, so the public ports are plain.
+  byMesh: false
+
+secrets:
+  # With the keys dealer, table, wallet (PostgreSQL URLs) and redis.
+  urls: greekholdem-urls
+  # The folder that `greekholdem keys init` makes.
+  dealerKeys: greekholdem-dealer-keys
+  # Followed by each service's name. With the keys tls.crt, tls.key and ca.crt.
+  internalTlsPrefix: greekholdem-tls-
+
+networkPolicy:
+  enabled: true
+  # Who may reach the public ports, and who the metrics: lists of NetworkPolicy peers.
+  # An empty list admits nobody.
+  clients:
+    - podSelector: {}
+  monitoring:
+    - podSelector: {}
+  # Where pods may connect besides each other. Add `to` to narrow each rule.
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    - ports: [{port: 5432}]
+    - ports: [{port: 6379}]
+    - ports: [{port: 443}]
+
+# Any of these may be set again under a service.
+defaults:
+  # Used only with autoscaling off.
+  replicas: 2
+  autoscaling:
+    enabled: true
+    minReplicas: 2
+    maxReplicas: 4
+    cpuPercent: 60
+  # A process uses one core at most. It has no CPU limit, because a throttled node loses its lease.
+  resources:
+    requests: {cpu: 500m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  service:
+    type: ClusterIP
+    annotations: {}
+  # More variables, such as {GREEKHOLDEM_LOG_LEVEL: debug}.
+  env: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+services:
+  table:
+    autoscaling:
+      maxReplicas: 8
+    resources:
+      requests: {cpu: "1", memory: 512Mi}
+      limits: {memory: 2Gi}
+  wallet: {}
+  dealer: {}
+  settlement: {}

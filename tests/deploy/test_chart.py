@@ -86,7 +86,7 @@ async def dry_run(tmp_path_factory):
             f"--secure-port={port}",
             *"""--bind-address=127.0.0.1 --advertise-address=127.0.0.1
             --endpoint-reconciler-type=none --tls-cert-file=crt --tls-private-key-file=key
-            --token-auth-file=tokens --service-account-key-file=key
+            --token-auth-file=tokens --service-account-key-file=crt
             --service-account-signing-key-file=key --service-account-issuer=https://127.0.0.1
             --service-cluster-ip-range=10.0.0.0/24""".split(),  # noqa: SIM905
         ]

@@ -48,16 +48,17 @@ SELECT head.* FROM (SELECT id FROM tables LIMIT $2) AS page, LATERAL (
 ORDER BY head.table_id
 """
 
-# Times pick the first and last hand, so what lies between is a whole stretch of the chain.
-_STRETCH = """
+# Times pick the nearest hand outside each end. So what lies between is a whole stretch of the
+# chain, and a hand whose first seal has been removed is still listed.
+_STRETCH = f"""
 SELECT * FROM attempts
 WHERE table_id = $1 AND (hand > $2 OR attempt > $3)
-  AND hand >= (SELECT greatest(hand, $2) FROM seals
-               WHERE table_id = $1 AND attempt = 1 AND sealed_at >= $4
-               ORDER BY sealed_at, hand LIMIT 1)
-  AND hand <= (SELECT hand FROM seals
-               WHERE table_id = $1 AND attempt = 1 AND sealed_at < $5
-               ORDER BY sealed_at DESC, hand DESC LIMIT 1)
+  AND hand >= greatest($2, (SELECT hand + 1 FROM seals
+                            WHERE table_id = $1 AND attempt = 1 AND sealed_at < $4
+                            ORDER BY sealed_at DESC, hand DESC LIMIT 1))
+  AND hand <= least({MAX_HAND}, (SELECT hand - 1 FROM seals
+                                 WHERE table_id = $1 AND attempt = 1 AND sealed_at >= $5
+                                 ORDER BY sealed_at, hand LIMIT 1))
 ORDER BY hand, attempt LIMIT $6
 """
 

@@ -8,10 +8,10 @@ Play goes on meanwhile, so the order of reading is what tells a loss from a hand
   then closed, so the log and the ledger must have whatever the page shows as closed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from greekholdem.auditor.payouts import check_payouts
+from greekholdem.auditor.payouts import check_jackpot_payout, check_payouts
 from greekholdem.auditor.report import Report
 from greekholdem.auditor.sources import Scope, Sources
 from greekholdem.fairness import PublicKeys, seal_hash
@@ -22,7 +22,7 @@ from greekholdem.receipts.checkpoint_file import check_checkpoint
 from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
 from greekholdem.v1.wallet_pb2 import Transaction
-from greekholdem.wire.hands import hand_record, ledger_key
+from greekholdem.wire.hands import hand_record, jackpot_key, ledger_key
 
 
 class Audit:
@@ -62,12 +62,14 @@ class Audit:
             cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
             hands = await self._sources.hands(cut)
             ledger = await self._sources.settlements([ledger_key(h) for h in hands.values()])
+            if hits := [key for hand in hands.values() if (key := jackpot_key(hand))]:
+                ledger |= await self._sources.settlements(hits)
             for attempt in page:
                 seal = attempt.seal
                 self._follow(attempt)
                 hand = hands.get((seal.table_id, seal.hand))
                 try:
-                    self._check(attempt, keys, hand, ledger.get(ledger_key(hand)) if hand else None)
+                    self._check(attempt, keys, hand, ledger)
                 except CheckFailed as failure:
                     report.add_problem(Problem(seal.table_id, seal.hand, failure))
             progress(report.hands + report.voided + report.pending)
@@ -111,7 +113,7 @@ class Audit:
         attempt: Attempt,
         keys: PublicKeys,
         hand: FinishedHand | None,
-        posted: Transaction | None,
+        ledger: Mapping[str, Transaction],
     ) -> None:
         if attempt.closing is None or hand is None:
             check_attempt(attempt, keys)
@@ -126,7 +128,14 @@ class Audit:
         ended = hand.events[-1].hand_ended
         if ended.record_hash != attempt.closing.record_hash:
             raise CheckFailed(Check.RECORD, "the log names another record than the dealer signed")
-        check_payouts(record, ended, posted)
+        check_payouts(record, ended, ledger.get(ledger_key(hand)))
+        if key := jackpot_key(hand):
+            span = self._spans.get(hand.table_id, HandSpan())
+            queued = 0 < span.first_unsettled <= ended.jackpot_settlement
+            if key in ledger:
+                check_jackpot_payout(ended, ledger[key])
+            elif not queued and (span.closed or hand.hand <= span.last_hand):
+                raise CheckFailed(Check.PAYOUT, f"the ledger has no jackpot under {key!r}")
 
     def _check_in_flight(self, attempt: Attempt, hand: FinishedHand | None) -> None:
         span = self._spans.get(attempt.seal.table_id, HandSpan())

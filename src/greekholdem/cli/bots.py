@@ -46,6 +46,9 @@ def bots(
     hands: Hands = 100,
     structure: Betting = Structure.CLASSIC,
     rake_bps: RakeBps = 0,
+    jackpot: Annotated[
+        bool, typer.Option("--jackpot", help="Feed the bad-beat jackpot from the rake.")
+    ] = False,
     receipts: Receipts = None,
     as_json: AsJson = False,
     table_address: TableAddresses = None,
@@ -57,14 +60,18 @@ def bots(
 ) -> None:
     """Open tables, let bots play, and cash out. Exits 1 if money or a receipt is wrong."""
     from greekholdem.cli.screen import hand_counter, show_failed_receipts, show_tally
+    from greekholdem.client import Jackpot
     from greekholdem.client.bots import Plan, Venue, play
 
+    if jackpot and not rake_bps:
+        raise typer.BadParameter("the jackpot is fed from the rake: give --rake-bps too")
+    terms = Jackpot(min_players=min(players, 4)) if jackpot else None
     issuer = read_issuer(issuer_key, jwt_issuer, jwt_audience) if issuer_key else None
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, issuer=issuer)
     if target.issuer is None or not target.wallets:
         raise typer.BadParameter("a remote stack needs --wallet-address and --issuer-key too")
     venue = Venue(target.tables, target.wallets, target.issuer, target.tls)
-    plan = Plan(tables, players, hands, structure.value, rake_bps, receipts)
+    plan = Plan(tables, players, hands, structure.value, rake_bps, receipts, terms)
     if data is None:
         run_or_stop(_knock(target))
     with hand_counter(hands, quiet=as_json) as progress:

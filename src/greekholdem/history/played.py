@@ -24,6 +24,7 @@ class PlayedHand:
     number: int | None = None
     currency: str | None = None
     started_at: datetime | None = None
+    template: str | None = None
     # It was stopped after its last fact, and every bet went back.
     voided: bool = False
     # Where `tell` puts the decimal point: with 2, an amount of 150 reads 1.50.

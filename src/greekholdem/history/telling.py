@@ -22,6 +22,8 @@ from greekholdem.engine import (
     Shown,
     Turn,
     best_five,
+    jackpot_drop,
+    jackpot_shares,
     shown_category,
 )
 from greekholdem.history.played import PlayedHand
@@ -68,6 +70,8 @@ class _Teller:
             place.append(f"Hand {played.number}")
         if table := played.table_name or played.table_id:
             place.append(f"Table {table}")
+        if played.template:
+            place.append(f"Template {played.template}")
         if played.started_at:
             place.append(f"{played.started_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC")
         if place:
@@ -146,6 +150,10 @@ class _Teller:
         if self.played.voided:
             yield "The hand was voided, and every bet went back"
         elif due is None:
+            if drop := jackpot_drop(self.hand):
+                yield f"  Of the rake, {self._chips(drop)} goes to the jackpot"
+            for seat, bps in jackpot_shares(self.hand).items():
+                yield f"  Bad beat: {self._name(seat)} wins {bps / 100:g}% of the jackpot"
             yield "Stacks"
             for seat, stack in sorted(self.hand.stacks.items()):
                 won = stack - self.played.stacks[seat]

@@ -4,7 +4,16 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, time
 from typing import TypeAlias
 
-from greekholdem.engine import Acted, BoardDealt, Hand, Move, Mucked, Shown
+from greekholdem.engine import (
+    Acted,
+    BoardDealt,
+    Hand,
+    Move,
+    Mucked,
+    Shown,
+    jackpot_drop,
+    jackpot_shares,
+)
 from greekholdem.history.played import UNKNOWN_CARD, PlayedHand
 from greekholdem.history.variants import variant_of
 
@@ -44,6 +53,10 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
     if rules.rake_bps:
         yield "_rake_bps", rules.rake_bps
         yield "_rake_cap", rules.rake_cap
+    if rules.jackpot and end.due is None and not played.voided:
+        yield "_jackpot_drop", jackpot_drop(end)
+        if shares := jackpot_shares(end):
+            yield "_jackpot_bps", [shares.get(seat, 0) for seat in seats]
 
     yield "seats", list(seats)
     if played.names:
@@ -51,6 +64,7 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
     yield "hand", played.number
     yield "_table_name", played.table_name
     yield "_table_id", played.table_id
+    yield "_template", played.template
     if played.currency:
         yield "currency", played.currency
         yield "_amounts", "minor units"

@@ -1,6 +1,7 @@
 """Reads a receipt from JSON. Whether it is true is for the verifier to say."""
 
 from collections.abc import Callable
+from dataclasses import fields
 
 from greekholdem.engine import (
     Acted,
@@ -10,6 +11,7 @@ from greekholdem.engine import (
     BoardDealt,
     Card,
     Fact,
+    JackpotTerms,
     Move,
     Mucked,
     PotAwarded,
@@ -33,6 +35,7 @@ from greekholdem.fairness import (
 from greekholdem.fairness.proof import BurnedSeal, Proof
 from greekholdem.fairness.signing import KEY_ID_BYTES, SIGNATURE_BYTES
 from greekholdem.receipts import strict_json
+from greekholdem.receipts.jackpot import JackpotResult
 from greekholdem.receipts.receipt import Receipt, Viewer, Witness
 from greekholdem.receipts.record import HandRecord, RecordedSeat
 from greekholdem.receipts.strict_json import MAX_NUMBER, Node
@@ -60,6 +63,7 @@ def _receipt(node: Node) -> Receipt:
         viewer=None if viewer.is_null else viewer.object(_viewer),
         record=node["record"].object(_record),
         nets=node["nets"].each(lambda n: (n["seat"].number(), n["net"].number(-MAX_NUMBER))),
+        jackpot=node["jackpot"].object(_jackpot_result),
         public_cards=node["public_cards"].each(_open_card),
         proof=Proof(
             burned=node["burned"].each(_burned),
@@ -150,10 +154,25 @@ def _rules(node: Node) -> Rules:
     small_blind, big_blind, small_bet, big_bet, ante, bps = (node[name].number() for name in names)
     cap = node["rake_cap"]
     rake_cap = None if cap.is_null else cap.number()
+    jackpot = None if node["jackpot"].is_null else node["jackpot"].object(_jackpot_terms)
+    stakes = small_blind, big_blind, small_bet, big_bet, ante
     try:
-        return Rules(structure, small_blind, big_blind, small_bet, big_bet, ante, bps, rake_cap)
+        return Rules(structure, *stakes, bps, rake_cap, jackpot=jackpot)
     except ValueError as error:
         node.refuse(f"are impossible: {error}")
+
+
+def _jackpot_terms(node: Node) -> JackpotTerms:
+    terms = [node[field.name].number() for field in fields(JackpotTerms)]
+    try:
+        return JackpotTerms(*terms)
+    except ValueError as error:
+        node.refuse(f"is impossible: {error}")
+
+
+def _jackpot_result(node: Node) -> JackpotResult:
+    shares = node["shares"].each(lambda n: (n["seat"].number(), n["bps"].number()))
+    return JackpotResult(node["drop"].number(), shares)
 
 
 def _seat_and_amount(node: Node) -> tuple[int, int]:

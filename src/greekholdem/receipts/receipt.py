@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from greekholdem.engine import BoardDealt, Shown
 from greekholdem.fairness import OpenCard, Seal
 from greekholdem.fairness.proof import Proof
+from greekholdem.receipts.jackpot import JackpotResult, jackpot_result
 from greekholdem.receipts.record import HandRecord, nets
 
 
@@ -32,6 +33,7 @@ class Receipt:
     proof: Proof
     public_cards: tuple[OpenCard, ...]  # as the record's facts name them
     nets: tuple[tuple[int, int], ...]  # each seat with the chips that it won
+    jackpot: JackpotResult
     viewer: Viewer | None  # None for a spectator
     witnesses: tuple[Witness, ...]
 
@@ -51,4 +53,5 @@ def build_receipt(
     if not salts.keys() >= set(public):
         raise ValueError("a card of the board, or one that was shown, came without its salt")
     opened = tuple(OpenCard(card, salts[card]) for card in public)
-    return Receipt(record, proof, opened, tuple(nets(record).items()), viewer, tuple(witnesses))
+    won = tuple(nets(record).items())
+    return Receipt(record, proof, opened, won, jackpot_result(record), viewer, tuple(witnesses))

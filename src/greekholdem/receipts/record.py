@@ -1,6 +1,6 @@
 """A hand's public record, and the hash of it that the dealer signs."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 from greekholdem.engine import (
@@ -61,6 +61,7 @@ def rules_hash(rules: Rules, currency: str) -> bytes:
         rules.rake_bps,
         b"" if rules.rake_cap is None else rules.rake_cap,
         numbers(*(number for pair in rules.seat_antes for number in pair)),
+        *([numbers(*astuple(rules.jackpot))] if rules.jackpot else ()),
     )
 
 

@@ -11,6 +11,7 @@ from greekholdem.fairness import Cut, OpenCard, PublicKeys, Seal
 from greekholdem.fairness.proof import Proof
 from greekholdem.receipts import checks
 from greekholdem.receipts.checks import Check, CheckFailed
+from greekholdem.receipts.jackpot import jackpot_result
 from greekholdem.receipts.receipt import Receipt
 from greekholdem.receipts.record import nets
 from greekholdem.receipts.replay import check_play
@@ -41,6 +42,8 @@ def verify(receipt: Receipt, keys: PublicKeys) -> Verdict:
     check_play(record, {viewer.seat: [card for card, _ in viewer.cards]} if viewer else {})
     if receipt.nets != tuple(nets(record).items()):
         raise CheckFailed(Check.PAYOUT, "the nets are not what the hand's facts add up to")
+    if receipt.jackpot != jackpot_result(record):
+        raise CheckFailed(Check.PAYOUT, "the jackpot's drop or shares are not what the rules give")
     return _weigh_witnesses(receipt, keys)
 
 

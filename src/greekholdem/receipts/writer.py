@@ -30,6 +30,10 @@ def write_receipt(receipt: Receipt) -> bytes:
         "viewer": _viewer(receipt.viewer) if receipt.viewer else None,
         "record": _record(receipt.record),
         "nets": [{"seat": seat, "net": net} for seat, net in receipt.nets],
+        "jackpot": {
+            "drop": receipt.jackpot.drop,
+            "shares": [{"seat": seat, "bps": bps} for seat, bps in receipt.jackpot.shares],
+        },
         "public_cards": [_card(card) for card in receipt.public_cards],
         "burned": [_burned(burned) for burned in proof.burned],
         "seal": _seal(proof.seal),
@@ -103,6 +107,7 @@ def _record(record: HandRecord) -> dict[str, Any]:
             "ante": rules.ante,
             "rake_bps": rules.rake_bps,
             "rake_cap": rules.rake_cap,
+            "jackpot": asdict(rules.jackpot) if rules.jackpot else None,
         },
         "button": record.button,
         "seats": [asdict(seat) for seat in record.seats],

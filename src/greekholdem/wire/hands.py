@@ -22,6 +22,7 @@ HAND_EVENTS = frozenset(
         "board_dealt",
         "cards_shown",
         "cards_mucked",
+        "odds_shown",
         "pot_awarded",
         "hand_ended",
     }
@@ -48,6 +49,9 @@ def played_hand(
         number=started.hand,
         currency=config.currency,
         started_at=datetime.fromtimestamp(events[0].time_ms / 1000, UTC),
+        template=f"{config.template_id}, version {config.template_version}"
+        if config.template_id
+        else None,
         voided=events[-1].hand_ended.voided,
     )
 
@@ -71,6 +75,11 @@ def hand_record(hand: FinishedHand, seal_hash: bytes) -> HandRecord:
 
 def ledger_key(hand: FinishedHand) -> str:
     return f"{hand.table_id}/{hand.events[-1].hand_ended.settlement}"
+
+
+def jackpot_key(hand: FinishedHand) -> str | None:
+    number = hand.events[-1].hand_ended.jackpot_settlement
+    return f"{hand.table_id}/{number}" if number else None
 
 
 def public_cards(hand: FinishedHand) -> tuple[OpenCard, ...]:

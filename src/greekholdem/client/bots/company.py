@@ -67,6 +67,7 @@ def _config(number: int) -> TableConfig:
         structure=_STRUCTURES[(number - 1) % len(_STRUCTURES)],
         small_blind=SMALL_BLIND,
         seats=SEATS,
+        return_window_ms=0,
     )
 
 

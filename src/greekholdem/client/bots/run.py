@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from greekholdem.client import Client, Reason, Refusal, Seat, TableConfig
+from greekholdem.client import Client, Jackpot, Reason, Refusal, Seat, TableConfig
 from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.clerk import Clerk
 from greekholdem.client.bots.jobs import together
@@ -38,6 +38,7 @@ class Plan:
     structure: str = "classic"
     rake_bps: int = 0
     receipts: Path | None = None  # The folder for every bot's receipts.
+    jackpot: Jackpot | None = None
 
     def config(self, name: str) -> TableConfig:
         return TableConfig(
@@ -51,6 +52,7 @@ class Plan:
             action_timeout_ms=ACTION_TIMEOUT_MS,
             reveal_timeout_ms=REVEAL_TIMEOUT_MS,
             hand_pause_ms=0,
+            jackpot=self.jackpot,
         )
 
 
@@ -108,6 +110,7 @@ class _Run:
         tally = self._tally
         if tally.hands < self._plan.hands:
             raise Refusal(Reason.TABLE_CLOSED, f"the tables were closed after {tally.hands} hands")
+        tally.jackpot -= sum(await together(*map(self._jackpot_paid, tally.jackpot_keys)))
         tally.final_balances = sum(await together(*map(self._settled, self._bots)))
         tally.deposited = sum(bot.deposited for bot in self._bots)
         tally.actions = sum(bot.actions for bot in self._bots)
@@ -193,6 +196,18 @@ class _Run:
                     await together(*map(self._close, self._table_ids))
                 else:
                     await together(*map(self._settled, self._bots))
+
+    async def _jackpot_paid(self, key: str) -> int:
+        """Only the ledger knows what the jackpot held when it was hit."""
+        give_up_at_s = time.monotonic() + PATIENCE_S
+        while True:
+            try:
+                posted = await self._admin.wallet.transaction(key, "settlement")
+                return sum(leg.amount for leg in posted.transaction.legs if leg.amount > 0)
+            except Refusal as refusal:
+                if refusal.reason is not Reason.NOT_FOUND or time.monotonic() > give_up_at_s:
+                    raise
+            await asyncio.sleep(POLL_INTERVAL_S)
 
     async def _settled(self, bot: Bot) -> int:
         """The bot's balance, once the wallet shows nothing of its at a table."""

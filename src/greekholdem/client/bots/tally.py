@@ -34,7 +34,8 @@ class Tally:
     deposited: int = 0
     final_balances: int = 0
     rake: int = 0
-    jackpot: int = 0  # No table has a jackpot, so none changes.
+    jackpot: int = 0  # Its net change.
+    jackpot_keys: list[str] = field(default_factory=list)  # Of the settlements that paid it.
     receipts_verified: int = 0
     receipts_failed: int = 0
     longest_stall_s: float = 0.0
@@ -93,6 +94,9 @@ class Scorer:
         shown = [result.category for result in end.results if result.category]
         tally.hands += 1
         tally.rake += end.rake
+        tally.jackpot += end.jackpot_drop
+        if end.jackpot_settlement:
+            tally.jackpot_keys.append(f"{self._table.table_id}/{end.jackpot_settlement}")
         tally.showdowns += bool(shown)
         tally.side_pots += len(pots) - 1
         tally.split_pots += sum(len(pot.shares) > 1 for pot in pots)

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich import progress
@@ -95,6 +95,7 @@ def show_tally(tally: Tally) -> None:
         "Deposited": _money(tally.deposited),
         "Back in wallets": _money(tally.final_balances),
         "Rake": _money(tally.rake),
+        **({"Jackpot": _money(tally.jackpot)} if tally.jackpot else {}),
         "Unaccounted for": _money(tally.unaccounted),
     }
     both = Table.grid(padding=(0, 6))
@@ -110,6 +111,15 @@ def show_tally(tally: Tally) -> None:
         show_failed_receipts(tally)
     else:
         _verdict(True, f"The bots verified {_count(tally.receipts_verified, 'receipt')}.")
+
+
+def show_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold", no_wrap=heading == "Table")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    _out.print(table)
 
 
 def show_failed_receipts(tally: Tally) -> None:

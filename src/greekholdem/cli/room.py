@@ -1,0 +1,202 @@
+"""`greekholdem tables`, `templates` and `rake`: running the room."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from greekholdem.cli.period import Since, Until, period_ms
+from greekholdem.cli.stopping import run_or_stop
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.engine import Structure
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from greekholdem.client import Client, TableConfig
+    from greekholdem.v1.books_pb2 import PlayerRake
+    from greekholdem.v1.lobby_pb2 import TableSummary, Template
+
+T = TypeVar("T")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON list, and nothing else.")]
+ConfigFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A TOML file with the fields of TableConfig.")
+]
+TemplateId = Annotated[str, typer.Argument(metavar="ID", help="The template.")]
+
+tables = typer.Typer(help="List, open and close tables.", no_args_is_help=True)
+templates = typer.Typer(help="Keep tables open from versioned templates.", no_args_is_help=True)
+
+
+@tables.command("list")
+def list_tables(
+    data: Data = None,
+    structure: Annotated[Structure | None, typer.Option(case_sensitive=False)] = None,
+    currency: Annotated[str, typer.Option(metavar="CODE")] = "",
+    min_small_blind: Annotated[int, typer.Option(metavar="N", min=0, max=10**15)] = 0,
+    max_small_blind: Annotated[int, typer.Option(metavar="N", min=0, max=10**15)] = 0,
+    min_free_seats: Annotated[int, typer.Option(metavar="N", min=0, max=10)] = 0,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print the lobby."""
+    from greekholdem.client import TableFilter
+    from greekholdem.v1 import game_pb2
+
+    wanted = TableFilter(
+        structure=game_pb2.Structure.Value(
+            f"STRUCTURE_{structure.name if structure else 'UNSPECIFIED'}"
+        ),
+        currency=currency.strip().upper(),
+        min_small_blind=min_small_blind,
+        max_small_blind=max_small_blind,
+        min_free_seats=min_free_seats,
+    )
+
+    async def listed(client: "Client") -> "list[TableSummary]":
+        return [table async for table in client.tables(wanted)]
+
+    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    rows = (
+        (
+            *(t.table_id, t.config.name, _game(t.config)),
+            game_pb2.TableStatus.Name(t.status).removeprefix("TABLE_STATUS_").lower(),
+            *(f"{t.players}/{t.config.seats}", t.waiting, t.average_pot, t.hands_per_hour),
+        )
+        for t in found
+    )
+    headings = ("Table", "Name", "Game", "Status", "Seats", "Waiting", "Mean pot", "Hands/h")
+    _print(found, as_json, headings, rows)
+
+
+@tables.command("open")
+def open_table(
+    file: ConfigFile,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Open one table, and print its id."""
+    config = _read(file)
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    typer.echo(_as_admin(target, lambda client: client.open_table(config)))
+
+
+@tables.command("close")
+def close_table(
+    table_id: Annotated[str, typer.Argument(metavar="ID", help="The table.")],
+    data: Data = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="For the staff log.")] = "",
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Let the hand in play finish, then send every stack home."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    _as_admin(target, lambda client: client.close_table(table_id, reason))
+    typer.echo("The table closes when the hand in play has ended.")
+
+
+@templates.command("put")
+def put_template(
+    template_id: TemplateId,
+    file: ConfigFile,
+    data: Data = None,
+    retired: Annotated[bool, typer.Option("--retired", help="Open no more tables.")] = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Create a template, or its next version. Its tables follow from their next hand."""
+    config = _read(file)
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    put = _as_admin(target, lambda c: c.lobby.put_template(template_id, config, retired=retired))
+    typer.echo(f"Stored as version {put.version}.")
+
+
+@templates.command("list")
+def list_templates(
+    template_id: Annotated[str, typer.Argument(metavar="[ID]", help="List its versions.")] = "",
+    data: Data = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print every template's newest version, or every version of one."""
+
+    async def listed(client: "Client") -> "list[Template]":
+        return [template async for template in client.lobby.templates(template_id)]
+
+    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    rows = (
+        (t.template_id, t.version, _game(t.config), "retired" if t.retired else "in use", t.put_by)
+        for t in found
+    )
+    _print(found, as_json, ("Template", "Version", "Game", "Status", "Put by"), rows)
+
+
+def rake(
+    currency: Annotated[str, typer.Argument(metavar="CURRENCY", help="Such as EUR.")],
+    data: Data = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print the rake that each player has paid, in minor units."""
+    period = period_ms(since, until)
+
+    async def listed(client: "Client") -> "list[PlayerRake]":
+        return [player async for player in client.rake(currency.strip().upper(), *period)]
+
+    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    rows = [(player.player_id, player.hands, player.rake) for player in found]
+    total = ("All", "", sum(player.rake for player in found))
+    _print(found, as_json, ("Player", "Hands", "Rake"), [*rows, total])
+
+
+def _as_admin(target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:
+    from greekholdem.runtime.auth import Role
+
+    async def connected() -> T:
+        async with target.client(Role.ADMIN) as client:
+            return await work(client)
+
+    return run_or_stop(connected())
+
+
+def _read(file: Path) -> "TableConfig":
+    from greekholdem.cli.table_file import read_config
+
+    return read_config(file)
+
+
+def _game(config: "TableConfig") -> str:
+    from greekholdem.wire.facts import ENGINE_STRUCTURES
+
+    blinds = f"{config.small_blind}/{2 * config.small_blind}"
+    return f"{ENGINE_STRUCTURES[config.structure].value} {blinds} {config.currency}"
+
+
+def _print(
+    found: Sequence["Message"],
+    as_json: bool,
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+) -> None:
+    from greekholdem.cli.screen import show_rows
+    from greekholdem.cli.table_file import plain
+
+    if as_json:
+        typer.echo(json.dumps([plain(message) for message in found]))
+    else:
+        show_rows(headings, rows)

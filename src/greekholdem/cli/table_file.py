@@ -1,0 +1,61 @@
+"""A table's config as people write it, and messages as scripts read them."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import typer
+from google.protobuf import json_format
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from greekholdem.v1.game_pb2 import TableConfig
+
+MAX_FILE_BYTES = 64 * 1024
+
+
+def read_config(file: Path) -> TableConfig:
+    try:
+        with file.open("rb") as opened:
+            saved = opened.read(MAX_FILE_BYTES + 1)
+        if len(saved) > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
+        wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = saved.decode("utf-16" if wide else "utf-8-sig")
+        fields = tomllib.loads("\n".join(text.splitlines()))
+        _spell_out(fields, "structure", "STRUCTURE_")
+        _spell_out(fields, "currency")
+        if isinstance(jackpot := fields.get("jackpot"), dict):
+            _spell_out(jackpot, "category", "CATEGORY_")
+            if "rank" in jackpot:
+                jackpot["rank"] = str(jackpot["rank"]).strip().upper().replace("10", "T")
+        return json_format.ParseDict(fields, TableConfig())
+    except OSError as error:
+        problem = error.strerror or str(error)
+    except UnicodeDecodeError:
+        problem = "save it as UTF-8"
+    except (ValueError, RecursionError, json_format.ParseError) as error:
+        problem = str(error).partition("\n")[0].replace("greekholdem.v1.", "")
+    raise typer.BadParameter(f"{file}: {problem}", param_hint="FILE")
+
+
+def plain(message: Message) -> dict[str, Any]:
+    """Unlike protobuf's own JSON, amounts stay numbers and no field is left out."""
+    return {field.name: _value(message, field) for field in message.DESCRIPTOR.fields}
+
+
+def _value(message: Message, field: Any) -> object:
+    value = getattr(message, field.name)
+    if field.has_presence and not message.HasField(field.name):
+        return None
+    if field.type == FieldDescriptor.TYPE_ENUM:
+        return field.enum_type.values_by_number[value].name
+    return plain(value) if isinstance(value, Message) else value
+
+
+def _spell_out(fields: dict[str, Any], name: str, prefix: str = "") -> None:
+    """So that "no-limit" will do for STRUCTURE_NO_LIMIT, and "eur" for EUR."""
+    if isinstance(value := fields.get(name), str):
+        words = value.upper().replace("-", " ").split()
+        fields[name] = prefix + "_".join(words).removeprefix(prefix)

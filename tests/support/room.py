@@ -15,6 +15,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1 import (
     books_pb2,
     books_pb2_grpc,
+    history_pb2_grpc,
     lobby_pb2_grpc,
     table_pb2_grpc,
     wallet_pb2,
@@ -59,6 +60,7 @@ class Room:
         self.issuer = stack.running.issuer
         self.tables = table_pb2_grpc.TableServiceStub(tables_channel)
         self.lobby = lobby_pb2_grpc.LobbyServiceStub(tables_channel)
+        self.history = history_pb2_grpc.HistoryServiceStub(tables_channel)
         self.books = books_pb2_grpc.BooksServiceStub(tables_channel)
         self.wallet = wallet_pb2_grpc.WalletServiceStub(wallet_channel)
 

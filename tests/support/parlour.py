@@ -1,0 +1,130 @@
+"""Two table nodes inside the test's process, on a clock that the test turns and cards it can fix.
+
+The dealer, wallet, settlement worker and servers are a real stack's.
+"""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from greekholdem.runtime.server import serving
+from greekholdem.stack.local import throwaway_stack
+from greekholdem.table.clock import Clock
+from greekholdem.table.main import wire
+from greekholdem.table.peers import Peers
+from greekholdem.table.settings import TableSettings
+from greekholdem.table.store.leases import Leases
+from tests.support.stack import eventually
+
+NODES = ("table-1", "table-2")
+
+
+@dataclass
+class Alarm:
+    due_ms: int
+    callback: object
+    cancelled: bool = False
+
+    def cancel(self):
+        self.cancelled = True
+
+
+class HandClock(Clock):
+    def __init__(self):
+        self._now_ms = super().now_ms()
+        self._alarms = []
+
+    def now_ms(self):
+        return self._now_ms
+
+    def call_later(self, delay_ms, callback):
+        self._alarms.append(Alarm(self._now_ms + delay_ms, callback))
+        return self._alarms[-1]
+
+    def advance(self, ms):
+        end_ms = self._now_ms + ms
+        for alarm in sorted(self._alarms, key=lambda alarm: alarm.due_ms):
+            if alarm.due_ms <= end_ms and not alarm.cancelled:
+                self._now_ms = alarm.due_ms
+                alarm.cancel()
+                alarm.callback()
+        self._alarms = [alarm for alarm in self._alarms if not alarm.cancelled]
+        self._now_ms = end_ms
+
+    async def run_out(self, ms):
+        """Waits until a table has set an alarm for exactly `ms` from now, and goes there."""
+        due_ms = self._now_ms + ms
+        await eventually(lambda: any(a.due_ms == due_ms and not a.cancelled for a in self._alarms))
+        self.advance(ms)
+
+
+class Parlour:
+    def __init__(self, stack):
+        self.stack = stack
+        self.clock = HandClock()
+        self.fixed = {}  # by table: the seats' hole cards, and the board
+        self._nodes = {}
+
+    async def start(self, name):
+        prefix = "GREEKHOLDEM_"
+        environment = self.stack._wiring.environment(name, "table")
+        given = {k.removeprefix(prefix).lower(): v for k, v in environment.items() if prefix in k}
+        self._nodes[name] = node = AsyncExitStack()
+        settings = TableSettings(**given, lease_s=2)
+        await node.enter_async_context(serving(settings, partial(wire, clock=self.clock)))
+
+    async def stop(self, name):
+        await self._nodes.pop(name).aclose()
+
+    async def fail_over(self, table):
+        """Takes the table's owner away until the other node has loaded the table."""
+
+        async def lease():
+            async with table.room.database("table") as db:
+                query = "SELECT node, epoch FROM leases WHERE table_id = $1"
+                return await db.fetchrow(query, table.id)
+
+        async def moved():
+            return (await lease())["epoch"] > epoch
+
+        node, epoch = await lease()
+        (owner,) = (n for n in NODES if self.stack.processes[n].program.address == node)
+        await self.stop(owner)
+        await eventually(moved)
+        await self.start(owner)
+
+    def fix_cards(self, table, holes, board):
+        self.fixed[table.id] = ({s: cards.split() for s, cards in holes.items()}, board.split())
+
+    def swap_in_fixed_cards(self, step, result):
+        if step.table_id in self.fixed:
+            holes, board = self.fixed[step.table_id]
+            for hole in result.hole_cards:
+                for card, text in zip(hole.cards, holes[hole.seat], strict=True):
+                    card.text = text
+            for card, text in zip(result.board, board[step.board.dealt :], strict=False):
+                card.text = text
+        return result
+
+
+@asynccontextmanager
+async def open_parlour(monkeypatch):
+    async with throwaway_stack(table_nodes=2) as stack:
+        parlour, deal = Parlour(stack), Peers.deal
+
+        async def fixed_deal(peers, step):
+            return parlour.swap_in_fixed_cards(step, await deal(peers, step))
+
+        async def no_trouble(*_):
+            return False  # Outages are timed by the database's clock, which no test can turn.
+
+        monkeypatch.setattr(Peers, "deal", fixed_deal)
+        monkeypatch.setattr(Leases, "trouble_within", no_trouble)
+        for name in NODES:
+            await stack.processes[name].stop()
+            await parlour.start(name)
+        try:
+            yield parlour
+        finally:
+            for name in NODES:
+                await parlour.stop(name)

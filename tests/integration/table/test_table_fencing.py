@@ -10,7 +10,7 @@ from greekholdem.table.game import config
 from greekholdem.table.store import catalog, commits, log
 from greekholdem.table.store.answers import Answer, find_answers
 from greekholdem.table.store.database import open_store
-from greekholdem.table.store.leases import Leases
+from greekholdem.table.store.leases import Claim, Leases
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.table_pb2 import Reply
@@ -38,7 +38,7 @@ def second_event(table_id, epoch):
 
 async def test_a_stale_owner_writes_nothing_and_does_not_fail_the_other_tables(db):
     node, kept, lost = Leases(db, "a:1", 60), await new_table(db), await new_table(db)
-    epochs = {table_id: await node.claim(table_id) for table_id in (kept, lost)}
+    epochs = {table_id: (await node.claim(table_id)).epoch for table_id in (kept, lost)}
     await Leases(db, "b:1", 60).claim(lost)
     assert await commits.write(db, [second_event(*each) for each in epochs.items()]) == {kept}
     assert [(await log.load(db, table_id)).seq for table_id in epochs] == [2, 1]
@@ -47,7 +47,7 @@ async def test_a_stale_owner_writes_nothing_and_does_not_fail_the_other_tables(d
 
 async def test_a_commit_that_races_a_takeover_loses(db):
     table_id = await new_table(db)
-    epoch = await Leases(db, "a:1", 60).claim(table_id)
+    epoch = (await Leases(db, "a:1", 60).claim(table_id)).epoch
     async with db.pool.acquire() as successor, successor.transaction():
         await successor.execute("UPDATE leases SET epoch = epoch + 1 WHERE table_id = $1", table_id)
         late = asyncio.create_task(commits.write(db, [second_event(table_id, epoch)]))
@@ -59,12 +59,13 @@ async def test_a_commit_that_races_a_takeover_loses(db):
 async def test_a_table_can_be_claimed_only_once_its_nodes_lease_has_lapsed(db):
     holder, rival, table_id = Leases(db, "c:1", 60), Leases(db, "d:1", 60), await new_table(db)
     await holder.renew()
-    epoch = await holder.claim(table_id)
+    first = await holder.claim(table_id)
+    assert not first.failover
     assert await rival.claim(table_id) is None
     assert table_id not in (await rival.survey()).ownerless
     await db.fetch("UPDATE nodes SET expires_at = now() WHERE address = 'c:1'")
     assert table_id in (await rival.survey()).ownerless
-    assert await rival.claim(table_id) == epoch + 1
+    assert await rival.claim(table_id) == Claim(first.epoch + 1, failover=True)
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,15 @@ import re
 from pathlib import Path
 
 from greekholdem.dealer.main import DealerSettings
-from greekholdem.table.settings import TableSettings
+from greekholdem.table.settings import SettlementSettings, TableSettings
 
 ROOT = Path(__file__).parents[3]
 VARIABLE = re.compile(r"GREEKHOLDEM_[A-Z_]*[A-Z]")
 
 
 def test_the_settings_page_lists_every_variable_and_no_other():
-    fields = {*DealerSettings.model_fields, *TableSettings.model_fields}
+    services = (DealerSettings, TableSettings, SettlementSettings)
+    fields = {field for settings in services for field in settings.model_fields}
     used = {f"GREEKHOLDEM_{field.upper()}" for field in fields} | {"GREEKHOLDEM_TEST_DATA"}
     for file in (*ROOT.glob("src/**/*.py"), *ROOT.glob("services/**/*.py")):
         used.update(VARIABLE.findall(file.read_text()))

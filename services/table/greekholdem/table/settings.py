@@ -16,6 +16,10 @@ class CallerSettings(Settings):
     wallet_address: str
 
 
+class SettlementSettings(CallerSettings):
+    reconcile_every_s: Annotated[float, Field(ge=1)] = 600
+
+
 class TableSettings(CallerSettings):
     advertise: Address | None = None  # where other nodes reach this one, if not where it listens
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4

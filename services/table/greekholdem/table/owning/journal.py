@@ -149,7 +149,7 @@ class Committer:
                 journal.on_failure()
                 continue
             if draft.events:
-                metrics.count(draft.events)
+                metrics.count(draft.events, draft.commit.currency)
                 self._announce(table_id, draft.events, draft.commit.events)
             for then in draft.afterwards:
                 then()

@@ -13,7 +13,7 @@ from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.guard import as_refusal
 from greekholdem.table import metrics
 from greekholdem.table.clock import Clock
-from greekholdem.table.game.state import Table, UnknownFormat
+from greekholdem.table.game.state import UnknownFormat
 from greekholdem.table.owning.journal import Committer
 from greekholdem.table.owning.keeper import keep_templates
 from greekholdem.table.owning.outages import all_answer
@@ -29,7 +29,7 @@ from greekholdem.table.store.leases import Holding, Leases, Survey
 from greekholdem.table.store.presence import Presence
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import game_pb2
-from greekholdem.v1.table_pb2 import Reply
+from greekholdem.v1.table_pb2 import ActRequest, Reply
 
 ROUNDS_PER_LEASE = 4
 MAX_ADOPTIONS_PER_ROUND = 2000
@@ -105,6 +105,8 @@ class Node:
     def submit(self, request: Request, respond: Respond, relayed: bool = False) -> None:
         """`respond` is called exactly once, and perhaps before this returns."""
         table_id = request.message.table_id
+        if isinstance(request.message, ActRequest) and not relayed:
+            respond = metrics.timed(respond)
         if self._draining:
             respond(try_again("this node is stopping"))
         elif owner := self._owners.get(table_id):
@@ -134,9 +136,10 @@ class Node:
     async def _find_owner(self, table_id: str) -> None:
         failure = try_again("the table is between owners")
         try:
-            epoch = None if table_id in self._unreadable else await self._leases.claim(table_id)
-            if epoch is not None:
-                await self._load(table_id, epoch)
+            claim = None if table_id in self._unreadable else await self._leases.claim(table_id)
+            if claim:
+                metrics.FAILOVERS.inc(claim.failover)
+                await self._load(table_id, claim.epoch)
             elif (holder := await self._leases.holder(table_id)) not in (None, self._leases.node):
                 self._relays.route(table_id, holder)
         except Exception as error:
@@ -157,7 +160,7 @@ class Node:
             await self._leases.release(table_id, epoch)
             return
         table.pre_actions = dict((await find_pre_actions(self._reads, table_id)).seats)
-        metrics.LOADS.inc()
+        metrics.count_load(table.config.currency)
         self._owners[table_id] = owner = Owner(table, epoch, self._around)
         self._feeds.gained(table_id, table.seq)
         owner.start()
@@ -222,7 +225,7 @@ class Node:
                 owner.drop()
                 let_go = self._leases.release if closed else self._leases.hand_over
                 await let_go(table_id, owner.epoch)
-        self._measure([owner.table for owner in self._owners.values()])
+        self._measure(list(self._owners.values()))
 
     def _status(self, owner: Owner, holding: Holding) -> game_pb2.TableStatus.ValueType:
         if holding.refused:
@@ -246,8 +249,10 @@ class Node:
             self._search(table_id)
 
     @staticmethod
-    def _measure(tables: Sequence[Table]) -> None:
+    def _measure(owners: Sequence[Owner]) -> None:
+        tables = [owner.table for owner in owners]
         stopped = (game_pb2.TABLE_STATUS_BACKLOGGED, game_pb2.TABLE_STATUS_HALTED)
         metrics.TABLES.set(len(tables))
         metrics.SEATED.set(sum(len(table.seats) for table in tables))
         metrics.STOPPED.set(sum(table.status in stopped for table in tables))
+        metrics.STALLED.set(sum(owner.stalled for owner in owners))

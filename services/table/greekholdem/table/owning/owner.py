@@ -47,8 +47,9 @@ from greekholdem.v1 import game_pb2
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.dealing_pb2 import HoleCards
 
-# A clock that rings this late shows that we were stalled, and the player's answer may be unread.
 INBOX_POLL_S = 0.01
+STALLED_AFTER_MS = 10_000  # beyond any time that the players were given
+# A clock that rings this late shows that we were stalled, and the player's answer may be unread.
 MAX_CLOCK_LATENESS_MS = 1000
 
 # The first would be refused at any time, and the second is no answer.
@@ -83,6 +84,7 @@ class Owner:
         self._inbox: deque[Request] = deque()
         self._revealed: list[Request] = []
         self._wait: Wait | None = None
+        self._wait_began_ms = 0
         self._waiter: Cancellable | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._dropped = False
@@ -94,6 +96,13 @@ class Owner:
         intents = (i for seat in self.table.seats.values() for i in seat.open_buy_ins.values())
         buy_ins = sum(bool(intent.request_digest) for intent in intents)
         return not (self.table.deal or self.table.emitted or len(self._callers) > buy_ins)
+
+    @property
+    def stalled(self) -> bool:
+        if self._wait is None or self._wait.need is Need.PLAYERS:
+            return False
+        due_ms = max(self._wait_began_ms + self._wait.clock_ms, self._wait.until_ms)
+        return self._around.clock.now_ms() > due_ms + STALLED_AFTER_MS
 
     def start(self) -> None:
         self.table.resumed_ms = self._around.clock.now_ms()
@@ -166,7 +175,7 @@ class Owner:
         if wait != self._wait:
             if self._waiter:
                 self._waiter.cancel()
-            self._wait = wait
+            self._wait, self._wait_began_ms = wait, table.now_ms
             self._journal.commit(then=partial(self._begin, wait))
         elif table.emitted:
             self._journal.commit()

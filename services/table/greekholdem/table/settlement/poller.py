@@ -42,9 +42,9 @@ async def poll(outbox: Outbox, workers: Workers, settler: Settler) -> None:
         _AGE.set(backlog.oldest_s)
 
     await asyncio.gather(
-        _repeat(hand_over_new, POLL_S),
-        _repeat(settle_overdue, SLOW_POLL_S),
-        _repeat(measure, SLOW_POLL_S),
+        repeat(hand_over_new, POLL_S),
+        repeat(settle_overdue, SLOW_POLL_S),
+        repeat(measure, SLOW_POLL_S),
     )
 
 
@@ -61,7 +61,7 @@ async def attempt(work: Awaitable[None]) -> bool:
     return False
 
 
-async def _repeat(work: Callable[[], Awaitable[None]], every_s: float) -> None:
+async def repeat(work: Callable[[], Awaitable[None]], every_s: float) -> None:
     while True:
         succeeded = await attempt(work())
         await asyncio.sleep(every_s if succeeded else SLOW_POLL_S)

@@ -10,6 +10,7 @@ from greekholdem.table.store.database import Database
 from greekholdem.table.store.log import no_such_table
 
 _LIVE_NODES = "SELECT address FROM nodes WHERE expires_at > now()"
+_OWNERLESS = f"(node IS NULL OR node NOT IN ({_LIVE_NODES}))"
 LEAST_BUSY_NODE = f"""(
     {_LIVE_NODES} ORDER BY (SELECT count(*) FROM leases WHERE node = address), random() LIMIT 1
 )"""
@@ -23,11 +24,22 @@ class Holding:
 
 
 @dataclass(frozen=True, slots=True)
+class Claim:
+    epoch: int
+    failover: bool  # its last node did not give it up
+
+
+@dataclass(frozen=True, slots=True)
 class Survey:
     nodes: list[str]
     open_tables: int
     ownerless: list[str]
     holdings: dict[str, Holding]
+
+
+async def count_ownerless(db: Database) -> int:
+    count: int = await db.value(f"SELECT count(*) FROM leases WHERE NOT closed AND {_OWNERLESS}")
+    return count
 
 
 class Leases:
@@ -70,8 +82,7 @@ class Leases:
         (floor,) = await self._db.fetch(
             f"""
             SELECT array({_LIVE_NODES}) AS nodes, count(*) AS open_tables,
-                array_agg(table_id) FILTER (WHERE node IS NULL OR node NOT IN ({_LIVE_NODES}))
-                    AS ownerless
+                array_agg(table_id) FILTER (WHERE {_OWNERLESS}) AS ownerless
             FROM leases WHERE NOT closed
             """
         )
@@ -89,18 +100,19 @@ class Leases:
         holdings = {table_id: Holding(*rest) for table_id, *rest in mine}
         return Survey(floor["nodes"], floor["open_tables"], floor["ownerless"] or [], holdings)
 
-    async def claim(self, table_id: str) -> int | None:
+    async def claim(self, table_id: str) -> Claim | None:
         """Takes the table under a new epoch, unless another live node has it."""
-        epoch: int | None = await self._db.value(
+        rows = await self._db.fetch(
             f"""
             UPDATE leases SET node = $2, epoch = epoch + 1
-            WHERE table_id = $1 AND (node IS NULL OR node = $2 OR node NOT IN ({_LIVE_NODES}))
-            RETURNING epoch
+            WHERE table_id = $1 AND (node = $2 OR {_OWNERLESS})
+            -- The subquery sees the row as it was before this statement.
+            RETURNING epoch, EXISTS (SELECT FROM leases WHERE table_id = $1 AND node <> $2)
             """,
             table_id,
             self.node,
         )
-        return epoch
+        return Claim(*rows[0]) if rows else None
 
     async def holder(self, table_id: str) -> str | None:
         rows = await self._db.fetch("SELECT node FROM leases WHERE table_id = $1", table_id)

@@ -3,6 +3,7 @@ slow reader: past a limit, that reader is cut off and can resume.
 """
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable
 
@@ -21,10 +22,11 @@ SMALL_ITEM_BYTES = 128  # what a reply or a balance is taken to weigh
 class Outbound:
     def __init__(self) -> None:
         self.allowance_bytes = MAX_UNREAD_BYTES
-        self._full: deque[tuple[pb.PlayResponse, int]] = deque()
+        self._full: deque[tuple[pb.PlayResponse, int, float]] = deque()
         self._full_bytes = 0
         self._filling = pb.PlayResponse()
         self._filling_bytes = 0
+        self._filling_since = 0.0
         self._readable = asyncio.Event()
         self._roomy = asyncio.Event()
         self.ended = False
@@ -72,7 +74,8 @@ class Outbound:
             if not self._full and not self.ended:
                 self._cut()
             if self._full:
-                message, size = self._full.popleft()
+                message, size, since = self._full.popleft()
+                metrics.STREAM_LAG_SECONDS.observe(time.perf_counter() - since)
                 self._full_bytes -= size
                 self._roomy.set()
                 yield message
@@ -85,6 +88,8 @@ class Outbound:
                 await self._readable.wait()
 
     def _grew(self, size: int) -> None:
+        if not self._filling_bytes:
+            self._filling_since = time.perf_counter()
         self._filling_bytes += size
         if self.ended:
             self._filling, self._filling_bytes = pb.PlayResponse(), 0
@@ -98,6 +103,6 @@ class Outbound:
 
     def _cut(self) -> None:
         if self._filling_bytes:
-            self._full.append((self._filling, self._filling_bytes))
+            self._full.append((self._filling, self._filling_bytes, self._filling_since))
             self._full_bytes += self._filling_bytes
             self._filling, self._filling_bytes = pb.PlayResponse(), 0

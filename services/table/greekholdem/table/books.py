@@ -1,0 +1,54 @@
+"""Gathers both sides of the books, in the order that makes them comparable."""
+
+from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
+from greekholdem.runtime.errors import Refusal
+from greekholdem.table.game.state import UnknownFormat
+from greekholdem.table.peers import Peers
+from greekholdem.table.reconciliation import Reconciliation
+from greekholdem.table.store import log
+from greekholdem.table.store.books import Mark, mark_tables
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import books_pb2 as pb
+
+MAX_PROBLEMS_LISTED = 1000
+
+
+async def reconcile(db: Database, peers: Peers) -> pb.ReconcileResponse:
+    marks = await mark_tables(db)
+    found: list[Discrepancy] = []
+    ledger: dict[str, TableBooks] = {}
+    async for piece in peers.read_books():
+        found.extend(piece.discrepancies)
+        for books in piece.tables:
+            ledger.setdefault(books.table_id, TableBooks()).MergeFrom(books)
+    table_ids = sorted(marks.keys() | ledger.keys())
+    for table_id in table_ids:
+        mark, books = marks.get(table_id, Mark()), ledger.get(table_id, TableBooks())
+        found.extend(await _check(db, table_id, mark, books))
+    problems = [discrepancy.problem for discrepancy in found[:MAX_PROBLEMS_LISTED]]
+    if len(found) > len(problems):
+        problems.append(f"and {len(found) - len(problems)} more problems")
+    return pb.ReconcileResponse(
+        difference=min(sum(discrepancy.amount for discrepancy in found), 2**63 - 1),
+        unsettled=sum(len(mark.outbox) for mark in marks.values()),
+        problems=problems,
+        tables=len(table_ids),
+        settlements=sum(books.settled_through for books in ledger.values()),
+    )
+
+
+async def _check(db: Database, table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:
+    try:
+        table = await log.load(db, table_id)
+    except (Refusal, UnknownFormat, RuntimeError) as error:
+        problem = f"table {table_id}: its log cannot be read: {error}"
+        return [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
+    reconciliation = Reconciliation(table, mark, books)
+    from_seq = 1
+    while from_seq <= table.seq and (
+        events := await log.read(db, table_id, from_seq, money_only=True)
+    ):
+        for event in events:
+            reconciliation.read(event)
+        from_seq = events[-1].seq + 1
+    return reconciliation.finish()

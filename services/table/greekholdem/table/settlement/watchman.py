@@ -1,0 +1,49 @@
+"""Measures what no table node can be trusted to report: the books, and tables without a node."""
+
+import asyncio
+import time
+
+import structlog
+from prometheus_client import Gauge
+
+from greekholdem.table.books import reconcile
+from greekholdem.table.peers import Peers
+from greekholdem.table.settlement.poller import SLOW_POLL_S, attempt, repeat
+from greekholdem.table.store.database import Database
+from greekholdem.table.store.leases import count_ownerless
+
+# Reconciling reads all history. However long that grows, settlement keeps most of the process.
+MIN_REST_PER_SECOND_OF_WORK = 20
+RETRY_S = 10
+
+_log = structlog.get_logger()
+_OWNERLESS = Gauge("greekholdem_tables_ownerless", "Open tables that no live node owns.")
+_DIFFERENCE = Gauge(
+    "greekholdem_ledger_difference_minor_units", "The last reconciliation's difference."
+)
+_PROBLEMS = Gauge("greekholdem_ledger_problems", "Problems that the last reconciliation listed.")
+_RECONCILED = Gauge(
+    "greekholdem_ledger_reconciled_timestamp_seconds", "When the last reconciliation ended."
+)
+
+
+async def keep_watch(db: Database, peers: Peers, reconcile_every_s: float) -> None:
+    async def measure_ownerless() -> None:
+        _OWNERLESS.set(await count_ownerless(db))
+
+    async def measure_books() -> None:
+        books = await reconcile(db, peers)
+        for problem in books.problems:
+            _log.error("the books do not balance", problem=problem)
+        _DIFFERENCE.set(books.difference)
+        _PROBLEMS.set(len(books.problems))
+        _RECONCILED.set_to_current_time()
+
+    async def reconcile_on_schedule() -> None:
+        while True:
+            began = time.monotonic()
+            done = await attempt(measure_books())
+            rest_s = (time.monotonic() - began) * MIN_REST_PER_SECOND_OF_WORK
+            await asyncio.sleep(max(reconcile_every_s, rest_s) if done else RETRY_S)
+
+    await asyncio.gather(repeat(measure_ownerless, SLOW_POLL_S), reconcile_on_schedule())

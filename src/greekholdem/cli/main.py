@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from greekholdem.cli import keys, rng, room
+from greekholdem.cli import keys, rng, table_commands, wallet_commands
 from greekholdem.cli.audit import audit
 from greekholdem.cli.bots import bots
 from greekholdem.cli.certificates import certificates
@@ -27,12 +27,12 @@ from greekholdem.stack.errors import StackError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, up, serve, bots, token, reconcile, room.rake, hands, replay, verify, audit):
+for command in (demo, up, serve, bots, token, reconcile, hands, replay, verify, audit):
     app.command()(command)
 for operation in (certificates, migrate, health, retire):
     app.command(rich_help_panel="Production")(operation)
-app.add_typer(room.tables, name="tables")
-app.add_typer(room.templates, name="templates")
+table_commands.add_to(app)
+wallet_commands.add_to(app)
 app.add_typer(rng.app, name="rng")
 app.add_typer(keys.app, name="keys")
 

@@ -33,7 +33,6 @@ from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
 from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary
 from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
-from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 
 DEFAULT_PATIENCE_S = 60.0
 RECONCILE_TIMEOUT_S = 3600.0
@@ -69,7 +68,7 @@ class Client:
         self._wallets = None
         if wallets:
             self._channels.append(open_channel(_listed(wallets), tls))
-            self._wallets = WalletServiceStub(self._channels[1])
+            self._wallets = self._channels[1]
         self._call = Caller(Credential(token), patience_s)
         self._session = Session(self._channels[0], self._call.credential, patience_s)
         self._on_notice = on_notice

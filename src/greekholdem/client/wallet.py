@@ -1,12 +1,16 @@
 """The wallet's calls, for one caller."""
 
 from collections.abc import AsyncIterator, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+import grpc
 
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.runtime.errors import Refusal, SetupError
 from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 
 if TYPE_CHECKING:
     from greekholdem.v1.wallet_pb2_grpc import WalletServiceAsyncStub
@@ -15,15 +19,15 @@ if TYPE_CHECKING:
 class Wallet:
     """`player_id` defaults to the caller. A `key` makes a repeat safe from any process."""
 
-    def __init__(self, stub: "WalletServiceAsyncStub | None", call: Caller) -> None:
-        self._given_stub = stub
+    def __init__(self, channel: grpc.aio.Channel | None, call: Caller) -> None:
+        self._channel = channel
         self._call = call
 
-    @property
+    @cached_property
     def _stub(self) -> "WalletServiceAsyncStub":
-        if self._given_stub is None:
+        if self._channel is None:
             raise SetupError("the client was given no wallet address: pass `wallets`")
-        return self._given_stub
+        return WalletServiceStub(self._channel)
 
     async def deposit(
         self, player_id: str, currency: str, amount: int, *, key: str | None = None

@@ -55,6 +55,16 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """A balance would pass the most that the ledger can hold. OUT_OF_RANGE."""
     ERROR_REASON_SETTLEMENT_CONFLICT: _ErrorReason.ValueType  # 24
     """A settlement is not its table's next, or disagrees with the ledger. FAILED_PRECONDITION."""
+    ERROR_REASON_PLAYER_LIMIT_REACHED: _ErrorReason.ValueType  # 25
+    """It would pass one of the player's deposit or loss limits. FAILED_PRECONDITION."""
+    ERROR_REASON_PLAYER_BARRED: _ErrorReason.ValueType  # 26
+    """The player is on a time-out, self-excluded or suspended. FAILED_PRECONDITION."""
+    ERROR_REASON_DEPOSIT_REVERSED: _ErrorReason.ValueType  # 27
+    """The provider reversed this deposit before it arrived. FAILED_PRECONDITION."""
+    ERROR_REASON_ALREADY_DECIDED: _ErrorReason.ValueType  # 28
+    """The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
+    ERROR_REASON_SECOND_APPROVER_NEEDED: _ErrorReason.ValueType  # 29
+    """Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
     ERROR_REASON_TABLE_NOT_FOUND: _ErrorReason.ValueType  # 40
     """No table has this id. NOT_FOUND."""
     ERROR_REASON_TABLE_CLOSED: _ErrorReason.ValueType  # 41
@@ -77,6 +87,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The table's waiting list is at its limit. FAILED_PRECONDITION."""
     ERROR_REASON_NO_FITTING_TABLE: _ErrorReason.ValueType  # 50
     """No open table with a free seat fits the request. NOT_FOUND."""
+    ERROR_REASON_SITE_STOPPED: _ErrorReason.ValueType  # 51
+    """The operator has stopped the whole site. FAILED_PRECONDITION."""
+    ERROR_REASON_SWITCHED_OFF: _ErrorReason.ValueType  # 52
+    """The operator has switched this feature off. FAILED_PRECONDITION."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -132,6 +146,16 @@ ERROR_REASON_BALANCE_OVERFLOW: ErrorReason.ValueType  # 23
 """A balance would pass the most that the ledger can hold. OUT_OF_RANGE."""
 ERROR_REASON_SETTLEMENT_CONFLICT: ErrorReason.ValueType  # 24
 """A settlement is not its table's next, or disagrees with the ledger. FAILED_PRECONDITION."""
+ERROR_REASON_PLAYER_LIMIT_REACHED: ErrorReason.ValueType  # 25
+"""It would pass one of the player's deposit or loss limits. FAILED_PRECONDITION."""
+ERROR_REASON_PLAYER_BARRED: ErrorReason.ValueType  # 26
+"""The player is on a time-out, self-excluded or suspended. FAILED_PRECONDITION."""
+ERROR_REASON_DEPOSIT_REVERSED: ErrorReason.ValueType  # 27
+"""The provider reversed this deposit before it arrived. FAILED_PRECONDITION."""
+ERROR_REASON_ALREADY_DECIDED: ErrorReason.ValueType  # 28
+"""The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
+ERROR_REASON_SECOND_APPROVER_NEEDED: ErrorReason.ValueType  # 29
+"""Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
 ERROR_REASON_TABLE_NOT_FOUND: ErrorReason.ValueType  # 40
 """No table has this id. NOT_FOUND."""
 ERROR_REASON_TABLE_CLOSED: ErrorReason.ValueType  # 41
@@ -154,6 +178,10 @@ ERROR_REASON_WAITING_LIST_FULL: ErrorReason.ValueType  # 49
 """The table's waiting list is at its limit. FAILED_PRECONDITION."""
 ERROR_REASON_NO_FITTING_TABLE: ErrorReason.ValueType  # 50
 """No open table with a free seat fits the request. NOT_FOUND."""
+ERROR_REASON_SITE_STOPPED: ErrorReason.ValueType  # 51
+"""The operator has stopped the whole site. FAILED_PRECONDITION."""
+ERROR_REASON_SWITCHED_OFF: ErrorReason.ValueType  # 52
+"""The operator has switched this feature off. FAILED_PRECONDITION."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61

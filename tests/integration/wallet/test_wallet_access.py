@@ -40,7 +40,7 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
         (api.GetTransaction, pb.GetTransactionRequest(key=f"{table}/1", role="table"), BACK_OFFICE),
         (wallet.ledger.Fund, ledger_pb2.FundRequest(), {Role.TABLE}),
         (wallet.ledger.Settle, ledger_pb2.SettleRequest(), {Role.SETTLEMENT}),
-        (read_books, ledger_pb2.ReadBooksRequest(), {Role.TABLE}),
+        (read_books, ledger_pb2.ReadBooksRequest(), {Role.TABLE, Role.SETTLEMENT}),
     ]:
         if role in roles:
             await call(request, metadata=as_role(role))

@@ -57,7 +57,7 @@ class LedgerService(LedgerServiceServicer):
             response.results.add(error=refusal.to_error() if refusal else None)
         return response
 
-    @allow(Role.TABLE)
+    @allow(Role.TABLE, Role.SETTLEMENT)
     async def ReadBooks(
         self, request: pb.ReadBooksRequest, context: Context
     ) -> AsyncIterator[pb.ReadBooksResponse]:

@@ -587,3 +587,95 @@ class TableBooks(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableBooks: _TypeAlias = TableBooks  # noqa: Y015
+
+@_typing.final
+class Standing(_message.Message):
+    """What a table must know about a player. One who has none stored is free to play."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    BARRED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    REALITY_CHECK_MS_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    version: _builtins.int
+    """Rises with every change to anyone's standing, in the order of the commits."""
+    barred_until_ms: _builtins.int
+    """The player may not be dealt in before this time. The largest int64 stands for no end."""
+    reality_check_ms: _builtins.int
+    """How often the player has asked for a reality check; 0 if they have not."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        version: _builtins.int = ...,
+        barred_until_ms: _builtins.int = ...,
+        reality_check_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barred_until_ms", b"barred_until_ms", "player_id", b"player_id", "reality_check_ms", b"reality_check_ms", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Standing: _TypeAlias = Standing  # noqa: Y015
+
+@_typing.final
+class ReadStandingsRequest(_message.Message):
+    """Asks for some players' standings, and for those that have changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_IDS_FIELD_NUMBER: _builtins.int
+    AFTER_VERSION_FIELD_NUMBER: _builtins.int
+    after_version: _builtins.int
+    """If set, also the next 1,000 standings with a higher version, whoever's they are."""
+    @_builtins.property
+    def player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        player_ids: _abc.Iterable[_builtins.str] | None = ...,
+        after_version: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after_version", b"_after_version", "after_version", b"after_version"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_version", b"_after_version", "after_version", b"after_version", "player_ids", b"player_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__after_version: _TypeAlias = _typing.Literal["after_version"]  # noqa: Y015
+    _WhichOneofArgType__after_version: _TypeAlias = _typing.Literal["_after_version", b"_after_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__after_version) -> _WhichOneofReturnType__after_version | None: ...
+
+Global___ReadStandingsRequest: _TypeAlias = ReadStandingsRequest  # noqa: Y015
+
+@_typing.final
+class ReadStandingsResponse(_message.Message):
+    """Standings, from one snapshot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STANDINGS_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """The `after_version` to ask with next."""
+    @_builtins.property
+    def standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Standing]:
+        """A player appears at most once."""
+
+    def __init__(
+        self,
+        *,
+        standings: _abc.Iterable[Global___Standing] | None = ...,
+        version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["standings", b"standings", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadStandingsResponse: _TypeAlias = ReadStandingsResponse  # noqa: Y015

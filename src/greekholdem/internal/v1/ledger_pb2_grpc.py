@@ -50,6 +50,11 @@ class LedgerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.FromString,
                 _registered_method=True)
+        self.ReadStandings = channel.unary_unary(
+                '/greekholdem.internal.v1.LedgerService/ReadStandings',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.FromString,
+                _registered_method=True)
 
 
 class LedgerServiceServicer:
@@ -71,7 +76,14 @@ class LedgerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ReadBooks(self, request, context):
-        """Streams one consistent snapshot of the ledger. For table nodes.
+        """Streams one consistent snapshot of the ledger. For table nodes and the settlement service.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadStandings(self, request, context):
+        """Says who may not be dealt in, and who wants reality checks. For table nodes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -94,6 +106,11 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.ReadBooks,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.SerializeToString,
+            ),
+            'ReadStandings': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadStandings,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class LedgerService:
             '/greekholdem.internal.v1.LedgerService/ReadBooks',
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadStandings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/ReadStandings',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

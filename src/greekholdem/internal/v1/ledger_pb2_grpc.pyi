@@ -38,7 +38,9 @@ class LedgerServiceStub:
     Settle: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.SettleRequest, _ledger_pb2.SettleResponse]
     """Posts hands and cash-outs, each table's strictly in order. For the settlement service."""
     ReadBooks: _grpc.UnaryStreamMultiCallable[_ledger_pb2.ReadBooksRequest, _ledger_pb2.ReadBooksResponse]
-    """Streams one consistent snapshot of the ledger. For table nodes."""
+    """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+    ReadStandings: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]
+    """Says who may not be dealt in, and who wants reality checks. For table nodes."""
 
 @_typing.type_check_only
 class LedgerServiceAsyncStub(LedgerServiceStub):
@@ -50,7 +52,9 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
     Settle: _aio.UnaryUnaryMultiCallable[_ledger_pb2.SettleRequest, _ledger_pb2.SettleResponse]  # type: ignore[assignment]
     """Posts hands and cash-outs, each table's strictly in order. For the settlement service."""
     ReadBooks: _aio.UnaryStreamMultiCallable[_ledger_pb2.ReadBooksRequest, _ledger_pb2.ReadBooksResponse]  # type: ignore[assignment]
-    """Streams one consistent snapshot of the ledger. For table nodes."""
+    """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+    ReadStandings: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]  # type: ignore[assignment]
+    """Says who may not be dealt in, and who wants reality checks. For table nodes."""
 
 class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     """The wallet, as the tables see it."""
@@ -77,6 +81,14 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ledger_pb2.ReadBooksRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ledger_pb2.ReadBooksResponse], _abc.AsyncIterator[_ledger_pb2.ReadBooksResponse]]:
-        """Streams one consistent snapshot of the ledger. For table nodes."""
+        """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+
+    @_abc_1.abstractmethod
+    def ReadStandings(
+        self,
+        request: _ledger_pb2.ReadStandingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ReadStandingsResponse, _abc.Awaitable[_ledger_pb2.ReadStandingsResponse]]:
+        """Says who may not be dealt in, and who wants reality checks. For table nodes."""
 
 def add_LedgerServiceServicer_to_server(servicer: LedgerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

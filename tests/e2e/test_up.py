@@ -109,7 +109,8 @@ async def test_it_describes_itself_refuses_a_twin_and_stops_on_ctrl_c(up, data):
     processes = await stack.ready()
     described = stack.described()
     assert stat.S_IMODE((data / "stack.json").stat().st_mode) == 0o600
-    assert described["console_url"] is described["prometheus_url"] is None
+    assert described["console_url"] == f"http://{processes['web']['address']}/console/"
+    assert described["prometheus_url"] is None
     assert described["database_urls"].keys() == {"dealer", "table", "wallet"}
     assert await asyncio.to_thread(Path(described["dealer_public_key"]).read_bytes)
     for name in ("table-1", "table-2", "dealer", "wallet", "settlement"):
@@ -135,7 +136,7 @@ async def test_every_killed_process_comes_back_on_its_port(up):
 
     async def all_are_back():
         now = await stack.ready()
-        services = [process["address"] for process in now.values() if process["metrics_url"]]
+        services = [p["address"] for p in now.values() if p["metrics_url"] and p["kind"] != "web"]
         replaced = killed.isdisjoint(process["pid"] for process in now.values())
         return replaced and all([await is_serving(address) for address in services])
 

@@ -12,6 +12,7 @@ class Service(StrEnum):
     TABLE = "table"
     WALLET = "wallet"
     SETTLEMENT = "settlement"
+    WEB = "web"
 
 
 def serve(service: Annotated[Service, typer.Argument(help="The service to run.")]) -> None:

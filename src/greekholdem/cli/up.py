@@ -40,7 +40,7 @@ async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -
     from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
 
     typer.echo(f"Starting the stack in {data}", err=True)
-    async with LocalStack(data, table_nodes, base_port) as stack:
+    async with LocalStack(data, table_nodes, base_port, web=True) as stack:
         running = stack.running
         typer.echo(_welcome(running, data))
         company = asyncio.create_task(_keep_company(running, bots)) if bots else None
@@ -74,6 +74,8 @@ def _welcome(stack: "RunningStack", data: Path) -> str:
             "The stack is ready.",
             "",
             *rows,
+            "",
+            f"Watch, play and run the room at {stack.web_url}",
             "",
             "Try, in another terminal:",
             f"  {command} bots --data {folder} --hands 20",

@@ -11,7 +11,7 @@ from greekholdem.runtime.errors import Reason, Refusal, SetupError
 from greekholdem.runtime.fields import check_id
 from greekholdem.runtime.jwks import ProviderKeys
 from greekholdem.runtime.roles import OWN_NAMES, Role, RoleMap
-from greekholdem.runtime.settings import Settings
+from greekholdem.runtime.settings import ServiceSettings
 from greekholdem.runtime.token_keys import FixedKey, TokenKeys
 
 __all__ = ["Authenticator", "Caller", "Role", "open_authenticator"]
@@ -104,7 +104,7 @@ class Authenticator:
 
 
 @asynccontextmanager
-async def open_authenticator(settings: Settings) -> AsyncIterator[Authenticator]:
+async def open_authenticator(settings: ServiceSettings) -> AsyncIterator[Authenticator]:
     key_file, url = settings.jwt_public_key_file, settings.jwks_url
     roles = RoleMap.parse(settings.jwt_roles) if settings.jwt_roles else OWN_NAMES
     expected = settings.jwt_issuer, settings.jwt_audience, roles

@@ -47,7 +47,8 @@ class Listeners:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._public = _public_credentials(settings)
+        files = settings.public_tls_files()
+        self._public = Certificate(*files).server_credentials() if files else None
         self._internal = None
         if settings.internal_listen:
             if not settings.internal_tls_dir:
@@ -74,27 +75,17 @@ class Listeners:
             address = _bind(server, "INTERNAL_LISTEN", address, self._internal)
             bound.append(Listener(server, address, internal))
         if address := settings.health_listen:
-            server = grpc.aio.server(options=_OPTIONS)
-            bound.append(Listener(server, _bind(server, "HEALTH_LISTEN", address, None), []))
+            bound.append(health_listener(address))
         return bound
+
+
+def health_listener(address: str) -> Listener:
+    server = grpc.aio.server(options=_OPTIONS)
+    return Listener(server, _bind(server, "HEALTH_LISTEN", address, None), [])
 
 
 def _may_share_a_port(settings: Settings) -> bool:
     return is_loopback(settings.listen) and not (settings.jwt_roles or settings.internal_tls_dir)
-
-
-def _public_credentials(settings: Settings) -> grpc.ServerCredentials | None:
-    cert, key = settings.tls_cert_file, settings.tls_key_file
-    if cert and key:
-        return Certificate(cert, key).server_credentials()
-    if cert or key:
-        raise SetupError("set both GREEKHOLDEM_TLS_CERT_FILE and GREEKHOLDEM_TLS_KEY_FILE")
-    if not (is_loopback(settings.listen) or settings.tls_by_mesh):
-        raise SetupError(
-            f"refusing to listen on {settings.listen} without TLS: set GREEKHOLDEM_TLS_CERT_FILE"
-            " and GREEKHOLDEM_TLS_KEY_FILE, or GREEKHOLDEM_TLS_BY_MESH=true if a mesh encrypts"
-        )
-    return None
 
 
 def _bind(

@@ -21,7 +21,7 @@ from greekholdem.runtime.guard import start_series
 from greekholdem.runtime.health import Health, Probe
 from greekholdem.runtime.listeners import Listeners
 from greekholdem.runtime.logs import configure_logs
-from greekholdem.runtime.settings import Settings, split_address
+from greekholdem.runtime.settings import ServiceSettings, Settings, split_address
 
 SHUTDOWN_GRACE_S = 3
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -43,7 +43,14 @@ Wire = Callable[[S, Authenticator], AbstractAsyncContextManager[Wiring]]
 
 
 def run(name: str, settings: S, wire: Wire[S]) -> None:
-    """Serves until SIGTERM or SIGINT."""
+    """Serves gRPC until SIGTERM or SIGINT."""
+    run_process(name, settings, serving(settings, wire))
+
+
+def run_process(
+    name: str, settings: ServiceSettings, service: AbstractAsyncContextManager[str]
+) -> None:
+    """Keeps `service`, which yields its address, open until SIGTERM or SIGINT."""
 
     async def serve_until_signalled() -> None:
         task = asyncio.current_task()
@@ -52,7 +59,7 @@ def run(name: str, settings: S, wire: Wire[S]) -> None:
             # Cancelling the task stops it in start-up too. A second signal changes nothing.
             task.get_loop().add_signal_handler(signum, lambda: task.cancelling() or task.cancel())
         try:
-            async with serving(settings, wire) as address:
+            async with service as address:
                 _log.info("serving", address=address)
                 await asyncio.Event().wait()
         except asyncio.CancelledError:

@@ -1,6 +1,7 @@
 """The `GREEKHOLDEM_*` variables that configure a service."""
 
 import ipaddress
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -42,7 +43,7 @@ Address = Annotated[str, AfterValidator(_check_address)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
-class Settings(BaseSettings):
+class ServiceSettings(BaseSettings):
     """What every service reads. A service adds its own in a subclass."""
 
     model_config = SettingsConfigDict(
@@ -50,11 +51,8 @@ class Settings(BaseSettings):
     )
 
     listen: Address
-    internal_listen: Address | None = None
     health_listen: Address | None = None
     metrics_listen: Address | None = None
-    database_url: str = Field(repr=False)
-    redis_url: str = Field(repr=False)
     jwt_issuer: str
     jwt_audience: str
     jwt_public_key_file: FilePath | None = None
@@ -63,7 +61,6 @@ class Settings(BaseSettings):
     tls_cert_file: FilePath | None = None
     tls_key_file: FilePath | None = None
     tls_by_mesh: bool = False
-    internal_tls_dir: DirectoryPath | None = None
     log_level: LogLevel = "info"
 
     @classmethod
@@ -73,3 +70,26 @@ class Settings(BaseSettings):
         except ValidationError as error:
             faults = (f"{PREFIX}{str(f['loc'][0]).upper()}: {f['msg']}" for f in error.errors())
             raise SetupError("; ".join(faults)) from None
+
+    def public_tls_files(self) -> tuple[Path, Path] | None:
+        """The public port's certificate and key, or None where that port may be plain."""
+        cert, key = self.tls_cert_file, self.tls_key_file
+        if cert and key:
+            return cert, key
+        if cert or key:
+            raise SetupError("set both GREEKHOLDEM_TLS_CERT_FILE and GREEKHOLDEM_TLS_KEY_FILE")
+        if not (is_loopback(self.listen) or self.tls_by_mesh):
+            raise SetupError(
+                f"refusing to listen on {self.listen} without TLS: set GREEKHOLDEM_TLS_CERT_FILE"
+                " and GREEKHOLDEM_TLS_KEY_FILE, or GREEKHOLDEM_TLS_BY_MESH=true if a mesh encrypts"
+            )
+        return None
+
+
+class Settings(ServiceSettings):
+    """What the services behind the public API read besides."""
+
+    internal_listen: Address | None = None
+    internal_tls_dir: DirectoryPath | None = None
+    database_url: str = Field(repr=False)
+    redis_url: str = Field(repr=False)

@@ -30,13 +30,14 @@ from greekholdem.stack.supervisor import Program, Supervised, report
 MAX_TABLE_NODES = 16
 
 # Callers stop before what they call, so that each can finish what it has begun.
-_STOP_ORDER = (("table",), ("settlement",), ("dealer", "wallet"), ("redis", "postgres"))
+_STOP_ORDER = (("web",), ("table",), ("settlement",), ("dealer", "wallet"), ("redis", "postgres"))
 
 
 class LocalStack:
     """Running and healthy from entering the `async with` block to leaving it.
 
     `extra_env` gives more variables to a kind of service, as `{"table": {"NAME": "value"}}`.
+    `web` adds the web service.
     """
 
     def __init__(
@@ -45,11 +46,13 @@ class LocalStack:
         table_nodes: int = 1,
         base_port: int | None = None,
         extra_env: Mapping[str, Mapping[str, str]] | None = None,
+        web: bool = False,
     ) -> None:
         if not 1 <= table_nodes <= MAX_TABLE_NODES:
             raise StackError(f"a local stack has 1 to {MAX_TABLE_NODES} table nodes")
         self._folder = DataFolder(data_dir)
         self._table_nodes = table_nodes
+        self._web = web
         self._base_port = base_port
         self._extra_env = extra_env or {}
         self._exits = contextlib.AsyncExitStack()
@@ -82,7 +85,7 @@ class LocalStack:
     async def _start(self, ports: Ports) -> services.Wiring:
         folder = self._folder
         memory = Memory.load(folder)
-        names = services.port_names(self._table_nodes)
+        names = services.port_names(self._table_nodes, self._web)
         memory.ports |= ports.assign(names, memory.ports, self._base_port)
         memory.save(folder)
         issuer = folder.ensure_issuer()
@@ -92,10 +95,11 @@ class LocalStack:
         databases = asyncio.ensure_future(self._start_postgres(memory))
         redis = asyncio.ensure_future(self._start_redis(memory))
         await _together([databases, redis])
-        wiring = services.Wiring(folder, issuer, memory.ports, databases.result(), redis.result())
+        in_use = {name: memory.ports[name] for name in names}
+        wiring = services.Wiring(folder, issuer, in_use, databases.result(), redis.result())
         await _together(
             self._run(wiring.program(name, kind, self._extra_env.get(kind, {})))
-            for name, kind in services.service_kinds(self._table_nodes).items()
+            for name, kind in services.service_kinds(self._table_nodes, self._web).items()
         )
         self._wiring = wiring
         self._publish()
@@ -182,12 +186,14 @@ class LocalStack:
 
 @contextlib.asynccontextmanager
 async def throwaway_stack(
-    table_nodes: int = 1, extra_env: Mapping[str, Mapping[str, str]] | None = None
+    table_nodes: int = 1,
+    extra_env: Mapping[str, Mapping[str, str]] | None = None,
+    web: bool = False,
 ) -> AsyncIterator[LocalStack]:
     """A stack that leaves nothing: no folder, and no databases on a server that the user gave."""
     with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
         try:
-            async with LocalStack(root, table_nodes, extra_env=extra_env) as stack:
+            async with LocalStack(root, table_nodes, extra_env=extra_env, web=web) as stack:
                 yield stack
         finally:
             await drop_given_databases(Path(root))

@@ -56,12 +56,17 @@ class RunningStack:
         fields = {
             "processes": [asdict(process) for process in self.processes],
             "dealer_public_key": str(self.dealer_public_key),
-            "console_url": None,
+            "console_url": self.web_url and f"{self.web_url}/console/",
             "prometheus_url": None,
             "redis_url": self.redis_url,
             "database_urls": self.database_urls,
         }
         return json.dumps(fields, indent=2).encode() + b"\n"
+
+    @property
+    def web_url(self) -> str | None:
+        """The front page, which leads to the tables and the console."""
+        return next((f"http://{address}" for address in self._addresses("web")), None)
 
     @property
     def table_addresses(self) -> list[str]:

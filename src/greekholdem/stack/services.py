@@ -1,8 +1,11 @@
 """How the stack launches a service, and tells that it is ready."""
 
+import asyncio
 import os
+import re
 import sys
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +13,7 @@ import grpc
 
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.health import ask_health
+from greekholdem.runtime.settings import split_address
 from greekholdem.runtime.tokens import Issuer
 from greekholdem.stack.child import Child, Command
 from greekholdem.stack.files import write_private
@@ -28,16 +32,19 @@ _NOT_INHERITED = ("GREEKHOLDEM_", "CELERY_")
 _PROBE_OPTIONS = (("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0))
 
 
-def service_kinds(table_nodes: int) -> dict[str, str]:
+def service_kinds(table_nodes: int, web: bool = False) -> dict[str, str]:
     """The kind of each service process, by name."""
     tables = {f"table-{number}": "table" for number in range(1, table_nodes + 1)}
-    return tables | {kind: kind for kind in ("wallet", "dealer", "settlement")}
+    kinds = ["wallet", "dealer", "settlement", *(["web"] if web else [])]
+    return tables | {kind: kind for kind in kinds}
 
 
-def port_names(table_nodes: int) -> list[str]:
+def port_names(table_nodes: int, web: bool = False) -> list[str]:
     """In order from the base port. Extra table nodes come last, so that they move no other."""
     first = list(service_kinds(1))
     names = [*first, "postgres", "redis", *map(_metrics, first)]
+    if web:
+        names += ["web", _metrics("web")]
     for number in range(2, table_nodes + 1):
         names += [f"table-{number}", _metrics(f"table-{number}")]
     return names
@@ -64,19 +71,27 @@ class Wiring:
         command = Command(argv, self.environment(name, kind) | dict(extra_env), self.folder.root)
         address = self._address(name)
         metrics_url = f"http://{self._address(_metrics(name))}/metrics"
-        launch, answers = partial(Child, command), partial(is_serving, address)
+        probe = is_serving_pages if kind == "web" else is_serving
+        launch, answers = partial(Child, command), partial(probe, address)
         return Program(kind, name, address, launch, answers, metrics_url)
 
     def environment(self, name: str, kind: str) -> dict[str, str]:
         settings = {
             "LISTEN": self._address(name),
             "METRICS_LISTEN": self._address(_metrics(name)),
-            "DATABASE_URL": self.database_urls["table" if kind == "settlement" else kind],
-            "REDIS_URL": self.redis_url,
             "JWT_ISSUER": self.issuer.issuer,
             "JWT_AUDIENCE": self.issuer.audience,
             "JWT_PUBLIC_KEY_FILE": str(self.folder.issuer_public_key),
         }
+        if kind == "web":
+            tables = [self._address(n) for n in self.ports if re.fullmatch("table-[0-9]+", n)]
+            settings["TABLE_ADDRESS"] = ",".join(tables)
+            settings["DEALER_ADDRESS"] = self._address("dealer")
+            settings["WALLET_ADDRESS"] = self._address("wallet")
+            settings["LOCAL_ISSUER_KEY_FILE"] = str(self.folder.issuer_key)
+        else:
+            settings["DATABASE_URL"] = self.database_urls["table" if kind == "settlement" else kind]
+            settings["REDIS_URL"] = self.redis_url
         if kind in _CALLERS:
             settings["SERVICE_TOKEN_FILE"] = str(self.folder.service_token(kind))
             settings["DEALER_ADDRESS"] = self._address("dealer")
@@ -102,6 +117,16 @@ async def is_serving(address: str) -> bool:
         except (grpc.RpcError, ConnectionError):
             return False
     return True
+
+
+async def is_serving_pages(address: str) -> bool:
+    try:
+        reader, writer = await asyncio.open_connection(*split_address(address))
+        with closing(writer):
+            writer.write(b"GET /healthz HTTP/1.0\r\n\r\n")
+            return b" 200 " in await reader.readline()
+    except OSError:
+        return False
 
 
 def _metrics(name: str) -> str:

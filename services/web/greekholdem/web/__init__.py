@@ -1,0 +1,1 @@
+"""The web service: the pages, the console and the WebSocket gateway. A client of the public API."""

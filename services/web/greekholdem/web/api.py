@@ -1,0 +1,62 @@
+"""The way to the card room: its public gRPC API, called with the visitor's own token."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import grpc
+
+from greekholdem.runtime.channels import bearer, open_channel
+from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.settings import is_loopback
+from greekholdem.web.settings import WebSettings, listed
+
+CALL_TIMEOUT_S = 10.0
+
+_Request = TypeVar("_Request")
+_Response = TypeVar("_Response")
+
+
+@dataclass(frozen=True)
+class Api:
+    tables: grpc.aio.Channel
+    wallets: grpc.aio.Channel
+    dealers: grpc.aio.Channel | None
+
+
+@asynccontextmanager
+async def open_api(settings: WebSettings) -> AsyncIterator[Api]:
+    async with AsyncExitStack() as exits:
+
+        def connect(text: str) -> grpc.aio.Channel:
+            addresses = listed(text)
+            channel = open_channel(addresses, _tls(settings, addresses), settings.api_server_name)
+            exits.push_async_callback(channel.close, None)
+            return channel
+
+        dealers = connect(settings.dealer_address) if settings.dealer_address else None
+        yield Api(connect(settings.table_address), connect(settings.wallet_address), dealers)
+
+
+async def call(
+    method: "grpc.aio.UnaryUnaryMultiCallable[_Request, _Response]",
+    request: _Request,
+    token: str,
+    timeout_s: float = CALL_TIMEOUT_S,
+) -> _Response:
+    """One unary call. Whatever goes wrong is raised as a `Refusal`."""
+    try:
+        return await method(request, metadata=bearer(token), timeout=timeout_s)
+    except grpc.aio.AioRpcError as error:
+        raise Refusal.from_rpc(error) from None
+
+
+def _tls(settings: WebSettings, addresses: list[str]) -> grpc.ChannelCredentials | None:
+    if settings.api_ca_file:
+        return grpc.ssl_channel_credentials(settings.api_ca_file.read_bytes())
+    try:
+        plain = settings.tls_by_mesh or all(map(is_loopback, addresses))
+    except ValueError:
+        plain = False  # `open_channel` names the bad address.
+    return None if plain else grpc.ssl_channel_credentials()

@@ -1,0 +1,60 @@
+"""Wires the web service together and serves it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
+
+from greekholdem.runtime.auth import open_authenticator
+from greekholdem.runtime.health import Health, ask_health
+from greekholdem.runtime.listeners import health_listener
+from greekholdem.runtime.server import run_process
+from greekholdem.web.api import Api, open_api
+from greekholdem.web.app import build_app
+from greekholdem.web.console import open_console
+from greekholdem.web.door import open_door
+from greekholdem.web.listener import bind, listening, tls_context
+from greekholdem.web.settings import WebSettings
+from greekholdem.web.site import Site
+
+
+def serve() -> None:
+    settings = WebSettings.from_environment()
+    run_process("web", settings, serving(settings))
+
+
+@asynccontextmanager
+async def serving(settings: WebSettings) -> AsyncIterator[str]:
+    """Serves for the length of the block. It yields the address."""
+    files = settings.public_tls_files()
+    tls = tls_context(*files) if files else None
+    settings.own_origins(0)  # A wrong setting stops it before it listens.
+    async with AsyncExitStack() as exits:
+        enter = exits.enter_async_context
+        tokens = await enter(open_authenticator(settings))
+        api = await enter(open_api(settings))
+        door = open_door(settings)
+        listener = exits.enter_context(bind(settings.listen))
+        port = listener.getsockname()[1]
+        site = Site(settings, settings.own_origins(port), tokens, api, door)
+        app = build_app(site, await enter(open_console(site)))
+        await enter(listening(app, listener, tls))
+        await enter(_reporting_health(api, settings.health_listen))
+        yield f"{settings.listen.rpartition(':')[0]}:{port}"
+
+
+@asynccontextmanager
+async def _reporting_health(api: Api, address: str | None) -> AsyncIterator[None]:
+    """It serves whatever else is down, for that is when the console is needed."""
+    channels = {"table": api.tables, "wallet": api.wallets}
+    health = Health([], {name: partial(ask_health, each) for name, each in channels.items()})
+    async with AsyncExitStack() as exits:
+        if address:
+            server = health_listener(address).server
+            add_HealthServicer_to_server(health.servicer, server)
+            await server.start()
+            exits.push_async_callback(server.stop, None)
+        exits.callback(asyncio.create_task(health.watch()).cancel)
+        yield

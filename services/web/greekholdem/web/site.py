@@ -1,0 +1,24 @@
+"""What every request handler can reach."""
+
+from dataclasses import dataclass
+
+from starlette.requests import HTTPConnection
+
+from greekholdem.runtime.auth import Authenticator
+from greekholdem.web.api import Api
+from greekholdem.web.door import LocalDoor
+from greekholdem.web.settings import WebSettings
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: WebSettings
+    origins: frozenset[str]
+    tokens: Authenticator
+    api: Api
+    door: LocalDoor | None  # on the local stack alone
+
+
+def site_of(connection: HTTPConnection) -> Site:
+    site: Site = connection.app.state.site
+    return site

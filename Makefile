@@ -4,7 +4,10 @@
 BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
-INSTALL := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
+
+# Without cached bytecode, each of a stack's processes takes seconds to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .PHONY: help demo up test chaos test-deploy format lint generate lock

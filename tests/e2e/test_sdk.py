@@ -3,71 +3,26 @@
 import asyncio
 import contextlib
 import re
-import secrets
 from pathlib import Path
 
 import pytest
 
-from greekholdem.client import Client, Reason, TableConfig, Trouble
+from greekholdem.client import Reason, Trouble
 from greekholdem.fairness import commitment
 from greekholdem.runtime.auth import Role
 from greekholdem.v1 import game_pb2, wallet_pb2
 from tests.support.commands import run
+from tests.support.sdk_room import BANKROLL, SdkRoom
 from tests.support.services import refused
 from tests.support.stack import eventually, kill
 
 ROOT = Path(__file__).parents[2]
-BANKROLL = 100_000
-
-
-class Room:
-    def __init__(self, stack, exits):
-        self.running, self._exits = stack.running, exits
-        self.notices = []
-        self.admin, self.cashier = self.client(Role.ADMIN), self.client(Role.CASHIER)
-
-    def client(self, role, subject=None, token=None):
-        client = Client(
-            tables=self.running.table_addresses,
-            wallets=self.running.wallet_addresses,
-            token=token or self.running.issuer.token(subject or role, role),
-            on_notice=self.notices.append,
-        )
-        self._exits.push_async_callback(client.close)
-        return client
-
-    async def table(self, **config):
-        slow = {"reveal_timeout_ms": 30_000, "action_timeout_ms": 60_000, "hand_pause_ms": 0}
-        config = TableConfig(currency="EUR", small_blind=5, **slow | config)
-        table_id = await self.admin.open_table(config)
-        self._exits.push_async_callback(self.admin.close_table, table_id)
-        return table_id
-
-    async def funded(self):
-        player_id = f"player-{secrets.token_hex(4)}"
-        await self.cashier.wallet.deposit(player_id, "EUR", BANKROLL)
-        return player_id
-
-    async def player(self):
-        return await self.client(Role.PLAYER, await self.funded()).player()
-
-    async def seat(self, table_id):
-        return await (await self.player()).sit(table_id, 2000)
-
-    def call_down(self, seat):
-        async def play():
-            async for turn in seat.turns():
-                await turn.call()
-
-        task = asyncio.create_task(play())
-        self._exits.callback(task.cancel)
-        return task
 
 
 @pytest.fixture
 async def room(stack):
     async with contextlib.AsyncExitStack() as exits:
-        yield Room(stack, exits)
+        yield SdkRoom(stack, exits)
 
 
 async def hands(seat, count):

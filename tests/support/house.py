@@ -15,6 +15,7 @@ KEYS = PublicKeys([SIGNER.public_key])
 RULES = Rules.of(Structure.NO_LIMIT, 5, ante=1, rake_bps=500, rake_cap=30)
 PLAYERS = {1: "ann", 4: "Ελένη", 7: "cy", 10: "dee"}
 FOLDER = 7  # the seat that folds in `folder_folds`
+BAD_BEAT_SEED = 444
 BYSTANDER = 10  # the seat that sends no nonce
 
 
@@ -157,6 +158,15 @@ class House:
         )
         self.hand, self.previous_hash = self.hand + 1, sealed.hash
         return Played(list(burned), sealed, cut, record)
+
+
+def bad_beat():
+    """A hand in which a full house loses, at a table with a jackpot."""
+    terms = engine.JackpotTerms(
+        5000, engine.least_rank(engine.Category.FULL_HOUSE, 0), 2, 4000, 2000, 2000
+    )
+    house = House(BAD_BEAT_SEED, rules=replace(RULES, jackpot=terms, rake_bps=2000))
+    return house.deal()
 
 
 def _burn(sealed):

@@ -154,7 +154,8 @@ def _rules(node: Node) -> Rules:
     small_blind, big_blind, small_bet, big_bet, ante, bps = (node[name].number() for name in names)
     cap = node["rake_cap"]
     rake_cap = None if cap.is_null else cap.number()
-    jackpot = None if node["jackpot"].is_null else node["jackpot"].object(_jackpot_terms)
+    terms = node["jackpot"]
+    jackpot = None if terms.is_null else terms.object(_jackpot_terms)
     stakes = small_blind, big_blind, small_bet, big_bet, ante
     try:
         return Rules(structure, *stakes, bps, rake_cap, jackpot=jackpot)

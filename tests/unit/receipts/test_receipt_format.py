@@ -11,11 +11,12 @@ from greekholdem.receipts.reader import MAX_RECEIPT_BYTES, read_receipt
 from greekholdem.receipts.strict_json import Unreadable
 from greekholdem.receipts.verifier import Verdict, verify
 from greekholdem.receipts.writer import write_receipt
-from tests.support.house import FOLDER, KEYS, PLAYERS, House, bet_and_take_it
+from tests.support.house import FOLDER, KEYS, PLAYERS, House, bad_beat, bet_and_take_it
 
 GOLDEN = Path(__file__).with_name("golden") / "receipt-v1.json"
 
 RECEIPTS = {
+    "bad beat": bad_beat().receipt(1),
     "player after a burn": House().deal(burns=1).receipt(1),
     "player without a witness": House().deal().receipt(4, witnessed=False),
     "folded player": House().deal().receipt(FOLDER),

@@ -11,7 +11,7 @@ import asyncpg
 
 from greekholdem.fairness import NONCE_BYTES, Burn, Closing, Seal
 from greekholdem.fairness.checkpoint import Head
-from greekholdem.runtime.database import Pool
+from greekholdem.runtime.database import Pool, borrow
 from greekholdem.v1 import dealing_pb2
 from greekholdem.wire.seals import seal_from_proto
 
@@ -100,7 +100,7 @@ class Store:
 
     async def hands(self, keys: Collection[HandKey]) -> dict[HandKey, list[StoredAttempt]]:
         """Each hand's attempts, in order. A hand that was never sealed has none."""
-        rows = await self._pool.fetch("SELECT * FROM attempts_of($1, $2)", *_columns(keys, 2))
+        rows = await self._fetch("SELECT * FROM attempts_of($1, $2)", *_columns(keys, 2))
         hands: dict[HandKey, list[StoredAttempt]] = {key: [] for key in keys}
         for attempt in sorted(map(_attempt, rows), key=lambda attempt: attempt.key.attempt):
             hands[attempt.key[:2]].append(attempt)
@@ -118,32 +118,37 @@ class Store:
         if seals or outcomes or closings:
             columns = (*_columns(seals, 7), *_columns(outcomes, 8), *_columns(closings, 7))
             try:
-                await self._pool.execute(_APPEND, *columns)
+                await self._fetch(_APPEND, *columns)
             except asyncpg.UniqueViolationError:
                 return False
         return True
 
     async def any_key_id(self) -> str | None:
-        key_id: str | None = await self._pool.fetchval("SELECT key_id FROM seals LIMIT 1")
-        return key_id
+        rows = await self._fetch("SELECT key_id FROM seals LIMIT 1")
+        return rows[0]["key_id"] if rows else None
 
     async def heads(self, after_table_id: str, limit: int) -> list[Head]:
-        return [Head(*row) for row in await self._pool.fetch(_HEADS, after_table_id, limit)]
+        return [Head(*row) for row in await self._fetch(_HEADS, after_table_id, limit)]
 
     async def stretch(
         self, after: AttemptKey, since: datetime, until: datetime, limit: int
     ) -> list[StoredAttempt]:
         """The next attempts of one table, among its hands that began in this time."""
-        return list(map(_attempt, await self._pool.fetch(_STRETCH, *after, since, until, limit)))
+        return list(map(_attempt, await self._fetch(_STRETCH, *after, since, until, limit)))
 
     async def log_openings(self, auditor: str, reason: str, opened: Sequence[AttemptKey]) -> None:
-        await self._pool.executemany(
-            "INSERT INTO openings (auditor, reason, table_id, hands) VALUES ($1, $2, $3, $4)",
-            [
-                (auditor, reason, table_id, [key.hand for key in keys])
-                for table_id, keys in groupby(opened, lambda key: key.table_id)
-            ],
-        )
+        async with borrow(self._pool) as connection:
+            await connection.executemany(
+                "INSERT INTO openings (auditor, reason, table_id, hands) VALUES ($1, $2, $3, $4)",
+                [
+                    (auditor, reason, table_id, [key.hand for key in keys])
+                    for table_id, keys in groupby(opened, lambda key: key.table_id)
+                ],
+            )
+
+    async def _fetch(self, query: str, *arguments: object) -> list[asyncpg.Record]:
+        async with borrow(self._pool) as connection:
+            return await connection.fetch(query, *arguments)
 
 
 def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:

@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Collection
+from collections.abc import Awaitable, Collection
+from contextlib import suppress
+from typing import TypeAlias
 
 import grpc
 import structlog
@@ -18,6 +20,8 @@ from greekholdem.v1.table_pb2 import Reply
 
 MAX_COMMANDS_PER_MESSAGE = 500
 MAX_UNANSWERED = 50_000
+
+_Call: TypeAlias = "grpc.aio.StreamStreamCall[relay_pb2.RelayRequest, relay_pb2.RelayResponse]"
 
 _log = structlog.get_logger()
 
@@ -84,23 +88,30 @@ class _Link:
 
     async def _converse(self) -> None:
         stub = relay_pb2_grpc.RelayServiceStub(self._channel)
+        # We write to the call ourselves: gRPC leaves the reader of an iterator waiting for ever
+        # when a call fails.
+        call = stub.Relay(metadata=self._identity.metadata)  # type: ignore[call-arg]
+        writer = asyncio.create_task(self._write(call))
         try:
-            async for response in stub.Relay(self._messages(), metadata=self._identity.metadata):
+            async for response in call:
                 for reply in response.replies:
                     self._deliver(reply)
         except (grpc.aio.AioRpcError, OSError) as error:
             _log.warning("lost the relay to a node", node=self._node, error=type(error).__name__)
         finally:
+            writer.cancel()
+            call.cancel()
             self._stream = None
             self._give_up()
 
-    async def _messages(self) -> AsyncIterator[relay_pb2.RelayRequest]:
-        stream = self._stream
-        while await self._queued.wait() and self._stream is stream:
-            count = min(len(self._unsent), MAX_COMMANDS_PER_MESSAGE)
-            if count == len(self._unsent):
-                self._queued.clear()
-            yield relay_pb2.RelayRequest(commands=[self._unsent.popleft() for _ in range(count)])
+    async def _write(self, call: _Call) -> None:
+        with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # the reader sees it too
+            while await self._queued.wait():
+                count = min(len(self._unsent), MAX_COMMANDS_PER_MESSAGE)
+                if count == len(self._unsent):
+                    self._queued.clear()
+                commands = [self._unsent.popleft() for _ in range(count)]
+                await call.write(relay_pb2.RelayRequest(commands=commands))
 
     def _deliver(self, reply: Reply) -> None:
         if waiting := self._unanswered.pop(reply.id, None):

@@ -52,6 +52,8 @@ def _figures(outcome: Outcome) -> Iterator[tuple[str, object]]:
     yield from ((f"  {family}", count) for family, count in sorted(outcome.faults.items()))
     for name in ("tables", "hands", "actions", "nonces", "buy_ins", "cash_outs"):
         yield name.replace("_", "-"), counts[name]
+    for name in ("automatic_top_ups", "held_seats", "time_banks", "template_changes", "jackpots"):
+        yield name.replace("_", " "), counts[name]
     yield "burns, with nobody blamed", counts["burns"]
     if takeovers_ms:
         slowest = f"{max(takeovers_ms) / 1000:.1f} s, of {len(outcome.losses)} nodes lost"

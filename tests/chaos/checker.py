@@ -28,6 +28,12 @@ _POSTINGS = """
     ) AS legs
     WHERE key > $1 || '/' AND key < $1 || '0' AND refusal IS NULL
 """
+_JACKPOT_BEFORE = """
+    SELECT balance FROM entries
+    WHERE account_id = (SELECT id FROM accounts WHERE name = 'jackpot:' || $2)
+        AND transaction_id < (SELECT id FROM transactions WHERE key = $1 AND scope = 'settlement')
+    ORDER BY version DESC LIMIT 1
+"""
 _UNCLOSED = """
     SELECT count(*) FROM outcomes LEFT JOIN closings USING (table_id, hand, attempt)
     WHERE nonces IS NOT NULL AND record_hash IS NULL
@@ -57,6 +63,8 @@ async def judge(
         )
         events = [event for row in rows for event in TableEvents.FromString(row[0]).events]
         history = _read(table_id, events)
+        for key in history.jackpots:
+            history.price_jackpot(key, await wallet.fetchval(_JACKPOT_BEFORE, key, CURRENCY) or 0)
         problems = history.problems
         if testimony := testimonies.get(table_id):
             problems += _against_clients(history, events, testimony)

@@ -16,6 +16,10 @@ CLOCKS_MS = (5_000, 30_000)
 def table_config(rng: Random) -> game.TableConfig:
     small_blind = rng.choice((1, 5, 50))
     clock_ms = rng.choice(CLOCKS_MS)
+    rake_bps = rng.choice((0, 250, 500, 2000))
+    # A qualifier low enough to be hit. Spare time would hide a time-out, so half have none.
+    jackpot = game.Jackpot(category=game.CATEGORY_FULL_HOUSE, min_players=2, drop_bps=5000)
+    spare_ms = rng.choice((0, clock_ms))
     return game.TableConfig(
         currency=CURRENCY,
         structure=rng.choice(game.Structure.values()[1:]),
@@ -24,11 +28,13 @@ def table_config(rng: Random) -> game.TableConfig:
         ante=rng.choice((0, 0, 1)),
         min_buy_in=10 * small_blind,
         max_buy_in=10**6 * small_blind,
-        rake_bps=rng.choice((0, 250, 500)),
+        rake_bps=rake_bps,
+        jackpot=jackpot if rake_bps > 250 else None,
         rake_cap=rng.choice((None, 6 * small_blind)),
         action_timeout_ms=clock_ms,
         reveal_timeout_ms=clock_ms,
-        return_window_ms=0,
+        time_bank_ms=spare_ms,
+        disconnect_time_ms=spare_ms,
         hand_pause_ms=rng.choice((0, 0, 0, 50)),
     )
 
@@ -43,6 +49,12 @@ class Habits:
     shoves: float
     leaves: float
     tops_up: float
+    pre_acts: float = 0.1  # Of a move that is not a raise.
+    dithers: float = 0.0002  # Until the next clock, where the table has one.
+    shows: float = 0.02
+    sits_out: float = 0.005
+    queues: float = 0.3  # Of joining the waiting list, on the way to a seat.
+    tops_up_unasked: float = 0.2  # Of asking for that, on sitting down.
 
     def move(self, rng: Random, turn: game.Turn) -> tuple[game.Move.ValueType, int]:
         luck = rng.random()

@@ -30,11 +30,13 @@ class History:
     dealt_in: dict[int, list[str]] = field(default_factory=dict)  # By hand.
     shown: dict[tuple[int, str], str] = field(default_factory=dict)  # By hand and player.
     boards: dict[int, list[str]] = field(default_factory=dict)
+    jackpots: dict[str, dict[str, int]] = field(default_factory=dict)  # Shares by key and account.
     closed: bool = False
 
     _currency: str = ""
     _turn: game.Turn = field(default_factory=game.Turn)
     _hand: int = 0
+    _hand_seats: dict[int, dict[int, str]] = field(default_factory=dict)
     _closing: bool = False
     _intents: dict[int, ev.BuyInRequested] = field(default_factory=dict)
     _players: dict[int, str] = field(default_factory=dict)  # These four by seat.
@@ -46,6 +48,11 @@ class History:
         kind = event.WhichOneof("fact") or ""
         if reader := getattr(self, f"_on_{kind}", None):
             reader(getattr(event, kind), event.seq)
+
+    def price_jackpot(self, key: str, held: int) -> None:
+        legs = {account: held * bps // 10_000 for account, bps in self.jackpots[key].items()}
+        legs[f"jackpot:{self._currency}"] = -sum(legs.values())
+        self._post("settlement", int(key.partition("/")[2]), legs)
 
     def _on_table_opened(self, opened: ev.TableOpened, _: int) -> None:
         self._currency = opened.config.currency
@@ -64,7 +71,10 @@ class History:
         intent = self._intents.pop(resolved.buy_in)
         if amount := resolved.amount:
             self.counts["buy_ins"] += 1
-            self.purchases[intent.player_id, amount] += 1
+            if intent.request_digest:
+                self.purchases[intent.player_id, amount] += 1
+            else:
+                self.counts["automatic_top_ups"] += 1
             self._paid[intent.seat] += amount
             legs = {self._purse(intent.player_id): -amount, self._sitting(intent.sitting): amount}
             self._post("table", intent.buy_in, legs)
@@ -98,11 +108,24 @@ class History:
             self.problems.append(f"history: hand {started.hand} follows hand {self._hand}")
         self._hand = started.hand
         self.dealt_in[started.hand] = [seat.player_id for seat in started.seats]
+        self._hand_seats[started.hand] = {seat.seat: seat.player_id for seat in started.seats}
+        self._hand_seats.pop(started.hand - 2, None)
         if any(seat.stack != self._stacks[seat.seat] for seat in started.seats):
             self.problems.append(f"money: a stack changed before hand {started.hand}")
 
     def _on_turn_started(self, turn: game.Turn, _: int) -> None:
         self._turn = turn
+        self.counts["time_banks"] += turn.clock == game.CLOCK_TIME_BANK
+
+    def _on_waiter_changed(self, waiter: game.Waiter, _: int) -> None:
+        self.counts["held_seats"] += bool(waiter.seat)
+
+    def _on_config_changed(self, *_: object) -> None:
+        self.counts["template_changes"] += 1
+
+    def _on_cards_volunteered(self, shown: ev.CardsVolunteered, _: int) -> None:
+        player_id = self._hand_seats[shown.hand][shown.seat]
+        self.shown[shown.hand, player_id] = " ".join(card.text for card in shown.cards)
 
     def _on_player_acted(self, acted: ev.PlayerActed, seq: int) -> None:
         if acted.cause == ev.CAUSE_TIMED_OUT:
@@ -124,7 +147,16 @@ class History:
 
     def _on_hand_ended(self, ended: ev.HandEnded, _: int) -> None:
         self.counts["hands"] += 1
-        legs = {f"rake:{self._currency}": ended.rake}
+        legs = {
+            f"rake:{self._currency}": ended.rake,
+            f"jackpot:{self._currency}": ended.jackpot_drop,
+        }
+        if sum(result.rake for result in ended.results) != ended.rake:
+            self.problems.append(f"money: the rake of hand {ended.hand} is not all attributed")
+        if ended.jackpot_settlement:
+            self.counts["jackpots"] += 1
+            shares = {self._purse(result.player_id): result.jackpot_bps for result in ended.results}
+            self.jackpots[f"{self.table_id}/{ended.jackpot_settlement}"] = shares
         for result in ended.results:
             self._stacks[result.seat] += result.net
             legs[self._sitting(result.sitting)] = result.net

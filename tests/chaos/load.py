@@ -15,6 +15,7 @@ from greekholdem.runtime.tokens import Issuer
 from tests.chaos.habits import CURRENCY, table_config
 from tests.chaos.line import Line
 from tests.chaos.players import Company
+from tests.chaos.regulars import play_regulars
 
 SDK_ROUND = Plan(tables=1, players=3, hands=10, structure="no-limit", rake_bps=300)
 PATIENCE_S = 120
@@ -61,6 +62,11 @@ class Load:
 
     async def play_sdk_bots(self) -> None:
         """Until the round in which the tables are closed."""
+        await asyncio.gather(
+            self._play_rounds(), play_regulars(self._venue, PATIENCE_S, lambda: self._ending)
+        )
+
+    async def _play_rounds(self) -> None:
         while not self._ending:
             tally = await play(self._venue, SDK_ROUND)
             if tally.unaccounted or tally.receipts_failed:

@@ -15,7 +15,7 @@ from greekholdem.v1 import errors_pb2 as errors
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
-from tests.chaos.habits import BANKROLL, SPARE_PLAYERS, Habits, player_habits
+from tests.chaos.habits import BANKROLL, CLOCKS_MS, SPARE_PLAYERS, Habits, player_habits
 from tests.chaos.line import Line
 from tests.chaos.testimony import Sighting, Testimony
 
@@ -25,7 +25,10 @@ _OVERTAKEN = (
     errors.ERROR_REASON_STALE_TURN,
     errors.ERROR_REASON_STALE_SEAL,
     errors.ERROR_REASON_NOT_SEATED,
+    errors.ERROR_REASON_NOTHING_TO_SHOW,
 )
+_MAY_BE_OVERTAKEN = ("act", "pre_act", "reveal_nonce", "show_cards", "sit_out", "set_auto_top_up")
+_ANY_SEQ = 2**31 - 1  # A pre-action is acknowledged just before the move that it leads to.
 
 
 @dataclass(slots=True)
@@ -37,6 +40,7 @@ class Player:
     errands: int = 0
     broke: bool = False
     leaving: bool = False
+    left_with: int = 0
 
 
 class Company:
@@ -46,7 +50,7 @@ class Company:
         self._config, self._rng = config, rng
         self._request_ids = map(str, itertools.count())
         self._seated: dict[int, Player] = {}
-        self._turn = 0, 0
+        self._turn = self._dithered = 0, 0
         self.table_id = table_id
         self.players = {
             f"{table_id}-{n}": Player(f"{table_id}-{n}", lines[n % len(lines)], player_habits(rng))
@@ -64,7 +68,7 @@ class Company:
     def _react(self, event: ev.Event) -> None:
         match event.WhichOneof("fact"):
             case "turn_started":
-                self._act(event.turn_started)
+                self._act(event.turn_started, event.seq)
             case "decks_sealed":
                 self._reveal(event.decks_sealed)
             case "hand_ended":
@@ -73,6 +77,13 @@ class Company:
                     player = self.players[result.player_id]
                     player.broke = result.stack <= self._config.ante
                     self._consider_errands(player)
+                    if result.net > 0 and self._rng.random() < player.habits.shows:
+                        self._ask(player, "show_cards", None, hand=event.hand_ended.hand)
+            case "sitting_out_changed" if event.sitting_out_changed.sitting_out:
+                player = self._seated[event.sitting_out_changed.seat]
+                self._ask(player, "sit_out", None, come_back=True)
+            case "waiter_changed" if event.waiter_changed.seat:
+                self._buy_in(self.players[event.waiter_changed.player_id])
             case "buy_in_requested":
                 asked = event.buy_in_requested
                 self._seated[asked.seat] = self.players[asked.player_id]
@@ -80,6 +91,7 @@ class Company:
                 self._seated[event.chips_added.seat].broke = False
             case "player_left":
                 self._away.append(self._seated.pop(event.player_left.seat))
+                self._away[-1].left_with = event.player_left.amount
                 self._sit()
             case "reveals_closed":
                 for seat in event.reveals_closed.missing_seats:
@@ -89,17 +101,33 @@ class Company:
                 for _ in range(self._config.seats):
                     self._sit()
 
-    def _act(self, turn: game.Turn) -> None:
+    def _act(self, turn: game.Turn, seq: int) -> None:
         if self._turn == (turn.hand, turn.turn):  # Only its clock is new.
             return
+        player, luck = self._seated[turn.seat], self._rng.random()
+        has_short_clocks = turn.time_bank_ms == self._config.action_timeout_ms == CLOCKS_MS[0]
+        if has_short_clocks and turn.clock != game.CLOCK_TIME_BANK:
+            patient = luck < player.habits.dithers or self._dithered == (turn.hand, turn.turn)
+            if patient and not self.closing:
+                self._dithered = turn.hand, turn.turn
+                return
         self._turn = hand, number = turn.hand, turn.turn
-        player = self._seated[turn.seat]
         move, total = player.habits.move(self._rng, turn)
+        ahead = move in (game.MOVE_FOLD, game.MOVE_CHECK) and luck < player.habits.pre_acts
 
         def acknowledged(reply: pb.Reply) -> None:
-            self.testimony.actions.extend((hand, number, move, total, reply.seq))
+            self.testimony.actions.extend(
+                (hand, number, move, total, _ANY_SEQ if ahead else reply.seq)
+            )
 
-        self._ask(player, "act", acknowledged, hand=hand, turn=number, move=move, raise_to=total)
+        if ahead:
+            self._ask(
+                player, "pre_act", acknowledged, seen_seq=seq, action=pb.PRE_ACTION_CHECK_FOLD
+            )
+        else:
+            self._ask(
+                player, "act", acknowledged, hand=hand, turn=number, move=move, raise_to=total
+            )
 
     def _reveal(self, sealed: ev.DecksSealed) -> None:
         seal = sealed.seal
@@ -121,13 +149,24 @@ class Company:
         if self.closing:
             return
         player = self._away.popleft()
+        if self._rng.random() < player.habits.queues:
+            self._ask(player, "wait", None)
+        else:
+            self._buy_in(player)
+
+    def _buy_in(self, player: Player) -> None:
         player.broke = player.leaving = False
         player.nonces.clear()
-        amount = player.habits.purchase(self._rng, self._config)
+        amount = max(player.habits.purchase(self._rng, self._config), player.left_with)
         promise = self._commitment(player) if player.habits.cuts else b""
         player.errands += 1
-        bought = partial(self._bought, player, amount)
-        self._ask(player, "sit", bought, buy_in=amount, commitment=promise)
+
+        def seated(reply: pb.Reply) -> None:
+            if self._rng.random() < player.habits.tops_up_unasked:
+                self._ask(player, "set_auto_top_up", None, top_up_to=self._config.min_buy_in)
+            self._bought(player, amount, reply)
+
+        self._ask(player, "sit", seated, buy_in=amount, commitment=promise)
 
     def _consider_errands(self, player: Player) -> None:
         if player.errands or player.leaving or self.closing:
@@ -141,6 +180,8 @@ class Company:
             player.errands += 1
             player.broke = False
             self._ask(player, "top_up", partial(self._bought, player, amount), amount=amount)
+        elif luck < habits.leaves + habits.sits_out:
+            self._ask(player, "sit_out", None, at_big_blind=True)
 
     def _bought(self, player: Player, amount: int, _: pb.Reply) -> None:
         self.testimony.purchases[player.id, amount] += 1
@@ -167,7 +208,7 @@ class Company:
         if penniless and error.reason == errors.ERROR_REASON_INSUFFICIENT_FUNDS:
             self._away.append(player)
             self._sit()
-        elif kind in ("act", "reveal_nonce") and error.reason in _OVERTAKEN:
+        elif kind in _MAY_BE_OVERTAKEN and error.reason in _OVERTAKEN:
             pass  # The table moved on without it. The checker sees from the log whether it might.
         elif not (self.closing and error.reason in _CLOSING):
             self.testimony.complaints.append(f"answers: {kind} was refused: {error.message}")

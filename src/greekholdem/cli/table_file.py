@@ -23,7 +23,8 @@ def read_config(file: Path) -> TableConfig:
             raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
         wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = saved.decode("utf-16" if wide else "utf-8-sig")
-        fields = tomllib.loads("\n".join(text.splitlines()))
+        lines = text.replace("\N{NO-BREAK SPACE}", " ").splitlines()  # as pasted from a page
+        fields = tomllib.loads("\n".join("" if line[:3] == "```" else line for line in lines))
         _spell_out(fields, "structure", "STRUCTURE_")
         _spell_out(fields, "currency")
         if isinstance(jackpot := fields.get("jackpot"), dict):

@@ -90,7 +90,7 @@ class _Link:
         stub = relay_pb2_grpc.RelayServiceStub(self._channel)
         # We write to the call ourselves: gRPC leaves the reader of an iterator waiting for ever
         # when a call fails.
-        call = stub.Relay(metadata=self._identity.metadata)  # type: ignore[call-arg]
+        call = stub.Relay(metadata=self._identity.metadata)
         writer = asyncio.create_task(self._write(call))
         try:
             async for response in call:

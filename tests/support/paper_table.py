@@ -4,12 +4,14 @@ import random
 
 from greekholdem import engine, fairness
 from greekholdem.internal.v1 import dealer_pb2
+from greekholdem.internal.v1.ledger_pb2 import Standing
 from greekholdem.table.game import (
     config,
     dealing,
     flow,
     hands,
     pre_actions,
+    protection,
     seats,
     showing,
     waiting,
@@ -46,6 +48,7 @@ class PaperTable:
             )
         self.table = Table(TABLE_ID, config.complete(asked))
         self.table.emit(ev.TableOpened(config=self.table.config))
+        self.table.standings = {"p0": Standing(reality_check_ms=100_000)}
         self.wait = None
         self.between_hands = lambda: None
         self._nonces = {}
@@ -61,7 +64,10 @@ class PaperTable:
     def something_happens(self):
         """May raise a Refusal, since the players ask for things at random."""
         need = self.wait and self.wait.need
-        if self.random.random() < 0.15:
+        checked = [seat for seat in self.table.seats.values() if seat.reality_check]
+        if checked and self.random.random() < 0.2:
+            protection.acknowledge(self.table, checked[0].player_id, checked[0].reality_check.seq)
+        elif self.random.random() < 0.15:
             self._use_the_room()
         elif self.random.random() < 0.3 or need in (None, Need.PLAYERS, Need.PAUSE):
             self._come_or_go()

@@ -5,9 +5,11 @@ from greekholdem.client.credentials import Token
 from greekholdem.client.cut import Notice, Trouble, Witness
 from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
+from greekholdem.client.names import Names
 from greekholdem.client.player import Player
 from greekholdem.client.seat import Seat
 from greekholdem.client.seen import FalseReceipt, Seen
+from greekholdem.client.site import Site
 from greekholdem.client.turn import Turn
 from greekholdem.client.view import SeatView, TableView
 from greekholdem.client.wallet import Wallet
@@ -29,6 +31,7 @@ __all__ = [
     "History",
     "Jackpot",
     "Lobby",
+    "Names",
     "Notice",
     "Player",
     "Reason",
@@ -37,6 +40,7 @@ __all__ = [
     "Seat",
     "SeatView",
     "Seen",
+    "Site",
     "TableConfig",
     "TableFilter",
     "TableView",

@@ -11,9 +11,11 @@ from greekholdem.client.credentials import Credential, Token
 from greekholdem.client.cut import Notice
 from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
+from greekholdem.client.names import Names
 from greekholdem.client.player import Player
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.client.session import Presence, Session
+from greekholdem.client.site import Site
 from greekholdem.client.view import TableView, view_of
 from greekholdem.client.wallet import Wallet
 from greekholdem.client.watch import Watch
@@ -75,6 +77,8 @@ class Client:
         self.wallet = Wallet(self._wallets, self._call)
         self.lobby = Lobby(self._lobby, self._call)
         self.history = History(self._history, self._call)
+        self.names = Names(self._channels[0], self._call)
+        self.site = Site(self._channels[0], self._call)
 
     async def __aenter__(self) -> Self:
         return self
@@ -137,7 +141,7 @@ class Client:
             await retries.pause(refusal)
 
     async def open_table(self, config: TableConfig, *, request_id: str | None = None) -> str:
-        """Gives the new table's id. For admins, as are closing and voiding."""
+        """Gives the new table's id. For admins, as are closing, pausing and voiding."""
         request = pb.OpenTableRequest(request_id=request_id or new_request_id(), config=config)
         return (await self._call(self._tables.OpenTable, request)).table_id
 
@@ -147,6 +151,19 @@ class Client:
             request_id=new_request_id(), table_id=table_id, reason=reason, retire=retire
         )
         await self._call(self._tables.CloseTable, request)
+
+    async def pause_table(self, table_id: str, reason: str) -> None:
+        """The hand in play finishes, and players keep their seats."""
+        request = pb.PauseTableRequest(
+            request_id=new_request_id(), table_id=table_id, reason=reason
+        )
+        await self._call(self._tables.PauseTable, request)
+
+    async def resume_table(self, table_id: str, reason: str) -> None:
+        request = pb.ResumeTableRequest(
+            request_id=new_request_id(), table_id=table_id, reason=reason
+        )
+        await self._call(self._tables.ResumeTable, request)
 
     async def void_hand(self, table_id: str, hand: int, reason: str) -> None:
         request = pb.VoidHandRequest(
@@ -174,9 +191,8 @@ class Client:
     def _player(self, presence: Presence) -> Player:
         call = Caller(presence.credential, self._call.patience_s)
         wallet, history = Wallet(self._wallets, call), History(self._history, call)
-        return Player(
-            self._session, presence, wallet, history, Lobby(self._lobby, call), self._notify
-        )
+        lobby, names = Lobby(self._lobby, call), Names(self._channels[0], call)
+        return Player(self._session, presence, wallet, history, lobby, names, self._notify)
 
     def _notify(self, notice: Notice) -> None:
         # Outside the stream's reader, so that a fault in the user's code harms no other player.

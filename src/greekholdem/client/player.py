@@ -7,6 +7,7 @@ from contextlib import suppress
 from greekholdem.client.cut import Cut, Notice
 from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
+from greekholdem.client.names import Names
 from greekholdem.client.retries import new_request_id
 from greekholdem.client.seat import Seat
 from greekholdem.client.session import Presence, Session
@@ -27,6 +28,7 @@ class Player:
         wallet: Wallet,
         history: History,
         lobby: Lobby,
+        names: Names,
         notify: Callable[[Notice], None],
     ) -> None:
         self._session = session
@@ -35,6 +37,7 @@ class Player:
         self.player_id = presence.player_id
         self.wallet = wallet
         self.history = history
+        self.names = names
         self._lobby = lobby
 
     async def sit(self, table_id: str, buy_in: int, *, seat: int = 0, currency: str = "") -> Seat:

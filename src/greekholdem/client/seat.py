@@ -17,6 +17,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.events_pb2 import Event, PlayerLeft
+from greekholdem.v1.game_pb2 import RealityCheck
 
 
 class Seat:
@@ -84,6 +85,20 @@ class Seat:
     def events(self, *kinds: str) -> AsyncIterator[Event]:
         """The events from this call until the player has left, or only such as "hand_ended"."""
         return self._follower.events(kinds)
+
+    async def reality_checks(self) -> AsyncIterator[RealityCheck]:
+        """Each of this player's once, if it is still open. Ends when they have left the table."""
+        told: RealityCheck | None = None
+        while True:
+            await self._follower.until(lambda: self.state.reality_check not in (None, told))
+            if self._follower.ended or (told := self.state.reality_check) is None:
+                return
+            yield told
+
+    async def acknowledge(self, check: RealityCheck) -> None:
+        """Until this is called, the player is dealt no hand."""
+        request = pb.AcknowledgeRealityCheckRequest(check_seq=check.seq)
+        await self._change("acknowledge_reality_check", request)
 
     async def top_up(self, amount: int) -> None:
         """Buys more chips. They come into play between hands."""

@@ -26,6 +26,7 @@ class SeatView:
     shown: tuple[str, ...] = ()
     sitting_out_at_big_blind: bool = False
     top_up_to: int = 0
+    reality_check: game_pb2.RealityCheck | None = None
 
 
 @dataclass(slots=True)
@@ -73,6 +74,7 @@ def view_of(state: game_pb2.TableState) -> TableView:
 def _seat_view(seat: game_pb2.SeatState) -> SeatView:
     fields: dict[str, Any] = {name: getattr(seat, name) for name in SeatView.__dataclass_fields__}
     fields["shown"] = texts(seat.shown)
+    fields["reality_check"] = seat.reality_check if seat.HasField("reality_check") else None
     return SeatView(**fields)
 
 
@@ -184,6 +186,14 @@ def _config_changed(view: TableView, fact: pb.ConfigChanged) -> None:
     view.config = copy.deepcopy(fact.config)
 
 
+def _reality_check_due(view: TableView, fact: game_pb2.RealityCheck) -> None:
+    view.seats[fact.seat].reality_check = fact
+
+
+def _reality_check_acknowledged(view: TableView, fact: pb.RealityCheckAcknowledged) -> None:
+    view.seats[fact.seat].reality_check = None
+
+
 def _leave_requested(view: TableView, fact: pb.LeaveRequested) -> None:
     view.seats[fact.seat].leaving = True
 
@@ -217,4 +227,6 @@ CHANGES: dict[str | None, Callable[[TableView, Any], None]] = {
     "waiter_changed": _waiter_changed,
     "waiter_left": _waiter_left,
     "config_changed": _config_changed,
+    "reality_check_due": _reality_check_due,
+    "reality_check_acknowledged": _reality_check_acknowledged,
 }

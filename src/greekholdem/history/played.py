@@ -1,8 +1,9 @@
 """A hand as one viewer saw it."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Self
 
 from greekholdem.engine import Card, Fact, Hand, Rules, Seat, card_text
 
@@ -19,6 +20,7 @@ class PlayedHand:
     facts: Sequence[Fact]
     holes: Mapping[Seat, Sequence[Card]] = field(default_factory=dict)
     names: Mapping[Seat, str] = field(default_factory=dict)
+    player_ids: Mapping[Seat, str] = field(default_factory=dict)  # if `names` are not those
     table_name: str | None = None
     table_id: str | None = None
     number: int | None = None
@@ -31,6 +33,11 @@ class PlayedHand:
     decimals: int = 0
     # Cards that only hold the place of board cards which a file left unknown.
     stand_ins: Set[Card] = frozenset()
+
+    def renamed(self, display_names: Mapping[str, str]) -> Self:
+        """For a hand whose `names` are player ids. A player with no display name keeps the id."""
+        names = {seat: display_names.get(known, known) for seat, known in self.names.items()}
+        return self if names == self.names else replace(self, names=names, player_ids=self.names)
 
     def outcome(self) -> Hand:
         """The hand after its last fact."""

@@ -61,6 +61,8 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
     yield "seats", list(seats)
     if played.names:
         yield "players", [played.names.get(seat, "") for seat in seats]
+    if played.player_ids:
+        yield "_player_ids", [played.player_ids[seat] for seat in seats]
     yield "hand", played.number
     yield "_table_name", played.table_name
     yield "_table_id", played.table_id

@@ -117,6 +117,8 @@ class Event(_message.Message):
     WAITER_CHANGED_FIELD_NUMBER: _builtins.int
     WAITER_LEFT_FIELD_NUMBER: _builtins.int
     CONFIG_CHANGED_FIELD_NUMBER: _builtins.int
+    REALITY_CHECK_DUE_FIELD_NUMBER: _builtins.int
+    REALITY_CHECK_ACKNOWLEDGED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The position in the log: from 1, with no gaps."""
     time_ms: _builtins.int
@@ -241,6 +243,14 @@ class Event(_message.Message):
     def config_changed(self) -> Global___ConfigChanged:
         """The table follows a new version of its template."""
 
+    @_builtins.property
+    def reality_check_due(self) -> _game_pb2.RealityCheck:
+        """A player must acknowledge their time and result before their next deal."""
+
+    @_builtins.property
+    def reality_check_acknowledged(self) -> Global___RealityCheckAcknowledged:
+        """A player has done so."""
+
     def __init__(
         self,
         *,
@@ -276,12 +286,14 @@ class Event(_message.Message):
         waiter_changed: _game_pb2.Waiter | None = ...,
         waiter_left: Global___WaiterLeft | None = ...,
         config_changed: Global___ConfigChanged | None = ...,
+        reality_check_due: _game_pb2.RealityCheck | None = ...,
+        reality_check_acknowledged: Global___RealityCheckAcknowledged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed", "reality_check_due", "reality_check_acknowledged"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -386,6 +398,28 @@ class AutoTopUpChanged(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AutoTopUpChanged: _TypeAlias = AutoTopUpChanged  # noqa: Y015
+
+@_typing.final
+class RealityCheckAcknowledged(_message.Message):
+    """A player has seen their reality check, and plays on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RealityCheckAcknowledged: _TypeAlias = RealityCheckAcknowledged  # noqa: Y015
 
 @_typing.final
 class StatusChanged(_message.Message):

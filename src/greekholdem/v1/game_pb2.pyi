@@ -164,6 +164,10 @@ class _TableStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TableStat
     """It is empty for good."""
     TABLE_STATUS_RETIRING: _TableStatus.ValueType  # 6
     """It voids the hand in play, then sends every stack home."""
+    TABLE_STATUS_PAUSED: _TableStatus.ValueType  # 7
+    """It starts no hand, because an admin has paused it."""
+    TABLE_STATUS_STOPPED: _TableStatus.ValueType  # 8
+    """It starts no hand, because an admin has stopped the whole site."""
 
 class TableStatus(_TableStatus, metaclass=_TableStatusEnumTypeWrapper):
     """Whether a table deals."""
@@ -182,6 +186,10 @@ TABLE_STATUS_CLOSED: TableStatus.ValueType  # 5
 """It is empty for good."""
 TABLE_STATUS_RETIRING: TableStatus.ValueType  # 6
 """It voids the hand in play, then sends every stack home."""
+TABLE_STATUS_PAUSED: TableStatus.ValueType  # 7
+"""It starts no hand, because an admin has paused it."""
+TABLE_STATUS_STOPPED: TableStatus.ValueType  # 8
+"""It starts no hand, because an admin has stopped the whole site."""
 Global___TableStatus: _TypeAlias = TableStatus  # noqa: Y015
 
 class _Clock:
@@ -576,6 +584,7 @@ class SeatState(_message.Message):
     SHOWN_FIELD_NUMBER: _builtins.int
     SITTING_OUT_AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
     TOP_UP_TO_FIELD_NUMBER: _builtins.int
+    REALITY_CHECK_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """Numbered clockwise from 1."""
     player_id: _builtins.str
@@ -604,6 +613,10 @@ class SeatState(_message.Message):
     def shown(self) -> _containers.RepeatedCompositeFieldContainer[_dealing_pb2.Card]:
         """The player's cards, if they have been shown."""
 
+    @_builtins.property
+    def reality_check(self) -> Global___RealityCheck:
+        """Set until the player has acknowledged it."""
+
     def __init__(
         self,
         *,
@@ -620,11 +633,46 @@ class SeatState(_message.Message):
         shown: _abc.Iterable[_dealing_pb2.Card] | None = ...,
         sitting_out_at_big_blind: _builtins.bool = ...,
         top_up_to: _builtins.int = ...,
+        reality_check: Global___RealityCheck | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reality_check", b"reality_check"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet", b"bet", "dealt_in", b"dealt_in", "folded", b"folded", "leaving", b"leaving", "pending_chips", b"pending_chips", "player_id", b"player_id", "reserved", b"reserved", "seat", b"seat", "shown", b"shown", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "top_up_to", b"top_up_to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet", b"bet", "dealt_in", b"dealt_in", "folded", b"folded", "leaving", b"leaving", "pending_chips", b"pending_chips", "player_id", b"player_id", "reality_check", b"reality_check", "reserved", b"reserved", "seat", b"seat", "shown", b"shown", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "top_up_to", b"top_up_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SeatState: _TypeAlias = SeatState  # noqa: Y015
+
+@_typing.final
+class RealityCheck(_message.Message):
+    """Tells a player how their sitting has gone. They are dealt no hand until they acknowledge it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    SEQ_FIELD_NUMBER: _builtins.int
+    PLAYED_MS_FIELD_NUMBER: _builtins.int
+    NET_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    seq: _builtins.int
+    """Where in the log it was made. The acknowledgement must repeat it."""
+    played_ms: _builtins.int
+    """The time since the player sat down."""
+    net: _builtins.int
+    """What they have won in hands since then; negative if they have lost."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        seq: _builtins.int = ...,
+        played_ms: _builtins.int = ...,
+        net: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["net", b"net", "played_ms", b"played_ms", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RealityCheck: _TypeAlias = RealityCheck  # noqa: Y015

@@ -215,6 +215,110 @@ class CloseTableResponse(_message.Message):
 Global___CloseTableResponse: _TypeAlias = CloseTableResponse  # noqa: Y015
 
 @_typing.final
+class PauseTableRequest(_message.Message):
+    """Asks to pause a table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    reason: _builtins.str
+    """Why, for the staff log. Required."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseTableRequest: _TypeAlias = PauseTableRequest  # noqa: Y015
+
+@_typing.final
+class PauseTableResponse(_message.Message):
+    """The table is paused."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseTableResponse: _TypeAlias = PauseTableResponse  # noqa: Y015
+
+@_typing.final
+class ResumeTableRequest(_message.Message):
+    """Asks to end a table's pause."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    reason: _builtins.str
+    """Why, for the staff log. Required."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResumeTableRequest: _TypeAlias = ResumeTableRequest  # noqa: Y015
+
+@_typing.final
+class ResumeTableResponse(_message.Message):
+    """The table is not paused."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResumeTableResponse: _TypeAlias = ResumeTableResponse  # noqa: Y015
+
+@_typing.final
 class VoidHandRequest(_message.Message):
     """Asks to void a hand."""
 
@@ -717,6 +821,58 @@ class LeaveResponse(_message.Message):
 Global___LeaveResponse: _TypeAlias = LeaveResponse  # noqa: Y015
 
 @_typing.final
+class AcknowledgeRealityCheckRequest(_message.Message):
+    """A player's answer to a reality check."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    CHECK_SEQ_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe."""
+    table_id: _builtins.str
+    """The table."""
+    check_seq: _builtins.int
+    """The `seq` of the `RealityCheck`. Any other is refused as STALE_TURN."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        check_seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_seq", b"check_seq", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcknowledgeRealityCheckRequest: _TypeAlias = AcknowledgeRealityCheckRequest  # noqa: Y015
+
+@_typing.final
+class AcknowledgeRealityCheckResponse(_message.Message):
+    """The player is dealt in again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The place in the log."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcknowledgeRealityCheckResponse: _TypeAlias = AcknowledgeRealityCheckResponse  # noqa: Y015
+
+@_typing.final
 class ActRequest(_message.Message):
     """A player's move."""
 
@@ -1036,6 +1192,7 @@ class Command(_message.Message):
     SHOW_CARDS_FIELD_NUMBER: _builtins.int
     SET_AUTO_TOP_UP_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    ACKNOWLEDGE_REALITY_CHECK_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Chosen by the client, and repeated in the reply."""
     player_id: _builtins.str
@@ -1104,6 +1261,10 @@ class Command(_message.Message):
     def wait(self) -> Global___WaitRequest:
         """Joins or leaves a waiting list."""
 
+    @_builtins.property
+    def acknowledge_reality_check(self) -> Global___AcknowledgeRealityCheckRequest:
+        """Acknowledges a reality check."""
+
     def __init__(
         self,
         *,
@@ -1125,12 +1286,13 @@ class Command(_message.Message):
         show_cards: Global___ShowCardsRequest | None = ...,
         set_auto_top_up: Global___SetAutoTopUpRequest | None = ...,
         wait: Global___WaitRequest | None = ...,
+        acknowledge_reality_check: Global___AcknowledgeRealityCheckRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "kind", b"kind", "leave", b"leave", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledge_reality_check", b"acknowledge_reality_check", "act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "kind", b"kind", "leave", b"leave", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "id", b"id", "kind", b"kind", "leave", b"leave", "player_id", b"player_id", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge_reality_check", b"acknowledge_reality_check", "act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "id", b"id", "kind", b"kind", "leave", b"leave", "player_id", b"player_id", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "reveal_nonce", "commit_nonce", "sit", "top_up", "sit_out", "leave", "watch", "unwatch", "attach", "detach", "renew", "pre_act", "show_cards", "set_auto_top_up", "wait"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "reveal_nonce", "commit_nonce", "sit", "top_up", "sit_out", "leave", "watch", "unwatch", "attach", "detach", "renew", "pre_act", "show_cards", "set_auto_top_up", "wait", "acknowledge_reality_check"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

@@ -54,6 +54,16 @@ class TableServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.CloseTableRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_table__pb2.CloseTableResponse.FromString,
                 _registered_method=True)
+        self.PauseTable = channel.unary_unary(
+                '/greekholdem.v1.TableService/PauseTable',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.PauseTableRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.PauseTableResponse.FromString,
+                _registered_method=True)
+        self.ResumeTable = channel.unary_unary(
+                '/greekholdem.v1.TableService/ResumeTable',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.ResumeTableRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.ResumeTableResponse.FromString,
+                _registered_method=True)
         self.VoidHand = channel.unary_unary(
                 '/greekholdem.v1.TableService/VoidHand',
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.VoidHandRequest.SerializeToString,
@@ -88,6 +98,11 @@ class TableServiceStub:
                 '/greekholdem.v1.TableService/Leave',
                 request_serializer=greekholdem_dot_v1_dot_table__pb2.LeaveRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_table__pb2.LeaveResponse.FromString,
+                _registered_method=True)
+        self.AcknowledgeRealityCheck = channel.unary_unary(
+                '/greekholdem.v1.TableService/AcknowledgeRealityCheck',
+                request_serializer=greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckResponse.FromString,
                 _registered_method=True)
         self.Act = channel.unary_unary(
                 '/greekholdem.v1.TableService/Act',
@@ -155,6 +170,20 @@ class TableServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PauseTable(self, request, context):
+        """Lets the hand in play finish, then deals no more. Players keep their seats. For admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResumeTable(self, request, context):
+        """Ends a pause. For admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def VoidHand(self, request, context):
         """Stops the hand in play and returns every bet. An admin's last resort.
         """
@@ -199,6 +228,13 @@ class TableServiceServicer:
 
     def Leave(self, request, context):
         """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcknowledgeRealityCheck(self, request, context):
+        """Says that the caller has seen their reality check, and wants to play on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -272,6 +308,16 @@ def add_TableServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.CloseTableRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_table__pb2.CloseTableResponse.SerializeToString,
             ),
+            'PauseTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseTable,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.PauseTableRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.PauseTableResponse.SerializeToString,
+            ),
+            'ResumeTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResumeTable,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.ResumeTableRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.ResumeTableResponse.SerializeToString,
+            ),
             'VoidHand': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidHand,
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.VoidHandRequest.FromString,
@@ -306,6 +352,11 @@ def add_TableServiceServicer_to_server(servicer, server):
                     servicer.Leave,
                     request_deserializer=greekholdem_dot_v1_dot_table__pb2.LeaveRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_table__pb2.LeaveResponse.SerializeToString,
+            ),
+            'AcknowledgeRealityCheck': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcknowledgeRealityCheck,
+                    request_deserializer=greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckResponse.SerializeToString,
             ),
             'Act': grpc.unary_unary_rpc_method_handler(
                     servicer.Act,
@@ -429,6 +480,60 @@ class TableService:
             '/greekholdem.v1.TableService/CloseTable',
             greekholdem_dot_v1_dot_table__pb2.CloseTableRequest.SerializeToString,
             greekholdem_dot_v1_dot_table__pb2.CloseTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/PauseTable',
+            greekholdem_dot_v1_dot_table__pb2.PauseTableRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.PauseTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResumeTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/ResumeTable',
+            greekholdem_dot_v1_dot_table__pb2.ResumeTableRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.ResumeTableResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -618,6 +723,33 @@ class TableService:
             '/greekholdem.v1.TableService/Leave',
             greekholdem_dot_v1_dot_table__pb2.LeaveRequest.SerializeToString,
             greekholdem_dot_v1_dot_table__pb2.LeaveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcknowledgeRealityCheck(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.TableService/AcknowledgeRealityCheck',
+            greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckRequest.SerializeToString,
+            greekholdem_dot_v1_dot_table__pb2.AcknowledgeRealityCheckResponse.FromString,
             options,
             channel_credentials,
             insecure,

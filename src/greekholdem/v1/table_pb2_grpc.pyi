@@ -44,6 +44,10 @@ class TableServiceStub:
     """Gives a table's present state, and the caller's hole cards."""
     CloseTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.CloseTableRequest, _table_pb2.CloseTableResponse]
     """Lets the hand in play finish, then sends every stack home. For admins."""
+    PauseTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.PauseTableRequest, _table_pb2.PauseTableResponse]
+    """Lets the hand in play finish, then deals no more. Players keep their seats. For admins."""
+    ResumeTable: _grpc.UnaryUnaryMultiCallable[_table_pb2.ResumeTableRequest, _table_pb2.ResumeTableResponse]
+    """Ends a pause. For admins."""
     VoidHand: _grpc.UnaryUnaryMultiCallable[_table_pb2.VoidHandRequest, _table_pb2.VoidHandResponse]
     """Stops the hand in play and returns every bet. An admin's last resort."""
     Sit: _grpc.UnaryUnaryMultiCallable[_table_pb2.SitRequest, _table_pb2.SitResponse]
@@ -58,6 +62,8 @@ class TableServiceStub:
     """Stops, or resumes, being dealt in."""
     Leave: _grpc.UnaryUnaryMultiCallable[_table_pb2.LeaveRequest, _table_pb2.LeaveResponse]
     """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it."""
+    AcknowledgeRealityCheck: _grpc.UnaryUnaryMultiCallable[_table_pb2.AcknowledgeRealityCheckRequest, _table_pb2.AcknowledgeRealityCheckResponse]
+    """Says that the caller has seen their reality check, and wants to play on."""
     Act: _grpc.UnaryUnaryMultiCallable[_table_pb2.ActRequest, _table_pb2.ActResponse]
     """Answers a turn."""
     PreAct: _grpc.UnaryUnaryMultiCallable[_table_pb2.PreActRequest, _table_pb2.PreActResponse]
@@ -91,6 +97,10 @@ class TableServiceAsyncStub(TableServiceStub):
     """Gives a table's present state, and the caller's hole cards."""
     CloseTable: _aio.UnaryUnaryMultiCallable[_table_pb2.CloseTableRequest, _table_pb2.CloseTableResponse]  # type: ignore[assignment]
     """Lets the hand in play finish, then sends every stack home. For admins."""
+    PauseTable: _aio.UnaryUnaryMultiCallable[_table_pb2.PauseTableRequest, _table_pb2.PauseTableResponse]  # type: ignore[assignment]
+    """Lets the hand in play finish, then deals no more. Players keep their seats. For admins."""
+    ResumeTable: _aio.UnaryUnaryMultiCallable[_table_pb2.ResumeTableRequest, _table_pb2.ResumeTableResponse]  # type: ignore[assignment]
+    """Ends a pause. For admins."""
     VoidHand: _aio.UnaryUnaryMultiCallable[_table_pb2.VoidHandRequest, _table_pb2.VoidHandResponse]  # type: ignore[assignment]
     """Stops the hand in play and returns every bet. An admin's last resort."""
     Sit: _aio.UnaryUnaryMultiCallable[_table_pb2.SitRequest, _table_pb2.SitResponse]  # type: ignore[assignment]
@@ -105,6 +115,8 @@ class TableServiceAsyncStub(TableServiceStub):
     """Stops, or resumes, being dealt in."""
     Leave: _aio.UnaryUnaryMultiCallable[_table_pb2.LeaveRequest, _table_pb2.LeaveResponse]  # type: ignore[assignment]
     """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it."""
+    AcknowledgeRealityCheck: _aio.UnaryUnaryMultiCallable[_table_pb2.AcknowledgeRealityCheckRequest, _table_pb2.AcknowledgeRealityCheckResponse]  # type: ignore[assignment]
+    """Says that the caller has seen their reality check, and wants to play on."""
     Act: _aio.UnaryUnaryMultiCallable[_table_pb2.ActRequest, _table_pb2.ActResponse]  # type: ignore[assignment]
     """Answers a turn."""
     PreAct: _aio.UnaryUnaryMultiCallable[_table_pb2.PreActRequest, _table_pb2.PreActResponse]  # type: ignore[assignment]
@@ -153,6 +165,22 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.CloseTableResponse, _abc.Awaitable[_table_pb2.CloseTableResponse]]:
         """Lets the hand in play finish, then sends every stack home. For admins."""
+
+    @_abc_1.abstractmethod
+    def PauseTable(
+        self,
+        request: _table_pb2.PauseTableRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.PauseTableResponse, _abc.Awaitable[_table_pb2.PauseTableResponse]]:
+        """Lets the hand in play finish, then deals no more. Players keep their seats. For admins."""
+
+    @_abc_1.abstractmethod
+    def ResumeTable(
+        self,
+        request: _table_pb2.ResumeTableRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.ResumeTableResponse, _abc.Awaitable[_table_pb2.ResumeTableResponse]]:
+        """Ends a pause. For admins."""
 
     @_abc_1.abstractmethod
     def VoidHand(
@@ -209,6 +237,14 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_table_pb2.LeaveResponse, _abc.Awaitable[_table_pb2.LeaveResponse]]:
         """Gives up the seat. A hand in play is folded in turn, and the stack goes home after it."""
+
+    @_abc_1.abstractmethod
+    def AcknowledgeRealityCheck(
+        self,
+        request: _table_pb2.AcknowledgeRealityCheckRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_table_pb2.AcknowledgeRealityCheckResponse, _abc.Awaitable[_table_pb2.AcknowledgeRealityCheckResponse]]:
+        """Says that the caller has seen their reality check, and wants to play on."""
 
     @_abc_1.abstractmethod
     def Act(

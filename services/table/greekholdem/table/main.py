@@ -12,7 +12,9 @@ from greekholdem.runtime.bus import Bus
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.history import History
 from greekholdem.table.api.lobby import Lobby
+from greekholdem.table.api.names import Names
 from greekholdem.table.api.relayed import Relayed
+from greekholdem.table.api.room import SITE_CHANNEL, Room
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import Tables
 from greekholdem.table.clock import Clock
@@ -25,6 +27,8 @@ from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1.books_pb2_grpc import add_BooksServiceServicer_to_server
 from greekholdem.v1.history_pb2_grpc import add_HistoryServiceServicer_to_server
 from greekholdem.v1.lobby_pb2_grpc import add_LobbyServiceServicer_to_server
+from greekholdem.v1.names_pb2_grpc import add_NameServiceServicer_to_server
+from greekholdem.v1.room_pb2_grpc import add_RoomServiceServicer_to_server
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 
 
@@ -50,6 +54,7 @@ async def wire(
         tables, lobby = Tables(reads, floor), Lobby(reads, floor)
         relayed = Relayed(node)
         node.on_cut_off = tables.send_clients_away
+        bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
 
         async def drain() -> None:
             await node.drain()
@@ -73,6 +78,12 @@ async def wire(
                     ),
                     "greekholdem.v1.HistoryService": partial(
                         add_HistoryServiceServicer_to_server, History(reads, peers)
+                    ),
+                    "greekholdem.v1.RoomService": partial(
+                        add_RoomServiceServicer_to_server, Room(reads, bus, clock)
+                    ),
+                    "greekholdem.v1.NameService": partial(
+                        add_NameServiceServicer_to_server, Names(reads, clock)
                     ),
                     "greekholdem.internal.v1.RelayService": partial(
                         add_RelayServiceServicer_to_server, relayed

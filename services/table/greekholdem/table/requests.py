@@ -14,6 +14,9 @@ from greekholdem.table.store.catalog import TABLE_ID_BYTES
 from greekholdem.table.store.log import no_such_table
 from greekholdem.v1 import table_pb2 as pb
 
+StaffRequest: TypeAlias = (
+    pb.CloseTableRequest | pb.PauseTableRequest | pb.ResumeTableRequest | pb.VoidHandRequest
+)
 TableRequest: TypeAlias = (
     pb.ActRequest
     | pb.RevealNonceRequest
@@ -26,8 +29,8 @@ TableRequest: TypeAlias = (
     | pb.ShowCardsRequest
     | pb.SetAutoTopUpRequest
     | pb.WaitRequest
-    | pb.CloseTableRequest
-    | pb.VoidHandRequest
+    | pb.AcknowledgeRealityCheckRequest
+    | StaffRequest
 )
 Respond: TypeAlias = Callable[[pb.Reply], None]
 

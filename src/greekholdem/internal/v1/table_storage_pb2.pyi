@@ -271,6 +271,10 @@ class StoredSeat(_message.Message):
     SITTING_OUT_AT_BIG_BLIND_FIELD_NUMBER: _builtins.int
     TOP_UP_TO_FIELD_NUMBER: _builtins.int
     IDLE_SINCE_MS_FIELD_NUMBER: _builtins.int
+    SAT_MS_FIELD_NUMBER: _builtins.int
+    CHECKED_MS_FIELD_NUMBER: _builtins.int
+    NET_FIELD_NUMBER: _builtins.int
+    REALITY_CHECK_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     player_id: _builtins.str
@@ -299,9 +303,19 @@ class StoredSeat(_message.Message):
     """The stack to keep."""
     idle_since_ms: _builtins.int
     """When the player sat down or last played, in Unix milliseconds."""
+    sat_ms: _builtins.int
+    """When the player sat down, in Unix milliseconds."""
+    checked_ms: _builtins.int
+    """When they sat down or last acknowledged a reality check."""
+    net: _builtins.int
+    """What they have won in this sitting's hands."""
     @_builtins.property
     def open_buy_ins(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.BuyInRequested]:
         """Buy-ins that the wallet has yet to answer."""
+
+    @_builtins.property
+    def reality_check(self) -> _game_pb2.RealityCheck:
+        """The reality check that they have yet to acknowledge."""
 
     def __init__(
         self,
@@ -321,10 +335,14 @@ class StoredSeat(_message.Message):
         sitting_out_at_big_blind: _builtins.bool = ...,
         top_up_to: _builtins.int = ...,
         idle_since_ms: _builtins.int = ...,
+        sat_ms: _builtins.int = ...,
+        checked_ms: _builtins.int = ...,
+        net: _builtins.int = ...,
+        reality_check: _game_pb2.RealityCheck | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reality_check", b"reality_check"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "idle_since_ms", b"idle_since_ms", "leaving", b"leaving", "open_buy_ins", b"open_buy_ins", "pending_chips", b"pending_chips", "player_id", b"player_id", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "time_bank_ms", b"time_bank_ms", "timeouts", b"timeouts", "top_up_to", b"top_up_to", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked_ms", b"checked_ms", "commitment", b"commitment", "idle_since_ms", b"idle_since_ms", "leaving", b"leaving", "net", b"net", "open_buy_ins", b"open_buy_ins", "pending_chips", b"pending_chips", "player_id", b"player_id", "reality_check", b"reality_check", "sat_ms", b"sat_ms", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "sitting_out_at_big_blind", b"sitting_out_at_big_blind", "stack", b"stack", "time_bank_ms", b"time_bank_ms", "timeouts", b"timeouts", "top_up_to", b"top_up_to", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

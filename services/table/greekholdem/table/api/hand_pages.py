@@ -94,3 +94,8 @@ def place(token: str) -> Place | None:
 def _token(last: Place) -> str:
     packed = _NUMBERS.pack(last.ended_ms, last.hand) + last.table_id.encode()
     return base64.urlsafe_b64encode(packed).decode()
+
+
+def next_page(found: Sequence[tuple[int, object]], size: int) -> str:
+    """For any listing by position, of which one item more than a page has been read."""
+    return fields.page_token(found[size - 1][0]) if len(found) > size else ""

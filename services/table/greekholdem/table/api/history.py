@@ -13,7 +13,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.peers import Peers
-from greekholdem.table.store import hands
+from greekholdem.table.store import hands, names
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import history_pb2 as pb
 from greekholdem.v1.history_pb2_grpc import HistoryServiceServicer
@@ -53,10 +53,12 @@ class History(HistoryServiceServicer):
         if request.format not in _WRITERS:
             raise Refusal(Reason.INVALID_FIELD, "format must be PHH or text")
         entries, found = await self._page(request)
+        seats = (seat for hand in found for seat in hand.events[0].hand_started.seats)
+        known = await names.find(self._db, {seat.player_id for seat in seats})
         texts = []
         for hand in found:
             played = played_hand(hand.table_id, hand.config, hand.events, [hand.hole_cards])
-            texts.append(_WRITERS[request.format](played) + "\n")
+            texts.append(_WRITERS[request.format](played.renamed(known)) + "\n")
             await asyncio.sleep(0)  # Live tables come first.
         sent = pages.fitting([len(text.encode()) for text in texts])
         return pb.ExportHandsResponse(

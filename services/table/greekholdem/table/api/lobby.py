@@ -5,14 +5,13 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
 
-import structlog
-
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.batching import Batcher
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
-from greekholdem.table import requests
+from greekholdem.table import requests, staff
+from greekholdem.table.api.hand_pages import next_page
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.game import config, lobby
@@ -35,8 +34,6 @@ _TRY_ELSEWHERE = (
     Reason.ALREADY_SEATED,
     Reason.BUY_IN_OUT_OF_RANGE,
 )
-
-_log = structlog.get_logger()
 
 
 class Lobby(LobbyServiceServicer):
@@ -64,7 +61,7 @@ class Lobby(LobbyServiceServicer):
             found += [(position, table) for position, table in read if lobby.fits(table, wanted)]
             after = read[-1][0]
         return pb.ListTablesResponse(
-            tables=[table for _, table in found[:size]], next_page_token=_next_page(found, size)
+            tables=[table for _, table in found[:size]], next_page_token=next_page(found, size)
         )
 
     @allow(*VIEWERS)
@@ -135,6 +132,7 @@ class Lobby(LobbyServiceServicer):
             put_by=admin,
             time_ms=self._floor.clock.now_ms(),
         )
+        action = staff.action_of(request, admin, template.time_ms, template_id)
         while not (put := await templates.put_by(self._db, key)):
             last = await templates.newest(self._db, template_id)
             for field in ("currency", "seats"):
@@ -142,10 +140,9 @@ class Lobby(LobbyServiceServicer):
                     raise Refusal(Reason.INVALID_FIELD, f"{field} cannot change between versions")
             template.version = template.config.template_version = last.version + 1 if last else 1
             template.config.template_id = template_id
-            await templates.add(self._db, template, key, fingerprint)
+            await templates.add(self._db, template, key, fingerprint, action)
         if put[1] != fingerprint:
             raise requests.reused_id()
-        _log.info("staff action", action="put template", by=admin, template_id=template_id)
         return pb.PutTemplateResponse(template=put[0])
 
     @allow(Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
@@ -158,7 +155,7 @@ class Lobby(LobbyServiceServicer):
         found = await templates.page(self._db, template_id, after, size + 1)
         return pb.ListTemplatesResponse(
             templates=[template for _, template in found[:size]],
-            next_page_token=_next_page(found, size),
+            next_page_token=next_page(found, size),
         )
 
     async def _read_for_all(self, readers: list[None]) -> list[list[pb.TableSummary]]:
@@ -178,7 +175,3 @@ def _pick(
         and table.table_id not in tried
     ]
     return secrets.choice(fitting) if fitting else None
-
-
-def _next_page(found: Sequence[tuple[int, object]], size: int) -> str:
-    return fields.page_token(found[size - 1][0]) if len(found) > size else ""

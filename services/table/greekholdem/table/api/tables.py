@@ -4,13 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 
-import structlog
-
-from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
-from greekholdem.table import metrics, requests
+from greekholdem.table import metrics, requests, staff
 from greekholdem.table.api.session import Floor, Session
 from greekholdem.table.game import config
 from greekholdem.table.game.view import public_state
@@ -20,11 +17,7 @@ from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.errors_pb2 import ERROR_REASON_TABLE_CLOSED
 from greekholdem.v1.table_pb2_grpc import TableServiceServicer
 
-MAX_REASON_CHARS = 500
-
 VIEWERS = (Role.PLAYER, Role.GATEWAY, Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
-
-_log = structlog.get_logger()
 
 
 class Tables(TableServiceServicer):
@@ -50,12 +43,12 @@ class Tables(TableServiceServicer):
     ) -> pb.OpenTableResponse:
         key = requests.request_key(current_caller().subject, request.request_id)
         completed, fingerprint = config.complete(request.config), requests.fingerprint_of(request)
+        action = staff.action_of(request, current_caller().subject, self._floor.clock.now_ms())
         table_id, first_fingerprint = await catalog.create(
-            self._db, completed, self._floor.clock.now_ms(), key, fingerprint
+            self._db, completed, action.at_ms, key, fingerprint, action
         )
         if first_fingerprint != fingerprint:
             raise requests.reused_id()
-        _log_staff_action("open table", table_id)
         return pb.OpenTableResponse(table_id=table_id, config=completed)
 
     @allow(*VIEWERS)
@@ -71,15 +64,26 @@ class Tables(TableServiceServicer):
     async def CloseTable(
         self, request: pb.CloseTableRequest, context: Context
     ) -> pb.CloseTableResponse:
-        _check_reason(request.reason, required=request.retire)
-        action = "retire table" if request.retire else "close table"
-        _log_staff_action(action, request.table_id, reason=request.reason)
+        staff.check_reason(request.reason, required=request.retire)
         return pb.CloseTableResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.ADMIN)
+    async def PauseTable(
+        self, request: pb.PauseTableRequest, context: Context
+    ) -> pb.PauseTableResponse:
+        staff.check_reason(request.reason)
+        return pb.PauseTableResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.ADMIN)
+    async def ResumeTable(
+        self, request: pb.ResumeTableRequest, context: Context
+    ) -> pb.ResumeTableResponse:
+        staff.check_reason(request.reason)
+        return pb.ResumeTableResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.ADMIN)
     async def VoidHand(self, request: pb.VoidHandRequest, context: Context) -> pb.VoidHandResponse:
-        _check_reason(request.reason, required=True)
-        _log_staff_action("void hand", request.table_id, hand=request.hand, reason=request.reason)
+        staff.check_reason(request.reason)
         return pb.VoidHandResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.PLAYER)
@@ -98,6 +102,12 @@ class Tables(TableServiceServicer):
     @allow(Role.PLAYER)
     async def Leave(self, request: pb.LeaveRequest, context: Context) -> pb.LeaveResponse:
         return pb.LeaveResponse(seq=(await self._submit(request)).seq)
+
+    @allow(Role.PLAYER)
+    async def AcknowledgeRealityCheck(
+        self, request: pb.AcknowledgeRealityCheckRequest, context: Context
+    ) -> pb.AcknowledgeRealityCheckResponse:
+        return pb.AcknowledgeRealityCheckResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.PLAYER)
     async def Act(self, request: pb.ActRequest, context: Context) -> pb.ActResponse:
@@ -180,16 +190,3 @@ class Tables(TableServiceServicer):
 
     async def _submit(self, message: requests.TableRequest) -> pb.Reply:
         return await self._floor.node.ask(requests.Request.of(current_caller().subject, message))
-
-
-def _check_reason(reason: str, required: bool) -> None:
-    if not fields.check_text("reason", reason, MAX_REASON_CHARS).strip() and required:
-        raise Refusal(Reason.INVALID_FIELD, "reason is required")
-
-
-def _log_staff_action(action: str, table_id: str, **details: object) -> None:
-    """Logged when it is asked for: a caller who hangs up early does not stop it from happening."""
-    requests.check_table_id(table_id)
-    _log.info(
-        "staff action", action=action, by=current_caller().subject, table_id=table_id, **details
-    )

@@ -2,7 +2,16 @@
 
 from google.protobuf.message import Message
 
-from greekholdem.table.game import dealing, hands, pre_actions, seats, showing, waiting
+from greekholdem.table.game import (
+    dealing,
+    hands,
+    pre_actions,
+    protection,
+    seats,
+    showing,
+    switches,
+    waiting,
+)
 from greekholdem.table.game.state import Table
 from greekholdem.v1 import table_pb2 as pb
 
@@ -34,5 +43,11 @@ def carry_out(table: Table, caller: str, request: Message, digest: bytes) -> Non
             showing.volunteer(table, caller, request.hand)
         case pb.CloseTableRequest():
             seats.close(table, request.retire)
+        case pb.AcknowledgeRealityCheckRequest():
+            protection.acknowledge(table, caller, request.check_seq)
+        case pb.PauseTableRequest():
+            switches.pause(table)
+        case pb.ResumeTableRequest():
+            switches.resume(table)
         case pb.VoidHandRequest():
             hands.void(table, request.hand)

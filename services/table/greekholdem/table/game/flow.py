@@ -13,7 +13,7 @@ from enum import Enum, auto
 from greekholdem import engine
 from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.receipts.record import rules_hash
-from greekholdem.table.game import dealing, hands, pre_actions, seats, showing
+from greekholdem.table.game import dealing, hands, pre_actions, protection, seats, showing
 from greekholdem.table.game.records import Deal, Play
 from greekholdem.table.game.state import Table
 from greekholdem.v1 import events_pb2 as ev
@@ -44,6 +44,8 @@ def advance(table: Table) -> Wait | None:
     The caller may take a snapshot or hand the table over at that point, or else `deal_next`.
     """
     wait = _advance_deal(table, table.deal) if table.deal else None
+    if wait is None:
+        protection.send_barred_home(table)
     seats.tidy(table)
     return wait
 
@@ -54,6 +56,7 @@ def deal_next(table: Table, draw: dealing.Draw) -> Wait:
     if table.next_config and not table.burned_attempts and not table.closing:
         table.emit(ev.ConfigChanged(config=table.next_config))
         table.next_config = None
+    protection.make_reality_checks(table)
     if table.status == game_pb2.TABLE_STATUS_OPEN:
         pause_ms = table.config.hand_pause_ms // 2
         if any(seat.top_up_to and seat.open_buy_ins for seat in table.seats.values()):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.table.game.state import Table
-from greekholdem.v1.game_pb2 import TABLE_STATUS_OPEN, Structure
+from greekholdem.v1.game_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_STOPPED, Structure
 from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary, Template
 
 HOUR_MS = 3_600_000
@@ -51,7 +51,8 @@ def fits(table: TableSummary, wanted: TableFilter) -> bool:
 
 
 def has_room(table: TableSummary) -> bool:
-    return table.status == TABLE_STATUS_OPEN and table.free_seats > 0
+    """A stopped site's tables count, or its templates would open more without end."""
+    return table.status in (TABLE_STATUS_OPEN, TABLE_STATUS_STOPPED) and table.free_seats > 0
 
 
 def needs_a_table(template: Template, tables: Sequence[TableSummary]) -> bool:

@@ -6,6 +6,7 @@ holds only while nothing has changed for that player since. So none ever needs t
 
 from greekholdem import engine
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game import switches
 from greekholdem.table.game.records import Play
 from greekholdem.table.game.state import Table
 from greekholdem.v1 import table_pb2 as pb
@@ -16,6 +17,7 @@ def choose(table: Table, player_id: str, request: pb.PreActRequest) -> None:
     if request.action not in pb.PreAction.values() or request.seen_seq > table.seq:
         raise Refusal(Reason.INVALID_FIELD, "action or seen_seq is not one that exists")
     if request.action:
+        switches.check_switched_on("pre-actions", table.site.pre_actions_off)
         if not play or seat not in play.hand.live or not play.hand.stacks[seat]:
             raise Refusal(Reason.NOT_YOUR_TURN, "you have no turn to come in this hand")
         if not _current(play, seat, request):

@@ -24,6 +24,10 @@ class Seat:
     timeouts: int = 0  # in a row
     time_bank_ms: int = 0
     idle_since_ms: int = 0
+    sat_ms: int = 0
+    checked_ms: int = 0  # when they sat down, or last acknowledged a reality check
+    net: int = 0  # won in this sitting's hands
+    reality_check: game_pb2.RealityCheck | None = None  # until it is acknowledged
 
     @property
     def reserved(self) -> bool:

@@ -2,7 +2,7 @@
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount, check_currency
-from greekholdem.table.game import waiting
+from greekholdem.table.game import switches, waiting
 from greekholdem.table.game.dealing import check_commitment
 from greekholdem.table.game.records import Seat
 from greekholdem.table.game.state import Table
@@ -58,6 +58,8 @@ def set_auto_top_up(table: Table, player_id: str, top_up_to: int) -> None:
     config = table.config
     check_amount("top_up_to", top_up_to, least=0)
     seat = _staying_seat(table, player_id)
+    if top_up_to:
+        switches.check_switched_on("automatic top-up", table.site.auto_top_up_off)
     if top_up_to and not config.min_buy_in <= top_up_to <= config.max_buy_in:
         problem = f"top_up_to must be 0, or from {config.min_buy_in} to {config.max_buy_in}"
         raise Refusal(Reason.BUY_IN_OUT_OF_RANGE, problem)
@@ -114,7 +116,7 @@ def tidy(table: Table) -> None:
                 settlement=table.settlement + 1,
             )
             table.emit(left)
-        elif seat.top_up_to and not seat.sitting_out:
+        elif seat.top_up_to and not seat.sitting_out and switches.sells_chips(table):
             short = min(seat.top_up_to, table.config.max_buy_in) - seat.stack
             if short > 0:
                 _ask_for_chips(table, seat, short, digest=b"")
@@ -135,8 +137,7 @@ def _check_purchase(table: Table, field: str, amount: int, currency: str) -> Non
         raise Refusal(
             Reason.CURRENCY_MISMATCH, f"this table plays {table.config.currency}, not {currency}"
         )
-    if table.closing:
-        raise Refusal(Reason.TABLE_CLOSED, "the table is closed")
+    switches.check_open_for_business(table)
 
 
 def _staying_seat(table: Table, player_id: str) -> Seat:

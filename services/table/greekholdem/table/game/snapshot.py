@@ -83,6 +83,10 @@ def _store_seat(seat: Seat) -> pb.StoredSeat:
         sitting_out_at_big_blind=seat.sitting_out_at_big_blind,
         top_up_to=seat.top_up_to,
         idle_since_ms=seat.idle_since_ms,
+        sat_ms=seat.sat_ms,
+        checked_ms=seat.checked_ms,
+        net=seat.net,
+        reality_check=seat.reality_check,
     )
 
 
@@ -103,4 +107,8 @@ def _restore_seat(stored: pb.StoredSeat) -> Seat:
         sitting_out_at_big_blind=stored.sitting_out_at_big_blind,
         top_up_to=stored.top_up_to,
         idle_since_ms=stored.idle_since_ms,
+        sat_ms=stored.sat_ms,
+        checked_ms=stored.checked_ms,
+        net=stored.net,
+        reality_check=stored.reality_check if stored.HasField("reality_check") else None,
     )

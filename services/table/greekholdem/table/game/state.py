@@ -6,12 +6,13 @@
 - A seat that is in the deal stays taken until that hand ends or its seal is burned.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from google.protobuf.message import Message
 
 from greekholdem import engine
+from greekholdem.internal.v1.ledger_pb2 import Standing
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game import clocks
 from greekholdem.table.game.departures import Departure, Departures
@@ -19,6 +20,7 @@ from greekholdem.table.game.penalties import Penalties
 from greekholdem.table.game.records import Deal, Play, Seat
 from greekholdem.v1 import dealing_pb2, game_pb2
 from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.table_pb2 import PreActRequest
 from greekholdem.wire.facts import content, fact_from_message, rules_of
 
@@ -63,6 +65,11 @@ class Table:
     pre_actions: dict[int, PreActRequest] = field(default_factory=dict, compare=False, repr=False)
     last_hole_cards: Sequence[dealing_pb2.HoleCards] = field(default=(), compare=False, repr=False)
     next_config: game_pb2.TableConfig | None = field(default=None, compare=False)
+    site: Site = field(default_factory=Site, compare=False)
+    standings: Mapping[str, Standing] = field(default_factory=dict, compare=False, repr=False)
+    outbox_status: game_pb2.TableStatus.ValueType = field(  # open, backlogged or halted
+        default=game_pb2.TABLE_STATUS_OPEN, compare=False
+    )
     resumed_ms: int = field(default=0, compare=False)  # when its owner loaded it
     seating_ms: int = field(default=0, compare=False)  # when anyone last came or went
     deal_seq: int = field(default=0, compare=False)  # the last event that moved a deal on
@@ -82,7 +89,8 @@ class Table:
         return self.status in _CLOSING
 
     def is_ready(self, seat: Seat) -> bool:
-        return seat.stack > self.config.ante and not seat.sitting_out and not seat.leaving
+        away = seat.sitting_out or seat.leaving or seat.reality_check
+        return seat.stack > self.config.ante and not away
 
     def free_seats(self) -> list[int]:
         """Neither taken nor held."""
@@ -121,7 +129,7 @@ class Table:
             self.deal_seq = event.seq
         elif self._apply_seating(fact, event.time_ms) or self._apply_lobby(fact):
             self.seating_ms = event.time_ms
-        else:
+        elif not self._apply_oversight(fact, event.time_ms):
             raise UnknownFormat(f"event {event.seq} of table {self.table_id} is not understood")
 
     def _apply_play(self, play: Play, fact: Message | None, time_ms: int) -> bool:
@@ -194,6 +202,7 @@ class Table:
         for result in ended.results:
             seat = self.seats[result.seat]
             seat.stack, seat.idle_since_ms = result.stack, time_ms
+            seat.net += result.net
             if not ended.voided and seat.number in play.hand.live and seat.number not in play.shown:
                 self.may_show[seat.player_id] = seat.number
         if not ended.voided:
@@ -212,6 +221,7 @@ class Table:
                 self.seats[fact.seat].commitment = fact.commitment
             case ev.BuyInRequested():
                 newcomer = Seat(fact.seat, fact.player_id, fact.sitting, idle_since_ms=time_ms)
+                newcomer.sat_ms = newcomer.checked_ms = time_ms
                 newcomer.time_bank_ms = self.config.time_bank_ms
                 self.seats.setdefault(fact.seat, newcomer).open_buy_ins[fact.buy_in] = fact
                 self.waiting_list.pop(fact.player_id, None)
@@ -258,6 +268,18 @@ class Table:
                 self.status = fact.status
             case ev.TableOpened():
                 pass
+            case _:
+                return False
+        return True
+
+    def _apply_oversight(self, fact: Message | None, time_ms: int) -> bool:
+        match fact:
+            case game_pb2.RealityCheck():
+                seat = self.seats[fact.seat]
+                seat.reality_check, seat.idle_since_ms = fact, time_ms
+            case ev.RealityCheckAcknowledged():
+                seat = self.seats[fact.seat]
+                seat.reality_check, seat.checked_ms = None, time_ms
             case _:
                 return False
         return True

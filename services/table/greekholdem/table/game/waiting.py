@@ -3,6 +3,7 @@ there is no moment at which anyone else could take it.
 """
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game import switches
 from greekholdem.table.game.state import Table
 from greekholdem.v1.events_pb2 import WaiterLeft
 from greekholdem.v1.game_pb2 import Waiter
@@ -11,8 +12,7 @@ MAX_WAITING = 100
 
 
 def join(table: Table, player_id: str) -> None:
-    if table.closing:
-        raise Refusal(Reason.TABLE_CLOSED, "the table is closed")
+    switches.check_open_for_business(table)
     if seat := table.find_seat(player_id):
         raise Refusal(Reason.ALREADY_SEATED, f"you already have seat {seat.number} at this table")
     if player_id in table.waiting_list:

@@ -33,7 +33,8 @@ CREATE TABLE quick_seats (
 CREATE TABLE nodes (
     address     text PRIMARY KEY,
     expires_at  timestamptz NOT NULL,
-    troubled_at timestamptz  -- when it was last unable to serve the players on its streams
+    troubled_at timestamptz,  -- when it was last unable to serve the players on its streams
+    site_version bigint NOT NULL DEFAULT 0  -- the latest that its tables follow
 );
 
 -- Every commit updates its table's row here, and only under the epoch that the row holds.
@@ -127,3 +128,35 @@ CREATE TABLE outbox (
     refusal    text,  -- why it was last refused. This halts its table.
     PRIMARY KEY (table_id, number)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+
+-- Changes that no table's owner carries out, so that a retry of one is known.
+CREATE TABLE requests (
+    request     bytea PRIMARY KEY,
+    fingerprint bytea NOT NULL
+);
+
+-- Each row is written by the statement that makes its change.
+CREATE TABLE staff_log (
+    position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at_ms    bigint NOT NULL,
+    action   bytea NOT NULL  -- StaffAction
+);
+CREATE INDEX staff_log_by_time ON staff_log (at_ms, position);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON staff_log
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+CREATE TABLE site (
+    the_only_row     boolean PRIMARY KEY DEFAULT true CHECK (the_only_row),
+    version          bigint NOT NULL DEFAULT 0,
+    stopped          boolean NOT NULL DEFAULT false,
+    reality_check_ms bigint NOT NULL DEFAULT 0,
+    pre_actions_off  boolean NOT NULL DEFAULT false,
+    auto_top_up_off  boolean NOT NULL DEFAULT false
+);
+INSERT INTO site DEFAULT VALUES;
+
+-- The only place where a display name is stored.
+CREATE TABLE names (
+    player_id text PRIMARY KEY,
+    name      text NOT NULL
+);

@@ -26,6 +26,7 @@ from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
+from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.wire.facts import content
 
 MAX_TABLES_PER_COMMIT = 500
@@ -66,6 +67,9 @@ class Journal:
 
     def keep(self, answer: Answer) -> None:
         self._draft.commit.answers.append(answer)
+
+    def keep_staff_action(self, action: StaffAction) -> None:
+        self._draft.commit.staff_actions.append(action)
 
     def keep_pre_actions(self) -> None:
         self._draft.commit.pre_actions = PreActions(seats=self._table.pre_actions)

@@ -4,6 +4,7 @@ import asyncio
 import math
 import random
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import structlog
@@ -22,18 +23,21 @@ from greekholdem.table.owning.relay import Relays
 from greekholdem.table.peers import Peers
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
 from greekholdem.table.settings import TableSettings
-from greekholdem.table.store import log
+from greekholdem.table.store import log, site
 from greekholdem.table.store.answers import find_pre_actions
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Holding, Leases, Survey
 from greekholdem.table.store.presence import Presence
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import game_pb2
+from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.table_pb2 import ActRequest, Reply
 
 ROUNDS_PER_LEASE = 4
 MAX_ADOPTIONS_PER_ROUND = 2000
 DRAIN_TIMEOUT_S = 2
+
+_OUTBOX_STATUSES = (game_pb2.TABLE_STATUS_BACKLOGGED, game_pb2.TABLE_STATUS_HALTED)
 
 _log = structlog.get_logger()
 
@@ -78,13 +82,17 @@ class Node:
         self._rounds: list[asyncio.Task[None]] = []
         self._draining = False
         self._rounds_unrenewed = 0
+        self._site = Site()
+        self.site_changed = asyncio.Event()
         self.on_cut_off: Callable[[], None] = lambda: None
 
     async def start(self) -> None:
         await self._leases.renew()
+        await self._follow_site()
         # Apart, so that a slow survey cannot cost the node its lease.
         rounds = (self._renew, self._tend, self._check_reach, self._check_lease, self._keep_house)
         self._rounds = [asyncio.create_task(self._repeat(work)) for work in rounds]
+        self._rounds.append(asyncio.create_task(self._repeat(self._follow_site, self.site_changed)))
 
     async def drain(self) -> None:
         """Commits what is decided and lets every table go. Hands in play go on elsewhere."""
@@ -160,6 +168,9 @@ class Node:
             await self._leases.release(table_id, epoch)
             return
         table.pre_actions = dict((await find_pre_actions(self._reads, table_id)).seats)
+        table.site = self._site
+        if table.status in _OUTBOX_STATUSES:
+            table.outbox_status = table.status  # until the next survey
         metrics.count_load(table.config.currency)
         self._owners[table_id] = owner = Owner(table, epoch, self._around)
         self._feeds.gained(table_id, table.seq)
@@ -169,8 +180,12 @@ class Node:
         del self._owners[owner.table.table_id]
         self._feeds.lost(owner.table.table_id)
 
-    async def _repeat(self, work: Callable[[], Awaitable[None]]) -> None:
+    async def _repeat(
+        self, work: Callable[[], Awaitable[None]], wake: asyncio.Event | None = None
+    ) -> None:
+        wake = wake or asyncio.Event()
         while True:
+            wake.clear()
             try:
                 await work()
             except OUTAGES as error:
@@ -180,7 +195,18 @@ class Node:
                     owner.drop()
             except Exception:
                 _log.exception("tending the tables failed")
-            await asyncio.sleep(self._settings.lease_s / ROUNDS_PER_LEASE)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._settings.lease_s / ROUNDS_PER_LEASE):
+                    await wake.wait()
+
+    async def _follow_site(self) -> None:
+        now = await site.read(self._reads)
+        if now != self._site:
+            self._site = now
+            for owner in list(self._owners.values()):
+                owner.table.site = now
+                owner.tick()
+        await site.report_following(self._reads, self._leases.node, now.version)
 
     async def _renew(self) -> None:
         await self._leases.renew()
@@ -213,7 +239,7 @@ class Node:
         for table_id, owner in surveyed:
             holding = survey.holdings.get(table_id)
             if holding and holding.epoch == owner.epoch:
-                owner.set_status(self._status(owner, holding))
+                owner.table.outbox_status = self._status(owner, holding)
                 owner.tick()
             else:
                 owner.drop()
@@ -251,8 +277,7 @@ class Node:
     @staticmethod
     def _measure(owners: Sequence[Owner]) -> None:
         tables = [owner.table for owner in owners]
-        stopped = (game_pb2.TABLE_STATUS_BACKLOGGED, game_pb2.TABLE_STATUS_HALTED)
         metrics.TABLES.set(len(tables))
         metrics.SEATED.set(sum(len(table.seats) for table in tables))
-        metrics.STOPPED.set(sum(table.status in stopped for table in tables))
+        metrics.STOPPED.set(sum(table.status in _OUTBOX_STATUSES for table in tables))
         metrics.STALLED.set(sum(owner.stalled for owner in owners))

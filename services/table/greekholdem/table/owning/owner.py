@@ -20,8 +20,9 @@ from grpc import StatusCode
 from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table import staff
 from greekholdem.table.clock import Cancellable, Clock
-from greekholdem.table.game import commands, flow, seats, showing
+from greekholdem.table.game import commands, flow, protection, seats, showing, switches
 from greekholdem.table.game.flow import Need, Wait
 from greekholdem.table.game.money import buy_in_of
 from greekholdem.table.game.records import Deal
@@ -34,6 +35,8 @@ from greekholdem.table.requests import (
     KEY_BYTES,
     Request,
     Respond,
+    StaffRequest,
+    TableRequest,
     refusal_reply,
     reused_id,
     try_again,
@@ -43,7 +46,6 @@ from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Leases
 from greekholdem.table.store.presence import Presence
 from greekholdem.v1 import events_pb2 as ev
-from greekholdem.v1 import game_pb2
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.dealing_pb2 import HoleCards
 
@@ -110,7 +112,7 @@ class Owner:
             for intent in seat.open_buy_ins.values():
                 if intent.request_digest:
                     self._callers.reopen(seat.player_id, *_split(intent.request_digest))
-        self.decide(partial(flow.restart_clock, self.table))
+        self.decide(self._take_over)
 
     def submit(self, request: Request, respond: Respond) -> None:
         if not self._callers.admit(request.subject, request.key, request.fingerprint, respond):
@@ -126,12 +128,8 @@ class Owner:
             self._spawn(self._work_through_inbox())
 
     def tick(self) -> None:
-        """Lets time pass, for holds and absences to run out."""
-        self.decide(lambda: None)
-
-    def set_status(self, status: game_pb2.TableStatus.ValueType) -> None:
-        if self.table.status != status and not self.table.closing:
-            self.decide(partial(self.table.emit, ev.StatusChanged(status=status)))
+        """Lets holds and absences run out, and takes up what the node has told the table."""
+        self.decide(self._look_around)
 
     def drop(self) -> None:
         """Ends this owner. Whatever it had not committed never happened."""
@@ -180,6 +178,18 @@ class Owner:
         elif table.emitted:
             self._journal.commit()
 
+    def _take_over(self) -> None:
+        self._look_around()
+        flow.restart_clock(self.table)
+
+    def _look_around(self) -> None:
+        had_pre_actions = bool(self.table.pre_actions)
+        switches.follow(self.table)
+        protection.send_barred_home(self.table)
+        if had_pre_actions and not self.table.pre_actions:
+            self._journal.keep_pre_actions()
+            self._journal.commit()
+
     async def _work_through_inbox(self) -> None:
         while requests := list(self._inbox):
             earlier = await find_answers(
@@ -218,12 +228,19 @@ class Owner:
     def _carry_out(self, request: Request) -> None:
         message = request.message
         commands.carry_out(self.table, request.subject, message, request.key + request.fingerprint)
-        if isinstance(message, pb.PreActRequest):
-            self._journal.keep_pre_actions()
+        if not request.hand:
+            self._keep_beside_log(request.subject, message)
         if isinstance(message, pb.RevealNonceRequest):
             self._revealed.append(request)  # it is answered with the decision to cut or burn
         elif not isinstance(message, pb.SitRequest | pb.TopUpRequest):  # those, by the wallet
             self._answer(request.key, request.fingerprint, request.hand)
+
+    def _keep_beside_log(self, subject: str, message: TableRequest) -> None:
+        if isinstance(message, pb.PreActRequest):
+            self._journal.keep_pre_actions()
+        elif isinstance(message, StaffRequest):
+            action = staff.action_of(message, subject, self.table.now_ms, message.table_id)
+            self._journal.keep_staff_action(action)
 
     def _answer(self, key: bytes, fingerprint: bytes, hand: int = 0, **fields: Any) -> None:
         reply = pb.Reply(seq=self.table.seq, **fields)

@@ -5,22 +5,30 @@ import secrets
 from greekholdem.table.game.lobby import summary
 from greekholdem.table.game.snapshot import take_snapshot
 from greekholdem.table.game.state import Table
-from greekholdem.table.store import log
+from greekholdem.table.store import log, staff_log
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import LEAST_BUSY_NODE
 from greekholdem.v1.events_pb2 import TableOpened
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.lobby_pb2 import TableSummary
+from greekholdem.v1.staff_pb2 import StaffAction
 
 TABLE_ID_BYTES = 8
 
 
 async def create(
-    db: Database, config: TableConfig, now_ms: int, key: bytes, fingerprint: bytes = b""
+    db: Database,
+    config: TableConfig,
+    now_ms: int,
+    key: bytes,
+    fingerprint: bytes = b"",
+    action: StaffAction | None = None,
 ) -> tuple[str, bytes]:
     """Opens a table, unless `key` has opened one. Gives that key's table and fingerprint."""
     table = Table(secrets.token_hex(TABLE_ID_BYTES), config, now_ms=now_ms)
     table.emit(TableOpened(config=config))
+    if action:
+        action.target = table.table_id
     await db.fetch(
         f"""
         WITH created AS (
@@ -32,7 +40,7 @@ async def create(
             SELECT table_id, {LEAST_BUSY_NODE}, $5, $6 FROM created
         ), logged AS (
             INSERT INTO log SELECT table_id, $5, false, $7 FROM created
-        )
+        ), {staff_log.logging("created", 9)}
         INSERT INTO snapshots SELECT table_id, $8 FROM created
         """,
         table.table_id,
@@ -43,6 +51,7 @@ async def create(
         summary(table).SerializeToString(),
         log.encode(table.emitted),
         take_snapshot(table).SerializeToString(),
+        *staff_log.columns(action),
     )
     (row,) = await db.fetch("SELECT table_id, fingerprint FROM tables WHERE request = $1", key)
     return row["table_id"], row["fingerprint"]

@@ -13,6 +13,7 @@ from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, S
 from greekholdem.table.store.answers import Answer
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1.staff_pb2 import StaffAction
 
 
 @dataclass(slots=True)
@@ -33,6 +34,7 @@ class Commit:
     hand_ends: list[ev.Event] = field(default_factory=list)
     snapshot: Snapshot | None = None
     pre_actions: PreActions | None = None
+    staff_actions: list[StaffAction] = field(default_factory=list)
 
 
 _WRITE = """
@@ -82,8 +84,17 @@ WITH asked AS (
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (table_id) DO UPDATE SET pre_actions = excluded.pre_actions
 )
-SELECT table_id FROM passed
 """
+# Left out of the statement unless it is needed, so that play does not pay for it.
+_STAFF_LOGGED = """
+, staff_logged AS (
+    INSERT INTO staff_log (at_ms, action)
+    SELECT at_ms, action
+    FROM unnest($32::text[], $33::bigint[], $34::bytea[]) AS new (table_id, at_ms, action)
+    WHERE table_id IN (SELECT table_id FROM passed)
+)
+"""
+_PASSED = "SELECT table_id FROM passed"
 
 
 async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
@@ -111,8 +122,9 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     )
     snapshots = ((c.table_id, c.snapshot.SerializeToString()) for c in commits if c.snapshot)
     chosen = ((c.table_id, c.pre_actions.SerializeToString()) for c in commits if c.pre_actions)
+    staff = [(c.table_id, a.at_ms, a.SerializeToString()) for c in commits for a in c.staff_actions]
     passed = await db.fetch(
-        _WRITE,
+        _WRITE + _STAFF_LOGGED * bool(staff) + _PASSED,
         *_columns(heads, 8),
         *_columns(answers, 5),
         *_columns(outbox, 3),
@@ -120,6 +132,7 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         *_columns(players, 6),
         *_columns(snapshots, 2),
         *_columns(chosen, 2),
+        *zip(*staff, strict=True),
     )
     return {row[0] for row in passed}
 

@@ -1,7 +1,9 @@
 """Templates. A version is never changed or deleted, so a hand's can always be looked up."""
 
+from greekholdem.table.store import staff_log
 from greekholdem.table.store.database import Database
 from greekholdem.v1.lobby_pb2 import Template
+from greekholdem.v1.staff_pb2 import StaffAction
 
 _NEWEST = """
     NOT EXISTS (
@@ -24,18 +26,25 @@ async def newest(db: Database, template_id: str) -> Template | None:
     return Template.FromString(stored) if stored else None
 
 
-async def add(db: Database, template: Template, key: bytes, fingerprint: bytes) -> None:
+async def add(
+    db: Database, template: Template, key: bytes, fingerprint: bytes, action: StaffAction
+) -> None:
     """Does nothing if the version or the key has been taken meanwhile."""
     await db.fetch(
-        """
-        INSERT INTO templates (template_id, version, template, request, fingerprint)
-        VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
+        f"""
+        WITH added AS (
+            INSERT INTO templates (template_id, version, template, request, fingerprint)
+            VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
+            RETURNING version
+        ), {staff_log.logging("added", 6)}
+        SELECT
         """,
         template.template_id,
         template.version,
         template.SerializeToString(),
         key,
         fingerprint,
+        *staff_log.columns(action),
     )
 
 

@@ -1,0 +1,83 @@
+"""`RoomService`: the site's switches, and the staff log."""
+
+import asyncio
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.bus import Bus
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow
+from greekholdem.table import requests
+from greekholdem.table.api.changes import staff_change
+from greekholdem.table.api.hand_pages import next_page, period
+from greekholdem.table.api.tables import VIEWERS
+from greekholdem.table.clock import Clock
+from greekholdem.table.game.protection import check_interval
+from greekholdem.table.store import site, staff_log
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import room_pb2 as pb
+from greekholdem.v1.room_pb2_grpc import RoomServiceServicer
+
+SITE_CHANNEL = "greekholdem:site"
+
+FOLLOWING_POLL_S = 0.02
+FOLLOWING_POLLS = 400
+
+
+class Room(RoomServiceServicer):
+    def __init__(self, db: Database, bus: Bus, clock: Clock) -> None:
+        self._db = db
+        self._bus = bus
+        self._clock = clock
+
+    @allow(*VIEWERS)
+    async def GetSite(self, request: pb.GetSiteRequest, context: Context) -> pb.GetSiteResponse:
+        return pb.GetSiteResponse(site=await site.read(self._db))
+
+    @allow(Role.ADMIN)
+    async def StopSite(self, request: pb.StopSiteRequest, context: Context) -> pb.StopSiteResponse:
+        return pb.StopSiteResponse(site=await self._switch(request, {"stopped": True}))
+
+    @allow(Role.ADMIN)
+    async def RestartSite(
+        self, request: pb.RestartSiteRequest, context: Context
+    ) -> pb.RestartSiteResponse:
+        return pb.RestartSiteResponse(site=await self._switch(request, {"stopped": False}))
+
+    @allow(Role.ADMIN)
+    async def SetHouseRules(
+        self, request: pb.SetHouseRulesRequest, context: Context
+    ) -> pb.SetHouseRulesResponse:
+        check_interval(request.reality_check_ms)
+        rules = {field.name: value for field, value in request.ListFields() if field.has_presence}
+        if not rules:
+            raise Refusal(Reason.INVALID_FIELD, "give at least one rule")
+        return pb.SetHouseRulesResponse(site=await self._switch(request, rules))
+
+    @allow(Role.AUDITOR, Role.ADMIN)
+    async def ListRoomActions(
+        self, request: pb.ListRoomActionsRequest, context: Context
+    ) -> pb.ListRoomActionsResponse:
+        size = fields.check_page_size(request.page_size)
+        since_ms, until_ms = period(request.since_ms, request.until_ms)
+        after = fields.page_position(request.page_token)
+        found = await staff_log.page(self._db, since_ms, until_ms, after, size + 1)
+        return pb.ListRoomActionsResponse(
+            actions=[action for _, action in found[:size]], next_page_token=next_page(found, size)
+        )
+
+    async def _switch(
+        self,
+        request: pb.StopSiteRequest | pb.RestartSiteRequest | pb.SetHouseRulesRequest,
+        wanted: dict[str, int],
+    ) -> pb.Site:
+        change = staff_change(request.request_id, request, self._clock)
+        if not await site.switch(self._db, change, wanted):
+            raise requests.reused_id()
+        self._bus.publish(SITE_CHANNEL, b"")
+        now = await site.read(self._db)
+        for _ in range(FOLLOWING_POLLS):
+            if await site.all_follow(self._db, now.version):
+                return now
+            await asyncio.sleep(FOLLOWING_POLL_S)
+        raise Refusal(Reason.UNAVAILABLE, "it is stored, but a node has yet to follow; ask again")

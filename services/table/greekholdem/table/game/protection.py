@@ -1,0 +1,63 @@
+"""Players who may not play, and reality checks. Neither interrupts a hand.
+
+The log is public, so a barred player leaves with the same events as one who chose to.
+"""
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game.state import Table
+from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1.game_pb2 import RealityCheck
+
+MIN_INTERVAL_MS = 60_000
+MAX_INTERVAL_MS = 24 * 3_600_000
+
+
+def send_barred_home(table: Table) -> None:
+    """Those in the deal play it out first: folding for them would cost them money."""
+    if not table.standings:
+        return
+    dealt_in = table.deal.seats if table.deal else frozenset()
+    for seat in table.seats.values():
+        if seat.number not in dealt_in and not seat.leaving and _is_barred(table, seat.player_id):
+            table.emit(ev.LeaveRequested(seat=seat.number))
+    for player_id in list(table.waiting_list):
+        if _is_barred(table, player_id):
+            table.emit(ev.WaiterLeft(player_id=player_id))
+
+
+def make_reality_checks(table: Table) -> None:
+    """Call between hands, before the next one's players are fixed."""
+    if not table.standings and not table.site.reality_check_ms:
+        return
+    for seat in filter(table.is_ready, table.seats.values()):
+        interval_ms = _interval_ms(table, seat.player_id)
+        if interval_ms and table.now_ms >= seat.checked_ms + interval_ms:
+            played_ms = table.now_ms - seat.sat_ms
+            table.emit(
+                RealityCheck(seat=seat.number, seq=table.seq + 1, played_ms=played_ms, net=seat.net)
+            )
+
+
+def acknowledge(table: Table, player_id: str, check_seq: int) -> None:
+    seat = table.seat_of(player_id)
+    if seat.reality_check is None or seat.reality_check.seq != check_seq:
+        raise Refusal(Reason.STALE_TURN, "that reality check is not waiting for you")
+    table.emit(ev.RealityCheckAcknowledged(seat=seat.number))
+
+
+def check_interval(interval_ms: int) -> None:
+    if interval_ms and not MIN_INTERVAL_MS <= interval_ms <= MAX_INTERVAL_MS:
+        problem = f"reality_check_ms must be 0, or from {MIN_INTERVAL_MS} to {MAX_INTERVAL_MS}"
+        raise Refusal(Reason.INVALID_FIELD, problem)
+
+
+def _is_barred(table: Table, player_id: str) -> bool:
+    standing = table.standings.get(player_id)
+    return standing is not None and table.now_ms < standing.barred_until_ms
+
+
+def _interval_ms(table: Table, player_id: str) -> int:
+    """The shorter of the site's and the player's own. 0 if there is neither."""
+    standing = table.standings.get(player_id)
+    intervals = (table.site.reality_check_ms, standing.reality_check_ms if standing else 0)
+    return min(filter(None, intervals), default=0)

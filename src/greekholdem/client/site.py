@@ -1,0 +1,59 @@
+"""The site's switches and the table service's staff log, for one caller."""
+
+from collections.abc import AsyncIterator
+
+import grpc
+
+from greekholdem.client.retries import Caller, new_request_id
+from greekholdem.v1 import room_pb2 as pb
+from greekholdem.v1.room_pb2_grpc import RoomServiceStub
+from greekholdem.v1.staff_pb2 import StaffAction
+
+
+class Site:
+    """Changes are for admins, and return once they hold on every node."""
+
+    def __init__(self, channel: grpc.aio.Channel, call: Caller) -> None:
+        self._stub = RoomServiceStub(channel)
+        self._call = call
+
+    async def get(self) -> pb.Site:
+        return (await self._call(self._stub.GetSite, pb.GetSiteRequest())).site
+
+    async def stop(self, reason: str) -> pb.Site:
+        """Every hand finishes, and no table starts another."""
+        request = pb.StopSiteRequest(request_id=new_request_id(), reason=reason)
+        return (await self._call(self._stub.StopSite, request)).site
+
+    async def restart(self, reason: str) -> pb.Site:
+        request = pb.RestartSiteRequest(request_id=new_request_id(), reason=reason)
+        return (await self._call(self._stub.RestartSite, request)).site
+
+    async def set_rules(
+        self,
+        reason: str,
+        *,
+        reality_check_ms: int | None = None,
+        pre_actions_off: bool | None = None,
+        auto_top_up_off: bool | None = None,
+    ) -> pb.Site:
+        """A rule that is not given stays as it is."""
+        request = pb.SetHouseRulesRequest(
+            request_id=new_request_id(),
+            reason=reason,
+            reality_check_ms=reality_check_ms,
+            pre_actions_off=pre_actions_off,
+            auto_top_up_off=auto_top_up_off,
+        )
+        return (await self._call(self._stub.SetHouseRules, request)).site
+
+    async def staff_log(self, since_ms: int = 0, until_ms: int = 0) -> AsyncIterator[StaffAction]:
+        """What staff have changed in the table service, newest first. For auditors and admins."""
+        request = pb.ListRoomActionsRequest(since_ms=since_ms, until_ms=until_ms)
+        while True:
+            page = await self._call(self._stub.ListRoomActions, request)
+            for action in page.actions:
+                yield action
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token

@@ -1,0 +1,59 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from greekholdem.client import Client
+from greekholdem.runtime.auth import Role
+from tests.support.parlour import open_parlour
+from tests.support.room import enter
+
+
+@pytest.fixture(scope="package")
+async def parlour():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        async with open_parlour(monkeypatch) as opened:
+            yield opened
+
+
+@pytest.fixture
+def clock(parlour):
+    return parlour.clock
+
+
+@pytest.fixture
+async def client(parlour):
+    """Makes an SDK client for a role, on either node."""
+    running = parlour.stack.running
+    async with AsyncExitStack() as clients:
+
+        def connect(role, subject=None):
+            token = running.issuer.token(subject or f"test-{role}", role)
+            made = Client(
+                tables=running.table_addresses, wallets=running.wallet_addresses, token=token
+            )
+            clients.push_async_callback(made.close)
+            return made
+
+        yield connect
+
+
+@pytest.fixture
+def admin(client):
+    return client(Role.ADMIN)
+
+
+@pytest.fixture
+async def room(parlour, admin):
+    """Afterwards the site is as it was, every table is retired, and the books must balance."""
+    async with enter(parlour.stack) as entered:
+        yield entered
+        site = await admin.site.get()
+        if site.stopped:
+            await admin.site.restart("the test is over")
+        if site.reality_check_ms or site.pre_actions_off or site.auto_top_up_off:
+            await admin.site.set_rules(
+                "the test is over", reality_check_ms=0, pre_actions_off=False, auto_top_up_off=False
+            )
+        async for listed in admin.tables():
+            await admin.close_table(listed.table_id, "the test is over", retire=True)
+        assert not (await admin.reconcile()).problems

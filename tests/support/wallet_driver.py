@@ -1,10 +1,14 @@
 """A real wallet in the test's process, and short ways to call it over gRPC."""
 
+import asyncio
 import secrets
 from contextlib import asynccontextmanager
 
 import asyncpg
 
+from greekholdem.client import wallet as sdk
+from greekholdem.client.credentials import Credential
+from greekholdem.client.retries import Caller
 from greekholdem.internal.v1 import ledger_pb2, ledger_pb2_grpc
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.channels import open_channel
@@ -14,7 +18,8 @@ from greekholdem.runtime.settings import Settings
 from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.v1 import wallet_pb2_grpc
 from greekholdem.wallet.main import wire
-from tests.support.services import as_role, settings_for
+from tests.support.services import ISSUER, as_role, settings_for
+from tests.support.stack import eventually
 
 CASHIER = as_role(Role.CASHIER)
 AUDITOR = as_role(Role.AUDITOR)
@@ -67,12 +72,55 @@ def reasons(results):
     return [Reason(each.error.reason) if each.HasField("error") else None for each in results]
 
 
+async def waiting_for_locks(sql, count):
+    query = """SELECT count(*) FROM pg_stat_activity
+               WHERE datname = current_database() AND wait_event_type = 'Lock'"""
+    await sql.execute("SELECT pg_stat_clear_snapshot()")
+    return await sql.fetchval(query) >= count
+
+
+async def race(wallet, *calls):
+    """Lets each call read and lock all that it can before any of them writes."""
+    async with wallet.sql() as sql, sql.transaction():
+        await sql.execute("LOCK transactions IN SHARE MODE")
+        running = asyncio.gather(*calls)
+        await eventually(lambda: waiting_for_locks(sql, len(calls)))
+    return await running
+
+
+async def set_clock(database_url, now_ms):
+    """Stops the clock of every wallet on this database at `now_ms`. None lets it run again."""
+    time = "floor(extract(epoch FROM clock_timestamp()) * 1000)" if now_ms is None else now_ms
+    connection = await asyncpg.connect(database_url)
+    try:
+        await connection.execute(
+            "CREATE OR REPLACE FUNCTION wallet.clock_ms() RETURNS bigint LANGUAGE sql"
+            f" AS 'SELECT ({time})::bigint'"
+        )
+    finally:
+        await connection.close()
+
+
 class Wallet:
     def __init__(self, channel, database_url):
         self.channel = channel
         self.database_url = database_url
         self.api = wallet_pb2_grpc.WalletServiceStub(channel)
         self.ledger = ledger_pb2_grpc.LedgerServiceStub(channel)
+
+    def sdk(self, role, subject=None):
+        """The SDK's `client.wallet` for this caller. It retries nothing."""
+        token = ISSUER.token(subject or f"test-{role}", role)
+        return sdk.Wallet(self.channel, Caller(Credential(token), patience_s=0))
+
+    async def set_clock(self, now_ms):
+        await set_clock(self.database_url, now_ms)
+
+    async def standings(self, *player_ids, after_version=None):
+        request = ledger_pb2.ReadStandingsRequest(
+            player_ids=player_ids, after_version=after_version
+        )
+        return await self.ledger.ReadStandings(request, metadata=TABLE)
 
     async def deposit(self, player, amount, key=None, currency="EUR"):
         key = unique() if key is None else key

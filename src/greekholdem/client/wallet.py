@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from greekholdem.client.protection import Protections
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.runtime.errors import Refusal, SetupError
 from greekholdem.runtime.fields import check_amount, check_currency
@@ -22,12 +23,16 @@ class Wallet:
     def __init__(self, channel: grpc.aio.Channel | None, call: Caller) -> None:
         self._channel = channel
         self._call = call
+        self.protection = Protections(self._connected, call)
+
+    def _connected(self) -> grpc.aio.Channel:
+        if self._channel is None:
+            raise SetupError("the client was given no wallet address: pass `wallets`")
+        return self._channel
 
     @cached_property
     def _stub(self) -> "WalletServiceAsyncStub":
-        if self._channel is None:
-            raise SetupError("the client was given no wallet address: pass `wallets`")
-        return WalletServiceStub(self._channel)
+        return WalletServiceStub(self._connected())
 
     async def deposit(
         self, player_id: str, currency: str, amount: int, *, key: str | None = None

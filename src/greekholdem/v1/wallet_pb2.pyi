@@ -29,7 +29,7 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     ACCOUNT_KIND_UNSPECIFIED: _AccountKind.ValueType  # 0
     """Not a kind."""
     ACCOUNT_KIND_CASHIER: _AccountKind.ValueType  # 1
-    """The outside world. It alone may go below zero."""
+    """The outside world. It goes below zero as money comes in."""
     ACCOUNT_KIND_PLAYER: _AccountKind.ValueType  # 2
     """A player's wallet."""
     ACCOUNT_KIND_SITTING: _AccountKind.ValueType  # 3
@@ -38,6 +38,10 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     """The operator's rake."""
     ACCOUNT_KIND_JACKPOT: _AccountKind.ValueType  # 5
     """The jackpot."""
+    ACCOUNT_KIND_HELD: _AccountKind.ValueType  # 6
+    """A player's money that is held for withdrawals."""
+    ACCOUNT_KIND_DEBT: _AccountKind.ValueType  # 7
+    """What a player owes for reversed deposits, as a balance below zero."""
 
 class AccountKind(_AccountKind, metaclass=_AccountKindEnumTypeWrapper):
     """What an account is for."""
@@ -45,7 +49,7 @@ class AccountKind(_AccountKind, metaclass=_AccountKindEnumTypeWrapper):
 ACCOUNT_KIND_UNSPECIFIED: AccountKind.ValueType  # 0
 """Not a kind."""
 ACCOUNT_KIND_CASHIER: AccountKind.ValueType  # 1
-"""The outside world. It alone may go below zero."""
+"""The outside world. It goes below zero as money comes in."""
 ACCOUNT_KIND_PLAYER: AccountKind.ValueType  # 2
 """A player's wallet."""
 ACCOUNT_KIND_SITTING: AccountKind.ValueType  # 3
@@ -54,6 +58,10 @@ ACCOUNT_KIND_RAKE: AccountKind.ValueType  # 4
 """The operator's rake."""
 ACCOUNT_KIND_JACKPOT: AccountKind.ValueType  # 5
 """The jackpot."""
+ACCOUNT_KIND_HELD: AccountKind.ValueType  # 6
+"""A player's money that is held for withdrawals."""
+ACCOUNT_KIND_DEBT: AccountKind.ValueType  # 7
+"""What a player owes for reversed deposits, as a balance below zero."""
 Global___AccountKind: _TypeAlias = AccountKind  # noqa: Y015
 
 class _TransactionKind:
@@ -67,7 +75,7 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     TRANSACTION_KIND_DEPOSIT: _TransactionKind.ValueType  # 1
     """From the cashier to players."""
     TRANSACTION_KIND_WITHDRAWAL: _TransactionKind.ValueType  # 2
-    """From players to the cashier."""
+    """From players, or their held money, to the cashier."""
     TRANSACTION_KIND_TRANSFER: _TransactionKind.ValueType  # 3
     """Any other posting by a cashier."""
     TRANSACTION_KIND_BUY_IN: _TransactionKind.ValueType  # 4
@@ -78,6 +86,16 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     """From a sitting to its player."""
     TRANSACTION_KIND_JACKPOT: _TransactionKind.ValueType  # 7
     """From the jackpot to players."""
+    TRANSACTION_KIND_HOLD: _TransactionKind.ValueType  # 8
+    """From a player to their held money."""
+    TRANSACTION_KIND_RELEASE: _TransactionKind.ValueType  # 9
+    """From held money back to its player."""
+    TRANSACTION_KIND_REVERSAL: _TransactionKind.ValueType  # 10
+    """A deposit going back to the cashier, from the player and their debt."""
+    TRANSACTION_KIND_COLLECTION: _TransactionKind.ValueType  # 11
+    """From a player to their debt."""
+    TRANSACTION_KIND_ADJUSTMENT: _TransactionKind.ValueType  # 12
+    """A correction that two members of staff agreed on."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """Why money moved."""
@@ -87,7 +105,7 @@ TRANSACTION_KIND_UNSPECIFIED: TransactionKind.ValueType  # 0
 TRANSACTION_KIND_DEPOSIT: TransactionKind.ValueType  # 1
 """From the cashier to players."""
 TRANSACTION_KIND_WITHDRAWAL: TransactionKind.ValueType  # 2
-"""From players to the cashier."""
+"""From players, or their held money, to the cashier."""
 TRANSACTION_KIND_TRANSFER: TransactionKind.ValueType  # 3
 """Any other posting by a cashier."""
 TRANSACTION_KIND_BUY_IN: TransactionKind.ValueType  # 4
@@ -98,6 +116,16 @@ TRANSACTION_KIND_CASH_OUT: TransactionKind.ValueType  # 6
 """From a sitting to its player."""
 TRANSACTION_KIND_JACKPOT: TransactionKind.ValueType  # 7
 """From the jackpot to players."""
+TRANSACTION_KIND_HOLD: TransactionKind.ValueType  # 8
+"""From a player to their held money."""
+TRANSACTION_KIND_RELEASE: TransactionKind.ValueType  # 9
+"""From held money back to its player."""
+TRANSACTION_KIND_REVERSAL: TransactionKind.ValueType  # 10
+"""A deposit going back to the cashier, from the player and their debt."""
+TRANSACTION_KIND_COLLECTION: TransactionKind.ValueType  # 11
+"""From a player to their debt."""
+TRANSACTION_KIND_ADJUSTMENT: TransactionKind.ValueType  # 12
+"""A correction that two members of staff agreed on."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 @_typing.final
@@ -109,22 +137,26 @@ class Account(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
     kind: Global___AccountKind.ValueType
     """What it is for."""
     owner: _builtins.str
     """The player's id, or "<table_id>/<sitting>" for a sitting. Empty for the other kinds."""
     currency: _builtins.str
     """An upper-case code such as "EUR"."""
+    player_id: _builtins.str
+    """For a sitting, whose it is. The wallet sets it, and ignores it in a request."""
     def __init__(
         self,
         *,
         kind: Global___AccountKind.ValueType = ...,
         owner: _builtins.str = ...,
         currency: _builtins.str = ...,
+        player_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "kind", b"kind", "owner", b"owner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "kind", b"kind", "owner", b"owner", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -169,6 +201,7 @@ class Transaction(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     LEGS_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
+    POSTED_BY_FIELD_NUMBER: _builtins.int
     transaction_id: _builtins.int
     """Its number in the ledger."""
     key: _builtins.str
@@ -177,6 +210,8 @@ class Transaction(_message.Message):
     """Why the money moved."""
     time_ms: _builtins.int
     """When it was posted, in Unix milliseconds."""
+    posted_by: _builtins.str
+    """The subject of the token that posted it."""
     @_builtins.property
     def legs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Leg]:
         """They sum to zero."""
@@ -189,10 +224,11 @@ class Transaction(_message.Message):
         kind: Global___TransactionKind.ValueType = ...,
         legs: _abc.Iterable[Global___Leg] | None = ...,
         time_ms: _builtins.int = ...,
+        posted_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "kind", b"kind", "legs", b"legs", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "kind", b"kind", "legs", b"legs", "posted_by", b"posted_by", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -458,6 +494,8 @@ class Balance(_message.Message):
     AVAILABLE_FIELD_NUMBER: _builtins.int
     AT_TABLES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
+    OWED_FIELD_NUMBER: _builtins.int
     currency: _builtins.str
     """The currency."""
     available: _builtins.int
@@ -466,6 +504,10 @@ class Balance(_message.Message):
     """What is at tables, as of the last settlement."""
     version: _builtins.int
     """How many entries the player's account has."""
+    held: _builtins.int
+    """What is held for withdrawals."""
+    owed: _builtins.int
+    """What the player owes for reversed deposits."""
     def __init__(
         self,
         *,
@@ -473,10 +515,12 @@ class Balance(_message.Message):
         available: _builtins.int = ...,
         at_tables: _builtins.int = ...,
         version: _builtins.int = ...,
+        held: _builtins.int = ...,
+        owed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "currency", b"currency", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "currency", b"currency", "held", b"held", "owed", b"owed", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -671,8 +715,9 @@ class GetTransactionRequest(_message.Message):
     key: _builtins.str
     """A cashier's request id, or "<table_id>/<number>" for a buy-in or a settlement."""
     role: _builtins.str
-    """The role that posted it: "cashier" (the default), "table" or "settlement".
-    A cashier may look up only a cashier's keys.
+    """Whose key it is: "cashier" (the default), "table" or "settlement". Or "outcome", for what
+    confirmed, cancelled or reversed a cashier's payment; "adjustment"; or "collection".
+    A cashier may look up only "cashier" and "outcome".
     """
     def __init__(
         self,
@@ -775,6 +820,12 @@ class WalletEvents(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BALANCES_FIELD_NUMBER: _builtins.int
+    LAST_TRANSACTION_ID_FIELD_NUMBER: _builtins.int
+    STANDINGS_VERSION_FIELD_NUMBER: _builtins.int
+    last_transaction_id: _builtins.int
+    """The highest number that the commit added to the ledger, or 0."""
+    standings_version: _builtins.int
+    """Set if a player's bars, limits or reality checks changed: the version of that standing."""
     @_builtins.property
     def balances(self) -> _containers.RepeatedCompositeFieldContainer[Global___BalanceChanged]:
         """Changes to players' wallets, in order."""
@@ -783,10 +834,12 @@ class WalletEvents(_message.Message):
         self,
         *,
         balances: _abc.Iterable[Global___BalanceChanged] | None = ...,
+        last_transaction_id: _builtins.int = ...,
+        standings_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances", "last_transaction_id", b"last_transaction_id", "standings_version", b"standings_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -15,32 +15,12 @@ from tests.support.wallet_driver import (
     cash_out,
     hand,
     move,
+    race,
     reasons,
     running_wallet,
     unique,
+    waiting_for_locks,
 )
-
-
-@pytest.fixture
-async def twin(wallet, tmp_path, redis_url):
-    async with running_wallet(tmp_path, wallet.database_url, redis_url) as twin:
-        yield twin
-
-
-async def waiting_for_locks(sql, count):
-    query = """SELECT count(*) FROM pg_stat_activity
-               WHERE datname = current_database() AND wait_event_type = 'Lock'"""
-    await sql.execute("SELECT pg_stat_clear_snapshot()")
-    return await sql.fetchval(query) >= count
-
-
-async def race(wallet, *calls):
-    """Lets each call read and lock all that it can before any of them writes."""
-    async with wallet.sql() as sql, sql.transaction():
-        await sql.execute("LOCK transactions IN SHARE MODE")
-        running = asyncio.gather(*calls)
-        await eventually(lambda: waiting_for_locks(sql, len(calls)))
-    return await running
 
 
 async def test_one_key_on_two_wallets_pays_once(wallet, twin):

@@ -10,6 +10,8 @@ class AccountKind(StrEnum):
     SITTING = "sitting"
     RAKE = "rake"
     JACKPOT = "jackpot"
+    HELD = "held"
+    DEBT = "debt"
 
 
 class Account(NamedTuple):
@@ -35,6 +37,14 @@ def jackpot(currency: str) -> Account:
 def player(player_id: str, currency: str) -> Account:
     name = f"player:{currency}:{player_id}"
     return Account(name, AccountKind.PLAYER, player_id, currency, player_id)
+
+
+def held(player_id: str, currency: str) -> Account:
+    return Account(f"held:{currency}:{player_id}", AccountKind.HELD, player_id, currency, player_id)
+
+
+def debt(player_id: str, currency: str) -> Account:
+    return Account(f"debt:{currency}:{player_id}", AccountKind.DEBT, player_id, currency, player_id)
 
 
 def sitting(table_id: str, number: int, currency: str, player_id: str = "") -> Account:

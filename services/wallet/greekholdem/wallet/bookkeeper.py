@@ -10,8 +10,8 @@ from greekholdem.runtime.batching import Batcher
 from greekholdem.runtime.database import Pool
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wallet import metrics
-from greekholdem.wallet.ledger import Ledger, Outcome
-from greekholdem.wallet.postings import Abandoned, Kind, Posting
+from greekholdem.wallet.ledger import Ledger, Outcome, Result
+from greekholdem.wallet.postings import Kind, Posting, Veto
 from greekholdem.wallet.store import LostRace, Rejected, locked_ledger
 
 # Every field is bounded, so these bound bytes too. A call with more legs commits alone.
@@ -44,6 +44,15 @@ class Bookkeeper:
         metrics.count_refusals(outcomes)
         return outcomes
 
+    async def post_one(self, posting: Posting, posted_by: str) -> Result:
+        """Raises any refusal."""
+        [outcome] = await self.post([posting], posted_by)
+        if isinstance(outcome, Refusal):
+            raise outcome
+        if outcome.refusal:
+            raise outcome.refusal
+        return outcome
+
     async def _post_calls(self, calls: list[_Call]) -> list[list[Outcome]]:
         outcomes = iter(await self._commit_or_halve(calls))
         return [list(islice(outcomes, len(call.postings))) for call in calls]
@@ -66,10 +75,12 @@ class Bookkeeper:
     async def _give_up(self, posting: Posting, posted_by: str, why: Rejected) -> list[Outcome]:
         scope, key = posting.scope, posting.key
         _log.error("the database rejected a posting", scope=scope, key=key, error=str(why))
+        refusal = Refusal(Reason.INTERNAL, "the ledger could not post this; its log says why")
         if posting.kind is not Kind.BUY_IN:
-            return [Refusal(Reason.INTERNAL, "the ledger could not post this; its log says why")]
-        abandoned = Abandoned(scope, key, posting.kind, (), posting.fingerprint)
-        return await self._commit([_Call([abandoned], posted_by)])
+            return [refusal]
+        # A table takes any refusal for final, so it must be.
+        veto = Veto(scope, key, posting.kind, (), posting.fingerprint, refusal)
+        return await self._commit([_Call([veto], posted_by)])
 
     async def _commit(self, calls: list[_Call]) -> list[Outcome]:
         postings = [posting for call in calls for posting in call.postings]

@@ -1,7 +1,8 @@
 """The rules that depend on the books. No I/O: a store hands in what it has locked.
 
-- A currency's balances sum to zero, and only the cashier's is negative. So the floor under the
-  cashier's balance is a ceiling on every other, and no settlement can overflow.
+- A currency's balances sum to zero, and only the cashier's and debts are negative. The floor under
+  the cashier's balance keeps every other in range.
+- A player who owes money has none available: whatever reaches their wallet is collected at once.
 - A key has one result for ever. A posting that is refused changes no balance.
 - A table's settlements are posted in order, with no gaps. Their refusals are not kept.
 """
@@ -11,10 +12,24 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.wallet import accounts
 from greekholdem.wallet.accounts import Account, AccountKind
-from greekholdem.wallet.postings import Abandoned, JackpotPayout, Kind, Posting, Scope, Settlement
+from greekholdem.wallet.postings import (
+    ANY_REQUEST,
+    JackpotPayout,
+    Kind,
+    Posting,
+    Reversal,
+    Scope,
+    Settlement,
+    Veto,
+    collection,
+)
+from greekholdem.wallet.protection import LimitKind, Meter, Protection
 
 MAX_IN_CIRCULATION = 9 * 10**18  # in one currency; just under 2**63
+
+_STAKES = frozenset({Kind.BUY_IN, Kind.CASH_OUT})
 
 
 @dataclass(slots=True)
@@ -25,6 +40,7 @@ class Holding:
     balance: int = 0
     version: int = 0
     id: int = 0  # until it is stored
+    staked: int = 0  # a sitting's buy-ins, less its cash-out
 
 
 class Entry(NamedTuple):
@@ -55,6 +71,10 @@ class Ledger:
     results: dict[tuple[Scope, str], Result]
     settled_through: dict[str, int]
     transaction_ids: Iterator[int]
+    now_ms: int = 0
+    # Only for the few players who have any, or may be in debt. The others cost nothing.
+    protections: dict[str, Protection] = field(default_factory=dict)
+    used: dict[Meter, int] = field(default_factory=dict)
     added: list[tuple[Posting, Result, str]] = field(default_factory=list)  # and who asked
 
     def post(self, postings: Sequence[Posting], posted_by: str) -> list[Outcome]:
@@ -74,8 +94,18 @@ class Ledger:
     def _transfer(self, posting: Posting, posted_by: str) -> Outcome:
         first = self.results.get((posting.scope, posting.key))
         if first is None:
-            return self._add(posting, posted_by, self._objection(posting))
-        if first.fingerprint == posting.fingerprint:
+            if isinstance(posting, Veto):
+                return self._add(posting, posted_by, posting.refusal)
+            if isinstance(posting, Reversal):
+                posting = posting.priced(self._balance(posting.legs[1][0]))
+            refusal = self._protective_objection(posting) if self.protections else None
+            return self._add(posting, posted_by, refusal or self._objection(posting))
+        if first.fingerprint in (posting.fingerprint, ANY_REQUEST):
+            return first
+        if posting.scope is Scope.OUTCOME:
+            other = "confirmed" if posting.kind is Kind.RELEASE else "cancelled"
+            return Refusal(Reason.ALREADY_DECIDED, f"this withdrawal was {other}")
+        if posting.fingerprint == ANY_REQUEST:
             return first
         return Refusal(Reason.REQUEST_ID_REUSED, "this key was used for a different request")
 
@@ -88,16 +118,27 @@ class Ledger:
         if settlement.number != due:
             return _conflict(f"the table's next settlement is {due}, not {settlement.number}")
         if isinstance(settlement, JackpotPayout):
-            jackpot = self.holdings.get(settlement.legs[0][0].name)
-            settlement = settlement.priced(jackpot.balance if jackpot else 0)
+            settlement = settlement.priced(self._balance(settlement.legs[0][0]))
         if refusal := self._objection(settlement) or self._sitting_objection(settlement):
             return _conflict(refusal.message)
         self.settled_through[settlement.table_id] = due
         return self._add(settlement, posted_by, None)
 
+    def _balance(self, account: Account) -> int:
+        holding = self.holdings.get(account.name)
+        return holding.balance if holding else 0
+
+    def _protective_objection(self, posting: Posting) -> Refusal | None:
+        for player, kind, amount in exposures(posting):
+            if protection := self.protections.get(player.owner):
+                if refusal := protection.bar(self.now_ms):
+                    return refusal
+                for meter in protection.meters(kind, player.currency):
+                    if refusal := protection.excess(meter, self.used[meter], amount):
+                        return refusal
+        return None
+
     def _objection(self, posting: Posting) -> Refusal | None:
-        if isinstance(posting, Abandoned):
-            return Refusal(Reason.INTERNAL, "the ledger could not post this; its log says why")
         for account, amount in posting.legs:
             holding = self.holdings.get(account.name)
             balance = holding.balance if holding else 0
@@ -110,7 +151,7 @@ class Ledger:
                 return Refusal(Reason.CURRENCY_MISMATCH, problem)
             elif holding and account.player_id not in ("", holding.account.player_id):
                 return Refusal(Reason.FORBIDDEN, f"{account.name} is another player's")
-            elif balance + amount < 0:
+            elif balance + amount < 0 and account.kind is not AccountKind.DEBT:
                 problem = f"{account.name} holds {balance}, and cannot pay {-amount}"
                 return Refusal(Reason.INSUFFICIENT_FUNDS, problem)
         return None
@@ -139,7 +180,39 @@ class Ledger:
         result = Result(next(self.transaction_ids), posting.fingerprint, refusal, entries)
         self.results[posting.scope, posting.key] = result
         self.added.append((posting, result, posted_by))
+        if entries and posting.kind in _STAKES:
+            for holding, _, amount, _ in entries:
+                if holding.account.kind is AccountKind.SITTING:
+                    holding.staked += amount
+        if entries and self.protections:
+            self._meter(posting)
+            self._collect(entries, posted_by)
         return result
+
+    def _meter(self, posting: Posting) -> None:
+        for player, kind, amount in exposures(posting):
+            if protection := self.protections.get(player.owner):
+                for meter in protection.meters(kind, player.currency):
+                    self.used[meter] += amount
+
+    def _collect(self, entries: Sequence[Entry], posted_by: str) -> None:
+        for holding, _, gain, balance in entries:
+            player = holding.account
+            if gain > 0 and player.kind is AccountKind.PLAYER:
+                owed = -self._balance(accounts.debt(player.owner, player.currency))
+                if owed > 0:
+                    cause = self.added[-1][1].transaction_id
+                    self._add(collection(cause, player, min(owed, balance)), posted_by, None)
+
+
+def exposures(posting: Posting) -> Iterator[tuple[Account, LimitKind, int]]:
+    """What a posting adds to each player's deposits or losses. A cash-out takes from the losses."""
+    for account, gain in posting.legs:
+        if account.kind is AccountKind.PLAYER:
+            if posting.kind in _STAKES:
+                yield account, LimitKind.LOSS, -gain
+            elif posting.scope is Scope.CASHIER and gain > 0:
+                yield account, LimitKind.DEPOSIT, gain
 
 
 def held_back() -> Refusal:

@@ -9,11 +9,13 @@ from greekholdem.internal.v1 import ledger_pb2 as pb
 from greekholdem.internal.v1.ledger_pb2_grpc import LedgerServiceServicer
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Refusal
-from greekholdem.runtime.fields import MAX_ID_CHARS, check_count
+from greekholdem.runtime.fields import MAX_ID_CHARS, check_count, check_id
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.wallet import messages, metrics
 from greekholdem.wallet.audit import Auditor
 from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.players import MAX_STANDINGS, Players
+from greekholdem.wallet.postings import MAX_NUMBER
 
 MAX_BUY_INS = 1000
 MAX_SETTLEMENTS = 2000
@@ -22,7 +24,8 @@ _log = structlog.get_logger()
 
 
 class LedgerService(LedgerServiceServicer):
-    def __init__(self, bookkeeper: Bookkeeper, auditor: Auditor) -> None:
+    def __init__(self, bookkeeper: Bookkeeper, auditor: Auditor, players: Players) -> None:
+        self._players = players
         self._bookkeeper = bookkeeper
         self._auditor = auditor
 
@@ -65,6 +68,26 @@ class LedgerService(LedgerServiceServicer):
             async for piece in pieces:
                 metrics.DISCREPANCIES.inc(len(piece.discrepancies))
                 yield messages.write_piece(piece)
+
+    @allow(Role.TABLE)
+    async def ReadStandings(
+        self, request: pb.ReadStandingsRequest, context: Context
+    ) -> pb.ReadStandingsResponse:
+        check_count("player_ids", len(request.player_ids), MAX_STANDINGS)
+        named = [check_id("player_ids", player_id) for player_id in request.player_ids]
+        after = (
+            min(request.after_version, MAX_NUMBER) if request.HasField("after_version") else None
+        )
+        found, version = await self._players.standings(named, after)
+        response = pb.ReadStandingsResponse(version=version)
+        for each in found:
+            response.standings.add(
+                player_id=each.player_id,
+                version=each.version,
+                barred_until_ms=each.barred_until_ms,
+                reality_check_ms=each.reality_check_ms,
+            )
+        return response
 
 
 def _alert(event: str, item: pb.BuyIn | pb.Settlement, refusal: Refusal) -> None:

@@ -10,12 +10,16 @@ from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
 from greekholdem.runtime.database import open_database, ping
 from greekholdem.runtime.server import Wiring, run
 from greekholdem.runtime.settings import Settings
+from greekholdem.v1.protection_pb2_grpc import add_ProtectionServiceServicer_to_server
+from greekholdem.v1.wallet_pb2 import WalletEvents
 from greekholdem.v1.wallet_pb2_grpc import add_WalletServiceServicer_to_server
 from greekholdem.wallet.audit import Auditor
 from greekholdem.wallet.bookkeeper import Bookkeeper
 from greekholdem.wallet.ledger import Ledger
 from greekholdem.wallet.ledger_service import LedgerService
 from greekholdem.wallet.messages import write_events
+from greekholdem.wallet.players import Players
+from greekholdem.wallet.protection_service import ProtectionService
 from greekholdem.wallet.statements import Statements
 from greekholdem.wallet.wallet_service import WalletService
 
@@ -35,14 +39,22 @@ async def wire(settings: Settings, _: Authenticator) -> AsyncIterator[Wiring]:
             for events in write_events(committed):
                 bus.publish(WALLET_CHANNEL, events.SerializeToString())
 
+        def announce(version: int) -> None:
+            bus.publish(WALLET_CHANNEL, WalletEvents(standings_version=version).SerializeToString())
+
+        players = Players(pool, on_commit=announce)
         bookkeeper = Bookkeeper(pool, on_commit=publish)
         yield Wiring(
             servicers={
                 "greekholdem.v1.WalletService": partial(
                     add_WalletServiceServicer_to_server, WalletService(bookkeeper, Statements(pool))
                 ),
+                "greekholdem.v1.ProtectionService": partial(
+                    add_ProtectionServiceServicer_to_server, ProtectionService(players)
+                ),
                 "greekholdem.internal.v1.LedgerService": partial(
-                    add_LedgerServiceServicer_to_server, LedgerService(bookkeeper, Auditor(pool))
+                    add_LedgerServiceServicer_to_server,
+                    LedgerService(bookkeeper, Auditor(pool), players),
                 ),
             },
             probes={"postgres": partial(ping, pool), "redis": bus.ping},

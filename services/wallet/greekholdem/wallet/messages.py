@@ -99,23 +99,29 @@ def write_transaction(key: str, transaction: Transaction) -> pb.Transaction:
         key=key,
         kind=_KINDS[transaction.kind],
         time_ms=transaction.time_ms,
+        posted_by=transaction.posted_by,
     )
-    for (_, kind, owner, currency, _), amount in transaction.legs:
+    for (_, kind, owner, currency, player_id), amount in transaction.legs:
         account = pb.Account(kind=_ACCOUNT_KINDS[kind], owner=owner, currency=currency)
+        if kind is AccountKind.SITTING:
+            account.player_id = player_id
         message.legs.add(account=account, amount=amount)
     return message
 
 
 def write_events(ledger: Ledger) -> Iterator[pb.WalletEvents]:
-    """What a commit changed in players' wallets. A retry added nothing, and so reports nothing."""
+    """What a commit added. A retry added nothing, and so reports nothing."""
+    last_id = max((r.transaction_id for _, r, _ in ledger.added if r.entries), default=0)
+    if not last_id:
+        return
     changes = [
         (posting.kind, entry)
         for posting, result, _ in ledger.added
         for entry in result.entries
         if entry.holding.account.kind is AccountKind.PLAYER
     ]
-    for start in range(0, len(changes), MAX_CHANGES_IN_EVENT):
-        events = pb.WalletEvents()
+    for start in range(0, len(changes) or 1, MAX_CHANGES_IN_EVENT):
+        events = pb.WalletEvents(last_transaction_id=last_id)
         add = events.balances.add
         for kind, (holding, version, amount, after) in changes[
             start : start + MAX_CHANGES_IN_EVENT

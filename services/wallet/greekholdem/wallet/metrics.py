@@ -36,6 +36,10 @@ for _reason in (
     Reason.UNBALANCED,
     Reason.BALANCE_OVERFLOW,
     Reason.SETTLEMENT_CONFLICT,
+    Reason.PLAYER_LIMIT_REACHED,
+    Reason.PLAYER_BARRED,
+    Reason.DEPOSIT_REVERSED,
+    Reason.ALREADY_DECIDED,
 ):
     _REFUSED.labels(_reason.name)
 

@@ -6,11 +6,11 @@ the kinds of account that belong to its role.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import MAX_AMOUNT, check_amount, check_currency, check_id
@@ -21,16 +21,20 @@ MAX_LEGS = 100
 WHOLE_BPS = 10_000
 MAX_NUMBER = 2**63 - 1
 MAX_REMEMBERED_ACCOUNTS = 10_000  # names that have passed their checks
+ANY_REQUEST = b""  # a fingerprint that matches every other
 
 Leg: TypeAlias = tuple[Account, int]
 
 
 class Scope(StrEnum):
-    """The role that a key belongs to."""
+    """Whose a key is."""
 
     CASHIER = "cashier"
     TABLE = "table"
     SETTLEMENT = "settlement"
+    OUTCOME = "outcome"  # of the hold or deposit that has the same key, which has only one
+    ADJUSTMENT = "adjustment"
+    COLLECTION = "collection"  # the ledger's own
 
 
 class Kind(StrEnum):
@@ -41,6 +45,21 @@ class Kind(StrEnum):
     HAND = "hand"
     CASH_OUT = "cash_out"
     JACKPOT = "jackpot"
+    HOLD = "hold"
+    RELEASE = "release"
+    REVERSAL = "reversal"
+    COLLECTION = "collection"
+    ADJUSTMENT = "adjustment"
+
+
+class Deed(NamedTuple):
+    """A line for the staff log."""
+
+    staff_id: str
+    action: str
+    target: str
+    reason: str
+    details: str
 
 
 @dataclass(slots=True)
@@ -50,6 +69,7 @@ class Posting:
     kind: Kind
     legs: Sequence[Leg]
     fingerprint: bytes  # binds the key to the request
+    deed: Deed | None = field(default=None, kw_only=True)  # logged when the key is taken
 
 
 @dataclass(slots=True)
@@ -72,8 +92,22 @@ class JackpotPayout(Settlement):
 
 
 @dataclass(slots=True)
-class Abandoned(Posting):
-    """Takes the key of a buy-in that the database rejected, so that the refusal is final."""
+class Reversal(Posting):
+    """Its legs name the whole deposit, until `priced` puts what the player lacks on their debt."""
+
+    def priced(self, available: int) -> Posting:
+        (cashier, amount), (player, _) = self.legs
+        recovered = min(amount, available)
+        debt = accounts.debt(player.owner, player.currency)
+        legs = [(cashier, amount), (player, -recovered), (debt, recovered - amount)]
+        return Posting(self.scope, self.key, self.kind, legs, self.fingerprint, deed=self.deed)
+
+
+@dataclass(slots=True)
+class Veto(Posting):
+    """Takes a key, if it is still free, with a refusal that is then final."""
+
+    refusal: Refusal
 
 
 def deposit(key: str, player_id: str, currency: str, amount: int) -> Posting:
@@ -128,6 +162,51 @@ def transfer(key: str, legs: Sequence[Leg]) -> Posting:
     return Posting(Scope.CASHIER, key, kind, legs, _fingerprint(kind, legs))
 
 
+def hold(key: str, player_id: str, currency: str, amount: int) -> Posting:
+    check_id("request_id", key)
+    player = accounts.player(check_id("player_id", player_id), check_currency(currency))
+    check_amount("amount", amount)
+    legs = [(accounts.held(player_id, currency), amount), (player, -amount)]
+    return _posting(Scope.CASHIER, key, Kind.HOLD, legs)
+
+
+def confirmation(key: str, held: Account, amount: int) -> Posting:
+    legs = [(held, -amount), (accounts.cashier(held.currency), amount)]
+    return _posting(Scope.OUTCOME, key, Kind.WITHDRAWAL, legs)
+
+
+def release(key: str, held: Account, amount: int) -> Posting:
+    legs = [(held, -amount), (accounts.player(held.owner, held.currency), amount)]
+    return _posting(Scope.OUTCOME, key, Kind.RELEASE, legs)
+
+
+def reversal(key: str, player: Account, amount: int, deed: Deed) -> Reversal:
+    legs = [(accounts.cashier(player.currency), amount), (player, -amount)]
+    fingerprint = _fingerprint(Kind.REVERSAL, legs)
+    return Reversal(Scope.OUTCOME, key, Kind.REVERSAL, legs, fingerprint, deed=deed)
+
+
+def blocked_deposit(key: str, deed: Deed) -> Veto:
+    refusal = Refusal(Reason.DEPOSIT_REVERSED, "this deposit was reversed before it arrived")
+    check_id("request_id", key)
+    return Veto(Scope.CASHIER, key, Kind.DEPOSIT, (), ANY_REQUEST, refusal, deed=deed)
+
+
+def collection(number: int, player: Account, amount: int) -> Posting:
+    legs = [(player, -amount), (accounts.debt(player.owner, player.currency), amount)]
+    return _posting(Scope.COLLECTION, str(number), Kind.COLLECTION, legs)
+
+
+def adjustment(key: str, player_id: str, currency: str, gain: int, deed: Deed) -> Posting:
+    legs = [(accounts.cashier(currency), -gain), (accounts.player(player_id, currency), gain)]
+    return _posting(Scope.ADJUSTMENT, key, Kind.ADJUSTMENT, legs, deed)
+
+
+def rejected_adjustment(key: str, deed: Deed) -> Veto:
+    refusal = Refusal(Reason.ALREADY_DECIDED, "this adjustment was rejected")
+    return Veto(Scope.ADJUSTMENT, key, Kind.ADJUSTMENT, (), ANY_REQUEST, refusal, deed=deed)
+
+
 def buy_in(
     table_id: str, number: int, sitting: int, player_id: str, currency: str, amount: int
 ) -> Posting:
@@ -155,9 +234,9 @@ def hand(
     check_currency(currency)
     if len(nets) >= MAX_LEGS:
         raise Refusal(Reason.INVALID_FIELD, f"nets must number fewer than {MAX_LEGS}")
-    for field, amount in ("rake", rake), ("jackpot_drop", jackpot_drop):
+    for name, amount in ("rake", rake), ("jackpot_drop", jackpot_drop):
         if amount < 0:
-            raise Refusal(Reason.INVALID_AMOUNT, f"{field} must not be negative, as {amount} is")
+            raise Refusal(Reason.INVALID_AMOUNT, f"{name} must not be negative, as {amount} is")
     legs = [(accounts.sitting(table_id, sitting, currency), net) for sitting, net in nets]
     if rake:  # every table shares this account, so it is not locked for nothing
         legs.append((accounts.rake(currency), rake))
@@ -193,6 +272,12 @@ def jackpot_payout(
     _check_legs(legs)
     fingerprint = _fingerprint(f"{Kind.JACKPOT} {hand}", legs)
     return JackpotPayout(Scope.SETTLEMENT, key, Kind.JACKPOT, legs, fingerprint, table_id, number)
+
+
+def _posting(
+    scope: Scope, key: str, kind: Kind, legs: Sequence[Leg], deed: Deed | None = None
+) -> Posting:
+    return Posting(scope, key, kind, legs, _fingerprint(kind, legs), deed=deed)
 
 
 def _table_key(table_id: str, number: int, least: int) -> str:

@@ -6,21 +6,22 @@ from typing import NamedTuple
 from greekholdem.runtime.database import Pool, borrow
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wallet.accounts import Account, AccountKind
+from greekholdem.wallet.ledger import Result
 from greekholdem.wallet.postings import Kind, Leg, Scope
-
-_TIME_MS = "floor(extract(epoch FROM posted_at) * 1000)::bigint"
 
 _BALANCES = """
     SELECT currency,
            coalesce(sum(balance) FILTER (WHERE kind = 'player'), 0)::bigint,
            coalesce(sum(balance) FILTER (WHERE kind = 'sitting'), 0)::bigint,
-           coalesce(sum(version) FILTER (WHERE kind = 'player'), 0)::bigint
+           coalesce(sum(version) FILTER (WHERE kind = 'player'), 0)::bigint,
+           coalesce(sum(balance) FILTER (WHERE kind = 'held'), 0)::bigint,
+           coalesce(-sum(balance) FILTER (WHERE kind = 'debt'), 0)::bigint
     FROM accounts WHERE in_use AND player_id = $1 AND $2 IN ('', currency)
     GROUP BY currency ORDER BY currency
 """
 _BALANCE = "SELECT balance FROM accounts WHERE name = $1"
-_LINES = f"""
-    SELECT version, transaction_id, key, kind, amount, balance, {_TIME_MS}
+_LINES = """
+    SELECT version, transaction_id, key, kind, amount, balance, posted_ms
     FROM (
         SELECT * FROM entries
         WHERE account_id = (SELECT id FROM accounts WHERE name = $1) AND version <= $2
@@ -28,8 +29,8 @@ _LINES = f"""
     ) AS page JOIN transactions ON id = transaction_id
     ORDER BY version DESC
 """
-_RESULT = f"""
-    SELECT id, kind, {_TIME_MS}, refusal, refusal_message
+_RESULT = """
+    SELECT id, kind, posted_ms, posted_by, refusal, refusal_message
     FROM transactions WHERE key = $1 AND scope = $2
 """
 _LEGS = """
@@ -37,10 +38,10 @@ _LEGS = """
     FROM entries JOIN accounts ON id = account_id WHERE transaction_id = $1 ORDER BY amount, name
 """
 # OFFSET 0 keeps each join a look-up by key, whatever the tables' sizes were when it was planned.
-_POSTED = f"""
+_POSTED = """
     SELECT key, posted.*, leg.*
     FROM (SELECT DISTINCT unnest($1::text[]) AS key) wanted, LATERAL (
-        SELECT id, kind, {_TIME_MS} FROM transactions
+        SELECT id, kind, posted_ms, posted_by FROM transactions
         WHERE key = wanted.key COLLATE "C" AND scope = $2 AND refusal IS NULL OFFSET 0
     ) posted LEFT JOIN LATERAL (
         SELECT amount, name, kind, owner, currency, player_id
@@ -59,6 +60,8 @@ class Balance(NamedTuple):
     available: int
     at_tables: int
     version: int
+    held: int
+    owed: int
 
 
 class Line(NamedTuple):
@@ -75,6 +78,7 @@ class Transaction(NamedTuple):
     id: int
     kind: Kind
     time_ms: int
+    posted_by: str
     legs: list[Leg]
 
 
@@ -87,7 +91,7 @@ class Statements:
         async with borrow(self._pool) as connection:
             rows = await connection.fetch(_BALANCES, player_id, currency)
         if currency and not rows:
-            return [Balance(currency, 0, 0, 0)]
+            return [Balance(currency, 0, 0, 0, 0, 0)]
         return [Balance(*row) for row in rows]
 
     async def balance(self, account: Account) -> int:
@@ -106,27 +110,30 @@ class Statements:
             found = await connection.fetchrow(_RESULT, key, scope)
             if found is None:
                 return None
-            id_, kind, time_ms, reason, message = found
+            id_, kind, time_ms, posted_by, reason, message = found
             if reason:
                 return Refusal(Reason[reason], message)
             legs = [
                 (Account(name, AccountKind(account_kind), *rest), amount)
                 for amount, name, account_kind, *rest in await connection.fetch(_LEGS, id_)
             ]
-        return Transaction(id_, Kind(kind), time_ms, legs)
+        return Transaction(id_, Kind(kind), time_ms, posted_by, legs)
 
     async def posted(self, scope: Scope, keys: Sequence[str]) -> dict[str, Transaction]:
         async with borrow(self._pool) as connection:
             rows = await connection.fetch(_POSTED, keys, scope)
         found: dict[str, Transaction] = {}
-        for key, id_, kind, time_ms, amount, name, account_kind, *rest in rows:
-            legs = found.setdefault(key, Transaction(id_, Kind(kind), time_ms, [])).legs
+        for key, id_, kind, time_ms, by, amount, name, account_kind, *rest in rows:
+            legs = found.setdefault(key, Transaction(id_, Kind(kind), time_ms, by, [])).legs
             if name is not None:  # A hand in which nobody won or lost has no leg.
                 legs.append((Account(name, AccountKind(account_kind), *rest), amount))
         return found
 
-    async def balance_after(self, transaction_id: int, account: Account) -> int:
+    async def balance_after(self, result: Result, account: Account) -> int:
+        for entry in result.entries:
+            if entry.holding.account == account:
+                return entry.balance
         async with borrow(self._pool) as connection:
-            rows = await connection.fetch(_BALANCE_AFTER, transaction_id)
+            rows = await connection.fetch(_BALANCE_AFTER, result.transaction_id)
         balances: dict[str, int] = {row[0]: row[1] for row in rows}
         return balances[account.name]

@@ -5,30 +5,25 @@ Nothing is remembered between commits, so one whose outcome is unknown needs no 
 Every wallet process takes its locks in one order, and so none can deadlock: tables, accounts, new
 accounts, new keys, each sorted. A key or an account that does not exist yet cannot be locked. If
 another process adds it first, a unique index fails the whole commit, which is then decided afresh.
+
+A player's debt, and what counts toward their limits, are guarded by the lock on their account.
 """
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from itertools import chain
 from typing import Any
 
 import asyncpg
 
 from greekholdem.runtime.database import Connection, Pool, borrow
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.wallet import accounts, locks, players, staff_log
 from greekholdem.wallet.accounts import Account, AccountKind
-from greekholdem.wallet.ledger import Holding, Ledger, Result
-from greekholdem.wallet.postings import Posting, Scope, Settlement
+from greekholdem.wallet.ledger import Holding, Ledger, Result, exposures
+from greekholdem.wallet.postings import Kind, Posting, Scope, Settlement
+from greekholdem.wallet.protection import NO_END, Protection
 
-MAX_IDLE_WITH_LOCKS_S = 5  # how long a frozen wallet can hold up the others
-MAX_LOCK_WAIT_S = 8
-
-# Without enable_seqscan, a plan cached while the ledger was small would read all of a large one.
-_BEGIN = f"""
-    BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL idle_in_transaction_session_timeout = '{MAX_IDLE_WITH_LOCKS_S}s';
-    SET LOCAL lock_timeout = '{MAX_LOCK_WAIT_S}s';
-    SET LOCAL enable_seqscan = off
-"""
 _LOCK_TABLES = """
     INSERT INTO tables (table_id) SELECT unnest($1::text[])
     ON CONFLICT (table_id) DO UPDATE SET settled_through = tables.settled_through
@@ -39,21 +34,32 @@ _READ_RESULTS = """
     FROM transactions WHERE key = ANY($1::text[])
 """
 _LOCK_ACCOUNTS = """
-    SELECT name, kind, owner, currency, player_id, balance, version, id
+    SELECT name, kind, owner, currency, player_id, balance, version, id, staked
     FROM accounts WHERE name = ANY($1::text[]) ORDER BY name FOR NO KEY UPDATE
 """
-_TAKE_IDS = "SELECT array(SELECT nextval('transaction_ids') FROM generate_series(1, $1))"
+# The time is read after the ids are taken: a report that waits for the sequence's writers has
+# then waited for every transaction that could fall in its day.
+_TAKE_IDS = """
+    SELECT ids, now_ms(), array(SELECT players FROM players WHERE player_id = ANY($2::text[]))
+    FROM (SELECT array(SELECT nextval('transaction_ids') FROM generate_series(1, $1)) OFFSET 0)
+        AS taken (ids)
+"""
+_NOTE_DEBTORS = """
+    INSERT INTO players (player_id) SELECT unnest($1::text[]) ORDER BY 1 ON CONFLICT DO NOTHING
+"""
 _OPEN_ACCOUNTS = """
     INSERT INTO accounts (name, kind, owner, currency, player_id)
     SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])
     RETURNING name, id
 """
-_WRITE = """
+_WRITE = f"""
     WITH new_transactions AS (
         INSERT INTO transactions
-            (id, scope, key, fingerprint, kind, legs, refusal, refusal_message, posted_by)
-        SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bytea[], $5::text[],
-                             $6::smallint[], $7::text[], $8::text[], $9::text[])
+            (id, scope, key, fingerprint, kind, legs, refusal, refusal_message, posted_by,
+             posted_ms)
+        SELECT *, $19::bigint
+        FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bytea[], $5::text[],
+                    $6::smallint[], $7::text[], $8::text[], $9::text[])
             AS new (id, scope, key)
         ORDER BY key COLLATE "C", scope COLLATE "C"
     ), new_entries AS (
@@ -61,8 +67,12 @@ _WRITE = """
         SELECT * FROM unnest($10::bigint[], $11::bigint[], $12::bigint[], $13::bigint[],
                              $14::bigint[])
     )
-    UPDATE accounts SET balance = new.balance, version = new.version
-    FROM unnest($15::bigint[], $16::bigint[], $17::bigint[]) AS new (id, balance, version)
+    UPDATE accounts SET balance = new.balance, version = new.version, staked = new.staked,
+        at_risk_until_ms = CASE
+            WHEN kind <> 'sitting' THEN NULL WHEN new.balance > 0 THEN {NO_END} ELSE $19
+        END
+    FROM unnest($15::bigint[], $16::bigint[], $17::bigint[], $18::bigint[])
+        AS new (id, balance, version, staked)
     WHERE accounts.id = new.id AND accounts.id = ANY($15)
 """
 _ADVANCE_TABLES = """
@@ -84,7 +94,7 @@ class Rejected(Exception):
 async def locked_ledger(pool: Pool, postings: Sequence[Posting]) -> AsyncIterator[Ledger]:
     try:
         async with borrow(pool) as connection:
-            await connection.execute(_BEGIN)
+            await connection.execute(locks.BEGIN_POSTING)
             ledger = await _lock(connection, postings)
             yield ledger
             if ledger.added:
@@ -109,22 +119,67 @@ async def _lock(connection: Connection, postings: Sequence[Posting]) -> Ledger:
         )
     }
     new = [posting for posting in postings if (posting.scope, posting.key) not in results]
-    names = list({account.name for posting in new for account, _ in posting.legs})
-    holdings = {
+    touched = {account.name: account for posting in new for account, _ in posting.legs}
+    holdings = await _lock_accounts(connection, list(touched))
+    wallets = [account for account in touched.values() if account.kind is AccountKind.PLAYER]
+    # Ids are taken under the locks, so that they rise along each account's statement.
+    [(ids, now_ms, rows)] = await connection.fetch(
+        _TAKE_IDS, len(new), [wallet.owner for wallet in wallets]
+    )
+    ledger = Ledger(holdings, results, settled_through, iter(ids), now_ms)
+    ledger.protections = {row["player_id"]: players.as_protection(row).at(now_ms) for row in rows}
+    debtors = {p.legs[1][0].owner for p in new if p.kind is Kind.REVERSAL}
+    for player_id in debtors - ledger.protections.keys():
+        ledger.protections[player_id] = Protection(player_id)
+    if ledger.protections:
+        await _read_exposures(connection, ledger, new)
+        await _lock_debts(connection, ledger, new, debtors)
+    return ledger
+
+
+async def _lock_accounts(connection: Connection, names: list[str]) -> dict[str, Holding]:
+    return {
         name: Holding(Account(name, _KINDS[kind], owner, currency, player_id), *state)
         for name, kind, owner, currency, player_id, *state in await connection.fetch(
             _LOCK_ACCOUNTS, names
         )
     }
-    # Ids are taken under the locks, so that they rise along each account's statement.
-    ids = await connection.fetchval(_TAKE_IDS, len(new))
-    return Ledger(holdings, results, settled_through, iter(ids))
+
+
+async def _read_exposures(connection: Connection, ledger: Ledger, new: Sequence[Posting]) -> None:
+    meters = {
+        meter
+        for posting in new
+        for player, kind, _ in exposures(posting)
+        if (protection := ledger.protections.get(player.owner))
+        for meter in protection.meters(kind, player.currency)
+    }
+    ledger.used = await players.read_used(connection, meters, ledger.now_ms)
+
+
+async def _lock_debts(
+    connection: Connection, ledger: Ledger, new: Sequence[Posting], new_debtors: set[str]
+) -> None:
+    debts = [
+        accounts.debt(account.owner, account.currency).name
+        for posting in new
+        for account, _ in posting.legs
+        if account.kind is AccountKind.PLAYER and account.owner in ledger.protections
+    ]
+    found = await _lock_accounts(connection, debts)
+    ledger.holdings |= found
+    if new_debtors or any(debt.balance for debt in found.values()):
+        # Each of those legs may be followed by a collection.
+        spare_ids = await connection.fetchval(_TAKE_IDS, len(debts), [])
+        ledger.transaction_ids = chain(ledger.transaction_ids, spare_ids)
 
 
 async def _write(connection: Connection, ledger: Ledger) -> None:
     if opened := sorted(holding.account for holding in ledger.holdings.values() if not holding.id):
         for name, id_ in await connection.fetch(_OPEN_ACCOUNTS, *_columns(opened, 5)):
             ledger.holdings[name].id = id_
+        if debtors := [account.owner for account in opened if account.kind is AccountKind.DEBT]:
+            await connection.execute(_NOTE_DEBTORS, debtors)
 
     transactions, entries, changed = [], [], {}
     for posting, result, posted_by in ledger.added:
@@ -144,13 +199,16 @@ async def _write(connection: Connection, ledger: Ledger) -> None:
         )
         for holding, version, amount, balance in result.entries:
             entries.append((holding.id, version, id_, amount, balance))
-            changed[holding.id] = (holding.id, balance, version)
+            changed[holding.id] = (holding.id, balance, version, holding.staked)
     await connection.execute(
         _WRITE,
         *_columns(transactions, 9),
         *_columns(entries, 5),
-        *_columns(list(changed.values()), 3),
+        *_columns(list(changed.values()), 4),
+        ledger.now_ms,
     )
+    if deeds := [posting.deed for posting, _, _ in ledger.added if posting.deed]:
+        await staff_log.record(connection, ledger.now_ms, deeds)
     if tables := ledger.settled_through:
         await connection.execute(_ADVANCE_TABLES, list(tables), list(tables.values()))
 

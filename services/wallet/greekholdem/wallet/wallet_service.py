@@ -1,7 +1,5 @@
 """`WalletService`: the wallet as cashiers, players and staff see it."""
 
-import structlog
-
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
@@ -10,16 +8,18 @@ from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceServicer
 from greekholdem.wallet import accounts, messages, postings
 from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.callers import (
+    BACK_OFFICE,
+    BOOKKEEPERS,
+    STAFF,
+    log_staff_action,
+    readable_player,
+)
 from greekholdem.wallet.postings import Posting, Scope
 from greekholdem.wallet.statements import Statements
 
 MAX_POSTINGS = 1000
 MAX_KEY_CHARS = fields.MAX_ID_CHARS + len(f"/{postings.MAX_NUMBER}")
-
-_BACK_OFFICE = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
-_STAFF = _BACK_OFFICE | {Role.CASHIER}
-
-_log = structlog.get_logger()
 
 
 class WalletService(WalletServiceServicer):
@@ -50,7 +50,7 @@ class WalletService(WalletServiceServicer):
         fields.check_count("postings", len(request.postings), MAX_POSTINGS)
         items = [messages.read_posting(message) for message in request.postings]
         # One line for the call: the ledger itself records who posted each transaction.
-        _log_staff_action("post_batch", postings=len(items))
+        log_staff_action("post_batch", postings=len(items))
         response = pb.PostBatchResponse()
         add = response.results.add
         for outcome in await self._bookkeeper.post(items, current_caller().subject):
@@ -62,31 +62,31 @@ class WalletService(WalletServiceServicer):
                 add(transaction_id=outcome.transaction_id)
         return response
 
-    @allow(Role.PLAYER, *_STAFF)
+    @allow(Role.PLAYER, *STAFF)
     async def GetBalance(
         self, request: pb.GetBalanceRequest, context: Context
     ) -> pb.GetBalanceResponse:
-        player_id = _readable_player(request.player_id, "read_balance")
+        player_id = readable_player(request.player_id, "read_balance")
         currency = request.currency and fields.check_currency(request.currency)
         balances = await self._statements.balances(player_id, currency)
         return pb.GetBalanceResponse(balances=[pb.Balance(**each._asdict()) for each in balances])
 
-    @allow(Role.PLAYER, Role.GATEWAY, *_STAFF)
+    @allow(Role.PLAYER, Role.GATEWAY, *STAFF)
     async def GetHouseBalance(
         self, request: pb.GetHouseBalanceRequest, context: Context
     ) -> pb.GetHouseBalanceResponse:
         currency = fields.check_currency(request.currency)
         jackpot = await self._statements.balance(accounts.jackpot(currency))
         response = pb.GetHouseBalanceResponse(jackpot=jackpot)
-        if current_caller().roles & (_BACK_OFFICE - {Role.SUPPORT}):
+        if current_caller().roles & BOOKKEEPERS:
             response.rake = await self._statements.balance(accounts.rake(currency))
         return response
 
-    @allow(Role.PLAYER, *_STAFF)
+    @allow(Role.PLAYER, *STAFF)
     async def ListEntries(
         self, request: pb.ListEntriesRequest, context: Context
     ) -> pb.ListEntriesResponse:
-        player_id = _readable_player(request.player_id, "read_statement")
+        player_id = readable_player(request.player_id, "read_statement")
         account = accounts.player(player_id, fields.check_currency(request.currency))
         size = fields.check_page_size(request.page_size)
         start = fields.page_position(request.page_token)
@@ -96,7 +96,7 @@ class WalletService(WalletServiceServicer):
             next_page_token=fields.page_token(lines[size].version) if len(lines) > size else "",
         )
 
-    @allow(*_STAFF)
+    @allow(*STAFF)
     async def GetTransaction(
         self, request: pb.GetTransactionRequest, context: Context
     ) -> pb.GetTransactionResponse:
@@ -104,11 +104,11 @@ class WalletService(WalletServiceServicer):
             scope = Scope(request.role or Scope.CASHIER)
         except ValueError:
             raise Refusal(Reason.INVALID_FIELD, f"role must be one of {', '.join(Scope)}") from None
-        if scope is not Scope.CASHIER:
-            current_caller().require(_BACK_OFFICE, f"looking up a {scope} key")
+        if scope not in (Scope.CASHIER, Scope.OUTCOME):
+            current_caller().require(BACK_OFFICE, f"looking up a {scope} key")
         if not fields.check_text("key", request.key, MAX_KEY_CHARS):
             raise Refusal(Reason.INVALID_FIELD, "key is required")
-        _log_staff_action("read_transaction", scope=scope, key=request.key)
+        log_staff_action("read_transaction", scope=scope, key=request.key)
         result = await self._statements.result(scope, request.key)
         if result is None:
             raise Refusal(Reason.NOT_FOUND, f"nothing is stored under this {scope} key")
@@ -124,7 +124,7 @@ class WalletService(WalletServiceServicer):
     ) -> pb.GetSettlementsResponse:
         fields.check_count("keys", len(request.keys), fields.MAX_PAGE_SIZE)
         keys = [fields.check_text("keys", key, MAX_KEY_CHARS) for key in request.keys]
-        _log_staff_action("read_settlements", keys=len(keys))
+        log_staff_action("read_settlements", keys=len(keys))
         posted = await self._statements.posted(Scope.SETTLEMENT, keys)
         return pb.GetSettlementsResponse(
             transactions=[messages.write_transaction(*each) for each in posted.items()]
@@ -133,30 +133,6 @@ class WalletService(WalletServiceServicer):
     async def _post_one(self, posting: Posting) -> tuple[int, int]:
         """The transaction's id, and the player's balance just after it."""
         _, (player, amount) = posting.legs
-        _log_staff_action(posting.kind, key=posting.key, account=player.name, amount=amount)
-        [outcome] = await self._bookkeeper.post([posting], current_caller().subject)
-        if isinstance(outcome, Refusal):
-            raise outcome
-        if outcome.refusal:
-            raise outcome.refusal
-        for entry in outcome.entries:
-            if entry.holding.account == player:
-                return outcome.transaction_id, entry.balance
-        first_balance = await self._statements.balance_after(outcome.transaction_id, player)
-        return outcome.transaction_id, first_balance
-
-
-def _readable_player(named: str, action: str) -> str:
-    caller = current_caller()
-    if caller.player_id and named in ("", caller.player_id):
-        return caller.player_id
-    caller.require(_STAFF, "reading another player's money")
-    _log_staff_action(action, player_id=fields.check_id("player_id", named))
-    return named
-
-
-def _log_staff_action(action: str, **details: object) -> None:
-    caller = current_caller()
-    _log.info(
-        "staff action", action=action, by=caller.subject, roles=sorted(caller.roles), **details
-    )
+        log_staff_action(posting.kind, key=posting.key, account=player.name, amount=amount)
+        result = await self._bookkeeper.post_one(posting, current_caller().subject)
+        return result.transaction_id, await self._statements.balance_after(result, player)

@@ -1,0 +1,164 @@
+"""Players' protections in the database, and what counts toward their limits."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from greekholdem.runtime.batching import Batcher
+from greekholdem.runtime.database import Connection, Pool, borrow
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.wallet import accounts, locks, staff_log
+from greekholdem.wallet.postings import Deed
+from greekholdem.wallet.protection import PERIOD_MS, Limit, LimitKind, Meter, Period, Protection
+
+MAX_COMMIT_CHANGES = 20  # no posting is decided meanwhile
+MAX_QUEUED_CHANGES = 1000
+MAX_STANDINGS = 1000
+
+_READ = "SELECT now_ms(), (SELECT players FROM players WHERE player_id = $1)"
+_READ_REQUEST = "SELECT asked FROM requests WHERE caller = $1 AND request_id = $2"
+_WRITE = """
+    WITH request AS (INSERT INTO requests VALUES ($1, $2, $3))
+    INSERT INTO players
+    VALUES ($4, (SELECT coalesce(max(version), 0) + 1 FROM players), $5, $6, $7, $8, $9)
+    ON CONFLICT (player_id) DO UPDATE
+    SET (version, time_out_until_ms, excluded_until_ms, suspended, reality_check_ms, limits)
+        = (excluded.version, $5, $6, $7, $8, $9)
+    RETURNING version
+"""
+_STANDINGS = """
+    SELECT array(SELECT players FROM players WHERE player_id = ANY($1::text[])),
+           array(SELECT players FROM players WHERE version > $2 ORDER BY version LIMIT $3),
+           (SELECT coalesce(max(version), 0) FROM players)
+"""
+# A statement is read back only as far as its last entry from before the period.
+_USED = """
+    SELECT coalesce(CASE wanted.kind WHEN 'loss' THEN (
+        SELECT sum(staked) FROM accounts
+        WHERE player_id = wanted.player_id COLLATE "C" AND currency = wanted.currency COLLATE "C"
+          AND at_risk_until_ms > since_ms
+    ) ELSE (
+        SELECT sum(amount) FROM entries
+        WHERE account_id = account.id AND amount > 0
+          AND (SELECT scope FROM transactions WHERE id = transaction_id) = 'cashier'
+          AND version > coalesce((
+              SELECT version FROM entries
+              WHERE account_id = account.id
+                AND (SELECT posted_ms FROM transactions WHERE id = transaction_id) <= since_ms
+              ORDER BY version DESC LIMIT 1
+          ), 0)
+    ) END, 0)
+    FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[])
+        WITH ORDINALITY AS wanted (name, player_id, currency, kind, since_ms, place)
+    LEFT JOIN LATERAL (
+        SELECT id FROM accounts WHERE name = wanted.name COLLATE "C" OFFSET 0
+    ) AS account ON true
+    ORDER BY place
+"""
+
+
+class Change(NamedTuple):
+    caller: str
+    request_id: str
+    asked: str  # binds the request id to the request
+    player_id: str
+    apply: Callable[[Protection, int], Protection]  # given the time
+    deed: Deed | None
+
+
+class Standing(NamedTuple):
+    protection: Protection
+    barred: bool
+    used: dict[Meter, int]
+
+
+class Players:
+    def __init__(self, pool: Pool, on_commit: Callable[[int], None]) -> None:
+        """`on_commit` is told the newest version."""
+        self._pool = pool
+        self._on_commit = on_commit
+        self._batcher = Batcher(self._commit, MAX_COMMIT_CHANGES, MAX_QUEUED_CHANGES)
+
+    async def change(self, change: Change) -> None:
+        if isinstance(outcome := await self._batcher.submit(change), Refusal):
+            raise outcome
+
+    async def standing(self, player_id: str) -> Standing:
+        async with borrow(self._pool) as connection:
+            protection, now_ms = await _read(connection, player_id)
+            used = await read_used(connection, protection.limits, now_ms)
+        return Standing(protection, protection.bar(now_ms) is not None, used)
+
+    async def standings(
+        self, player_ids: Sequence[str], after_version: int | None
+    ) -> tuple[list[Protection], int]:
+        """Those named and those changed, and the version to go on from."""
+        async with borrow(self._pool) as connection:
+            [(named, changed, newest)] = await connection.fetch(
+                _STANDINGS, player_ids, after_version, MAX_STANDINGS
+            )
+        found = {row["player_id"]: as_protection(row) for row in (*named, *changed)}
+        return list(found.values()), changed[-1]["version"] if changed else newest
+
+    async def _commit(self, changes: list[Change]) -> list[int | Refusal]:
+        async with borrow(self._pool) as connection:
+            await connection.execute(locks.BEGIN_PROTECTING)
+            outcomes = [await _make(connection, change) for change in changes]
+            await connection.execute("COMMIT")
+        if newest := max((each for each in outcomes if isinstance(each, int)), default=0):
+            self._on_commit(newest)
+        return outcomes
+
+
+def as_protection(row: Any) -> Protection:
+    *columns, stored = row
+    protection = Protection(*columns)
+    limits = {
+        Meter(protection.player_id, currency, LimitKind(kind), Period(period)): Limit(*limit)
+        for currency, kind, period, *limit in json.loads(stored)
+    }
+    return replace(protection, limits=limits)
+
+
+async def read_used(
+    connection: Connection, meters: Collection[Meter], now_ms: int
+) -> dict[Meter, int]:
+    """It holds still for as long as the players' accounts are locked."""
+    if not meters:
+        return {}
+    wanted = [
+        (accounts.player(who, currency).name, who, currency, kind, now_ms - PERIOD_MS[period])
+        for who, currency, kind, period in meters
+    ]
+    rows = await connection.fetch(_USED, *zip(*wanted, strict=True))
+    return {meter: int(used) for meter, (used,) in zip(meters, rows, strict=True)}
+
+
+async def _read(connection: Connection, player_id: str) -> tuple[Protection, int]:
+    [(now_ms, row)] = await connection.fetch(_READ, player_id)
+    return (as_protection(row).at(now_ms) if row else Protection(player_id)), now_ms
+
+
+async def _make(connection: Connection, change: Change) -> int | Refusal:
+    """The new version, or 0 for a retry."""
+    first = await connection.fetchval(_READ_REQUEST, change.caller, change.request_id)
+    if first == change.asked:
+        return 0
+    if first is not None:
+        return Refusal(Reason.REQUEST_ID_REUSED, "this request_id was used for another request")
+    old, now_ms = await _read(connection, change.player_id)
+    try:
+        new = change.apply(old, now_ms)
+    except Refusal as refusal:
+        return refusal
+    limits = [(m.currency, m.kind, m.period, *limit) for m, limit in new.limits.items()]
+    version: int = await connection.fetchval(
+        _WRITE,
+        *(change.caller, change.request_id, change.asked),
+        *(new.player_id, new.time_out_until_ms, new.excluded_until_ms, new.suspended),
+        *(new.reality_check_ms, json.dumps(limits)),
+    )
+    if change.deed:
+        await staff_log.record(connection, now_ms, [change.deed])
+    return version

@@ -1,0 +1,158 @@
+"""`ProtectionService`: breaks, suspensions, reality checks and limits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.v1 import protection_pb2 as pb
+from greekholdem.v1.protection_pb2_grpc import ProtectionServiceServicer
+from greekholdem.wallet import callers, protection
+from greekholdem.wallet.players import Change, Players
+from greekholdem.wallet.postings import MAX_NUMBER, Deed
+from greekholdem.wallet.protection import LimitKind, Meter, Period, Protection, check_span
+
+_PROTECTORS = frozenset({Role.SUPPORT, Role.ADMIN})
+_KINDS = {pb.LimitKind.Value(f"LIMIT_KIND_{kind.name}"): kind for kind in LimitKind}
+_PERIODS = {pb.LimitPeriod.Value(f"LIMIT_PERIOD_{period.name}"): period for period in Period}
+
+
+class _Request(Protocol):
+    request_id: str
+    player_id: str
+    reason: str
+
+
+class ProtectionService(ProtectionServiceServicer):
+    def __init__(self, players: Players) -> None:
+        self._players = players
+
+    @allow(Role.PLAYER, *callers.STAFF)
+    async def GetProtection(
+        self, request: pb.GetProtectionRequest, context: Context
+    ) -> pb.GetProtectionResponse:
+        player_id = callers.readable_player(request.player_id, "read_protection")
+        return pb.GetProtectionResponse(protection=await self._read(player_id))
+
+    @allow(Role.PLAYER, *_PROTECTORS)
+    async def TakeTimeOut(
+        self, request: pb.TakeTimeOutRequest, context: Context
+    ) -> pb.TakeTimeOutResponse:
+        span_ms = check_span("a time-out", request.duration_ms, protection.TIME_OUT_RANGE_MS)
+        changed = await self._change(
+            request,
+            "TakeTimeOut",
+            f"for {span_ms} ms",
+            lambda old, now_ms: old.timed_out(now_ms + span_ms),
+        )
+        return pb.TakeTimeOutResponse(protection=changed)
+
+    @allow(Role.PLAYER, *_PROTECTORS)
+    async def SelfExclude(
+        self, request: pb.SelfExcludeRequest, context: Context
+    ) -> pb.SelfExcludeResponse:
+        span_ms = request.duration_ms
+        if not request.permanent:
+            check_span("a self-exclusion", span_ms, protection.EXCLUSION_RANGE_MS)
+        elif span_ms:
+            raise Refusal(Reason.INVALID_FIELD, "give duration_ms or permanent, not both")
+        changed = await self._change(
+            request,
+            "SelfExclude",
+            f"for {span_ms} ms" if span_ms else "permanently",
+            lambda old, now_ms: old.excluded(now_ms + span_ms if span_ms else protection.NO_END),
+        )
+        return pb.SelfExcludeResponse(protection=changed)
+
+    @allow(*_PROTECTORS)
+    async def SetSuspension(
+        self, request: pb.SetSuspensionRequest, context: Context
+    ) -> pb.SetSuspensionResponse:
+        callers.check_not_own(request.player_id)
+        changed = await self._change(
+            request,
+            "SetSuspension",
+            "suspended" if request.suspended else "lifted",
+            lambda old, _: replace(old, suspended=request.suspended),
+        )
+        return pb.SetSuspensionResponse(protection=changed)
+
+    @allow(Role.PLAYER, *_PROTECTORS)
+    async def SetRealityCheck(
+        self, request: pb.SetRealityCheckRequest, context: Context
+    ) -> pb.SetRealityCheckResponse:
+        if span_ms := request.interval_ms:
+            check_span("the interval", span_ms, protection.REALITY_CHECK_RANGE_MS)
+        changed = await self._change(
+            request,
+            "SetRealityCheck",
+            f"every {span_ms} ms" if span_ms else "none",
+            lambda old, _: replace(old, reality_check_ms=span_ms),
+        )
+        return pb.SetRealityCheckResponse(protection=changed)
+
+    @allow(Role.PLAYER, *_PROTECTORS)
+    async def SetLimit(self, request: pb.SetLimitRequest, context: Context) -> pb.SetLimitResponse:
+        if request.kind not in _KINDS:
+            raise Refusal(Reason.INVALID_FIELD, "kind must be deposit or loss")
+        if request.period not in _PERIODS:
+            raise Refusal(Reason.INVALID_FIELD, "period must be a day, a week or a month")
+        kind, period = _KINDS[request.kind], _PERIODS[request.period]
+        currency = fields.check_currency(request.currency)
+        amount = None
+        if request.HasField("amount"):
+            amount = fields.check_amount("amount", request.amount, least=0)
+
+        def apply(old: Protection, now_ms: int) -> Protection:
+            return old.limited(Meter(old.player_id, currency, kind, period), amount, now_ms)
+
+        details = f"{kind} limit in {currency} a {period}: {'none' if amount is None else amount}"
+        changed = await self._change(request, "SetLimit", details, apply)
+        return pb.SetLimitResponse(protection=changed)
+
+    async def _change(
+        self,
+        request: _Request,
+        action: str,
+        details: str,
+        apply: Callable[[Protection, int], Protection],
+    ) -> pb.Protection:
+        """`details` must say all that was asked: the request id is bound to them for ever."""
+        caller = current_caller()
+        request_id = fields.check_id("request_id", request.request_id)
+        if caller.player_id and request.player_id in ("", caller.player_id):
+            player_id, deed = caller.player_id, None
+        else:
+            caller.require(_PROTECTORS, "changing another player's protection")
+            player_id = fields.check_id("player_id", request.player_id)
+            reason = callers.check_reason(request.reason)
+            deed = Deed(caller.subject, action, player_id, reason, details)
+            callers.log_staff_action(action, player_id=player_id, details=details)
+        asked = f"{action}\t{player_id}\t{details}"
+        await self._players.change(
+            Change(caller.subject, request_id, asked, player_id, apply, deed)
+        )
+        return await self._read(player_id)
+
+    async def _read(self, player_id: str) -> pb.Protection:
+        found, barred, used = await self._players.standing(player_id)
+        message = pb.Protection(
+            player_id=player_id,
+            barred=barred,
+            time_out_until_ms=found.time_out_until_ms,
+            excluded_until_ms=found.excluded_until_ms,
+            suspended=found.suspended,
+            reality_check_ms=found.reality_check_ms,
+        )
+        for meter, limit in sorted(found.limits.items()):
+            message.limits.add(
+                kind=f"LIMIT_KIND_{meter.kind.name}",
+                period=f"LIMIT_PERIOD_{meter.period.name}",
+                currency=meter.currency,
+                used=max(-MAX_NUMBER, min(used[meter], MAX_NUMBER)),
+                **limit._asdict(),
+            )
+        return message

@@ -43,9 +43,11 @@ lint: $(READY) ## Check style, types, layers, protos and generated code
 	$(BUF) lint proto
 	$(BUF) format --diff --exit-code proto
 	$(BIN)/python tools/generate.py --check
+	$(BIN)/python tools/monitoring.py --check
 
-generate: $(READY) ## Generate the Python code for the protos
+generate: $(READY) ## Generate the protos' Python code, and the dashboards
 	$(BIN)/python tools/generate.py
+	$(BIN)/python tools/monitoring.py
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \

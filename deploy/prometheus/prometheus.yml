@@ -3,15 +3,13 @@ global:
   scrape_interval: 5s
   evaluation_interval: 5s
 
-# A pattern, so that Prometheus also starts without the file.
-rule_files: ["alert[s].yml"]
+rule_files: [alerts.yml]
 
 scrape_configs:
-  - job_name: table
-    static_configs: [{targets: ["table-1:7003", "table-2:7003"]}]
-  - job_name: wallet
-    static_configs: [{targets: ["wallet:7003"]}]
-  - job_name: dealer
-    static_configs: [{targets: ["dealer:7003"]}]
-  - job_name: settlement
-    static_configs: [{targets: ["settlement:7003"]}]
+  - job_name: greekholdem
+    static_configs:
+      - {targets: ["table-1:7003", "table-2:7003"], labels: {service: table}}
+      - {targets: ["wallet:7003"], labels: {service: wallet}}
+      - {targets: ["dealer:7003"], labels: {service: dealer}}
+      - {targets: ["settlement:7003"], labels: {service: settlement}}
+      - {targets: ["web:7003"], labels: {service: web}}

@@ -55,8 +55,11 @@ def current_caller() -> Caller:
 def start_series(service: str) -> None:
     """A series that first appears at 1 shows no increase, so an alert would miss that failure."""
     for method in descriptor_pool.Default().FindServiceByName(service).methods:
+        name = f"{service.rpartition('.')[2]}/{method.name}"
         for code in ("OK", "UNAVAILABLE", "INTERNAL"):
-            _RPCS.labels(f"{service.rpartition('.')[2]}/{method.name}", code)
+            _RPCS.labels(name, code)
+        if not method.server_streaming:
+            _RPC_SECONDS.labels(name)
 
 
 def as_refusal(error: BaseException) -> Refusal:

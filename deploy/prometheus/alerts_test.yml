@@ -1,0 +1,250 @@
+# promtool test rules deploy/prometheus/alerts_test.yml
+# A case without `exp_alerts` says that the alert is quiet at that time.
+rule_files: [alerts.yml]
+evaluation_interval: 10s
+
+tests:
+  - name: one cent fires at once, and so does a problem that has no amount
+    interval: 1m
+    input_series:
+      - series: greekholdem_ledger_difference_minor_units
+        values: 0 1 0 0
+      - series: greekholdem_ledger_problems
+        values: 0 0 0 2
+    alert_rule_test:
+      - {alertname: LedgerDifference, eval_time: 0m}
+      - alertname: LedgerDifference
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "The ledger and the tables' logs disagree."
+              runbook: docs/runbook.md#ledgerdifference
+      - {alertname: LedgerDifference, eval_time: 2m}
+      - alertname: LedgerDifference
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "The ledger and the tables' logs disagree."
+              runbook: docs/runbook.md#ledgerdifference
+
+  - name: a settlement may wait for the direct path, but not for long
+    interval: 10s
+    input_series:
+      - series: greekholdem_outbox_age_seconds
+        values: 6 16 26 0
+    alert_rule_test:
+      - {alertname: OldSettlement, eval_time: 10s}
+      - alertname: OldSettlement
+        eval_time: 20s
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "A settlement has waited 26 s for the ledger."
+              runbook: docs/runbook.md#oldsettlement
+      - {alertname: OldSettlement, eval_time: 30s}
+
+  - name: two settlement processes see one refusal
+    interval: 1m
+    input_series:
+      - series: greekholdem_outbox_refused{instance="a"}
+        values: 0 1
+      - series: greekholdem_outbox_refused{instance="b"}
+        values: 0 1
+    alert_rule_test:
+      - {alertname: SettlementRefused, eval_time: 0m}
+      - alertname: SettlementRefused
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Tables halted by a refused settlement: 1."
+              runbook: docs/runbook.md#settlementrefused
+
+  - name: a restart is no lapse in reconciling, but an hour and a quarter is
+    interval: 1m
+    input_series:
+      - series: greekholdem_ledger_reconciled_timestamp_seconds
+        values: 0+60x69 0x4 4500x90
+    alert_rule_test:
+      - {alertname: ReconciliationOverdue, eval_time: 74m}
+      - {alertname: ReconciliationOverdue, eval_time: 149m}
+      - alertname: ReconciliationOverdue
+        eval_time: 151m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "The books have gone unchecked for too long."
+              runbook: docs/runbook.md#reconciliationoverdue
+
+  - name: a stall must last
+    interval: 10s
+    input_series:
+      - series: greekholdem_tables_stalled{instance="a"}
+        values: 1 1 0 1x5
+      - series: greekholdem_tables_stalled{instance="b"}
+        values: 0 0 0 2x5
+    alert_rule_test:
+      - {alertname: StalledTable, eval_time: 10s}
+      - {alertname: StalledTable, eval_time: 50s}
+      - alertname: StalledTable
+        eval_time: 60s
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Tables that are long overdue to move: 3."
+              runbook: docs/runbook.md#stalledtable
+
+  - name: a failover is not an ownerless table
+    interval: 10s
+    input_series:
+      - series: greekholdem_tables_ownerless
+        values: 5 0 0 2x5
+    alert_rule_test:
+      - {alertname: OwnerlessTable, eval_time: 0s}
+      - {alertname: OwnerlessTable, eval_time: 50s}
+      - alertname: OwnerlessTable
+        eval_time: 60s
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Open tables that no node has taken: 2."
+              runbook: docs/runbook.md#ownerlesstable
+
+  - name: one seal in ten is too many burns
+    interval: 1m
+    input_series:
+      - series: greekholdem_dealer_seals_total
+        values: 0+100x30
+      - series: greekholdem_dealer_burns_total{blamed="true"}
+        values: 0+10x30
+    alert_rule_test:
+      - alertname: HighBurnRate
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "10% of seals were burned in 15 minutes."
+              runbook: docs/runbook.md#highburnrate
+
+  - name: one seal in a hundred is not
+    interval: 1m
+    input_series:
+      - series: greekholdem_dealer_seals_total
+        values: 0+1000x30
+      - series: greekholdem_dealer_burns_total{blamed="true"}
+        values: 0+10x30
+    alert_rule_test:
+      - {alertname: HighBurnRate, eval_time: 20m}
+
+  - name: nor are a few burns in a quiet room
+    interval: 1m
+    input_series:
+      - series: greekholdem_dealer_seals_total
+        values: 0+1x30
+      - series: greekholdem_dealer_burns_total{blamed="true"}
+        values: 0x9 5x20
+    alert_rule_test:
+      - {alertname: HighBurnRate, eval_time: 20m}
+
+  - name: the third void in an hour fires
+    interval: 1m
+    input_series:
+      - series: greekholdem_voided_hands_total
+        values: 0x69 2x9 3x70
+    alert_rule_test:
+      - {alertname: HighVoidRate, eval_time: 75m}
+      - alertname: HighVoidRate
+        eval_time: 85m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "3 hands were voided in an hour."
+              runbook: docs/runbook.md#highvoidrate
+      - {alertname: HighVoidRate, eval_time: 135m}
+
+  - name: our faults are errors, and a caller's are not
+    interval: 1m
+    input_series:
+      - series: greekholdem_rpcs_total{service="wallet", code="OK"}
+        values: 0+80x20
+      - series: greekholdem_rpcs_total{service="wallet", code="INTERNAL"}
+        values: 0+20x20
+      - series: greekholdem_rpcs_total{service="table", code="UNAVAILABLE"}
+        values: 0+5x20
+      - series: greekholdem_rpcs_total{service="table", code="PERMISSION_DENIED"}
+        values: 0+500x20
+      - series: greekholdem_rpcs_total{service="dealer", code="UNAVAILABLE"}
+        values: 0+1x20
+    alert_rule_test:
+      - {alertname: HighErrorRate, eval_time: 4m}
+      - alertname: HighErrorRate
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: wallet}
+            exp_annotations:
+              summary: "20% of calls to the wallet service fail."
+              runbook: docs/runbook.md#higherrorrate
+
+  - name: a service is down when its last process is, or when it has none
+    interval: 1m
+    input_series:
+      - series: up{job="greekholdem", service="table", instance="a"}
+        values: 0x9
+      - series: up{job="greekholdem", service="table", instance="b"}
+        values: 1x9
+      - series: up{job="greekholdem", service="wallet", instance="a"}
+        values: 1 1 0 0 1x5
+      - series: up{job="greekholdem", service="dealer", instance="a"}
+        values: 1x4 stale
+      - series: up{job="greekholdem", service="settlement", instance="a"}
+        values: 1x9
+    alert_rule_test:
+      - {alertname: ServiceDown, eval_time: 1m}
+      - alertname: ServiceDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: greekholdem, service: wallet}
+            exp_annotations:
+              summary: "No process of the wallet service answers."
+              runbook: docs/runbook.md#servicedown
+      - alertname: ServiceDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: greekholdem, service: dealer}
+            exp_annotations:
+              summary: "No process of the dealer service answers."
+              runbook: docs/runbook.md#servicedown
+
+  - name: one process that has lost Redis is enough
+    interval: 1m
+    input_series:
+      - series: greekholdem_dependency_up{dependency="redis", instance="a"}
+        values: 1 0 0
+      - series: greekholdem_dependency_up{dependency="redis", instance="b"}
+        values: 1 1 1
+    alert_rule_test:
+      - {alertname: DependencyDown, eval_time: 1m}
+      - alertname: DependencyDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, dependency: redis}
+            exp_annotations:
+              summary: "A process cannot reach redis."
+              runbook: docs/runbook.md#dependencydown
+
+  - name: a certificate warns 14 days ahead
+    interval: 1m
+    input_series:
+      - series: greekholdem_certificate_expiry_timestamp_seconds{use="public"}
+        values: 1209720x5
+    alert_rule_test:
+      - {alertname: CertificateExpiring, eval_time: 1m}
+      - alertname: CertificateExpiring
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, use: public}
+            exp_annotations:
+              summary: "The public certificate has less than 14 days left."
+              runbook: docs/runbook.md#certificateexpiring

@@ -1,0 +1,116 @@
+# Copied by `make generate` from deploy/prometheus/alerts.yml.
+# Each process must be scraped as job "greekholdem", with its kind in the label `service`.
+groups:
+  - name: greekholdem-money
+    rules:
+      - alert: LedgerDifference
+        expr: >-
+          max(greekholdem_ledger_difference_minor_units) > 0
+          or max(greekholdem_ledger_problems) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The ledger and the tables' logs disagree.
+          runbook: docs/runbook.md#ledgerdifference
+
+      # The age is already a duration, so there is no `for`.
+      - alert: OldSettlement
+        expr: max(greekholdem_outbox_age_seconds) > 20
+        labels: {severity: critical}
+        annotations:
+          summary: A settlement has waited {{ $value | printf "%.0f" }} s for the ledger.
+          runbook: docs/runbook.md#oldsettlement
+
+      - alert: SettlementRefused
+        expr: max(greekholdem_outbox_refused) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Tables halted by a refused settlement: {{ $value }}."
+          runbook: docs/runbook.md#settlementrefused
+
+      # The timestamp is 0 from a start until the first reconciliation ends.
+      - alert: ReconciliationOverdue
+        expr: time() - max(greekholdem_ledger_reconciled_timestamp_seconds) > 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The books have gone unchecked for too long.
+          runbook: docs/runbook.md#reconciliationoverdue
+
+  - name: greekholdem-games
+    rules:
+      - alert: StalledTable
+        expr: sum(greekholdem_tables_stalled) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "Tables that are long overdue to move: {{ $value }}."
+          runbook: docs/runbook.md#stalledtable
+
+      - alert: OwnerlessTable
+        expr: max(greekholdem_tables_ownerless) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "Open tables that no node has taken: {{ $value }}."
+          runbook: docs/runbook.md#ownerlesstable
+
+      # A few burns in a quiet room are one bad connection.
+      - alert: HighBurnRate
+        expr: >-
+          sum(increase(greekholdem_dealer_burns_total[15m]))
+          / sum(increase(greekholdem_dealer_seals_total[15m])) > 0.05
+          and sum(increase(greekholdem_dealer_burns_total[15m])) > 10
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of seals were burned in 15 minutes."
+          runbook: docs/runbook.md#highburnrate
+
+      - alert: HighVoidRate
+        expr: sum(increase(greekholdem_voided_hands_total[1h])) > 2.5
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value | printf "%.0f" }} hands were voided in an hour.'
+          runbook: docs/runbook.md#highvoidrate
+
+  - name: greekholdem-services
+    rules:
+      - alert: HighErrorRate
+        expr: >-
+          sum by (service) (rate(greekholdem_rpcs_total{code=~"UNAVAILABLE|INTERNAL"}[5m]))
+          / sum by (service) (rate(greekholdem_rpcs_total[5m])) > 0.05
+          and sum by (service) (increase(greekholdem_rpcs_total{code=~"UNAVAILABLE|INTERNAL"}[5m])) > 10
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of calls to the {{ $labels.service }} service fail."
+          runbook: docs/runbook.md#higherrorrate
+
+      # A service with no pod has no `up` to be 0. A room may run without the web service.
+      - alert: ServiceDown
+        expr: >-
+          max by (job, service) (up{job="greekholdem"}) == 0
+          or absent(up{job="greekholdem", service="table"})
+          or absent(up{job="greekholdem", service="wallet"})
+          or absent(up{job="greekholdem", service="dealer"})
+          or absent(up{job="greekholdem", service="settlement"})
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: No process of the {{ $labels.service }} service answers.
+          runbook: docs/runbook.md#servicedown
+
+      - alert: DependencyDown
+        expr: min by (dependency) (greekholdem_dependency_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A process cannot reach {{ $labels.dependency }}.
+          runbook: docs/runbook.md#dependencydown
+
+      - alert: CertificateExpiring
+        expr: min by (use) (greekholdem_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.use }} certificate has less than 14 days left.
+          runbook: docs/runbook.md#certificateexpiring

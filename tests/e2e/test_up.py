@@ -110,7 +110,7 @@ async def test_it_describes_itself_refuses_a_twin_and_stops_on_ctrl_c(up, data):
     described = stack.described()
     assert stat.S_IMODE((data / "stack.json").stat().st_mode) == 0o600
     assert described["console_url"] == f"http://{processes['web']['address']}/console/"
-    assert described["prometheus_url"] is None
+    assert described["prometheus_url"] == f"http://{processes['prometheus']['address']}"
     assert described["database_urls"].keys() == {"dealer", "table", "wallet"}
     assert await asyncio.to_thread(Path(described["dealer_public_key"]).read_bytes)
     for name in ("table-1", "table-2", "dealer", "wallet", "settlement"):

@@ -31,7 +31,7 @@ def up(
     ] = None,
     bots: Annotated[int, typer.Option(min=0, help="How many bots to keep playing.")] = 0,
 ) -> None:
-    """Run PostgreSQL, Redis and every service until Ctrl-C, restarting any that dies."""
+    """Run every service, with PostgreSQL, Redis and Prometheus, restarting any that dies."""
     with contextlib.suppress(Interrupted):
         run_until_signal(_run(data, table_nodes, base_port, bots))
 
@@ -40,7 +40,7 @@ async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -
     from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
 
     typer.echo(f"Starting the stack in {data}", err=True)
-    async with LocalStack(data, table_nodes, base_port, web=True) as stack:
+    async with LocalStack(data, table_nodes, base_port, web=True, prometheus=True) as stack:
         running = stack.running
         typer.echo(_welcome(running, data))
         company = asyncio.create_task(_keep_company(running, bots)) if bots else None

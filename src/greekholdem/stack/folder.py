@@ -24,6 +24,7 @@ class DataFolder:
         self.memory = self.root / "memory.json"
         self.logs = self.root / "logs"
         self.postgres = self.root / "postgres"
+        self.prometheus = self.root / "prometheus"
         self.redis_config = self.root / "redis.conf"
         self.keys = self.root / "keys"
         self.dealer_keys = self.keys / "dealer"

@@ -23,6 +23,7 @@ from greekholdem.stack.given import (
 from greekholdem.stack.memory import Memory
 from greekholdem.stack.ports import Ports
 from greekholdem.stack.postgres import prepare_postgres
+from greekholdem.stack.prometheus import find_prometheus, prepare_prometheus
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.running import Process, RunningStack
 from greekholdem.stack.supervisor import Program, Supervised, report
@@ -30,14 +31,20 @@ from greekholdem.stack.supervisor import Program, Supervised, report
 MAX_TABLE_NODES = 16
 
 # Callers stop before what they call, so that each can finish what it has begun.
-_STOP_ORDER = (("web",), ("table",), ("settlement",), ("dealer", "wallet"), ("redis", "postgres"))
+_STOP_ORDER = (
+    ("web", "prometheus"),
+    ("table",),
+    ("settlement",),
+    ("dealer", "wallet"),
+    ("redis", "postgres"),
+)
 
 
 class LocalStack:
     """Running and healthy from entering the `async with` block to leaving it.
 
     `extra_env` gives more variables to a kind of service, as `{"table": {"NAME": "value"}}`.
-    `web` adds the web service.
+    `web` adds the web service, and `prometheus` a Prometheus that scrapes every service.
     """
 
     def __init__(
@@ -47,12 +54,14 @@ class LocalStack:
         base_port: int | None = None,
         extra_env: Mapping[str, Mapping[str, str]] | None = None,
         web: bool = False,
+        prometheus: bool = False,
     ) -> None:
         if not 1 <= table_nodes <= MAX_TABLE_NODES:
             raise StackError(f"a local stack has 1 to {MAX_TABLE_NODES} table nodes")
         self._folder = DataFolder(data_dir)
         self._table_nodes = table_nodes
         self._web = web
+        self._prometheus = prometheus
         self._base_port = base_port
         self._extra_env = extra_env or {}
         self._exits = contextlib.AsyncExitStack()
@@ -85,7 +94,7 @@ class LocalStack:
     async def _start(self, ports: Ports) -> services.Wiring:
         folder = self._folder
         memory = Memory.load(folder)
-        names = services.port_names(self._table_nodes, self._web)
+        names = services.port_names(self._table_nodes, self._web, self._prometheus)
         memory.ports |= ports.assign(names, memory.ports, self._base_port)
         memory.save(folder)
         issuer = folder.ensure_issuer()
@@ -94,12 +103,16 @@ class LocalStack:
 
         databases = asyncio.ensure_future(self._start_postgres(memory))
         redis = asyncio.ensure_future(self._start_redis(memory))
-        await _together([databases, redis])
+        kinds = services.service_kinds(self._table_nodes, self._web)
+        prometheus = asyncio.ensure_future(self._start_prometheus(memory, kinds))
+        await _together([databases, redis, prometheus])
         in_use = {name: memory.ports[name] for name in names}
-        wiring = services.Wiring(folder, issuer, in_use, databases.result(), redis.result())
+        wiring = services.Wiring(
+            folder, issuer, in_use, databases.result(), redis.result(), prometheus.result()
+        )
         await _together(
             self._run(wiring.program(name, kind, self._extra_env.get(kind, {})))
-            for name, kind in services.service_kinds(self._table_nodes, self._web).items()
+            for name, kind in kinds.items()
         )
         self._wiring = wiring
         self._publish()
@@ -141,6 +154,18 @@ class LocalStack:
         )
         await self._run(program)
         return url
+
+    async def _start_prometheus(self, memory: Memory, kinds: Mapping[str, str]) -> str | None:
+        if not self._prometheus:
+            return None
+        try:
+            server = await find_prometheus()
+        except StackError as error:  # Play does not depend on it.
+            report(f"going on without charts or alerts: {error}")
+            return None
+        program = prepare_prometheus(server, self._folder.prometheus, memory.ports, kinds)
+        await self._run(program)
+        return f"http://{program.address}"
 
     async def _run(self, program: Program) -> None:
         process = Supervised(program, self._folder.logs, on_launch=self._publish)
@@ -189,11 +214,12 @@ async def throwaway_stack(
     table_nodes: int = 1,
     extra_env: Mapping[str, Mapping[str, str]] | None = None,
     web: bool = False,
+    prometheus: bool = False,
 ) -> AsyncIterator[LocalStack]:
     """A stack that leaves nothing: no folder, and no databases on a server that the user gave."""
     with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
         try:
-            async with LocalStack(root, table_nodes, extra_env=extra_env, web=web) as stack:
+            async with LocalStack(root, table_nodes, None, extra_env, web, prometheus) as stack:
                 yield stack
         finally:
             await drop_given_databases(Path(root))

@@ -57,7 +57,7 @@ class RunningStack:
             "processes": [asdict(process) for process in self.processes],
             "dealer_public_key": str(self.dealer_public_key),
             "console_url": self.web_url and f"{self.web_url}/console/",
-            "prometheus_url": None,
+            "prometheus_url": self.prometheus_url,
             "redis_url": self.redis_url,
             "database_urls": self.database_urls,
         }
@@ -67,6 +67,10 @@ class RunningStack:
     def web_url(self) -> str | None:
         """The front page, which leads to the tables and the console."""
         return next((f"http://{address}" for address in self._addresses("web")), None)
+
+    @property
+    def prometheus_url(self) -> str | None:
+        return next((f"http://{address}" for address in self._addresses("prometheus")), None)
 
     @property
     def table_addresses(self) -> list[str]:

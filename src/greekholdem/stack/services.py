@@ -39,14 +39,16 @@ def service_kinds(table_nodes: int, web: bool = False) -> dict[str, str]:
     return tables | {kind: kind for kind in kinds}
 
 
-def port_names(table_nodes: int, web: bool = False) -> list[str]:
+def port_names(table_nodes: int, web: bool = False, prometheus: bool = False) -> list[str]:
     """In order from the base port. Extra table nodes come last, so that they move no other."""
     first = list(service_kinds(1))
-    names = [*first, "postgres", "redis", *map(_metrics, first)]
+    names = [*first, "postgres", "redis", *map(metrics_port, first)]
     if web:
-        names += ["web", _metrics("web")]
+        names += ["web", metrics_port("web")]
+    if prometheus:
+        names.append("prometheus")
     for number in range(2, table_nodes + 1):
-        names += [f"table-{number}", _metrics(f"table-{number}")]
+        names += [f"table-{number}", metrics_port(f"table-{number}")]
     return names
 
 
@@ -65,20 +67,21 @@ class Wiring:
     ports: Mapping[str, int]
     database_urls: dict[str, str]
     redis_url: str
+    prometheus_url: str | None = None
 
     def program(self, name: str, kind: str, extra_env: Mapping[str, str]) -> Program:
         argv = [sys.executable, "-m", "greekholdem", "serve", kind]
         command = Command(argv, self.environment(name, kind) | dict(extra_env), self.folder.root)
         address = self._address(name)
-        metrics_url = f"http://{self._address(_metrics(name))}/metrics"
-        probe = is_serving_pages if kind == "web" else is_serving
+        metrics_url = f"http://{self._address(metrics_port(name))}/metrics"
+        probe = partial(answers_http, path="/healthz") if kind == "web" else is_serving
         launch, answers = partial(Child, command), partial(probe, address)
         return Program(kind, name, address, launch, answers, metrics_url)
 
     def environment(self, name: str, kind: str) -> dict[str, str]:
         settings = {
             "LISTEN": self._address(name),
-            "METRICS_LISTEN": self._address(_metrics(name)),
+            "METRICS_LISTEN": self._address(metrics_port(name)),
             "JWT_ISSUER": self.issuer.issuer,
             "JWT_AUDIENCE": self.issuer.audience,
             "JWT_PUBLIC_KEY_FILE": str(self.folder.issuer_public_key),
@@ -89,6 +92,8 @@ class Wiring:
             settings["DEALER_ADDRESS"] = self._address("dealer")
             settings["WALLET_ADDRESS"] = self._address("wallet")
             settings["LOCAL_ISSUER_KEY_FILE"] = str(self.folder.issuer_key)
+            if self.prometheus_url:
+                settings["PROMETHEUS_URL"] = self.prometheus_url
         else:
             settings["DATABASE_URL"] = self.database_urls["table" if kind == "settlement" else kind]
             settings["REDIS_URL"] = self.redis_url
@@ -119,15 +124,15 @@ async def is_serving(address: str) -> bool:
     return True
 
 
-async def is_serving_pages(address: str) -> bool:
+async def answers_http(address: str, path: str) -> bool:
     try:
         reader, writer = await asyncio.open_connection(*split_address(address))
         with closing(writer):
-            writer.write(b"GET /healthz HTTP/1.0\r\n\r\n")
+            writer.write(f"GET {path} HTTP/1.0\r\n\r\n".encode())
             return b" 200 " in await reader.readline()
     except OSError:
         return False
 
 
-def _metrics(name: str) -> str:
+def metrics_port(name: str) -> str:
     return f"{name} metrics"

@@ -10,7 +10,7 @@ INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
-.PHONY: help demo up test chaos test-deploy format lint generate lock
+.PHONY: help demo up test chaos bench bench-long test-deploy format lint generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s%s\n", $$1, $$2 }' Makefile
@@ -29,6 +29,12 @@ test-deploy: $(READY) ## Test the Helm chart and the Compose file; downloads lar
 
 chaos: $(READY) ## Break a stack under load, then check that nothing was lost
 	@$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: $(READY) ## Measure four rates against their baselines; needs an idle machine
+	@$(BIN)/python -m benchmarks $(ARGS)
+
+bench-long: $(READY) ## Measure latency, growth, overload and a 20-minute soak
+	@$(BIN)/python -m benchmarks.long $(ARGS)
 
 format: $(READY) ## Format the Python and the protos
 	$(BIN)/ruff check --fix-only --quiet .

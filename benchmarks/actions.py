@@ -1,0 +1,29 @@
+"""Acknowledged betting actions on the whole stack, beside an empty gRPC call."""
+
+from benchmarks.contest import Result, Unsound, compare
+from benchmarks.crowd import gathered
+from benchmarks.echo import echo_trials
+from benchmarks.room import local_room
+
+ACTIONS_PER_HAND = (10, 15)
+
+
+async def measure(repeats: int = 5, seconds: float = 15, tables: int = 600) -> Result:
+    async with (
+        local_room() as room,
+        gathered(room, tables) as crowd,
+        echo_trials(seconds / 8) as echoes,
+    ):
+        await crowd.play(seconds / 2)  # until all six are dealt in, and the tables are out of step
+        spells = []
+
+        async def ours() -> float:
+            spells.append(await crowd.play(seconds))
+            return spells[-1].rate
+
+        result = await compare(ours, echoes, repeats)
+        per_hand = sum(spell.actions for spell in spells) / sum(spell.hands for spell in spells)
+        if not ACTIONS_PER_HAND[0] <= per_hand <= ACTIONS_PER_HAND[1]:
+            raise Unsound(f"hands had {per_hand:.1f} actions on average")
+        await room.check_books()
+        return result

@@ -1,0 +1,214 @@
+"""Fills a room with tables of players, and lets them play for a while at a time."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+import grpc
+
+from benchmarks.contest import Unsound
+from benchmarks.lines import Line, StreamLine, UnaryLine
+from benchmarks.players import RETRY_S, SEATS, Floor, Player, Table
+from benchmarks.room import PATIENCE_S, POLL_S, Room
+from greekholdem.client import Client, TableConfig
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.channels import open_channel
+from greekholdem.v1 import errors_pb2 as errors
+from greekholdem.v1 import game_pb2 as game
+from greekholdem.v1.table_pb2 import Reply
+
+STACK = 10**9  # Nobody goes broke.
+TABLES_PER_STREAM = 100
+TABLES_SEATED_AT_ONCE = 25
+HOUR_MS = 3_600_000
+
+CONFIG = TableConfig(
+    currency="EUR",
+    structure=game.STRUCTURE_LIMIT,
+    seats=SEATS,
+    small_blind=50,
+    max_buy_in=STACK,
+    rake_bps=500,
+    rake_cap=300,
+    hand_pause_ms=0,
+    action_timeout_ms=HOUR_MS,  # Turns stay open while a baseline is measured.
+    reveal_timeout_ms=HOUR_MS,
+)
+
+_PASSING = (errors.ERROR_REASON_UNAVAILABLE, errors.ERROR_REASON_LIMIT_EXCEEDED)
+
+
+class Path(StrEnum):
+    SHARED_STREAMS = "shared Play streams"
+    OWN_CONNECTIONS = "a connection for each player"
+    UNARY = "unary calls"
+
+
+@dataclass(frozen=True)
+class Spell:
+    """A stretch of play, which lasts until its last hand is settled."""
+
+    seconds: float
+    actions: int
+    hands: int
+    cpu_s: Counter[str]
+    latencies_s: list[float]
+
+    @property
+    def rate(self) -> float:
+        return self.actions / self.seconds
+
+    @property
+    def server_cpu_s(self) -> float:
+        return self.cpu_s.total() - self.cpu_s["players"]
+
+
+class Crowd:
+    """Its players' tasks run in `group`, so that any failure of theirs ends the benchmark."""
+
+    def __init__(
+        self,
+        room: Room,
+        staff: tuple[Client, Client],
+        group: asyncio.TaskGroup,
+        path: Path,
+        think_s: Callable[[], float] | None,
+    ) -> None:
+        self.room = room
+        self.tables: list[Table] = []
+        self.refusals_s: list[float] = []  # how long each refusal for overload took
+        self._admin, self._cashier = staff
+        self._group = group
+        self._path = path
+        self._floor = Floor(lambda error: self._spawn(_raise(error)), think_s)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._channels: list[grpc.aio.Channel] = []
+        self._shared: dict[int, Line] = {}
+
+    @property
+    def hands(self) -> int:
+        return sum(table.hand for table in self.tables)
+
+    async def seat(self, tables: int) -> None:
+        """Adds full tables."""
+        room = asyncio.Semaphore(TABLES_SEATED_AT_ONCE)
+
+        async def add() -> None:
+            async with room:
+                await self.add_table()
+
+        await asyncio.gather(*(add() for _ in range(tables)))
+
+    async def add_table(self) -> None:
+        table = Table(await self._admin.open_table(CONFIG), self._floor, len(self.tables))
+        self.tables.append(table)
+
+        async def join(seat: int) -> None:
+            player = Player(f"{table.table_id[:8]}-{seat}", seat, table)
+            table.players.append(player)
+            await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK)
+            await self._connect_player(table, player)
+            await self._insist(partial(player.sit, STACK))
+
+        await asyncio.gather(*map(join, range(1, SEATS + 1)))
+
+    async def hang_up(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*(channel.close() for channel in self._channels))
+        self._channels, self._shared = [], {}
+
+    async def reconnect(self) -> None:
+        await asyncio.gather(*(self._connect_player(t, p) for t in self.tables for p in t.players))
+
+    async def play(self, during: float | Callable[[], Awaitable[object]]) -> Spell:
+        """Plays for so many seconds, or while `during` runs."""
+        floor = self._floor
+        floor.actions, floor.latencies_s, hands = 0, [], self.hands
+        cpu_s, started = self.room.cpu_s(), time.perf_counter()
+        held, floor.held = floor.held, None
+        for turn in held or ():
+            turn()
+        await (during() if callable(during) else asyncio.sleep(during))
+        floor.held = []
+        async with asyncio.timeout(PATIENCE_S):
+            while len(floor.held) < self._dealt_tables() or floor.unanswered:  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
+        await self.room.settled()
+        seconds, cpu_s = time.perf_counter() - started, self.room.cpu_s() - cpu_s
+        return Spell(seconds, floor.actions, self.hands - hands, cpu_s, floor.latencies_s)
+
+    def _dealt_tables(self) -> int:
+        return sum(table.hand > 0 for table in self.tables)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := self._group.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _connect_player(self, table: Table, player: Player) -> None:
+        token = self.room.venue.issuer.token(player.player_id, Role.PLAYER)
+        await self._insist(partial(player.watch, self._line(table.number, token), token))
+
+    async def _insist(self, ask: Callable[[], Awaitable[Reply]]) -> None:
+        while True:
+            started = time.perf_counter()
+            error = (await ask()).error
+            if not error.reason:
+                return
+            if error.reason not in _PASSING:
+                raise Unsound(f"a player was turned away: {error.message}")
+            if error.reason == errors.ERROR_REASON_LIMIT_EXCEEDED:
+                self.refusals_s.append(time.perf_counter() - started)
+            await asyncio.sleep(20 * RETRY_S)
+
+    def _line(self, table: int, token: str) -> Line:
+        """Players reach whichever node, so with several most of their commands are relayed."""
+        venue = self.room.venue
+        if self._path is Path.OWN_CONNECTIONS:
+            return StreamLine(self._connect(table), token, self._spawn)
+        nodes = len(venue.tables)
+        number = table // (TABLES_PER_STREAM * nodes) * nodes + table % nodes
+        if number not in self._shared:
+            channel, gateway = self._connect(number), venue.issuer.token("gateway", Role.GATEWAY)
+            self._shared[number] = (
+                UnaryLine(channel, self._spawn)
+                if self._path is Path.UNARY
+                else StreamLine(channel, gateway, self._spawn)
+            )
+        return self._shared[number]
+
+    def _connect(self, number: int) -> grpc.aio.Channel:
+        venue = self.room.venue
+        self._channels.append(open_channel([venue.tables[number % len(venue.tables)]], venue.tls))
+        return self._channels[-1]
+
+
+@asynccontextmanager
+async def gathered(
+    room: Room,
+    tables: int,
+    path: Path = Path.SHARED_STREAMS,
+    think_s: Callable[[], float] | None = None,
+) -> AsyncIterator[Crowd]:
+    """A seated crowd, waiting to `play`."""
+    async with (
+        room.venue.client(Role.ADMIN, PATIENCE_S) as admin,
+        room.venue.client(Role.CASHIER, PATIENCE_S) as cashier,
+        asyncio.TaskGroup() as group,
+    ):
+        crowd = Crowd(room, (admin, cashier), group, path, think_s)
+        try:
+            await crowd.seat(tables)
+            yield crowd
+        finally:
+            await crowd.hang_up()
+
+
+async def _raise(error: Exception) -> None:
+    raise error

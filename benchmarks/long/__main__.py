@@ -1,0 +1,36 @@
+"""Runs the long benchmarks that are named, or all, and writes benchmarks/results-long.json."""
+
+import json
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any
+
+import rich
+
+from benchmarks.contest import chosen, run
+from benchmarks.long import growth, latency, overload, paths, soak
+from benchmarks.long.plot import draw_soak
+
+FOLDER = Path(__file__).parents[1]
+BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
+    "paths": paths.measure,
+    "latency": latency.measure,
+    "growth": growth.measure,
+    "overload": overload.measure,
+    "soak": soak.measure,
+}
+
+
+def main(names: list[str]) -> None:
+    results = {}
+    for name in chosen(names, BENCHMARKS):
+        results[name] = figures = run(BENCHMARKS[name]())
+        (FOLDER / "results-long.json").write_text(json.dumps(results, indent=2) + "\n")
+        rich.print({name: figures})
+        if name == "soak":
+            draw_soak(figures, FOLDER / "results-soak.svg")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,58 @@
+"""The same play by each way of reaching a table."""
+
+import secrets
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path as Folder
+from statistics import median
+
+from benchmarks.crowd import Path, gathered
+from benchmarks.room import Room, local_room
+from tests.support.production import DATABASES, prepared_site
+from tests.support.servers import postgres_server, redis_server
+
+TABLES = 200
+
+
+async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
+    figures = {}
+    for name, path, open_room in (
+        *((path.value, path, local_room) for path in Path),
+        ("shared Play streams with TLS", Path.SHARED_STREAMS, _room_with_tls),
+    ):
+        async with open_room() as room, gathered(room, TABLES, path) as crowd:
+            await crowd.play(seconds)
+            spells = [await crowd.play(seconds) for _ in range(repeats)]
+            await room.check_books()
+        actions = sum(spell.actions for spell in spells)
+        hands = sum(spell.hands for spell in spells)
+        figures[name] = {
+            "actions_a_second": round(median(spell.rate for spell in spells)),
+            "hands_a_second": round(median(spell.hands / spell.seconds for spell in spells)),
+            "actions_a_hand": round(actions / hands, 1),
+            "cpu_us_a_hand": {
+                kind: round(1e6 * sum(spell.cpu_s[kind] for spell in spells) / hands)
+                for kind in spells[0].cpu_s
+            },
+        }
+    return dict(figures)
+
+
+@asynccontextmanager
+async def _room_with_tls() -> AsyncIterator[Room]:
+    """As in production: TLS for players, mutual TLS between services, and tokens by JWKS."""
+    with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
+        folder = Folder(root)
+        async with (
+            postgres_server(folder) as postgres,
+            redis_server(folder) as redis_url,
+            prepared_site(folder, redis_url) as site,
+        ):
+            del site.hosts["table-2"]
+            urls = {
+                name: await postgres.ensure_database(f"bench_{name}", secrets.token_hex())
+                for name in DATABASES
+            }
+            async with site.running(urls) as processes:
+                yield Room(site.venue, urls, processes)

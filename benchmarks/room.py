@@ -1,0 +1,87 @@
+"""A stack to measure, and what it has used."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import asyncpg
+import psutil
+
+from benchmarks.contest import Unsound
+from greekholdem.client.bots.venue import Venue
+from greekholdem.runtime.auth import Role
+from greekholdem.stack.local import throwaway_stack
+from greekholdem.stack.supervisor import Supervised
+
+PATIENCE_S = 120
+POLL_S = 0.02
+
+
+@dataclass(frozen=True)
+class Room:
+    venue: Venue
+    database_urls: Mapping[str, str]
+    processes: Mapping[str, Supervised]
+
+    def cpu_s(self) -> Counter[str]:
+        """The CPU time of each kind of process so far, with this one as the players."""
+        used: Counter[str] = Counter()
+        for kind, process in [("players", psutil.Process()), *self._families()]:
+            with suppress(psutil.NoSuchProcess):
+                times = process.cpu_times()
+                gone = times.children_user + times.children_system if kind == "postgres" else 0
+                used[kind] += times.user + times.system + gone  # type: ignore[assignment]
+        return used
+
+    def memory_bytes(self) -> Counter[str]:
+        """Proportional set sizes, so that PostgreSQL's shared buffers count once."""
+        used: Counter[str] = Counter()
+        for kind, process in self._families():
+            with suppress(psutil.NoSuchProcess):
+                used[kind] += process.memory_full_info().pss
+        return used
+
+    async def stored_bytes(self) -> dict[str, int]:
+        """Tables and indexes, by the service that owns them."""
+        query = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
+        return {owner: await self._value(owner, query) for owner in self.database_urls}
+
+    async def settled(self) -> None:
+        connection = await asyncpg.connect(self.database_urls["table"])
+        try:
+            async with asyncio.timeout(PATIENCE_S):
+                while await connection.fetchval("SELECT EXISTS (SELECT FROM tables.outbox)"):  # noqa: ASYNC110
+                    await asyncio.sleep(POLL_S)
+        finally:
+            await connection.close()
+
+    async def check_books(self) -> None:
+        await self.settled()
+        async with self.venue.client(Role.FINANCE, PATIENCE_S) as finance:
+            books = await finance.reconcile()
+        if books.difference or books.problems:
+            raise Unsound(f"the books do not balance: {books}")
+
+    async def _value(self, owner: str, query: str) -> Any:
+        connection = await asyncpg.connect(self.database_urls[owner])
+        try:
+            return await connection.fetchval(query)
+        finally:
+            await connection.close()
+
+    def _families(self) -> list[tuple[str, psutil.Process]]:
+        heads = [(n.partition("-")[0], psutil.Process(p.pid)) for n, p in self.processes.items()]
+        return [(kind, each) for kind, head in heads for each in (head, *head.children(True))]
+
+
+@asynccontextmanager
+async def local_room(
+    table_nodes: int = 1, extra_env: Mapping[str, Mapping[str, str]] | None = None
+) -> AsyncIterator[Room]:
+    async with throwaway_stack(table_nodes, extra_env) as stack:
+        running = stack.running
+        venue = Venue(running.table_addresses, running.wallet_addresses, running.issuer)
+        yield Room(venue, running.database_urls, stack.processes)

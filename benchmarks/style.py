@@ -1,0 +1,14 @@
+"""How the benchmarks' players bet: 10 to 15 actions in a six-player hand, at fixed limit."""
+
+from random import random
+
+FOLDS = 0.52  # of the turns that face a bet
+RAISES = 0.13
+
+
+def raises() -> bool:
+    return random() < RAISES
+
+
+def folds() -> bool:
+    return random() < FOLDS

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from greekholdem.client.accounting import Accounting
+from greekholdem.client.cashier import Cashier
+from greekholdem.client.pages import paged
 from greekholdem.client.protection import Protections
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -23,6 +26,8 @@ class Wallet:
     def __init__(self, channel: grpc.aio.Channel | None, call: Caller) -> None:
         self._channel = channel
         self._call = call
+        self.cashier = Cashier(self._connected, call)
+        self.accounting = Accounting(self._connected, call)
         self.protection = Protections(self._connected, call)
 
     def _connected(self) -> grpc.aio.Channel:
@@ -77,16 +82,15 @@ class Wallet:
         request = pb.GetHouseBalanceRequest(currency=currency)
         return await self._call(self._stub.GetHouseBalance, request)
 
-    async def statement(self, currency: str, player_id: str = "") -> AsyncIterator[pb.Entry]:
+    def statement(self, currency: str, player_id: str = "") -> AsyncIterator[pb.Entry]:
         """Every entry, newest first."""
         request = pb.ListEntriesRequest(player_id=player_id, currency=currency)
-        while True:
-            page = await self._call(self._stub.ListEntries, request)
-            for entry in page.entries:
-                yield entry
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._stub.ListEntries, request, lambda page: page.entries)
+
+    async def settlements(self, keys: Iterable[str]) -> list[pb.Transaction]:
+        """Those that are posted, of up to 500 keys of the form "<table_id>/<number>"."""
+        request = pb.GetSettlementsRequest(keys=keys)
+        return list((await self._call(self._stub.GetSettlements, request)).transactions)
 
     async def transaction(self, key: str, role: str = "") -> pb.GetTransactionResponse:
         """What is stored under a key: a transaction, or a refusal."""

@@ -137,7 +137,7 @@ class WalletServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetSettlements(self, request, context):
-        """Gives the transactions that settled many hands or sittings. For finance and auditors.
+        """Gives the transactions that settled many hands or sittings. For all staff but cashiers.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -52,7 +52,7 @@ class WalletServiceStub:
     GetTransaction: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]
     """Gives the result stored under a key."""
     GetSettlements: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]
-    """Gives the transactions that settled many hands or sittings. For finance and auditors."""
+    """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
 
 @_typing.type_check_only
 class WalletServiceAsyncStub(WalletServiceStub):
@@ -78,7 +78,7 @@ class WalletServiceAsyncStub(WalletServiceStub):
     GetTransaction: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetTransactionRequest, _wallet_pb2.GetTransactionResponse]  # type: ignore[assignment]
     """Gives the result stored under a key."""
     GetSettlements: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]  # type: ignore[assignment]
-    """Gives the transactions that settled many hands or sittings. For finance and auditors."""
+    """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
 
 class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
     """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
@@ -149,6 +149,6 @@ class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _wallet_pb2.GetSettlementsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_wallet_pb2.GetSettlementsResponse, _abc.Awaitable[_wallet_pb2.GetSettlementsResponse]]:
-        """Gives the transactions that settled many hands or sittings. For finance and auditors."""
+        """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
 
 def add_WalletServiceServicer_to_server(servicer: WalletServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

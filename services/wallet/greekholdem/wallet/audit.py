@@ -17,7 +17,7 @@ QUERY_TIMEOUT_S = 3600
 SLOW_READER_TIMEOUT_S = 300
 
 # These replace the role's time-outs, which suit postings. Not every version has every setting.
-_BEGIN = f"""
+BEGIN_LONG_READ = f"""
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SELECT set_config(name, wanted, true)
     FROM pg_settings JOIN (VALUES
@@ -168,7 +168,7 @@ class Auditor:
     async def read_books(self) -> AsyncGenerator[Piece]:
         """Discrepancies first, then the figures, with each table's together."""
         async with self._turns, borrow(self._pool) as connection:
-            await connection.execute(_BEGIN)
+            await connection.execute(BEGIN_LONG_READ)
             for query in (*_CHECKS, _FIGURES):
                 cursor = await connection.cursor(query, timeout=QUERY_TIMEOUT_S)
                 while rows := await cursor.fetch(MAX_PIECE_ROWS, timeout=QUERY_TIMEOUT_S):

@@ -10,11 +10,17 @@ from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
 from greekholdem.runtime.database import open_database, ping
 from greekholdem.runtime.server import Wiring, run
 from greekholdem.runtime.settings import Settings
+from greekholdem.v1.accounting_pb2_grpc import add_AccountingServiceServicer_to_server
+from greekholdem.v1.cashier_pb2_grpc import add_CashierServiceServicer_to_server
 from greekholdem.v1.protection_pb2_grpc import add_ProtectionServiceServicer_to_server
 from greekholdem.v1.wallet_pb2 import WalletEvents
 from greekholdem.v1.wallet_pb2_grpc import add_WalletServiceServicer_to_server
+from greekholdem.wallet.accounting_service import AccountingService
+from greekholdem.wallet.adjustments import Adjustments
 from greekholdem.wallet.audit import Auditor
 from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.cashier import Cashier
+from greekholdem.wallet.cashier_service import CashierService
 from greekholdem.wallet.ledger import Ledger
 from greekholdem.wallet.ledger_service import LedgerService
 from greekholdem.wallet.messages import write_events
@@ -44,10 +50,19 @@ async def wire(settings: Settings, _: Authenticator) -> AsyncIterator[Wiring]:
 
         players = Players(pool, on_commit=announce)
         bookkeeper = Bookkeeper(pool, on_commit=publish)
+        statements = Statements(pool)
         yield Wiring(
             servicers={
                 "greekholdem.v1.WalletService": partial(
-                    add_WalletServiceServicer_to_server, WalletService(bookkeeper, Statements(pool))
+                    add_WalletServiceServicer_to_server, WalletService(bookkeeper, statements)
+                ),
+                "greekholdem.v1.CashierService": partial(
+                    add_CashierServiceServicer_to_server,
+                    CashierService(Cashier(pool, bookkeeper, statements), bookkeeper, statements),
+                ),
+                "greekholdem.v1.AccountingService": partial(
+                    add_AccountingServiceServicer_to_server,
+                    AccountingService(pool, bus, Adjustments(pool, bookkeeper)),
                 ),
                 "greekholdem.v1.ProtectionService": partial(
                     add_ProtectionServiceServicer_to_server, ProtectionService(players)

@@ -93,10 +93,10 @@ def write_line(line: Line) -> pb.Entry:
     )
 
 
-def write_transaction(key: str, transaction: Transaction) -> pb.Transaction:
+def write_transaction(transaction: Transaction) -> pb.Transaction:
     message = pb.Transaction(
         transaction_id=transaction.id,
-        key=key,
+        key=transaction.key,
         kind=_KINDS[transaction.kind],
         time_ms=transaction.time_ms,
         posted_by=transaction.posted_by,

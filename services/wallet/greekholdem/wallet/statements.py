@@ -1,7 +1,7 @@
 """Reads of the ledger that take no lock: balances, statements and keys."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from greekholdem.runtime.database import Pool, borrow
 from greekholdem.runtime.errors import Reason, Refusal
@@ -76,10 +76,11 @@ class Line(NamedTuple):
 
 class Transaction(NamedTuple):
     id: int
+    key: str
     kind: Kind
     time_ms: int
     posted_by: str
-    legs: list[Leg]
+    legs: list[Leg]  # by rising amount, so the payers come first
 
 
 class Statements:
@@ -117,17 +118,11 @@ class Statements:
                 (Account(name, AccountKind(account_kind), *rest), amount)
                 for amount, name, account_kind, *rest in await connection.fetch(_LEGS, id_)
             ]
-        return Transaction(id_, Kind(kind), time_ms, posted_by, legs)
+        return Transaction(id_, key, Kind(kind), time_ms, posted_by, legs)
 
-    async def posted(self, scope: Scope, keys: Sequence[str]) -> dict[str, Transaction]:
+    async def posted(self, scope: Scope, keys: Sequence[str]) -> list[Transaction]:
         async with borrow(self._pool) as connection:
-            rows = await connection.fetch(_POSTED, keys, scope)
-        found: dict[str, Transaction] = {}
-        for key, id_, kind, time_ms, by, amount, name, account_kind, *rest in rows:
-            legs = found.setdefault(key, Transaction(id_, Kind(kind), time_ms, by, [])).legs
-            if name is not None:  # A hand in which nobody won or lost has no leg.
-                legs.append((Account(name, AccountKind(account_kind), *rest), amount))
-        return found
+            return as_transactions(await connection.fetch(_POSTED, keys, scope))
 
     async def balance_after(self, result: Result, account: Account) -> int:
         for entry in result.entries:
@@ -137,3 +132,14 @@ class Statements:
             rows = await connection.fetch(_BALANCE_AFTER, result.transaction_id)
         balances: dict[str, int] = {row[0]: row[1] for row in rows}
         return balances[account.name]
+
+
+def as_transactions(rows: Iterable[Any]) -> list[Transaction]:
+    """From a row for each leg."""
+    found: dict[int, Transaction] = {}
+    for key, id_, kind, time_ms, by, amount, name, account_kind, *rest in rows:
+        if id_ not in found:
+            found[id_] = Transaction(id_, key, Kind(kind), time_ms, by, [])
+        if name is not None:  # A hand in which nobody won or lost has no leg.
+            found[id_].legs.append((Account(name, AccountKind(account_kind), *rest), amount))
+    return list(found.values())

@@ -114,11 +114,9 @@ class WalletService(WalletServiceServicer):
             raise Refusal(Reason.NOT_FOUND, f"nothing is stored under this {scope} key")
         if isinstance(result, Refusal):
             return pb.GetTransactionResponse(refusal=result.to_error())
-        return pb.GetTransactionResponse(
-            transaction=messages.write_transaction(request.key, result)
-        )
+        return pb.GetTransactionResponse(transaction=messages.write_transaction(result))
 
-    @allow(Role.FINANCE, Role.AUDITOR)
+    @allow(*BACK_OFFICE)
     async def GetSettlements(
         self, request: pb.GetSettlementsRequest, context: Context
     ) -> pb.GetSettlementsResponse:
@@ -126,9 +124,7 @@ class WalletService(WalletServiceServicer):
         keys = [fields.check_text("keys", key, MAX_KEY_CHARS) for key in request.keys]
         log_staff_action("read_settlements", keys=len(keys))
         posted = await self._statements.posted(Scope.SETTLEMENT, keys)
-        return pb.GetSettlementsResponse(
-            transactions=[messages.write_transaction(*each) for each in posted.items()]
-        )
+        return pb.GetSettlementsResponse(transactions=map(messages.write_transaction, posted))
 
     async def _post_one(self, posting: Posting) -> tuple[int, int]:
         """The transaction's id, and the player's balance just after it."""

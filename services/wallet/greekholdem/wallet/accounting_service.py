@@ -1,0 +1,186 @@
+"""`AccountingService`: adjustments, the staff log, the day's report and the feed."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
+from greekholdem.runtime.database import Pool
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.v1 import accounting_pb2 as pb
+from greekholdem.v1.accounting_pb2_grpc import AccountingServiceServicer
+from greekholdem.wallet import callers, days, messages, movements
+from greekholdem.wallet.accounts import AccountKind
+from greekholdem.wallet.adjustments import Adjustment, Adjustments, Proposal
+from greekholdem.wallet.callers import BACK_OFFICE, BOOKKEEPERS, log_staff_action
+from greekholdem.wallet.postings import Kind
+from greekholdem.wallet.reports import Figures, Reports
+from greekholdem.wallet.staff_log import StaffLog
+
+_APPROVERS = frozenset({Role.FINANCE, Role.ADMIN})
+_PROPOSERS = _APPROVERS | {Role.SUPPORT}
+
+
+class AccountingService(AccountingServiceServicer):
+    def __init__(self, pool: Pool, bus: Bus, adjustments: Adjustments) -> None:
+        self._bus = bus
+        self._adjustments = adjustments
+        self._staff_log = StaffLog(pool)
+        self._reports = Reports(pool)
+        self._feed = movements.feed(pool)
+
+    @allow(*_PROPOSERS)
+    async def ProposeAdjustment(
+        self, request: pb.ProposeAdjustmentRequest, context: Context
+    ) -> pb.ProposeAdjustmentResponse:
+        fields.check_amount("the size of amount", abs(request.amount))
+        proposal = Proposal(
+            fields.check_id("request_id", request.request_id),
+            callers.check_not_own(request.player_id),
+            fields.check_currency(request.currency),
+            request.amount,
+            callers.check_reason(request.reason),
+            current_caller().subject,
+        )
+        log_staff_action("propose_adjustment", key=proposal.key)
+        proposed = await self._adjustments.propose(proposal)
+        return pb.ProposeAdjustmentResponse(adjustment=_write_adjustment(proposed))
+
+    @allow(*_APPROVERS)
+    async def ApproveAdjustment(
+        self, request: pb.ApproveAdjustmentRequest, context: Context
+    ) -> pb.ApproveAdjustmentResponse:
+        reason = request.reason and callers.check_reason(request.reason)
+        proposal = await self._to_decide("approve_adjustment", request.request_id)
+        approved = await self._adjustments.approve(proposal, current_caller().subject, reason)
+        return pb.ApproveAdjustmentResponse(adjustment=_write_adjustment(approved))
+
+    @allow(*_PROPOSERS)
+    async def RejectAdjustment(
+        self, request: pb.RejectAdjustmentRequest, context: Context
+    ) -> pb.RejectAdjustmentResponse:
+        caller, reason = current_caller(), callers.check_reason(request.reason)
+        proposal = await self._to_decide("reject_adjustment", request.request_id)
+        if caller.subject != proposal.proposed_by:
+            caller.require(_APPROVERS, "rejecting another's adjustment")
+        rejected = await self._adjustments.reject(proposal, caller.subject, reason)
+        return pb.RejectAdjustmentResponse(adjustment=_write_adjustment(rejected))
+
+    @allow(*BACK_OFFICE)
+    async def ListAdjustments(
+        self, request: pb.ListAdjustmentsRequest, context: Context
+    ) -> pb.ListAdjustmentsResponse:
+        player_id = fields.check_text("player_id", request.player_id, fields.MAX_ID_CHARS)
+        size = fields.check_page_size(request.page_size)
+        start = fields.page_position(request.page_token)
+        log_staff_action("read_adjustments", player_id=player_id)
+        found = await self._adjustments.page(player_id, request.pending_only, start, size + 1)
+        return pb.ListAdjustmentsResponse(
+            adjustments=map(_write_adjustment, found[:size]),
+            next_page_token=fields.page_token(found[size].id) if len(found) > size else "",
+        )
+
+    @allow(Role.AUDITOR, Role.ADMIN)
+    async def ListWalletActions(
+        self, request: pb.ListWalletActionsRequest, context: Context
+    ) -> pb.ListWalletActionsResponse:
+        staff_id = fields.check_text("staff_id", request.staff_id, fields.MAX_ID_CHARS)
+        target = fields.check_text("target", request.target, fields.MAX_ID_CHARS)
+        size = fields.check_page_size(request.page_size)
+        start = fields.page_position(request.page_token)
+        log_staff_action("read_staff_log")
+        found = await self._staff_log.page(
+            request.since_ms, request.until_ms, staff_id, target, start, size + 1
+        )
+        response = pb.ListWalletActionsResponse()
+        for _, at_ms, deed in found[:size]:
+            response.actions.add(at_ms=at_ms, **deed._asdict())
+        if len(found) > size:
+            response.next_page_token = fields.page_token(found[size][0])
+        return response
+
+    @allow(*BOOKKEEPERS)
+    async def GetDayReport(
+        self, request: pb.GetDayReportRequest, context: Context
+    ) -> pb.GetDayReportResponse:
+        time_zone = request.time_zone or "UTC"
+        start_ms, end_ms = days.span_ms(request.date, time_zone)
+        log_staff_action("read_day_report", date=request.date, time_zone=time_zone)
+        final, currencies = await self._reports.report(start_ms, end_ms)
+        return pb.GetDayReportResponse(
+            date=request.date,
+            time_zone=time_zone,
+            start_ms=start_ms,
+            end_ms=end_ms,
+            final=final,
+            currencies=[_write_day(*each) for each in currencies.items()],
+        )
+
+    @allow(*BOOKKEEPERS)
+    async def StreamMovements(
+        self, request: pb.StreamMovementsRequest, context: Context
+    ) -> AsyncIterator[pb.StreamMovementsResponse]:
+        after, follow = request.after_transaction_id, request.follow
+        log_staff_action("read_movements", after=after)
+        if follow:  # A wallet that nobody follows is spared the traffic.
+            self._bus.listen(WALLET_CHANNEL, self._feed.wake)
+        async with aclosing(self._feed.pages(movements.read, after, follow)) as pages:
+            async for page in pages:
+                yield pb.StreamMovementsResponse(transactions=map(messages.write_transaction, page))
+
+    async def _to_decide(self, action: str, key: str) -> Proposal:
+        log_staff_action(action, key=fields.check_id("request_id", key))
+        proposal = (await self._adjustments.read(key)).proposal
+        callers.check_not_own(proposal.player_id)
+        return proposal
+
+
+def _write_adjustment(adjustment: Adjustment) -> pb.Adjustment:
+    proposal = adjustment.proposal
+    return pb.Adjustment(
+        adjustment_id=proposal.key,
+        player_id=proposal.player_id,
+        currency=proposal.currency,
+        amount=proposal.amount,
+        reason=proposal.reason,
+        proposed_by=proposal.proposed_by,
+        proposed_at_ms=adjustment.proposed_ms,
+        status=pb.AdjustmentStatus.Value(f"ADJUSTMENT_STATUS_{adjustment.status.name}"),
+        decided_by=adjustment.decided_by,
+        decided_at_ms=adjustment.decided_ms,
+        transaction_id=adjustment.transaction_id,
+    )
+
+
+def _write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
+    gains = figures.gains
+    return pb.CurrencyDay(
+        currency=currency,
+        opening=_write_balances(figures.opening),
+        closing=_write_balances(figures.closing),
+        deposits=-gains[AccountKind.CASHIER, Kind.DEPOSIT],
+        withdrawals=gains[AccountKind.CASHIER, Kind.WITHDRAWAL],
+        reversals=gains[AccountKind.CASHIER, Kind.REVERSAL],
+        adjustments=-gains[AccountKind.CASHIER, Kind.ADJUSTMENT],
+        transfers=-gains[AccountKind.CASHIER, Kind.TRANSFER],
+        holds=gains[AccountKind.HELD, Kind.HOLD],
+        holds_released=-gains[AccountKind.HELD, Kind.RELEASE],
+        collected=gains[AccountKind.DEBT, Kind.COLLECTION],
+        rake=gains[AccountKind.RAKE, Kind.HAND],
+        jackpot_drops=gains[AccountKind.JACKPOT, Kind.HAND],
+        jackpot_payouts=-gains[AccountKind.JACKPOT, Kind.JACKPOT],
+    )
+
+
+def _write_balances(balances: Counter[AccountKind]) -> pb.DayBalances:
+    return pb.DayBalances(
+        available=balances[AccountKind.PLAYER],
+        held=balances[AccountKind.HELD],
+        at_tables=balances[AccountKind.SITTING],
+        jackpot=balances[AccountKind.JACKPOT],
+        rake=balances[AccountKind.RAKE],
+        owed=-balances[AccountKind.DEBT],
+        total=-balances[AccountKind.CASHIER],
+    )

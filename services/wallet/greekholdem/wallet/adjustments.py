@@ -1,0 +1,123 @@
+"""Corrections to balances: one person proposes, and another approves.
+
+The decision is whatever the ledger holds under the proposal's key, so there can be only one.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from greekholdem.runtime.database import Pool, borrow
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.wallet import locks, postings, staff_log
+from greekholdem.wallet.bookkeeper import Bookkeeper
+from greekholdem.wallet.postings import MAX_NUMBER, Deed
+
+_PROPOSE = """
+    INSERT INTO adjustments (key, player_id, currency, amount, reason, proposed_by)
+    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO NOTHING RETURNING proposed_ms
+"""
+_SELECT = """
+    SELECT key, player_id, currency, amount, reason, proposed_by, id, proposed_ms,
+           coalesce(status, 'pending'), coalesce(posted_by, ''), coalesce(posted_ms, 0),
+           CASE status WHEN 'posted' THEN transaction_id ELSE 0 END
+    FROM adjustments LEFT JOIN LATERAL (
+        SELECT id AS transaction_id, posted_by, posted_ms, CASE
+            WHEN refusal IS NULL THEN 'posted'
+            WHEN refusal = 'ALREADY_DECIDED' THEN 'rejected'
+            ELSE 'failed'
+        END AS status
+        FROM transactions WHERE key = adjustments.key AND scope = 'adjustment' OFFSET 0
+    ) decision ON true
+"""
+_READ = f"{_SELECT} WHERE key = $1"
+_PAGE = f"""{_SELECT}
+    WHERE id <= $1 AND $2 IN ('', player_id) AND (status IS NULL OR NOT $3)
+    ORDER BY id DESC LIMIT $4
+"""
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    POSTED = "posted"
+    REJECTED = "rejected"
+    FAILED = "failed"
+
+
+class Proposal(NamedTuple):
+    key: str
+    player_id: str
+    currency: str
+    amount: int
+    reason: str
+    proposed_by: str
+
+    def deed(self, by: str, action: str, reason: str) -> Deed:
+        details = f"{self.key}: {self.amount:+} {self.currency}"
+        return Deed(by, action, self.player_id, reason, details)
+
+
+class Adjustment(NamedTuple):
+    proposal: Proposal
+    id: int
+    proposed_ms: int
+    status: Status
+    decided_by: str
+    decided_ms: int
+    transaction_id: int
+
+
+class Adjustments:
+    def __init__(self, pool: Pool, bookkeeper: Bookkeeper) -> None:
+        self._pool = pool
+        self._bookkeeper = bookkeeper
+
+    async def propose(self, proposal: Proposal) -> Adjustment:
+        deed = proposal.deed(proposal.proposed_by, "ProposeAdjustment", proposal.reason)
+        async with borrow(self._pool) as connection:
+            await connection.execute(locks.BEGIN)
+            if (at_ms := await connection.fetchval(_PROPOSE, *proposal)) is not None:
+                await staff_log.record(connection, at_ms, [deed])
+            await connection.execute("COMMIT")
+        stored = await self.read(proposal.key)
+        if stored.proposal != proposal:
+            raise Refusal(Reason.REQUEST_ID_REUSED, "this request_id is another adjustment's")
+        return stored
+
+    async def approve(self, proposal: Proposal, by: str, reason: str) -> Adjustment:
+        key, player_id, currency, amount, _, proposed_by = proposal
+        if by == proposed_by:
+            raise Refusal(Reason.FORBIDDEN, "an adjustment needs a second person to approve it")
+        deed = proposal.deed(by, "ApproveAdjustment", reason or proposal.reason)
+        posting = postings.adjustment(key, player_id, currency, amount, deed)
+        await self._bookkeeper.post_one(posting, by)
+        return await self.read(key)
+
+    async def reject(self, proposal: Proposal, by: str, reason: str) -> Adjustment:
+        deed = proposal.deed(by, "RejectAdjustment", reason)
+        veto = postings.rejected_adjustment(proposal.key, deed)
+        [outcome] = await self._bookkeeper.post([veto], by)
+        if isinstance(outcome, Refusal):
+            raise outcome
+        decided = await self.read(proposal.key)
+        if decided.status is not Status.REJECTED:
+            raise Refusal(Reason.ALREADY_DECIDED, "this adjustment was approved")
+        return decided
+
+    async def read(self, key: str) -> Adjustment:
+        for found in await self._fetch(_READ, key):
+            return found
+        raise Refusal(Reason.NOT_FOUND, "no adjustment was proposed under this request_id")
+
+    async def page(
+        self, player_id: str, pending_only: bool, from_id: int | None, count: int
+    ) -> list[Adjustment]:
+        """Newest first; everyone's if `player_id` is empty."""
+        return await self._fetch(_PAGE, from_id or MAX_NUMBER, player_id, pending_only, count)
+
+    async def _fetch(self, query: str, *arguments: object) -> list[Adjustment]:
+        async with borrow(self._pool) as connection:
+            rows = await connection.fetch(query, *arguments)
+        return [
+            Adjustment(Proposal(*proposal), id_, at_ms, Status(status), by, decided_ms, posted)
+            for *proposal, id_, at_ms, status, by, decided_ms, posted in rows
+        ]

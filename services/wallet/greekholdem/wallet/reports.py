@@ -1,0 +1,101 @@
+"""The ledger's balances and movements over a stretch of time.
+
+A moment is made final in two steps. It is stored as a cutoff, after which no wallet dates a
+transaction before it; then the commits already under way are waited for. The balances at a final
+moment never change, so they are kept, and a later report reads only the entries since.
+"""
+
+import asyncio
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from greekholdem.runtime.database import Connection, Pool, borrow
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.horizon import outwait_writers
+from greekholdem.wallet.accounts import AccountKind
+from greekholdem.wallet.audit import BEGIN_LONG_READ, QUERY_TIMEOUT_S
+from greekholdem.wallet.postings import Kind
+
+MAX_REPORTS_AT_ONCE = 1  # each keeps a connection from the postings
+
+_CUT_OFF = "INSERT INTO cutoffs VALUES ($1) ON CONFLICT DO NOTHING"
+_KEPT = """
+    SELECT at_ms, currency, kind, balance FROM cutoff_balances
+    WHERE at_ms = (SELECT max(at_ms) FROM cutoff_balances WHERE at_ms <= $1)
+"""
+_GAINS = """
+    SELECT posted_ms >= $2, currency, accounts.kind, transactions.kind, sum(amount)
+    FROM transactions
+    JOIN entries ON transaction_id = transactions.id
+    JOIN accounts ON accounts.id = account_id
+    WHERE posted_ms >= $1 AND posted_ms < $3
+    GROUP BY 1, 2, 3, 4
+"""
+_KEEP = """
+    INSERT INTO cutoff_balances
+    SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[]) ORDER BY 2, 3
+    ON CONFLICT DO NOTHING
+"""
+
+
+@dataclass
+class Figures:
+    """One currency's."""
+
+    opening: Counter[AccountKind] = field(default_factory=Counter)
+    gains: Counter[tuple[AccountKind, Kind]] = field(default_factory=Counter)
+
+    @property
+    def closing(self) -> Counter[AccountKind]:
+        balances = self.opening.copy()
+        for (account, _), gain in self.gains.items():
+            balances[account] += gain
+        return balances
+
+
+class Report(NamedTuple):
+    final: bool
+    currencies: dict[str, Figures]
+
+
+class Reports:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._turns = asyncio.Semaphore(MAX_REPORTS_AT_ONCE)
+
+    async def report(self, start_ms: int, end_ms: int) -> Report:
+        async with self._turns, borrow(self._pool) as connection:
+            now_ms = await connection.fetchval("SELECT now_ms()")
+            if now_ms < start_ms:
+                raise Refusal(Reason.INVALID_FIELD, "date is a day that has not begun")
+            final = end_ms <= now_ms
+            cutoff_ms = end_ms if final else start_ms
+            await connection.execute(_CUT_OFF, cutoff_ms)
+            await outwait_writers(connection, "transaction_ids")
+            currencies = await _read(connection, start_ms, end_ms)
+            kept = [
+                (currency, kind, balance)
+                for currency, figures in currencies.items()
+                for kind, balance in (figures.closing if final else figures.opening).items()
+            ]
+            if kept:
+                await connection.execute(_KEEP, cutoff_ms, *zip(*kept, strict=True))
+        return Report(final, currencies)
+
+
+async def _read(connection: Connection, start_ms: int, end_ms: int) -> dict[str, Figures]:
+    await connection.execute(f"{BEGIN_LONG_READ}; SET LOCAL plan_cache_mode = force_custom_plan")
+    kept = await connection.fetch(_KEPT, start_ms)
+    since_ms = kept[0]["at_ms"] if kept else 0
+    gains = await connection.fetch(_GAINS, since_ms, start_ms, end_ms, timeout=QUERY_TIMEOUT_S)
+    await connection.execute("COMMIT")
+    currencies: dict[str, Figures] = defaultdict(Figures)
+    for _, currency, account, balance in kept:
+        currencies[currency].opening[AccountKind(account)] = balance
+    for within, currency, account, kind, gain in gains:
+        if within:
+            currencies[currency].gains[AccountKind(account), Kind(kind)] = int(gain)
+        else:
+            currencies[currency].opening[AccountKind(account)] += int(gain)
+    return dict(sorted(currencies.items()))

@@ -5,7 +5,8 @@ import secrets
 from contextlib import asynccontextmanager
 
 from greekholdem.dealer.keys import ensure_keys
-from greekholdem.dealer.main import DealerSettings, wire
+from greekholdem.dealer.main import wire
+from greekholdem.dealer.settings import DealerSettings
 from greekholdem.fairness import commitment
 from greekholdem.internal.v1 import dealer_pb2 as pb
 from greekholdem.internal.v1.dealer_pb2_grpc import DealerServiceStub

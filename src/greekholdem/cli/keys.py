@@ -1,6 +1,5 @@
 """`greekholdem keys`: make, rotate and publish the dealer's keys."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +25,7 @@ def init(data: Data = None, keys_dir: KeysDir = None) -> None:
     """Make the first keys, unless there are some. Prints the public key file's path."""
     from greekholdem.dealer.keys import ensure_keys
 
-    typer.echo(printable(str(ensure_keys(_folder(data, keys_dir)))))
+    typer.echo(printable(str(ensure_keys(_folder(data, keys_dir), local=bool(data)))))
 
 
 @app.command()
@@ -61,11 +60,12 @@ def public(data: Data = None, keys_dir: KeysDir = None) -> None:
 
 
 def _folder(data: Path | None, keys_dir: Path | None) -> Path:
+    from greekholdem.runtime.environment import variable
     from greekholdem.stack.folder import DataFolder
 
     if data and not keys_dir:
         return DataFolder(data).dealer_keys
-    folder = keys_dir or os.environ.get("GREEKHOLDEM_KEYS_DIR")
+    folder = keys_dir or variable("GREEKHOLDEM_KEYS_DIR")
     if data or not folder:
         raise typer.BadParameter("give either --data DIR or --keys-dir DIR")
     return Path(folder).expanduser()

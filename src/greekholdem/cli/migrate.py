@@ -1,11 +1,11 @@
 """`greekholdem migrate`: bring one service's database up to this version."""
 
-import os
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from greekholdem.cli.services import EnvFile, prepare_environment
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.runtime.errors import SetupError
 
@@ -16,11 +16,16 @@ class Owner(StrEnum):
     WALLET = "wallet"
 
 
-def migrate(service: Annotated[Owner, typer.Argument(help="Whose database it is.")]) -> None:
+def migrate(
+    service: Annotated[Owner, typer.Argument(help="Whose database it is.")],
+    env_file: EnvFile = None,
+) -> None:
     """Apply the new migrations to GREEKHOLDEM_DATABASE_URL. Safe to repeat, and during play."""
+    from greekholdem.runtime.environment import variable
     from greekholdem.runtime.logs import configure_logs
 
-    url = os.environ.get("GREEKHOLDEM_DATABASE_URL", "").strip()
+    prepare_environment(env_file)
+    url = variable("GREEKHOLDEM_DATABASE_URL")
     if not url:
         raise SetupError(f"set GREEKHOLDEM_DATABASE_URL to the {service} service's database")
     configure_logs("migrate", "info")

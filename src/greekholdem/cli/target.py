@@ -1,5 +1,6 @@
 """Which stack a command talks to: a local one by its folder, or a remote one by its addresses."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
@@ -87,7 +88,7 @@ class Target:
         _check_addresses("--table-address", tables)
         _check_addresses("--wallet-address", wallets or [])
         _check_addresses("--dealer-address", dealers or [])
-        return cls(tables, wallets or [], _tls(tls_ca), issuer, token or "", dealers or [])
+        return cls(tables, wallets or [], _tls(tls_ca), issuer, _bare(token), dealers or [])
 
     def client(self, role: "Role", subject: str = SUBJECT) -> "Client":
         """`role` is what the command needs; a remote caller's token must already have it."""
@@ -117,6 +118,14 @@ def read_issuer(key_file: Path, name: str, audience: str) -> "Issuer":
         return Issuer(_read("--issuer-key", key_file), name, audience)
     except SetupError as error:
         raise typer.BadParameter(str(error), param_hint="--issuer-key") from None
+
+
+def _bare(token: str | None) -> str:
+    """As it is pasted from a header, or left by a file that was saved on Windows."""
+    bare = re.sub(r"(?i)^bearer\s+", "", (token or "").strip().strip("'\"").strip())
+    if not re.fullmatch("[!-~]*", bare):
+        raise typer.BadParameter("it is not a JWT", param_hint="--token")
+    return bare
 
 
 def _check_addresses(flag: str, addresses: list[str]) -> None:

@@ -12,12 +12,13 @@ from greekholdem.runtime.fields import check_id
 from greekholdem.runtime.jwks import ProviderKeys
 from greekholdem.runtime.roles import OWN_NAMES, Role, RoleMap
 from greekholdem.runtime.settings import ServiceSettings
-from greekholdem.runtime.token_keys import FixedKey, TokenKeys
+from greekholdem.runtime.token_keys import LOCAL_MARK, FixedKey, TokenKeys
 
 __all__ = ["Authenticator", "Caller", "Role", "open_authenticator"]
 
 MAX_TOKEN_CHARS = 8192
 MAX_CACHED_TOKENS = 20_000
+ISSUER_CLOCK_LEAD_S = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +86,9 @@ class Authenticator:
                 algorithms=key.algorithms,
                 issuer=self._issuer,
                 audience=self._audience,
-                # An issuer whose clock runs a second ahead of ours must not lock its users out.
+                # An issuer whose clock runs ahead of ours must not lock its users out. This
+                # forgives `nbf` alone, since `identify` holds a token to its expiry.
+                leeway=ISSUER_CLOCK_LEAD_S,
                 options={"require": ["exp", "sub"], "verify_iat": False},
             )
             subject = check_id("sub", claims["sub"])
@@ -104,17 +107,26 @@ class Authenticator:
 
 
 @asynccontextmanager
-async def open_authenticator(settings: ServiceSettings) -> AsyncIterator[Authenticator]:
+async def open_authenticator(
+    settings: ServiceSettings, *, patient: bool = True
+) -> AsyncIterator[Authenticator]:
+    """If `patient`, it waits a while for an identity provider that does not answer."""
     key_file, url = settings.jwt_public_key_file, settings.jwks_url
     roles = RoleMap.parse(settings.jwt_roles) if settings.jwt_roles else OWN_NAMES
     expected = settings.jwt_issuer, settings.jwt_audience, roles
     if key_file and not url:
-        yield Authenticator(key_file.read_bytes(), *expected)
+        pem = key_file.read_bytes()
+        if settings.is_deployed and LOCAL_MARK.strip() in pem:
+            raise SetupError(
+                "GREEKHOLDEM_JWT_PUBLIC_KEY_FILE is a local stack's key, with which anyone who has"
+                " that stack's folder is an admin; use your identity provider's"
+            )
+        yield Authenticator(pem, *expected)
     elif key_file or not url:
         raise SetupError("set either GREEKHOLDEM_JWKS_URL or GREEKHOLDEM_JWT_PUBLIC_KEY_FILE")
     elif not settings.jwt_roles:
         # A provider serves other applications too, whose "admin" is not ours.
         raise SetupError("GREEKHOLDEM_JWKS_URL needs GREEKHOLDEM_JWT_ROLES, to say who may do what")
     else:
-        async with ProviderKeys(url) as keys:
+        async with ProviderKeys(url, patient=patient) as keys:
             yield Authenticator(keys, *expected)

@@ -14,7 +14,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
-from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.urls import redis_url
 
 DEALER_CHANNEL = "greekholdem:dealer"
 WALLET_CHANNEL = "greekholdem:wallet"
@@ -32,20 +32,19 @@ def table_channel(table_id: str) -> str:
     return f"greekholdem:table:{table_id}"
 
 
+def redis_client(url: str) -> Redis:
+    """It never waits long and never retries, whatever redis-py's defaults are."""
+    return Redis.from_url(
+        redis_url(url),
+        socket_timeout=REDIS_TIMEOUT_S,
+        socket_connect_timeout=REDIS_TIMEOUT_S,
+        retry=Retry(NoBackoff(), 0),
+    )
+
+
 class Bus:
     def __init__(self, url: str) -> None:
-        try:
-            self._redis = Redis.from_url(
-                url,
-                socket_timeout=REDIS_TIMEOUT_S,
-                socket_connect_timeout=REDIS_TIMEOUT_S,
-                retry=Retry(NoBackoff(), 0),
-            )
-        except ValueError:  # its words can quote the password
-            raise SetupError(
-                "cannot use GREEKHOLDEM_REDIS_URL: expected redis://:password@host:port/0, with"
-                " any punctuation in the password percent-encoded"
-            ) from None
+        self._redis = redis_client(url)
         self._unpublished: deque[tuple[str, bytes]] = deque()
         self._publisher: asyncio.Task[None] | None = None
         self._listeners: dict[str, Callable[[bytes], None]] = {}

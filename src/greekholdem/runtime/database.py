@@ -10,6 +10,7 @@ import asyncpg
 import structlog
 
 from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.urls import bad_database_url, database_url
 
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 Connection: TypeAlias = "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"
@@ -80,7 +81,7 @@ async def _connect(url: str, schema: str) -> Pool:
     while True:
         try:
             return await asyncpg.create_pool(
-                url,
+                database_url(url),
                 min_size=1,
                 max_size=POOL_SIZE,
                 timeout=CONNECT_TIMEOUT_S,
@@ -90,11 +91,7 @@ async def _connect(url: str, schema: str) -> Pool:
                 server_settings={"search_path": schema, "jit": "off"},
             )
         except (ValueError, IndexError, OverflowError):
-            # asyncpg's own words can quote the password.
-            raise SetupError(
-                "cannot use GREEKHOLDEM_DATABASE_URL: expected postgresql://user:password@host:port"
-                "/name, with valid options, and any punctuation in the password percent-encoded"
-            ) from None
+            raise bad_database_url() from None
         except (asyncpg.PostgresError, *OUTAGES) as error:
             if not isinstance(error, OUTAGES) or asyncio.get_running_loop().time() > give_up_at:
                 raise SetupError(f"cannot use GREEKHOLDEM_DATABASE_URL: {error!r}") from None

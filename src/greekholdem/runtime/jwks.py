@@ -7,6 +7,7 @@
 
 import asyncio
 import json
+import re
 import time
 import urllib.request
 from contextlib import suppress
@@ -35,8 +36,9 @@ _FAILURES = Counter("greekholdem_jwks_failures", "Failed fetches of the identity
 class ProviderKeys:
     """Kept current for the length of an `async with`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, patient: bool = True) -> None:
         self.withdrawals = 0
+        self._patient = patient
         self._url = url
         self._opener = _opener(url)
         self._keys: dict[str, TokenKey] = {}
@@ -49,7 +51,7 @@ class ProviderKeys:
         # Without keys it would refuse everyone, and a rolling upgrade would put it in service.
         give_up_at = time.monotonic() + STARTUP_PATIENCE_S
         while problem := await self._refresh():
-            if time.monotonic() > give_up_at:
+            if not self._patient or time.monotonic() > give_up_at:
                 raise SetupError(f"cannot use GREEKHOLDEM_JWKS_URL: {problem}")
             await asyncio.sleep(MIN_FETCH_GAP_S)
         if not self._keys:
@@ -142,9 +144,14 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     with suppress(ValueError):
         parts = urlsplit(url)
         local = is_loopback(f"{parts.hostname}:0")
-        if parts.hostname and (parts.scheme == "https" or (parts.scheme == "http" and local)):
+        safe = parts.scheme == "https" or (parts.scheme == "http" and local)
+        # urllib takes a password for the port, and quotes it in its complaint.
+        if parts.hostname and safe and "@" not in parts.netloc and re.fullmatch("[!-~]+", url):
             proxies = urllib.request.ProxyHandler({} if local else None)
             opener = urllib.request.build_opener(proxies, _NoRedirects)
             opener.addheaders = [("User-Agent", "greekholdem"), ("Accept", "application/json")]
             return opener
-    raise SetupError("GREEKHOLDEM_JWKS_URL must be an https:// address, or http:// on loopback")
+    raise SetupError(
+        "GREEKHOLDEM_JWKS_URL must be an https:// address, or http:// on loopback, with no password"
+        " or space in it"
+    )

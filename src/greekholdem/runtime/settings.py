@@ -1,29 +1,34 @@
 """The `GREEKHOLDEM_*` variables that configure a service."""
 
 import ipaddress
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     DirectoryPath,
     Field,
     FilePath,
     ValidationError,
+    field_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from greekholdem.runtime.environment import PREFIX, variables
 from greekholdem.runtime.errors import SetupError
 
-PREFIX = "GREEKHOLDEM_"
+_ADDRESS = re.compile(r"([\w.:%-]+|\[[\w.:%]+\]):([0-9]{1,5})")
 
 
 def split_address(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise ValueError("expected host:port")
-    return host.strip("[]"), int(port)
+    parts = _ADDRESS.fullmatch(address)
+    if not parts or int(parts[2]) > 65535:
+        raise ValueError("expected host:port, such as 127.0.0.1:7000")
+    return parts[1].strip("[]"), int(parts[2])
 
 
 def is_loopback(address: str) -> bool:
@@ -31,24 +36,31 @@ def is_loopback(address: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return host == "localhost"
+        return host.lower() == "localhost"
 
 
 def _check_address(address: str) -> str:
     split_address(address)
-    return address
+    return address.lower()
+
+
+def _check_addresses(text: str) -> str:
+    return ",".join(map(_check_address, re.findall(r"[^\s,;]+", text) or [text]))
+
+
+def _log_level(text: str) -> str:
+    return "warning" if text.lower() == "warn" else text.lower()
 
 
 Address = Annotated[str, AfterValidator(_check_address)]
-LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
+Addresses = Annotated[str, AfterValidator(_check_addresses)]  # joined by commas
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_log_level)]
 
 
-class ServiceSettings(BaseSettings):
+class ServiceSettings(BaseModel):
     """What every service reads. A service adds its own in a subclass."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=PREFIX, env_ignore_empty=True, str_strip_whitespace=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
     listen: Address
     health_listen: Address | None = None
@@ -56,7 +68,7 @@ class ServiceSettings(BaseSettings):
     jwt_issuer: str
     jwt_audience: str
     jwt_public_key_file: FilePath | None = None
-    jwks_url: str | None = None
+    jwks_url: str | None = Field(None, repr=False)
     jwt_roles: str | None = None
     tls_cert_file: FilePath | None = None
     tls_key_file: FilePath | None = None
@@ -64,12 +76,30 @@ class ServiceSettings(BaseSettings):
     log_level: LogLevel = "info"
 
     @classmethod
+    def variable_names(cls) -> dict[str, str]:
+        return {PREFIX + field.upper(): field for field in cls.model_fields}
+
+    @classmethod
     def from_environment(cls) -> Self:
+        fields = cls.variable_names()
         try:
-            return cls()  # type: ignore[call-arg]
+            return cls.model_validate({fields[k]: v for k, v in variables().items() if k in fields})
         except ValidationError as error:
-            faults = (f"{PREFIX}{str(f['loc'][0]).upper()}: {f['msg']}" for f in error.errors())
-            raise SetupError("; ".join(faults)) from None
+            raise SetupError("; ".join(map(_complaint, error.errors()))) from None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _expand_home(cls, value: object) -> object:
+        """A shell would have, but not inside quotes or a file."""
+        is_at_home = isinstance(value, str) and value.startswith("~/")
+        return str(Path(str(value)).expanduser()) if is_at_home else value
+
+    @property
+    def is_deployed(self) -> bool:
+        """Whether it has anything that the local stack has not: a network, a mesh, a provider."""
+        return bool(
+            not is_loopback(self.listen) or self.tls_by_mesh or self.jwks_url or self.jwt_roles
+        )
 
     def public_tls_files(self) -> tuple[Path, Path] | None:
         """The public port's certificate and key, or None where that port may be plain."""
@@ -93,3 +123,15 @@ class Settings(ServiceSettings):
     internal_tls_dir: DirectoryPath | None = None
     database_url: str = Field(repr=False)
     redis_url: str = Field(repr=False)
+
+    @property
+    def is_deployed(self) -> bool:
+        return super().is_deployed or bool(self.internal_listen or self.internal_tls_dir)
+
+
+def _complaint(fault: Mapping[str, Any]) -> str:
+    problem = fault["msg"].removeprefix("Value error, ")
+    if not fault["loc"]:
+        return str(problem)
+    name = PREFIX + str(fault["loc"][0]).upper()
+    return f"{name} is not set" if fault["type"] == "missing" else f"{name}: {problem}"

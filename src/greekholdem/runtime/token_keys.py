@@ -1,5 +1,6 @@
 """The public keys that tokens are checked with. A key decides its algorithm; a token never does."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -8,6 +9,12 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from greekholdem.runtime.errors import SetupError
+
+# PEM allows text before its block, and a copy of the file keeps it.
+LOCAL_MARK = b"A greekholdem local stack made this key. A deployed service refuses it.\n"
+MIN_RSA_BITS = 2048  # below which PyJWT only warns
+
+_CURVES = {"secp256r1": "ES256", "secp256k1": "ES256K", "secp384r1": "ES384", "secp521r1": "ES512"}
 
 
 @dataclass(frozen=True)
@@ -20,11 +27,14 @@ class TokenKey:
         match key:
             case ed25519.Ed25519PublicKey():
                 return cls(key, ("EdDSA",))
-            case ec.EllipticCurvePublicKey():
-                return cls(key, (f"ES{min(key.key_size, 512)}",))
-            case rsa.RSAPublicKey():
+            case ec.EllipticCurvePublicKey() if key.curve.name in _CURVES:
+                return cls(key, (_CURVES[key.curve.name],))
+            case rsa.RSAPublicKey() if key.key_size >= MIN_RSA_BITS:
                 return cls(key, ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512"))
-        raise SetupError("the JWT public key must be an Ed25519, ECDSA or RSA key")
+        raise SetupError(
+            "GREEKHOLDEM_JWT_PUBLIC_KEY_FILE must hold an Ed25519, ECDSA or RSA key, the last of"
+            f" {MIN_RSA_BITS} bits or more"
+        )
 
 
 class TokenKeys(Protocol):
@@ -41,9 +51,9 @@ class FixedKey:
 
     def __init__(self, pem: bytes) -> None:
         try:
-            self._key = TokenKey.of(load_pem_public_key(pem))
+            self._key = TokenKey.of(load_pem_public_key(pem.removeprefix(codecs.BOM_UTF8)))
         except (ValueError, UnsupportedAlgorithm):
-            raise SetupError("the JWT public key is not a PEM public key") from None
+            raise SetupError("GREEKHOLDEM_JWT_PUBLIC_KEY_FILE is not a PEM public key") from None
 
     def key_for(self, token: str) -> TokenKey:
         return self._key

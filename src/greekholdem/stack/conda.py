@@ -10,6 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from greekholdem.runtime.environment import variable
 from greekholdem.stack.child import POLL_INTERVAL_S, Command, run
 from greekholdem.stack.errors import StackError
 from greekholdem.stack.files import open_private, try_lock
@@ -21,7 +22,7 @@ _MARKER = ".installed"
 
 
 def cache_folder() -> Path:
-    if given := os.environ.get(CACHE_VARIABLE):
+    if given := variable(CACHE_VARIABLE):
         return Path(given).expanduser().absolute()
     if os.geteuid() == 0:
         # PostgreSQL will run as `nobody`, who cannot enter root's home.

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.token_keys import LOCAL_MARK
 from greekholdem.runtime.tokens import Issuer
 from greekholdem.stack.errors import StackError
 from greekholdem.stack.files import open_private, try_lock, write_private
@@ -65,7 +66,7 @@ class DataFolder:
         if not self.issuer_key.exists():
             write_private(self.issuer_key, Issuer.new_key())
         issuer = self.issuer()
-        write_private(self.issuer_public_key, issuer.public_key_pem)
+        write_private(self.issuer_public_key, LOCAL_MARK + issuer.public_key_pem)
         return issuer
 
     def issuer(self) -> Issuer:

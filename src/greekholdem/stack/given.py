@@ -1,8 +1,8 @@
 """Servers that the user already runs, and names in the environment."""
 
-import os
 from pathlib import Path
 
+from greekholdem.runtime.environment import variable
 from greekholdem.stack import postgres, redis_server
 from greekholdem.stack.databases import Postgres
 from greekholdem.stack.errors import StackError
@@ -15,7 +15,7 @@ REDIS_VARIABLE = "GREEKHOLDEM_STACK_REDIS_URL"
 
 async def given_postgres() -> Postgres | None:
     """The named PostgreSQL, once it is known to answer and to be new enough."""
-    if not (url := _setting(POSTGRES_VARIABLE)):
+    if not (url := variable(POSTGRES_VARIABLE)):
         return None
     server = Postgres(url)
     try:
@@ -27,7 +27,7 @@ async def given_postgres() -> Postgres | None:
 
 async def given_redis() -> str | None:
     """The named Redis's URL, once it is known to answer and to be new enough."""
-    if not (url := _setting(REDIS_VARIABLE)):
+    if not (url := variable(REDIS_VARIABLE)):
         return None
     try:
         _require("Redis", await redis_server.redis_major_version(url), redis_server.OLDEST_MAJOR)
@@ -41,10 +41,6 @@ async def drop_given_databases(data_dir: Path) -> None:
     if server := await given_postgres():
         for name in Memory.load(DataFolder(data_dir)).database_names().values():
             await server.drop_database(name)
-
-
-def _setting(variable: str) -> str:
-    return os.environ.get(variable, "").strip().strip("'\"")
 
 
 def _require(server: str, major: int, oldest: int) -> None:

@@ -99,7 +99,7 @@ class LocalStack:
         memory.save(folder)
         issuer = folder.ensure_issuer()
         services.write_service_tokens(folder, issuer)
-        self._dealer_public_key = ensure_keys(folder.dealer_keys)
+        self._dealer_public_key = ensure_keys(folder.dealer_keys, local=True)
 
         databases = asyncio.ensure_future(self._start_postgres(memory))
         redis = asyncio.ensure_future(self._start_redis(memory))

@@ -32,6 +32,7 @@ class Generation(BaseModel):
     starts_at_s: float
     signing_key: _Key
     encryption_key: _Key
+    local: bool = False  # made by a local stack, so no deployed dealer takes the folder
 
     @property
     def public_key(self) -> bytes:
@@ -49,7 +50,7 @@ class _PrivateFile(BaseModel):
     generations: Annotated[Sequence[Generation], Field(min_length=1)]
 
 
-def ensure_keys(folder: Path) -> Path:
+def ensure_keys(folder: Path, *, local: bool = False) -> Path:
     """Makes the first keys if there are none. Returns the public key file."""
     with _locked(folder, create=True):
         if (folder / PRIVATE_FILE).exists():
@@ -63,7 +64,7 @@ def ensure_keys(folder: Path) -> Path:
             )
         else:
             # The private file first, just this once: a public file alone means lost keys.
-            generations = [_new_generation(starts_at_s=0)]
+            generations = [_new_generation(starts_at_s=0, local=local)]
             _write_private(folder, generations)
             _write_public(folder, generations)
     return folder / PUBLIC_FILE
@@ -95,11 +96,12 @@ def public_keys(generations: Sequence[Generation]) -> PublicKeys:
     return PublicKeys(generation.public_key for generation in generations)
 
 
-def _new_generation(starts_at_s: float) -> Generation:
+def _new_generation(starts_at_s: float, local: bool = False) -> Generation:
     return Generation(
         starts_at_s=starts_at_s,
         signing_key=os.urandom(KEY_BYTES),
         encryption_key=os.urandom(KEY_BYTES),
+        local=local,
     )
 
 

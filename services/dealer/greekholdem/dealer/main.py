@@ -3,13 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from pathlib import Path
 
 from greekholdem.dealer.archive import Archive
 from greekholdem.dealer.audit import AuditService
 from greekholdem.dealer.dealer import Dealer
 from greekholdem.dealer.keyring import Keyring
+from greekholdem.dealer.keys import read_generations
 from greekholdem.dealer.service import DealerService
+from greekholdem.dealer.settings import DealerSettings
 from greekholdem.dealer.store import Store
 from greekholdem.fairness.known_answers import failed_known_answers
 from greekholdem.internal.v1.dealer_pb2_grpc import add_DealerServiceServicer_to_server
@@ -18,33 +19,45 @@ from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.database import open_database, ping
 from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.settings import Settings
 from greekholdem.v1.audit_pb2_grpc import add_AuditServiceServicer_to_server
-
-
-class DealerSettings(Settings):
-    keys_dir: Path
 
 
 def serve() -> None:
     server.run("dealer", DealerSettings.from_environment(), wire)
 
 
+def open_keyring(settings: DealerSettings) -> Keyring:
+    try:
+        generations = read_generations(settings.keys_dir)
+    except SetupError as error:
+        raise SetupError(f"GREEKHOLDEM_KEYS_DIR: {error}") from None
+    if settings.is_deployed and any(generation.local for generation in generations):
+        raise SetupError(
+            "GREEKHOLDEM_KEYS_DIR holds a local stack's keys, which must not deal for money;"
+            " make new ones with: greekholdem keys init --keys-dir DIR"
+        )
+    return Keyring(settings.keys_dir)
+
+
+async def check_keys_fit(keyring: Keyring, store: Store) -> None:
+    key_id = await store.any_key_id()
+    if key_id is not None and key_id not in keyring.public_keys:
+        raise SetupError(
+            f"the keys in GREEKHOLDEM_KEYS_DIR are not this database's: key {key_id} is missing"
+        )
+
+
 @asynccontextmanager
 async def wire(settings: DealerSettings, _: Authenticator) -> AsyncIterator[server.Wiring]:
     if failed := failed_known_answers():
         raise SetupError(f"refusing to deal: known-answer tests failed for {', '.join(failed)}")
-    keyring = Keyring(settings.keys_dir)
+    keyring = open_keyring(settings)
     async with (
         open_database(settings.database_url, "dealer", "greekholdem.dealer") as pool,
         Bus(settings.redis_url) as bus,
     ):
         store = Store(pool)
-        key_id = await store.any_key_id()
-        if key_id is not None and key_id not in keyring.public_keys:
-            raise SetupError(
-                f"the keys in {settings.keys_dir} are not this database's: key {key_id} is missing"
-            )
+        await check_keys_fit(keyring, store)
         archive = Archive(store, keyring)
         dealing = DealerService(Dealer(store, keyring, bus), archive)
         yield server.Wiring(

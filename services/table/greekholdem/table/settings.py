@@ -5,15 +5,15 @@ from typing import Annotated
 from pydantic import Field, FilePath
 
 from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.settings import Address, Settings, split_address
+from greekholdem.runtime.settings import Address, Addresses, Settings, split_address
 
 
 class CallerSettings(Settings):
     """For a service that calls the dealer and the wallet. Each may be several addresses."""
 
     service_token_file: FilePath | None = None  # on loopback, in place of a certificate
-    dealer_address: str
-    wallet_address: str
+    dealer_address: Addresses
+    wallet_address: Addresses
 
 
 class SettlementSettings(CallerSettings):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, FilePath
 
 from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.settings import ServiceSettings, is_loopback
+from greekholdem.runtime.settings import Addresses, ServiceSettings, is_loopback
 
 _ORIGIN = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
@@ -37,9 +37,9 @@ def _http_url(text: str) -> str:
 
 
 class WebSettings(ServiceSettings):
-    table_address: str
-    wallet_address: str
-    dealer_address: str | None = None
+    table_address: Addresses
+    wallet_address: Addresses
+    dealer_address: Addresses | None = None
     api_ca_file: FilePath | None = None
     api_server_name: str | None = None
     web_url: Annotated[str, AfterValidator(_origin)] | None = None
@@ -47,6 +47,10 @@ class WebSettings(ServiceSettings):
     spectator_token_file: FilePath | None = None
     prometheus_url: Annotated[str, AfterValidator(_http_url)] | None = None
     local_issuer_key_file: FilePath | None = None
+
+    @property
+    def is_deployed(self) -> bool:
+        return super().is_deployed or bool(self.web_url)
 
     def own_origins(self, port: int) -> frozenset[str]:
         """Where our pages are. A request for any other host has been misdirected, or rebound."""

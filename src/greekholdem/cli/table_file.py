@@ -47,9 +47,13 @@ def plain(message: Message) -> dict[str, Any]:
 
 
 def _value(message: Message, field: Any) -> object:
-    value = getattr(message, field.name)
     if field.has_presence and not message.HasField(field.name):
         return None
+    value = getattr(message, field.name)
+    return [_item(each, field) for each in value] if field.is_repeated else _item(value, field)
+
+
+def _item(value: Any, field: Any) -> object:
     if field.type == FieldDescriptor.TYPE_ENUM:
         return field.enum_type.values_by_number[value].name
     return plain(value) if isinstance(value, Message) else value

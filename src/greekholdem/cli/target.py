@@ -90,6 +90,18 @@ class Target:
         _check_addresses("--dealer-address", dealers or [])
         return cls(tables, wallets or [], _tls(tls_ca), issuer, _bare(token), dealers or [])
 
+    @classmethod
+    def of_wallet(
+        cls, data: Path | None, wallets: list[str] | None, tls_ca: Path | None, token: str | None
+    ) -> Self:
+        """For a command that needs no table node."""
+        if data is not None:
+            return cls.of(data, None, wallets, tls_ca=tls_ca)
+        if not wallets:
+            raise typer.BadParameter("give --data DIR, or --wallet-address for a remote stack")
+        _check_addresses("--wallet-address", wallets)
+        return cls([], wallets, _tls(tls_ca), token=token or "")
+
     def client(self, role: "Role", subject: str = SUBJECT) -> "Client":
         """`role` is what the command needs; a remote caller's token must already have it."""
         from greekholdem.client import Client

@@ -55,7 +55,7 @@ def main() -> NoReturn:
     try:
         sys.exit(app(prog_name="greekholdem", standalone_mode=False))
     except typer.TyperException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(error.format_message().replace("Value error, ", ""), error.exit_code)
     except (Refusal, SetupError, StackError, OSError) as error:
         _fail(str(error), 1)
     except typer.Abort:

@@ -70,8 +70,10 @@ def read_hand(fields: Fields) -> RecordedHand:
     cap = read_amount(fields["_rake_cap"], "_rake_cap") if "_rake_cap" in fields else None
     lines = list(_lines(fields, players))
 
-    amounts = [*stacks, *antes, *blinds, *bets, cap or 0, *(line.action.amount for line in lines)]
+    amounts = [*stacks, *antes, *blinds, *bets, *(line.action.amount for line in lines)]
     decimals = 0 if all(isinstance(amount, int) for amount in amounts) else CENT_DECIMALS
+    if not decimals and not isinstance(cap or 0, int):
+        raise HistoryError(f"_rake_cap is {cap}, but the hand is played in whole chips")
     if decimals and sum(stacks) > MAX_TOTAL_WITH_CENTS:
         raise HistoryError(f"starting_stacks with cents may total at most {MAX_TOTAL_WITH_CENTS}")
 

@@ -92,8 +92,10 @@ def _weigh_witnesses(receipt: Receipt, keys: PublicKeys) -> Verdict:
     seals, viewer = _seals(receipt.proof), receipt.viewer
     played = receipt.proof.seal
     verdict = Verdict.CONSISTENT
-    for witness in receipt.witnesses:
+    for number, witness in enumerate(receipt.witnesses):
         seen = witness.seal
+        if witness in receipt.witnesses[:number]:
+            raise CheckFailed(Check.WITNESS, "one witness is given twice")
         if seen not in seals:
             raise CheckFailed(Check.WITNESS, _how_it_differs(seen, played, keys))
         owner = next((seat for seat in seen.committed if seen.opens(seat, witness.nonce)), None)

@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -40,6 +41,12 @@ def test_every_honest_hand_verifies_and_passes_the_audit(structure):
         facts += played.record.facts
     assert any(isinstance(fact, Mucked) for fact in facts)
     assert any(isinstance(fact, PotAwarded) and fact.pot for fact in facts)
+
+
+def test_a_witness_cannot_be_doubled():
+    receipt = House().deal().receipt(4)
+    with pytest.raises(CheckFailed, match="twice"):
+        verify(replace(receipt, witnesses=receipt.witnesses * 2), KEYS)
 
 
 def test_only_a_witness_of_the_seal_that_was_cut_makes_it_fair():

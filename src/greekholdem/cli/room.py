@@ -1,33 +1,24 @@
 """`greekholdem tables`, `templates` and `rake`: running the room."""
 
-import json
-from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.stopping import run_or_stop
+from greekholdem.cli.staff import AsJson, TableArgument, Why, as_admin, list_as_admin, print_list
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
 from greekholdem.engine import Structure
 
 if TYPE_CHECKING:
-    from google.protobuf.message import Message
+    from greekholdem.client import TableConfig
 
-    from greekholdem.client import Client, TableConfig
-    from greekholdem.v1.books_pb2 import PlayerRake
-    from greekholdem.v1.lobby_pb2 import TableSummary, Template
-
-T = TypeVar("T")
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON list, and nothing else.")]
 ConfigFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A TOML file with the fields of TableConfig.")
 ]
 TemplateId = Annotated[str, typer.Argument(metavar="ID", help="The template.")]
 
-tables = typer.Typer(help="List, open and close tables.", no_args_is_help=True)
+tables = typer.Typer(help="List, open, pause and close tables.", no_args_is_help=True)
 templates = typer.Typer(help="Keep tables open from versioned templates.", no_args_is_help=True)
 
 
@@ -58,10 +49,8 @@ def list_tables(
         min_free_seats=min_free_seats,
     )
 
-    async def listed(client: "Client") -> "list[TableSummary]":
-        return [table async for table in client.tables(wanted)]
-
-    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = list_as_admin(target, lambda client: client.tables(wanted))
     rows = (
         (
             *(t.table_id, t.config.name, _game(t.config)),
@@ -71,7 +60,7 @@ def list_tables(
         for t in found
     )
     headings = ("Table", "Name", "Game", "Status", "Seats", "Waiting", "Mean pot", "Hands/h")
-    _print(found, as_json, headings, rows)
+    print_list(found, as_json, headings, rows)
 
 
 @tables.command("open")
@@ -85,22 +74,52 @@ def open_table(
     """Open one table, and print its id."""
     config = _read(file)
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
-    typer.echo(_as_admin(target, lambda client: client.open_table(config)))
+    typer.echo(as_admin(target, lambda client: client.open_table(config)))
 
 
 @tables.command("close")
 def close_table(
-    table_id: Annotated[str, typer.Argument(metavar="ID", help="The table.")],
+    table_id: TableArgument,
     data: Data = None,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="For the staff log.")] = "",
+    reason: Why = "",
     table_address: TableAddresses = None,
     token: BearerToken = None,
     tls_ca: TlsCa = None,
 ) -> None:
     """Let the hand in play finish, then send every stack home."""
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
-    _as_admin(target, lambda client: client.close_table(table_id, reason))
+    as_admin(target, lambda client: client.close_table(table_id, reason))
     typer.echo("The table closes when the hand in play has ended.")
+
+
+@tables.command("pause")
+def pause_table(
+    table_id: TableArgument,
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Let the hand in play finish, then deal no more. Players keep their seats."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    as_admin(target, lambda client: client.pause_table(table_id, reason))
+    typer.echo("The table starts no new hand.")
+
+
+@tables.command("resume")
+def resume_table(
+    table_id: TableArgument,
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """End a pause."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    as_admin(target, lambda client: client.resume_table(table_id, reason))
+    typer.echo("The table is not paused.")
 
 
 @templates.command("put")
@@ -116,7 +135,7 @@ def put_template(
     """Create a template, or its next version. Its tables follow from their next hand."""
     config = _read(file)
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
-    put = _as_admin(target, lambda c: c.lobby.put_template(template_id, config, retired=retired))
+    put = as_admin(target, lambda c: c.lobby.put_template(template_id, config, retired=retired))
     typer.echo(f"Stored as version {put.version}.")
 
 
@@ -131,15 +150,13 @@ def list_templates(
 ) -> None:
     """Print every template's newest version, or every version of one."""
 
-    async def listed(client: "Client") -> "list[Template]":
-        return [template async for template in client.lobby.templates(template_id)]
-
-    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = list_as_admin(target, lambda client: client.lobby.templates(template_id))
     rows = (
         (t.template_id, t.version, _game(t.config), "retired" if t.retired else "in use", t.put_by)
         for t in found
     )
-    _print(found, as_json, ("Template", "Version", "Game", "Status", "Put by"), rows)
+    print_list(found, as_json, ("Template", "Version", "Game", "Status", "Put by"), rows)
 
 
 def rake(
@@ -155,23 +172,11 @@ def rake(
     """Print the rake that each player has paid, in minor units."""
     period = period_ms(since, until)
 
-    async def listed(client: "Client") -> "list[PlayerRake]":
-        return [player async for player in client.rake(currency.strip().upper(), *period)]
-
-    found = _as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), listed)
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = list_as_admin(target, lambda client: client.rake(currency.strip().upper(), *period))
     rows = [(player.player_id, player.hands, player.rake) for player in found]
     total = ("All", "", sum(player.rake for player in found))
-    _print(found, as_json, ("Player", "Hands", "Rake"), [*rows, total])
-
-
-def _as_admin(target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:
-    from greekholdem.runtime.auth import Role
-
-    async def connected() -> T:
-        async with target.client(Role.ADMIN) as client:
-            return await work(client)
-
-    return run_or_stop(connected())
+    print_list(found, as_json, ("Player", "Hands", "Rake"), [*rows, total])
 
 
 def _read(file: Path) -> "TableConfig":
@@ -185,18 +190,3 @@ def _game(config: "TableConfig") -> str:
 
     blinds = f"{config.small_blind}/{2 * config.small_blind}"
     return f"{ENGINE_STRUCTURES[config.structure].value} {blinds} {config.currency}"
-
-
-def _print(
-    found: Sequence["Message"],
-    as_json: bool,
-    headings: Sequence[str],
-    rows: Iterable[Sequence[object]],
-) -> None:
-    from greekholdem.cli.screen import show_rows
-    from greekholdem.cli.table_file import plain
-
-    if as_json:
-        typer.echo(json.dumps([plain(message) for message in found]))
-    else:
-        show_rows(headings, rows)

@@ -42,8 +42,16 @@ def read_config(file: Path) -> TableConfig:
 
 
 def plain(message: Message) -> dict[str, Any]:
-    """Unlike protobuf's own JSON, amounts stay numbers and no field is left out."""
-    return {field.name: _value(message, field) for field in message.DESCRIPTOR.fields}
+    """Unlike protobuf's own JSON, amounts stay numbers and bytes are hex. Only a oneof's other
+    kinds are left out.
+    """
+    return {
+        field.name: _value(message, field)
+        for field in message.DESCRIPTOR.fields
+        if not (oneof := field.containing_oneof)
+        or len(oneof.fields) == 1  # as an `optional` field is
+        or message.HasField(field.name)
+    }
 
 
 def _value(message: Message, field: Any) -> object:
@@ -56,6 +64,8 @@ def _value(message: Message, field: Any) -> object:
 def _item(value: Any, field: Any) -> object:
     if field.type == FieldDescriptor.TYPE_ENUM:
         return field.enum_type.values_by_number[value].name
+    if isinstance(value, bytes):
+        return value.hex()
     return plain(value) if isinstance(value, Message) else value
 
 

@@ -3,9 +3,11 @@
 from greekholdem.client.client import Client
 from greekholdem.client.credentials import Token
 from greekholdem.client.cut import Notice, Trouble, Witness
+from greekholdem.client.dispute import Dispute
 from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
 from greekholdem.client.names import Names
+from greekholdem.client.oversight import Oversight
 from greekholdem.client.player import Player
 from greekholdem.client.seat import Seat
 from greekholdem.client.seen import FalseReceipt, Seen
@@ -26,6 +28,7 @@ from greekholdem.v1.lobby_pb2 import TableFilter
 __all__ = [
     "CheckFailed",
     "Client",
+    "Dispute",
     "FalseReceipt",
     "HandFilter",
     "History",
@@ -33,6 +36,7 @@ __all__ = [
     "Lobby",
     "Names",
     "Notice",
+    "Oversight",
     "Player",
     "Reason",
     "Receipt",

@@ -9,9 +9,11 @@ import grpc
 
 from greekholdem.client.credentials import Credential, Token
 from greekholdem.client.cut import Notice
+from greekholdem.client.dispute import Dispute, gather
 from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
 from greekholdem.client.names import Names
+from greekholdem.client.oversight import Oversight
 from greekholdem.client.player import Player
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.client.session import Presence, Session
@@ -34,6 +36,7 @@ from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TableConfig
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
 from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary
 from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
+from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 
 DEFAULT_PATIENCE_S = 60.0
@@ -79,6 +82,7 @@ class Client:
         self.history = History(self._history, self._call)
         self.names = Names(self._channels[0], self._call)
         self.site = Site(self._channels[0], self._call)
+        self.oversight = Oversight(self._channels[0], self._call)
 
     async def __aenter__(self) -> Self:
         return self
@@ -170,6 +174,23 @@ class Client:
             request_id=new_request_id(), table_id=table_id, hand=hand, reason=reason
         )
         await self._call(self._tables.VoidHand, request)
+
+    async def dispute(self, table_id: str, hand: int) -> Dispute:
+        """A hand with its times, disconnects, seal and postings. For the back office's roles."""
+        return await gather(self.oversight, self.history, self.wallet, table_id, hand)
+
+    async def staff_log(self, since_ms: int = 0, until_ms: int = 0) -> AsyncIterator[StaffAction]:
+        """What staff have changed in both services, newest first. For auditors and admins."""
+        logs = (
+            self.site.staff_log(since_ms, until_ms),
+            self.wallet.accounting.staff_actions(since_ms, until_ms),
+        )
+        heads = {log: head for log in logs if (head := await anext(log, None))}
+        while heads:
+            log = max(heads, key=lambda log: heads[log].at_ms)
+            yield heads.pop(log)
+            if head := await anext(log, None):
+                heads[log] = head
 
     async def reconcile(self) -> ReconcileResponse:
         """Checks the ledger against itself and the tables. For finance, auditors and admins."""

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 
 import grpc
 
+from greekholdem.client.pages import paged
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.v1 import room_pb2 as pb
 from greekholdem.v1.room_pb2_grpc import RoomServiceStub
@@ -47,13 +48,7 @@ class Site:
         )
         return (await self._call(self._stub.SetHouseRules, request)).site
 
-    async def staff_log(self, since_ms: int = 0, until_ms: int = 0) -> AsyncIterator[StaffAction]:
+    def staff_log(self, since_ms: int = 0, until_ms: int = 0) -> AsyncIterator[StaffAction]:
         """What staff have changed in the table service, newest first. For auditors and admins."""
         request = pb.ListRoomActionsRequest(since_ms=since_ms, until_ms=until_ms)
-        while True:
-            page = await self._call(self._stub.ListRoomActions, request)
-            for action in page.actions:
-                yield action
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._stub.ListRoomActions, request, lambda page: page.actions)

@@ -4,6 +4,7 @@ import pytest
 
 from greekholdem.client import Client
 from greekholdem.runtime.auth import Role
+from tests.support.commands import GREEKHOLDEM, run
 from tests.support.parlour import open_parlour
 from tests.support.room import enter
 
@@ -57,3 +58,9 @@ async def room(parlour, admin):
         async for listed in admin.tables():
             await admin.close_table(listed.table_id, "the test is over", retire=True)
         assert not (await admin.reconcile()).problems
+
+
+@pytest.fixture
+def command(parlour):
+    """Runs `greekholdem` on the stack."""
+    return lambda *words: run(*GREEKHOLDEM, *words, "--data", parlour.stack.data_dir)

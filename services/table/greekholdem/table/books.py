@@ -24,31 +24,32 @@ async def reconcile(db: Database, peers: Peers) -> pb.ReconcileResponse:
     table_ids = sorted(marks.keys() | ledger.keys())
     for table_id in table_ids:
         mark, books = marks.get(table_id, Mark()), ledger.get(table_id, TableBooks())
-        found.extend(await _check(db, table_id, mark, books))
-    problems = [discrepancy.problem for discrepancy in found[:MAX_PROBLEMS_LISTED]]
-    if len(found) > len(problems):
-        problems.append(f"and {len(found) - len(problems)} more problems")
+        found.extend(await check_table(db, table_id, mark, books))
     return pb.ReconcileResponse(
         difference=min(sum(discrepancy.amount for discrepancy in found), 2**63 - 1),
         unsettled=sum(len(mark.outbox) for mark in marks.values()),
-        problems=problems,
+        problems=in_words(found),
         tables=len(table_ids),
         settlements=sum(books.settled_through for books in ledger.values()),
     )
 
 
-async def _check(db: Database, table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:
+async def check_table(
+    db: Database, table_id: str, mark: Mark, books: TableBooks
+) -> list[Discrepancy]:
     try:
         table = await log.load(db, table_id)
     except (Refusal, UnknownFormat, RuntimeError) as error:
         problem = f"table {table_id}: its log cannot be read: {error}"
         return [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
     reconciliation = Reconciliation(table, mark, books)
-    from_seq = 1
-    while from_seq <= table.seq and (
-        events := await log.read(db, table_id, from_seq, money_only=True)
-    ):
-        for event in events:
-            reconciliation.read(event)
-        from_seq = events[-1].seq + 1
+    async for event in log.money_events(db, table_id, table.seq):
+        reconciliation.read(event)
     return reconciliation.finish()
+
+
+def in_words(found: list[Discrepancy]) -> list[str]:
+    problems = [discrepancy.problem for discrepancy in found[:MAX_PROBLEMS_LISTED]]
+    if len(found) > len(problems):
+        problems.append(f"and {len(found) - len(problems)} more problems")
+    return problems

@@ -10,9 +10,11 @@ from greekholdem.runtime import server
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.table.api.books import Books
+from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
 from greekholdem.table.api.lobby import Lobby
 from greekholdem.table.api.names import Names
+from greekholdem.table.api.oversight import Oversight
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import SITE_CHANNEL, Room
 from greekholdem.table.api.session import Floor
@@ -28,6 +30,7 @@ from greekholdem.v1.books_pb2_grpc import add_BooksServiceServicer_to_server
 from greekholdem.v1.history_pb2_grpc import add_HistoryServiceServicer_to_server
 from greekholdem.v1.lobby_pb2_grpc import add_LobbyServiceServicer_to_server
 from greekholdem.v1.names_pb2_grpc import add_NameServiceServicer_to_server
+from greekholdem.v1.oversight_pb2_grpc import add_OversightServiceServicer_to_server
 from greekholdem.v1.room_pb2_grpc import add_RoomServiceServicer_to_server
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 
@@ -50,9 +53,9 @@ async def wire(
         clock = clock or Clock()
         feeds = Feeds(reads, bus, peers)
         node = Node(settings, writes, reads, peers, feeds, clock)
-        floor = Floor(authenticator, node, feeds, Balances(bus), clock)
+        floor = Floor(authenticator, node, feeds, Balances(bus, node.standings_changed.set), clock)
         tables, lobby = Tables(reads, floor), Lobby(reads, floor)
-        relayed = Relayed(node)
+        relayed, finished = Relayed(node), FinishedHands(reads, bus)
         node.on_cut_off = tables.send_clients_away
         bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
 
@@ -61,6 +64,7 @@ async def wire(
             tables.end_streams()
             lobby.end_streams()
             relayed.end_streams()
+            finished.end_streams()
 
         await node.start()
         poller = asyncio.create_task(feeds.poll())
@@ -84,6 +88,10 @@ async def wire(
                     ),
                     "greekholdem.v1.NameService": partial(
                         add_NameServiceServicer_to_server, Names(reads, clock)
+                    ),
+                    "greekholdem.v1.OversightService": partial(
+                        add_OversightServiceServicer_to_server,
+                        Oversight(reads, peers, finished, clock),
                     ),
                     "greekholdem.internal.v1.RelayService": partial(
                         add_RelayServiceServicer_to_server, relayed

@@ -85,6 +85,12 @@ class Peers:
     async def fund(self, buy_in: ledger_pb2.BuyIn) -> ledger_pb2.BuyInResult:
         return await self._buy_ins.submit(buy_in)
 
+    async def standings(
+        self, player_ids: Sequence[str], after_version: int | None
+    ) -> ledger_pb2.ReadStandingsResponse:
+        asked = ledger_pb2.ReadStandingsRequest(player_ids=player_ids, after_version=after_version)
+        return await self._call("wallet", self._ledger.ReadStandings, asked)
+
     async def settle(
         self, settlements: Sequence[ledger_pb2.Settlement]
     ) -> Sequence[ledger_pb2.SettlementResult]:

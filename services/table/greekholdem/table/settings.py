@@ -18,6 +18,7 @@ class CallerSettings(Settings):
 
 class SettlementSettings(CallerSettings):
     reconcile_every_s: Annotated[float, Field(ge=1)] = 600
+    dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
 
 
 class TableSettings(CallerSettings):

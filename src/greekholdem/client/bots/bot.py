@@ -11,6 +11,7 @@ from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.style import Style
 
 BANKROLL_BUY_INS = 10
+STOPPED_POLL_S = 1
 
 _T = TypeVar("_T")
 
@@ -46,7 +47,7 @@ class Bot:
 
     async def play(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None = None) -> None:
         """Until the table sends it home. `ready` is awaited before each move."""
-        news = seat.events("hand_ended", "sitting_out_changed")
+        news = seat.events("hand_ended", "sitting_out_changed", "reality_check_due")
         await together(self._take_turns(seat, ready), self._stay_in(seat, news))
 
     async def _take_turns(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None) -> None:
@@ -73,22 +74,29 @@ class Bot:
                     self.rebuys += 1
                 if state.sitting_out:
                     await seat.come_back()
+                if state.reality_check:
+                    await seat.acknowledge(state.reality_check)
             if await anext(news, None) is None:
                 return
 
     async def _buy(self, pay: Callable[[int], Awaitable[_T]]) -> _T:
         amount = self._style.buy_in(self._rng, 2 * self._config.small_blind)
         amount = max(amount, self._config.min_buy_in)
-        try:
-            return await pay(amount)
-        except Refusal as refusal:
-            if refusal.reason is not Reason.INSUFFICIENT_FUNDS:
-                raise
-        await self.deposit()
-        return await pay(amount)
+        deposited = False
+        while True:
+            try:
+                return await pay(amount)
+            except Refusal as refusal:
+                if refusal.reason is Reason.SITE_STOPPED:
+                    await asyncio.sleep(STOPPED_POLL_S)
+                elif refusal.reason is Reason.INSUFFICIENT_FUNDS and not deposited:
+                    await self.deposit()
+                    deposited = True
+                else:
+                    raise
 
 
-_GOING = (Reason.TABLE_CLOSED, Reason.NOT_SEATED)
+_GOING = (Reason.TABLE_CLOSED, Reason.NOT_SEATED, Reason.PLAYER_BARRED)
 
 
 @contextlib.contextmanager

@@ -23,6 +23,7 @@ SMALL_BLIND = 50
 THINK_S = (0.7, 2.5)
 
 _TABLE_NAME = "House table "
+_TURNED_AWAY = (Reason.TABLE_FULL, Reason.TABLE_CLOSED, Reason.NOT_SEATED, Reason.PLAYER_BARRED)
 _STRUCTURES = (
     pb.STRUCTURE_CLASSIC,
     pb.STRUCTURE_NO_LIMIT,
@@ -91,7 +92,7 @@ async def _attend(
     try:
         seat = await (player.resume(table_id) if seated else bot.sit(table_id))
     except Refusal as refusal:
-        if refusal.reason in (Reason.TABLE_FULL, Reason.TABLE_CLOSED, Reason.NOT_SEATED):
+        if refusal.reason in _TURNED_AWAY:
             return
         raise
     await (bot.play(seat) if place < wanted else seat.leave())

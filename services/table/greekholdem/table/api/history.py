@@ -125,7 +125,7 @@ class History(HistoryServiceServicer):
     async def _as_seen(self, entries: Sequence[hands.Entry]) -> list[pb.FinishedHand]:
         found = list(filter(None, await hands.read(self._db, entries)))
         if len(found) < len(entries):
-            raise Refusal(Reason.INTERNAL, "a hand is damaged in the table's log")
+            raise hands.damaged()
         player_id = current_caller().player_id
         own = [
             hand

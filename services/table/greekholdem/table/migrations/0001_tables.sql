@@ -105,6 +105,7 @@ CREATE TABLE hands (
     first_seq bigint NOT NULL,
     last_seq  bigint NOT NULL,
     ended_ms  bigint NOT NULL,
+    position  bigint GENERATED ALWAYS AS IDENTITY UNIQUE,  -- in the feed
     PRIMARY KEY (table_id, hand)
 );
 CREATE INDEX hands_by_time ON hands (table_id, ended_ms, hand);
@@ -159,4 +160,50 @@ INSERT INTO site DEFAULT VALUES;
 CREATE TABLE names (
     player_id text PRIMARY KEY,
     name      text NOT NULL
+);
+
+-- The history of `presence`, for disputes.
+CREATE TABLE sightings (
+    table_id  text NOT NULL,
+    player_id text NOT NULL,
+    at_ms     bigint NOT NULL,
+    link      smallint NOT NULL,  -- Link
+    node      text NOT NULL,
+    position  bigint GENERATED ALWAYS AS IDENTITY,
+    PRIMARY KEY (table_id, player_id, at_ms, position)
+);
+
+-- How far through `hands` the search for chip dumping has come.
+CREATE TABLE dumping_scan (
+    the_only_row boolean PRIMARY KEY DEFAULT true CHECK (the_only_row),
+    position     bigint NOT NULL DEFAULT 0,
+    began_at     timestamptz NOT NULL DEFAULT now()
+);
+INSERT INTO dumping_scan DEFAULT VALUES;
+
+-- Hands in which many chips passed between two players.
+CREATE TABLE chip_flows (
+    first_id  text NOT NULL,
+    second_id text NOT NULL,
+    currency  text NOT NULL,
+    position  bigint NOT NULL,  -- the hand's
+    table_id  text NOT NULL,
+    hand      bigint NOT NULL,
+    ended_ms  bigint NOT NULL,
+    amount    bigint NOT NULL,  -- from the first to the second
+    PRIMARY KEY (first_id, second_id, currency, position)
+);
+
+CREATE TABLE flags (
+    flag_id   bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    first_id  text NOT NULL,
+    second_id text NOT NULL,
+    currency  text NOT NULL,
+    through   bigint NOT NULL,  -- the position of its last hand
+    flag      bytea NOT NULL,  -- Flag, as it was raised
+    verdict   smallint,  -- FlagVerdict
+    judged_by text,
+    reason    text,
+    request   bytea,  -- the key and fingerprint of the request that judged it
+    UNIQUE (first_id, second_id, currency, through)
 );

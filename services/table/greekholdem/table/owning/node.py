@@ -20,6 +20,7 @@ from greekholdem.table.owning.keeper import keep_templates
 from greekholdem.table.owning.outages import all_answer
 from greekholdem.table.owning.owner import Owner, Surroundings
 from greekholdem.table.owning.relay import Relays
+from greekholdem.table.owning.standings import Standings
 from greekholdem.table.peers import Peers
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
 from greekholdem.table.settings import TableSettings
@@ -72,7 +73,7 @@ class Node:
             feeds.dealt,
             self._dropped,
             Leases(reads, settings.node_address, settings.lease_s),
-            Presence(reads, settings.node_address),
+            Presence(reads, settings.node_address, clock),
             clock,
         )
         self._relays = Relays(peers.identity)
@@ -84,6 +85,8 @@ class Node:
         self._rounds_unrenewed = 0
         self._site = Site()
         self.site_changed = asyncio.Event()
+        self._standings = Standings(peers, self._tick)
+        self.standings_changed = asyncio.Event()
         self.on_cut_off: Callable[[], None] = lambda: None
 
     async def start(self) -> None:
@@ -92,7 +95,10 @@ class Node:
         # Apart, so that a slow survey cannot cost the node its lease.
         rounds = (self._renew, self._tend, self._check_reach, self._check_lease, self._keep_house)
         self._rounds = [asyncio.create_task(self._repeat(work)) for work in rounds]
-        self._rounds.append(asyncio.create_task(self._repeat(self._follow_site, self.site_changed)))
+        self._rounds += [
+            asyncio.create_task(self._repeat(self._follow_site, self.site_changed)),
+            asyncio.create_task(self._repeat(self._standings.refresh, self.standings_changed)),
+        ]
 
     async def drain(self) -> None:
         """Commits what is decided and lets every table go. Hands in play go on elsewhere."""
@@ -168,6 +174,7 @@ class Node:
             await self._leases.release(table_id, epoch)
             return
         table.pre_actions = dict((await find_pre_actions(self._reads, table_id)).seats)
+        await self._standings.follow(table)
         table.site = self._site
         if table.status in _OUTBOX_STATUSES:
             table.outbox_status = table.status  # until the next survey
@@ -179,6 +186,11 @@ class Node:
     def _dropped(self, owner: Owner) -> None:
         del self._owners[owner.table.table_id]
         self._feeds.lost(owner.table.table_id)
+        self._standings.forget(owner.table.table_id)
+
+    def _tick(self, table_id: str) -> None:
+        if owner := self._owners.get(table_id):
+            owner.tick()
 
     async def _repeat(
         self, work: Callable[[], Awaitable[None]], wake: asyncio.Event | None = None

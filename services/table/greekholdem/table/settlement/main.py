@@ -8,12 +8,14 @@ from contextlib import asynccontextmanager
 from greekholdem.runtime import server
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.bus import Bus
+from greekholdem.table.dumping.scan import scan
 from greekholdem.table.peers import open_peers
 from greekholdem.table.settings import SettlementSettings
-from greekholdem.table.settlement.poller import attempt, poll
+from greekholdem.table.settlement.poller import SLOW_POLL_S, attempt, poll, repeat
 from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.settlement.watchman import keep_watch
 from greekholdem.table.settlement.worker import Workers
+from greekholdem.table.store import flags
 from greekholdem.table.store.database import open_store
 from greekholdem.table.store.outbox import Outbox
 
@@ -32,8 +34,18 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
     ):
         outbox = Outbox(db)
         settler = Settler(outbox, peers)
-        workers = Workers(settings.redis_url, lambda ids: attempt(settler.settle(ids, Path.CELERY)))
+        workers = Workers(
+            settings.redis_url,
+            lambda ids: attempt(settler.settle(ids, Path.CELERY)),
+            lambda: attempt(scan(db)),
+        )
+
+        async def schedule_scan() -> None:
+            if await flags.claim_due(db, settings.dumping_scan_every_s):
+                await workers.ask_for_scan(settings.dumping_scan_every_s)
+
         workers.start()
+        scheduler = asyncio.create_task(repeat(schedule_scan, SLOW_POLL_S))
         poller = asyncio.create_task(poll(outbox, workers, settler))
         watchman = asyncio.create_task(keep_watch(db, peers, settings.reconcile_every_s))
         try:
@@ -46,6 +58,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
                 },
             )
         finally:
+            scheduler.cancel()
             poller.cancel()
             watchman.cancel()
             await workers.stop()

@@ -1,7 +1,8 @@
-"""The Celery side: a queue on Redis that spreads settlement over every running worker.
+"""The Celery side: a queue on Redis that spreads settlement, and the scan for chip dumping, over
+every running worker.
 
-A task names tables and carries no money, so losing or repeating one is harmless. The worker runs
-in a thread of the settlement process. It shares that process's connections and metrics, and there
+A task at most names tables, so losing or repeating one is harmless. The worker runs in
+a thread of the settlement process. It shares that process's connections and metrics, and there
 is no child to outlive a crash.
 """
 
@@ -20,13 +21,17 @@ from celery.worker.worker import WorkController
 from greekholdem.runtime.bus import REDIS_TIMEOUT_S
 
 QUEUE = "greekholdem.settlement"
-TASK = "greekholdem.settle"
+SETTLE_TASK = "greekholdem.settle"
+SCAN_TASK = "greekholdem.scan_for_dumping"
 RESTART_DELAY_S = 1
 
 
 class Workers:
     def __init__(
-        self, redis_url: str, settle: Callable[[list[str]], Coroutine[Any, Any, object]]
+        self,
+        redis_url: str,
+        settle: Callable[[list[str]], Coroutine[Any, Any, object]],
+        scan: Callable[[], Coroutine[Any, Any, object]],
     ) -> None:
         loop = asyncio.get_running_loop()
         self._app = Celery(broker=redis_url, set_as_current=False)
@@ -46,11 +51,15 @@ class Workers:
             },
         )
 
-        @self._app.task(name=TASK, shared=False)
+        @self._app.task(name=SETTLE_TASK, shared=False)
         def settle_tables(table_ids: list[str]) -> None:
             asyncio.run_coroutine_threadsafe(settle(table_ids), loop).result()
 
-        self._task = settle_tables
+        @self._app.task(name=SCAN_TASK, shared=False)
+        def scan_for_dumping() -> None:
+            asyncio.run_coroutine_threadsafe(scan(), loop).result()
+
+        self._settle, self._scan = settle_tables, scan_for_dumping
         self._publisher = ThreadPoolExecutor(1, "celery-publisher")
         # A daemon, because nothing can interrupt a worker that is waiting for a dead Redis.
         self._thread = threading.Thread(target=self._work, name="celery-worker", daemon=True)
@@ -65,10 +74,14 @@ class Workers:
         await asyncio.to_thread(self._thread.join, REDIS_TIMEOUT_S)
 
     async def hand_over(self, table_ids: list[str], expires_s: float) -> None:
+        await self._publish(lambda: self._settle.apply_async((table_ids,), expires=expires_s))
+
+    async def ask_for_scan(self, expires_s: float) -> None:
+        await self._publish(lambda: self._scan.apply_async(expires=expires_s))
+
+    async def _publish(self, send: Callable[[], object]) -> None:
         """Celery's publishing blocks, so it is kept off the event loop."""
-        await asyncio.get_running_loop().run_in_executor(
-            self._publisher, lambda: self._task.apply_async((table_ids,), expires=expires_s)
-        )
+        await asyncio.get_running_loop().run_in_executor(self._publisher, send)
 
     def _work(self) -> None:
         self._app.set_current()  # Celery looks tasks up in its thread's current app

@@ -125,17 +125,17 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     staff = [(c.table_id, a.at_ms, a.SerializeToString()) for c in commits for a in c.staff_actions]
     passed = await db.fetch(
         _WRITE + _STAFF_LOGGED * bool(staff) + _PASSED,
-        *_columns(heads, 8),
-        *_columns(answers, 5),
-        *_columns(outbox, 3),
-        *_columns(hands, 5),
-        *_columns(players, 6),
-        *_columns(snapshots, 2),
-        *_columns(chosen, 2),
+        *columns_of(heads, 8),
+        *columns_of(answers, 5),
+        *columns_of(outbox, 3),
+        *columns_of(hands, 5),
+        *columns_of(players, 6),
+        *columns_of(snapshots, 2),
+        *columns_of(chosen, 2),
         *zip(*staff, strict=True),
     )
     return {row[0] for row in passed}
 
 
-def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
+def columns_of(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
     return list(zip(*rows, strict=True)) or [()] * width

@@ -1,6 +1,6 @@
 """Reads tables' logs. Any node may: it takes no lease, and sees only what is committed."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 
 from greekholdem.internal.v1.table_storage_pb2 import Snapshot
 from greekholdem.runtime.errors import Reason, Refusal
@@ -39,6 +39,16 @@ async def read(db: Database, table_id: str, from_seq: int, money_only: bool = Fa
         from_seq,
     )
     return [event for row in rows for event in decode(row[0]) if event.seq >= from_seq]
+
+
+async def money_events(db: Database, table_id: str, through_seq: int) -> AsyncIterator[Event]:
+    """Every event that moves money, among some that do not."""
+    from_seq = 1
+    while from_seq <= through_seq and (events := await read(db, table_id, from_seq, True)):
+        for event in events:
+            if event.seq <= through_seq:
+                yield event
+        from_seq = events[-1].seq + 1
 
 
 async def load(db: Database, table_id: str) -> Table:

@@ -1,12 +1,15 @@
 """Passes the wallet's events on to the streams of the players whom they concern."""
 
+from collections.abc import Callable
+
 from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
 from greekholdem.table.streams.outbound import Outbound
 from greekholdem.v1.wallet_pb2 import WalletEvents
 
 
 class Balances:
-    def __init__(self, bus: Bus) -> None:
+    def __init__(self, bus: Bus, on_new_standing: Callable[[], None]) -> None:
+        self._on_new_standing = on_new_standing
         self._followers: dict[str, set[Outbound]] = {}
         bus.listen(WALLET_CHANNEL, self._hear)
 
@@ -19,6 +22,9 @@ class Balances:
             del self._followers[player_id]
 
     def _hear(self, message: bytes) -> None:
-        for change in WalletEvents.FromString(message).balances:
+        events = WalletEvents.FromString(message)
+        if events.standings_version:
+            self._on_new_standing()
+        for change in events.balances:
             for outbound in self._followers.get(change.player_id, ()):
                 outbound.balance(change)

@@ -1,0 +1,60 @@
+"""The feed of finished hands.
+
+The dealer speaks soon after every hand, to close it or to seal the next. So its channel wakes the
+feed, and tables need publish nothing more. It is heard only while someone is reading.
+"""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from greekholdem.runtime.bus import DEALER_CHANNEL, Bus
+from greekholdem.runtime.database import Connection
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.feeds import Feed
+from greekholdem.table.api import hand_pages
+from greekholdem.table.store import hands
+from greekholdem.table.store.database import Database
+from greekholdem.v1.oversight_pb2 import FedHand
+
+HANDS_PER_MESSAGE = 100
+
+
+class FinishedHands:
+    def __init__(self, db: Database, bus: Bus) -> None:
+        self._bus = bus
+        self._feed = Feed(db.pool, hands.NEWEST, hands.SEQUENCE)
+        self._readers = 0
+        self._stopping = False
+
+    def end_streams(self) -> None:
+        self._stopping = True
+        self._feed.wake()
+
+    async def pages(self, after: int, follow: bool) -> AsyncGenerator[list[FedHand]]:
+        self._readers += 1
+        self._bus.listen(DEALER_CHANNEL, self._feed.wake)
+        try:
+            async with aclosing(self._feed.pages(self._read, after, follow)) as pages:
+                async for page in pages:
+                    if self._stopping:
+                        raise Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
+                    yield page
+        finally:
+            self._readers -= 1
+            if not self._readers:
+                self._bus.ignore(DEALER_CHANNEL)
+
+    async def _read(
+        self, connection: Connection, after: int, through: int
+    ) -> tuple[list[FedHand], int]:
+        entries = await hands.between(connection, after, through, HANDS_PER_MESSAGE)
+        read = await hands.read(connection, hand_pages.readable_at_once(list(entries.values())))
+        found = []
+        for position, hand in zip(entries, read, strict=False):
+            if hand is None:  # To go on past it would be to miss it.
+                break
+            found.append(FedHand(position=position, hand=hand))
+        if entries and not found:
+            raise hands.damaged()
+        found = found[: hand_pages.fitting([each.ByteSize() for each in found])]
+        return found, found[-1].position if found else through

@@ -1,0 +1,136 @@
+"""`OversightService`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.table import books, repair, requests
+from greekholdem.table.api import hand_pages as pages
+from greekholdem.table.api.changes import staff_change
+from greekholdem.table.api.hand_feed import FinishedHands
+from greekholdem.table.api.names import MODERATORS
+from greekholdem.table.clock import Clock
+from greekholdem.table.peers import Peers
+from greekholdem.table.store import flags, halts, hands, log, presence
+from greekholdem.table.store.database import Database
+from greekholdem.v1 import oversight_pb2 as pb
+from greekholdem.v1.oversight_pb2_grpc import OversightServiceServicer
+
+_VERDICTS = (pb.FLAG_VERDICT_CONFIRMED, pb.FLAG_VERDICT_DISMISSED)
+
+
+class Oversight(OversightServiceServicer):
+    def __init__(self, db: Database, peers: Peers, finished: FinishedHands, clock: Clock) -> None:
+        self._db = db
+        self._peers = peers
+        self._finished = finished
+        self._clock = clock
+        self._one_at_a_time = asyncio.Lock()
+
+    @allow(*pages.STAFF)
+    async def ListHalts(
+        self, request: pb.ListHaltsRequest, context: Context
+    ) -> pb.ListHaltsResponse:
+        size = fields.check_page_size(request.page_size)
+        after = fields.check_text("page_token", request.page_token, fields.MAX_ID_CHARS)
+        found = await halts.page(self._db, after, size + 1)
+        following = found[size - 1].table_id if len(found) > size else ""
+        return pb.ListHaltsResponse(halts=found[:size], next_page_token=following)
+
+    @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    async def InspectTable(
+        self, request: pb.InspectTableRequest, context: Context
+    ) -> pb.InspectTableResponse:
+        table_id = requests.check_table_id(request.table_id)
+        async with self._one_at_a_time:
+            found = await repair.survey(self._db, self._peers, table_id)
+            problems = await books.check_table(self._db, table_id, found.mark, found.books)
+        return pb.InspectTableResponse(
+            logged_through=found.logged_through,
+            settled_through=found.books.settled_through,
+            waiting=len(found.mark.outbox),
+            problems=books.in_words(problems),
+            repairable=len(found.to_write) + len(found.to_remove),
+        )
+
+    @allow(Role.FINANCE, Role.ADMIN)
+    async def RepairTable(
+        self, request: pb.RepairTableRequest, context: Context
+    ) -> pb.RepairTableResponse:
+        table_id = requests.check_table_id(request.table_id)
+        change = staff_change(request.request_id, request, self._clock, table_id)
+        async with self._one_at_a_time:
+            found = await repair.survey(self._db, self._peers, table_id)
+        if change.action:
+            change.action.details = f"written: {len(found.to_write)} removed: {found.to_remove}"
+        if not await halts.requeue(self._db, change, table_id, found.to_write, found.to_remove):
+            raise requests.reused_id()
+        return pb.RepairTableResponse(repaired=len(found.to_write) + len(found.to_remove))
+
+    @allow(Role.FINANCE, Role.ADMIN)
+    async def RetryTable(
+        self, request: pb.RetryTableRequest, context: Context
+    ) -> pb.RetryTableResponse:
+        table_id = requests.check_table_id(request.table_id)
+        change = staff_change(request.request_id, request, self._clock, table_id)
+        if not await log.ends(self._db, [table_id]):
+            raise log.no_such_table()
+        if not await halts.requeue(self._db, change, table_id):
+            raise requests.reused_id()
+        return pb.RetryTableResponse()
+
+    @allow(*pages.STAFF)
+    async def GetTimeline(
+        self, request: pb.GetTimelineRequest, context: Context
+    ) -> pb.GetTimelineResponse:
+        hand_id = pages.hand_id(request.table_id, request.hand)
+        entry = (await hands.find(self._db, [hand_id])).get(hand_id)
+        if entry is None:
+            raise Refusal(Reason.NOT_FOUND, "that table has finished no such hand")
+        events = await hands.course(self._db, entry)
+        players = [result.player_id for result in events[-1].hand_ended.results]
+        sightings = await presence.sightings(
+            self._db, entry.table_id, players, events[0].time_ms, entry.ended_ms
+        )
+        return pb.GetTimelineResponse(events=events, sightings=sightings)
+
+    @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    async def StreamHands(
+        self, request: pb.StreamHandsRequest, context: Context
+    ) -> AsyncIterator[pb.StreamHandsResponse]:
+        async with aclosing(self._finished.pages(request.after_position, request.follow)) as feed:
+            async for found in feed:
+                yield pb.StreamHandsResponse(hands=found)
+
+    @allow(*pages.STAFF)
+    async def ListFlags(
+        self, request: pb.ListFlagsRequest, context: Context
+    ) -> pb.ListFlagsResponse:
+        size = fields.check_page_size(request.page_size)
+        player_id = fields.check_text("player_id", request.player_id, fields.MAX_ID_CHARS)
+        before = fields.page_position(request.page_token)
+        found = await flags.page(self._db, player_id, request.include_judged, before, size + 1)
+        return pb.ListFlagsResponse(
+            flags=[flag for _, flag in found[:size]], next_page_token=pages.next_page(found, size)
+        )
+
+    @allow(*MODERATORS)
+    async def JudgeFlag(
+        self, request: pb.JudgeFlagRequest, context: Context
+    ) -> pb.JudgeFlagResponse:
+        if request.verdict not in _VERDICTS:
+            raise Refusal(Reason.INVALID_FIELD, "verdict must be confirmed or dismissed")
+        flag = await flags.find(self._db, min(request.flag_id, pages.MAX_NUMBER))
+        if flag is None:
+            raise Refusal(Reason.NOT_FOUND, "no flag has that number")
+        staff_id = current_caller().subject
+        if staff_id in (flag.giver_id, flag.taker_id):
+            raise Refusal(Reason.FORBIDDEN, "you cannot judge a flag that names you")
+        change = staff_change(request.request_id, request, self._clock, flag.giver_id)
+        if not await flags.judge(self._db, change, request, staff_id):
+            raise Refusal(Reason.ALREADY_DECIDED, "this flag has been judged")
+        return pb.JudgeFlagResponse(flag=await flags.find(self._db, flag.flag_id))

@@ -1,0 +1,1 @@
+"""Looks for chips passed on purpose from one player to another."""

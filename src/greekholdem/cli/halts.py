@@ -1,0 +1,88 @@
+"""`greekholdem halts`: tables that a refused settlement has stopped."""
+
+import json
+
+import typer
+
+from greekholdem.cli.staff import (
+    AsJson,
+    TableArgument,
+    Why,
+    as_admin,
+    list_as_admin,
+    print_list,
+    when,
+)
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.history import printable
+
+app = typer.Typer(help="Find and mend tables whose settlement was refused.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_halts(
+    data: Data = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print each halted table, with the refusal."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = list_as_admin(target, lambda client: client.oversight.halts())
+    rows = ((h.table_id, h.settlement, when(h.queued_ms), h.waiting, h.refusal) for h in found)
+    print_list(found, as_json, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows)
+
+
+@app.command()
+def inspect(
+    table_id: TableArgument,
+    data: Data = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Compare a table's log with its outbox and the ledger. Exit 1 if they disagree."""
+    from greekholdem.cli.table_file import plain
+
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = as_admin(target, lambda client: client.oversight.inspect(table_id))
+    lines = (
+        f"Settlements: {found.logged_through} in the log, {found.settled_through} in the ledger,"
+        f" {found.waiting} waiting.",
+        *(map(printable, found.problems) if found.problems else ["They agree."]),
+        f"Entries that a repair would change: {found.repairable}.",
+    )
+    typer.echo(json.dumps(plain(found)) if as_json else "\n".join(lines))
+    raise typer.Exit(1 if found.problems else 0)
+
+
+@app.command()
+def repair(
+    table_id: TableArgument,
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Rebuild a table's waiting settlements from its log, and try them at once."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    repaired = as_admin(target, lambda client: client.oversight.repair(table_id, reason))
+    typer.echo(f"Entries changed: {repaired}. The table deals once its settlements are taken.")
+
+
+@app.command()
+def retry(
+    table_id: TableArgument,
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Try a table's waiting settlements at once, as they are."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    as_admin(target, lambda client: client.oversight.retry(table_id, reason))
+    typer.echo("The table deals again once its settlements are taken.")

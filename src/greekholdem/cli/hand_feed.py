@@ -1,0 +1,32 @@
+"""`greekholdem hand-feed`: finished hands, for the operator's own systems."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.cli.staff import MAX_NUMBER, as_admin
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+
+if TYPE_CHECKING:
+    from greekholdem.client import Client
+
+
+def hand_feed(
+    data: Data = None,
+    after: Annotated[
+        int, typer.Option(metavar="N", min=0, max=MAX_NUMBER, help="The last position dealt with.")
+    ] = 0,
+    follow: Annotated[bool, typer.Option("--follow", help="Wait for new hands.")] = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print every finished hand once, as a line of JSON with its position."""
+    from greekholdem.cli.table_file import plain
+
+    async def copy(client: "Client") -> None:
+        async for fed in client.oversight.hands(after, follow=follow):
+            typer.echo(json.dumps(plain(fed)))
+
+    as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), copy)

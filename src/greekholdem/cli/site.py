@@ -1,0 +1,171 @@
+"""`greekholdem site`, `names` and `staff-log`: what holds for every table."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.cli.period import Since, Until, period_ms
+from greekholdem.cli.staff import AsJson, Why, as_admin, list_as_admin, print_list, when
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
+
+if TYPE_CHECKING:
+    from greekholdem.v1.room_pb2 import Site
+
+MINUTE_MS = 60_000
+
+PlayerId = Annotated[str, typer.Argument(metavar="PLAYER", help="The player's id.")]
+
+site = typer.Typer(help="Stop and restart the site, and set its house rules.", no_args_is_help=True)
+names = typer.Typer(help="Read, set and erase players' display names.", no_args_is_help=True)
+
+
+@site.command("show")
+def show_site(
+    data: Data = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print whether the site is stopped, and its house rules."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    _show(as_admin(target, lambda client: client.site.get()), as_json)
+
+
+@site.command()
+def stop(
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Let every hand finish, then deal no more and sell no chips."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    _show(as_admin(target, lambda client: client.site.stop(reason)))
+
+
+@site.command()
+def restart(
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """End a stop."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    _show(as_admin(target, lambda client: client.site.restart(reason)))
+
+
+@site.command()
+def rules(
+    reason: Why,
+    data: Data = None,
+    reality_check_minutes: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=1440, help="For everyone. 0 for none.")
+    ] = None,
+    pre_actions: Annotated[bool | None, typer.Option(help="Allow moves ahead of turn.")] = None,
+    auto_top_up: Annotated[bool | None, typer.Option(help="Allow automatic top-up.")] = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Change the house rules that are given, and keep the others."""
+    if reality_check_minutes is None and pre_actions is None and auto_top_up is None:
+        raise typer.BadParameter("give at least one rule")
+    now = as_admin(
+        Target.of(data, table_address, tls_ca=tls_ca, token=token),
+        lambda client: client.site.set_rules(
+            reason,
+            reality_check_ms=reality_check_minutes and reality_check_minutes * MINUTE_MS,
+            pre_actions_off=None if pre_actions is None else not pre_actions,
+            auto_top_up_off=None if auto_top_up is None else not auto_top_up,
+        ),
+    )
+    _show(now)
+
+
+@names.command("show")
+def show_names(
+    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help="Players' ids.")],
+    data: Data = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print the names of those who have one."""
+    from greekholdem.cli.screen import show_rows
+
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    found = as_admin(target, lambda client: client.names.of(players))
+    if as_json:
+        typer.echo(json.dumps(found))
+    else:
+        show_rows(("Player", "Name"), sorted(found.items()))
+
+
+@names.command("set")
+def set_name(
+    player: PlayerId,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="At most 64 characters.")],
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Set a player's name. Keep it out of the reason, which cannot be erased."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    as_admin(target, lambda client: client.names.set(name, player, reason))
+    typer.echo("The name is set.")
+
+
+@names.command()
+def erase(
+    player: PlayerId,
+    reason: Why,
+    data: Data = None,
+    table_address: TableAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Delete a player's name. Every receipt still verifies."""
+    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
+    as_admin(target, lambda client: client.names.erase(player, reason))
+    typer.echo("The player has no name.")
+
+
+def staff_log(
+    data: Data = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: AsJson = False,
+    table_address: TableAddresses = None,
+    wallet_address: WalletAddresses = None,
+    token: BearerToken = None,
+    tls_ca: TlsCa = None,
+) -> None:
+    """Print what staff have changed at the tables and in the wallet, newest first."""
+    period = period_ms(since, until)
+    if table_address and not wallet_address:
+        raise typer.BadParameter("a remote stack needs --wallet-address too")
+    target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token)
+    found = list_as_admin(target, lambda client: client.staff_log(*period))
+    rows = ((when(a.at_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found)
+    print_list(found, as_json, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows)
+
+
+def _show(now: "Site", as_json: bool = False) -> None:
+    from greekholdem.cli.table_file import plain
+
+    checks = f"every {now.reality_check_ms / MINUTE_MS:g} min" if now.reality_check_ms else ""
+    words = (
+        f"The site is {'stopped' if now.stopped else 'running'}.\n"
+        f"Reality checks: {checks or 'only for players who ask'}\n"
+        f"Pre-actions: {'off' if now.pre_actions_off else 'on'}\n"
+        f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}"
+    )
+    typer.echo(json.dumps(plain(now)) if as_json else words)

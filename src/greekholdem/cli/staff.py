@@ -1,0 +1,61 @@
+"""What the commands for the table service's staff share: their options, connecting and printing."""
+
+import json
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from greekholdem.cli.stopping import run_or_stop
+from greekholdem.cli.target import Target
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from greekholdem.client import Client
+
+T = TypeVar("T")
+
+MAX_NUMBER = 2**63 - 1
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+TableArgument = Annotated[str, typer.Argument(metavar="ID", help="The table.")]
+Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the staff log.")]
+
+
+def as_admin(target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:
+    """On a remote stack the caller has only the roles of their own token."""
+    from greekholdem.runtime.auth import Role
+
+    async def connected() -> T:
+        async with target.client(Role.ADMIN) as client:
+            return await work(client)
+
+    return run_or_stop(connected())
+
+
+def list_as_admin(target: Target, items: Callable[["Client"], AsyncIterable[T]]) -> list[T]:
+    async def listed(client: "Client") -> list[T]:
+        return [item async for item in items(client)]
+
+    return as_admin(target, listed)
+
+
+def print_list(
+    found: Sequence["Message"],
+    as_json: bool,
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+) -> None:
+    from greekholdem.cli.screen import show_rows
+    from greekholdem.cli.table_file import plain
+
+    if as_json:
+        typer.echo(json.dumps([plain(message) for message in found]))
+    else:
+        show_rows(headings, rows)
+
+
+def when(at_ms: int) -> str:
+    return f"{datetime.fromtimestamp(at_ms // 1000, UTC):%Y-%m-%d %H:%M:%S}.{at_ms % 1000:03}"

@@ -1,0 +1,94 @@
+"""A table that a refused settlement has stopped is inspected, repaired and retried."""
+
+import json
+
+from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason
+from greekholdem.v1 import game_pb2 as game
+from tests.support.services import refused
+from tests.support.stack import eventually, stopped
+
+
+async def test_a_damaged_a_lost_and_a_forged_settlement_are_repaired_from_the_log(
+    room, parlour, client, command
+):
+    damaged, lost, finance = await room.game(), await room.game(), client(Role.FINANCE, "fay")
+    first = "WHERE table_id = $1 AND number = 1"
+    async with room.database("table") as db, stopped(parlour.stack, "settlement"):
+        for table in (damaged, lost, lost):
+            await table.act(game.MOVE_FOLD)
+        await db.execute(f"DELETE FROM outbox {first}", lost.id)
+        entry = OutboxEntry.FromString(
+            await db.fetchval(f"SELECT entry FROM outbox {first}", damaged.id)
+        )
+        entry.settlement.hand.nets[0].net += 5
+        stored = entry.SerializeToString()
+        await db.execute(f"UPDATE outbox SET entry = $2 {first}", damaged.id, stored)
+        entry.settlement.number = 9
+        stored = entry.SerializeToString()
+        await db.execute("INSERT INTO outbox VALUES ($1, 9, $2)", damaged.id, stored)
+    for table in (damaged, lost):
+        await table.until(lambda state: state.status == game.TABLE_STATUS_HALTED)
+    with refused(Reason.TABLE_CLOSED, "halted"):
+        await lost.seat(await room.player())
+
+    halts = {halt.table_id: halt async for halt in client(Role.SUPPORT).oversight.halts()}
+    assert {t: (h.settlement, h.waiting) for t, h in halts.items()} == {
+        damaged.id: (1, 2),
+        lost.id: (2, 1),
+    }
+    assert "next settlement is 1" in halts[lost.id].refusal
+    shown = await command("halts", "inspect", lost.id, "--json")
+    found = json.loads(shown.out)
+    assert (shown.code, found["logged_through"], found["settled_through"]) == (1, 2, 0)
+    assert found["repairable"] == 1
+    assert "settlement 1 is in neither outbox nor ledger" in " ".join(found["problems"])
+
+    assert await finance.oversight.repair(damaged.id, "a bad disk") == 2
+    repaired = await command("halts", "repair", lost.id, "--reason", "a bad disk")
+    assert repaired.out.startswith("Entries changed: 1.")
+    for table in (damaged, lost):
+        await table.until(lambda state: state.status == game.TABLE_STATUS_OPEN)
+        await table.close()
+        assert sum([await player.settled() for player in table.players.values()]) == 20_000
+        assert not (await finance.oversight.inspect(table.id)).problems
+        assert await finance.oversight.repair(table.id, "nothing is wrong") == 0
+    logged = [a async for a in client(Role.AUDITOR).site.staff_log() if a.reason == "a bad disk"]
+    assert [(a.action, a.target, a.details) for a in logged] == [
+        ("RepairTable", lost.id, "written: 1 removed: []"),
+        ("RepairTable", damaged.id, "written: 1 removed: [9]"),
+    ]
+
+
+async def test_a_retry_posts_a_settlement_that_was_put_off(room, parlour, admin):
+    async def is_going():
+        return table.id not in [halt.table_id async for halt in admin.oversight.halts()]
+
+    table = await room.game()
+    async with room.database("table") as db, stopped(parlour.stack, "settlement"):
+        await table.close()
+        put_off = "UPDATE outbox SET refusal = 'no', overdue_at = 'infinity' WHERE table_id = $1"
+        await db.execute(put_off, table.id)
+    assert not await is_going()  # which the lobby cannot show of a closed table
+    await admin.oversight.retry(table.id, "the dealer is mended")
+    await eventually(is_going)
+    assert sum([await player.settled() for player in table.players.values()]) == 20_000
+    assert (await anext(admin.site.staff_log())).action == "RetryTable"
+
+
+async def test_repairs_need_the_role_a_reason_and_a_table(room, client, admin):
+    table, ours = await room.open_table(), admin.oversight
+    for reason, attempt in [
+        (Reason.FORBIDDEN, client(Role.AUDITOR).oversight.repair(table.id, "why not")),
+        (Reason.FORBIDDEN, client(Role.SUPPORT).oversight.retry(table.id, "why not")),
+        (Reason.FORBIDDEN, client(Role.SUPPORT).oversight.inspect(table.id)),
+        (Reason.FORBIDDEN, anext(client(Role.PLAYER).oversight.halts())),
+        (Reason.INVALID_FIELD, ours.repair(table.id, " ")),
+        (Reason.INVALID_FIELD, ours.retry(table.id, "")),
+        (Reason.TABLE_NOT_FOUND, ours.inspect("0" * 16)),
+        (Reason.TABLE_NOT_FOUND, ours.repair("0" * 16, "a typo")),
+        (Reason.TABLE_NOT_FOUND, ours.retry("0" * 16, "a typo")),
+    ]:
+        with refused(reason):
+            await attempt

@@ -1,0 +1,38 @@
+"""The rule that flags one-way chip flow."""
+
+import pytest
+
+from greekholdem.engine import Structure
+from greekholdem.table.dumping.rule import WINDOW, evidence, flows
+from tools import dumping_alarms
+
+
+def test_a_losers_chips_go_to_the_winners_in_proportion_and_small_flows_do_not_count():
+    nets = {"a": 300, "b": -360, "c": 100, "d": -40}
+    assert list(flows(nets, big_blind=4)) == [("a", "b", -270), ("b", "c", 90)]
+    assert list(flows({"a": -100, "b": 95}, big_blind=4)) == [("a", "b", 95)]  # not the rake
+    assert list(flows({"a": -39, "b": 39}, big_blind=4)) == []
+    assert list(flows({"a": 0, "b": 0}, big_blind=4)) == []
+
+
+@pytest.mark.parametrize(
+    ("amounts", "hands"),
+    [
+        ([100] * 8, 0),
+        ([100] * 9, 9),
+        ([-100] * 9, 9),
+        ([100] * 30, WINDOW),
+        ([100, -100] * 10, 0),
+        ([10**15] + [100] * 7, 0),  # one bad beat
+        ([100, -100] * 50 + [100] * 9, 9),  # An honest past hides nothing.
+        ([500] * 5 + [-100] + [500] * 5, 11),  # Nor does a token loss.
+    ],
+)
+def test_only_a_steady_one_way_run_is_evidence(amounts, hands):
+    assert evidence(amounts) == hands
+
+
+async def test_honest_bots_pass_big_pots_about_without_a_flag():
+    large_flows, flagged = await dumping_alarms.session(Structure.NO_LIMIT, 6, seed=0)
+    assert large_flows > 100
+    assert flagged == 0

@@ -23,11 +23,11 @@ async def _ask(address: str) -> None:
 
     import grpc
 
-    from greekholdem.runtime.channels import open_channel
+    from greekholdem.runtime.channels import open_probe
     from greekholdem.runtime.health import ask_health
 
     try:
-        async with open_channel([address]) as channel, asyncio.timeout(TIMEOUT_S):
+        async with open_probe(address) as channel, asyncio.timeout(TIMEOUT_S):
             await ask_health(channel)
     except (grpc.RpcError, TimeoutError):
         raise SetupError(f"{address} did not answer") from None

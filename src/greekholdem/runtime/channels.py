@@ -13,6 +13,11 @@ from greekholdem.runtime.switching import Spread
 MAX_RECONNECT_DELAY_MS = 1000
 KEEPALIVE_MS = 3000
 
+# Without the health check, a server that has lost its database would still get its share.
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "healthCheckConfig": {"serviceName": ""},
+}
 _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", MAX_RECONNECT_DELAY_MS),
@@ -23,7 +28,7 @@ _OPTIONS = (
     ("grpc.dns_min_time_between_resolutions_ms", MAX_RECONNECT_DELAY_MS),
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.enable_http_proxy", 0),
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
 )
 
 
@@ -32,7 +37,7 @@ def open_channel(
     credentials: grpc.ChannelCredentials | None = None,
     server_name: str | None = None,
 ) -> grpc.aio.Channel:
-    """Spreads calls over whichever answer, of all that the addresses resolve to.
+    """Spreads calls over whichever are healthy, of all that the addresses resolve to.
 
     A server's certificate must be for `server_name`, or else for the host in its address.
     """
@@ -52,6 +57,13 @@ def open_channel(
     if all(map(_is_ipv4, hosts)) and (credentials is None or server_name):
         return connect("ipv4:" + ",".join(addresses))
     return Spread([connect(f"dns:///{address}") for address in addresses]).as_channel()
+
+
+def open_probe(address: str) -> grpc.aio.Channel:
+    """To a plain port, healthy or not, so that it can be asked which."""
+    _host(address)
+    options = (*_OPTIONS, ("grpc.inhibit_health_checking", 1))
+    return grpc.aio.insecure_channel(f"dns:///{address}", options)
 
 
 def bearer(token: str) -> tuple[tuple[str, str]]:

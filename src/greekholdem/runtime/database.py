@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import TypeAlias
 
 import asyncpg
 import structlog
+from asyncpg.connect_utils import SessionAttribute
 
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.urls import bad_database_url, database_url
@@ -33,6 +36,7 @@ OUTAGES = (
     asyncpg.LockNotAvailableError,
     asyncpg.ReadOnlySQLTransactionError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.InvalidCachedStatementError,  # a newer version has migrated under a transaction
 )
 
 _log = structlog.get_logger()
@@ -41,7 +45,7 @@ _log = structlog.get_logger()
 @asynccontextmanager
 async def open_database(url: str, schema: str, package: str) -> AsyncIterator[Pool]:
     """Connects, and applies those of `package`'s `migrations/NNNN_name.sql` that are new."""
-    pool = await _connect(url, schema)
+    pool = await connect_pool(url, schema)
     try:
         try:
             await _migrate(pool, schema, package)
@@ -73,39 +77,86 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
 
 async def ping(pool: Pool) -> None:
     async with borrow(pool) as connection:
-        await connection.execute("SELECT 1")
+        if await connection.fetchval("SHOW transaction_read_only") == "on":
+            raise asyncpg.ReadOnlySQLTransactionError("the server no longer takes writes")
 
 
-async def _connect(url: str, schema: str) -> Pool:
-    give_up_at = asyncio.get_running_loop().time() + STARTUP_PATIENCE_S
+async def connect_pool(url: str, schema: str, *, patient: bool = True) -> Pool:
+    """If `patient`, it waits a while for a server that does not answer."""
+    give_up_at = asyncio.get_running_loop().time() + (STARTUP_PATIENCE_S if patient else 0)
     while True:
         try:
-            return await asyncpg.create_pool(
+            pool = await asyncpg.create_pool(
                 database_url(url),
                 min_size=1,
                 max_size=POOL_SIZE,
                 timeout=CONNECT_TIMEOUT_S,
                 command_timeout=QUERY_TIMEOUT_S,
                 reset=_skip_reset,
-                # Compiling a plan costs more than any of our statements takes to run.
-                server_settings={"search_path": schema, "jit": "off"},
+                init=partial(_enter_schema, schema),
+                # Of several hosts, asyncpg would settle for a standby.
+                target_session_attrs=SessionAttribute.read_write,
             )
+            await _require_own_sessions(pool)
+            return pool
         except (ValueError, IndexError, OverflowError):
             raise bad_database_url() from None
         except (asyncpg.PostgresError, *OUTAGES) as error:
             if not isinstance(error, OUTAGES) or asyncio.get_running_loop().time() > give_up_at:
-                raise SetupError(f"cannot use GREEKHOLDEM_DATABASE_URL: {error!r}") from None
+                raise SetupError(f"cannot use GREEKHOLDEM_DATABASE_URL: {_cause(error)}") from None
             _log.warning("waiting for PostgreSQL", error=repr(error))
             await asyncio.sleep(0.5)
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, asyncpg.TargetServerAttributeNotMatched):
+        return "the server is a standby, or read-only"
+    return str(error).partition("\n")[0] or "the server did not answer in time"
+
+
+async def _enter_schema(schema: str, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    """Not as start-up parameters: PgBouncer refuses those, or is told to drop them in silence."""
+    try:
+        # Compiling a plan costs more than any of our statements takes to run.
+        await connection.execute(f"SET search_path = {schema}; SET jit = off")
+    except BaseException:
+        connection.terminate()  # for the reason given in `borrow`
+        raise
+
+
+async def _require_own_sessions(pool: Pool) -> None:
+    """A pooler that shares sessions would lose our search path and our prepared statements."""
+    session = "SELECT pg_backend_pid()"
+    try:
+        async with borrow(pool) as one:
+            if (pid := await one.fetchval(session)) == one.get_server_pid():
+                return  # there is no pooler
+            async with borrow(pool) as another:
+                if await another.fetchval(session) != pid:
+                    return
+    except (asyncpg.DuplicatePreparedStatementError, asyncpg.InvalidSQLStatementNameError):
+        pass
+    except BaseException:
+        pool.terminate()
+        raise
+    pool.terminate()
+    raise SetupError(
+        "GREEKHOLDEM_DATABASE_URL leads to a pooler that shares sessions: set pool_mode = session,"
+        " or connect directly"
+    )
+
+
 async def _skip_reset(connection: object) -> None:
-    """We keep no session state, so asyncpg's reset would only add a round trip to every query."""
+    """asyncpg's reset would undo `_enter_schema`, and add a round trip to every query."""
+
+
+def migration_scripts(package: str) -> dict[int, Traversable]:
+    folder = resources.files(package) / "migrations"
+    return {int(file.name[:4]): file for file in folder.iterdir() if file.name.endswith(".sql")}
 
 
 async def _migrate(pool: Pool, schema: str, package: str) -> None:
-    folder = resources.files(package) / "migrations"
-    scripts = {int(file.name[:4]): file for file in folder.iterdir() if file.name.endswith(".sql")}
+    scripts = migration_scripts(package)
     async with pool.acquire() as connection, connection.transaction():
         await connection.execute("SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0")
         await connection.execute(

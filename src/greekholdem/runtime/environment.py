@@ -31,7 +31,7 @@ def variables() -> dict[str, str]:
     """Ours, and those whose prefix looks like ours: in upper case, and without the empty ones."""
     found: dict[str, str] = {}
     for typed_name, typed_value in os.environ.items():
-        name, value = _name(typed_name), _value(typed_value)
+        name, value = _name(typed_name), _value(_as_utf8(typed_value))
         if value and _looks_like_ours(name) and found.setdefault(name, value) != value:
             raise SetupError(f"{name} is set twice, in different letter case")
     return found
@@ -58,7 +58,9 @@ def unknown_variables(known: Collection[str]) -> list[str]:
 def load_env_file(file: Path) -> None:
     """Adds its variables to the environment. One that is set already wins."""
     already = variables()
-    os.environ.update({k: v for k, v in read_env_file(file).items() if k not in already})
+    for name, value in read_env_file(file).items():
+        if name not in already:
+            os.environ[name] = os.fsdecode(value.encode())
 
 
 def read_env_file(file: Path) -> dict[str, str]:
@@ -94,7 +96,8 @@ def _text(file: Path) -> str:
     else:
         encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(saved.find(0, 0, 2), "utf-8-sig")
     # Leniently, since a comment in a legacy encoding does no harm.
-    lines = io.StringIO(saved.decode(encoding, "replace").rstrip("\x1a"), newline=None)
+    text = saved.decode(encoding, "replace").replace("\N{NO-BREAK SPACE}", " ")
+    lines = io.StringIO(text.rstrip("\x1a"), newline=None)
     return "".join("\n" if line.startswith("```") else line for line in lines)
 
 
@@ -103,6 +106,11 @@ def _bad_line(file: Path, line: Binding, problem: str) -> SetupError:
     number = line.original.line + text[: len(text) - len(text.lstrip())].count("\n")
     named = re.search(rf"{PREFIX}[A-Z_]+(?=\s*[=:\s]|$)", text.upper())
     return SetupError(f"{file}, line {number}{f' ({named[0]})' if named else ''}: {problem}")
+
+
+def _as_utf8(value: str) -> str:
+    """Whatever the locale, which in a container is often ASCII."""
+    return os.fsencode(value).decode(errors="surrogateescape")
 
 
 def _name(typed: str) -> str:

@@ -11,7 +11,10 @@ from grpc import StatusCode
 from greekholdem.v1 import errors_pb2 as pb
 
 DOMAIN = "greekholdem"
+# A message travels twice in the trailers, once percent-encoded, and gRPC drops those over 8 KiB.
+MAX_MESSAGE_BYTES = 1024
 _DETAILS_KEY = "grpc-status-details-bin"
+_REASON_KEY = "greekholdem-reason"  # for clients that would need Google's protos to read the above
 
 
 class Reason(IntEnum):
@@ -94,6 +97,8 @@ class Refusal(Exception):
     """A request was turned down and changed nothing; or, for UNAVAILABLE, may be sent again."""
 
     def __init__(self, reason: Reason, message: str) -> None:
+        if len(encoded := message.encode(errors="replace")) > MAX_MESSAGE_BYTES:
+            message = encoded[: MAX_MESSAGE_BYTES - 3].decode(errors="ignore") + "..."
         super().__init__(reason, message)
         self.reason = reason
         self.message = message
@@ -115,11 +120,11 @@ class Refusal(Exception):
         except ValueError:  # a reason from a newer server
             return cls(Reason.INTERNAL, error.message)
 
-    def to_trailers(self) -> tuple[tuple[str, bytes]]:
+    def to_trailers(self) -> tuple[tuple[str, str | bytes], ...]:
         detail = any_pb2.Any()
         detail.Pack(error_details_pb2.ErrorInfo(reason=self.reason.name, domain=DOMAIN))
         status = status_pb2.Status(code=self.code.value[0], message=self.message, details=[detail])
-        return ((_DETAILS_KEY, status.SerializeToString()),)
+        return (_DETAILS_KEY, status.SerializeToString()), (_REASON_KEY, self.reason.name)
 
     @classmethod
     def from_rpc(cls, error: grpc.aio.AioRpcError) -> Self:

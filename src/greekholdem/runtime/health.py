@@ -43,11 +43,13 @@ class Health:
         while True:
             try:
                 await asyncio.wait_for(probe(), PROBE_TIMEOUT_S)
-                up = True
-            except Exception:
-                up = False
+                up, cause = True, {}
+            except grpc.aio.AioRpcError as error:
+                up, cause = False, {"error": error.details()}
+            except Exception as error:
+                up, cause = False, {"error": repr(error)}
             if up != was_up:
-                _log.info("dependency is up" if up else "dependency is down", name=dependency)
+                _log.info(f"dependency is {'up' if up else 'down'}", name=dependency, **cause)
                 _UP.labels(dependency).set(up)
                 for name in names:
                     await self.servicer.set(name, _SERVING if up else _NOT_SERVING)

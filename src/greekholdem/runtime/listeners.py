@@ -17,13 +17,14 @@ import grpc
 
 from greekholdem.runtime.auth import Authenticator
 from greekholdem.runtime.errors import SetupError
-from greekholdem.runtime.guard import Guard, by_certificate, by_token
+from greekholdem.runtime.guard import Guard, Identify, by_certificate, by_token
 from greekholdem.runtime.settings import Settings, is_loopback
 from greekholdem.runtime.tls import Certificate
 
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 # A caller looks our name up again only when a connection ends. Calls under way are not cut.
 INTERNAL_CONNECTION_AGE_MS = 120_000
+PUBLIC_CONNECTION_AGE_MS = 600_000
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # or two servers would share a port in silence
@@ -59,19 +60,13 @@ class Listeners:
         """The public listener comes first."""
         settings = self._settings
         internal = [name for name in services if name.startswith("greekholdem.internal.")]
-        if internal and not settings.internal_listen and not _may_share_a_port(settings):
-            raise SetupError(
-                "set GREEKHOLDEM_INTERNAL_LISTEN and GREEKHOLDEM_INTERNAL_TLS_DIR: tokens stand in"
-                " for the services' certificates only on loopback, with a fixed key and no role map"
-            )
+        if internal:
+            require_internal_port(settings)
         public = [name for name in services if not (settings.internal_listen and name in internal)]
-        server = grpc.aio.server(
-            interceptors=[Guard(partial(by_token, authenticator))], options=_OPTIONS
-        )
+        server = _server(partial(by_token, authenticator), PUBLIC_CONNECTION_AGE_MS)
         bound = [Listener(server, _bind(server, "LISTEN", settings.listen, self._public), public)]
         if address := settings.internal_listen:
-            options = (*_OPTIONS, ("grpc.max_connection_age_ms", INTERNAL_CONNECTION_AGE_MS))
-            server = grpc.aio.server(interceptors=[Guard(by_certificate)], options=options)
+            server = _server(by_certificate, INTERNAL_CONNECTION_AGE_MS)
             address = _bind(server, "INTERNAL_LISTEN", address, self._internal)
             bound.append(Listener(server, address, internal))
         if address := settings.health_listen:
@@ -84,8 +79,19 @@ def health_listener(address: str) -> Listener:
     return Listener(server, _bind(server, "HEALTH_LISTEN", address, None), [])
 
 
-def _may_share_a_port(settings: Settings) -> bool:
-    return is_loopback(settings.listen) and not (settings.jwt_roles or settings.internal_tls_dir)
+def require_internal_port(settings: Settings) -> None:
+    """For a service that other services call."""
+    local = is_loopback(settings.listen) and not (settings.jwt_roles or settings.internal_tls_dir)
+    if not (local or settings.internal_listen):
+        raise SetupError(
+            "set GREEKHOLDEM_INTERNAL_LISTEN and GREEKHOLDEM_INTERNAL_TLS_DIR: tokens stand in"
+            " for the services' certificates only on loopback, with a fixed key and no role map"
+        )
+
+
+def _server(identify: Identify, connection_age_ms: int) -> grpc.aio.Server:
+    options = (*_OPTIONS, ("grpc.max_connection_age_ms", connection_age_ms))
+    return grpc.aio.server(interceptors=[Guard(identify)], options=options)
 
 
 def _bind(

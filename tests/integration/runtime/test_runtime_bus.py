@@ -1,7 +1,9 @@
 import secrets
 
 import pytest
+from redis.asyncio.client import PubSub
 
+from greekholdem.runtime import bus as bus_module
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.errors import SetupError
 from greekholdem.stack.redis_server import prepare_redis
@@ -42,6 +44,19 @@ async def test_a_listener_that_fails_loses_one_message(redis_url):
         await eventually(lambda: b"2" in heard)
 
 
+async def test_a_quiet_subscription_is_kept_alive_on_one_connection(redis_url, monkeypatch):
+    monkeypatch.setattr(bus_module, "QUIET_BEFORE_PING_S", 0.2)
+    calls = []
+    for name in ("ping", "subscribe"):
+        real = getattr(PubSub, name)
+        monkeypatch.setattr(
+            PubSub, name, lambda *given, name=name, real=real: calls.append(name) or real(*given)
+        )
+    async with Bus(redis_url) as bus:
+        bus.listen(secrets.token_hex(), print)
+        await eventually(lambda: calls[-4:] == ["ping"] * 4)
+
+
 async def test_it_comes_back_after_redis_restarts(tmp_path):
     heard = []
     with free_port() as port:
@@ -54,7 +69,17 @@ async def test_it_comes_back_after_redis_restarts(tmp_path):
                     await gets_through(bus, "news", heard, life)
 
 
-@pytest.mark.parametrize("url", ["localhost", "redis://:secret/x@localhost"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "localhost",
+        "redis://:secret/x@localhost",
+        "redis://:secret@localhost/first",
+        "redis://:secret@localhost:99999",
+        "redis://:secret@localhost?ssl=true",
+        "unix:///secret",
+    ],
+)
 def test_a_malformed_url_is_a_setup_error_without_its_password(url):
     with pytest.raises(SetupError, match="GREEKHOLDEM_REDIS_URL") as caught:
         Bus(url)

@@ -12,15 +12,18 @@ from typer.testing import CliRunner
 from greekholdem.cli.main import app
 from greekholdem.internal.v1 import ledger_pb2 as pb
 from greekholdem.internal.v1 import ledger_pb2_grpc as rpc
-from greekholdem.runtime import tls
+from greekholdem.runtime import listeners, tls
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.authority import issue, new_authority
 from greekholdem.runtime.channels import open_channel
-from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.errors import Reason, Refusal, SetupError
 from greekholdem.runtime.guard import allow
 from greekholdem.runtime.server import Wiring, serving
 from greekholdem.runtime.settings import Settings
-from tests.support.services import as_role, settings_for
+from tests.support.commands import GREEKHOLDEM, run
+from tests.support.name_server import name_server
+from tests.support.servers import free_port
+from tests.support.services import as_role, refused, settings_for
 from tests.support.stack import eventually
 
 
@@ -30,14 +33,16 @@ class Named(rpc.LedgerServiceServicer):
 
     @allow(Role.TABLE)
     async def Fund(self, request, context):
+        if request.buy_ins:
+            raise Refusal(Reason.INVALID_FIELD, "ω" * 20_000)
         return pb.FundResponse(results=[{"error": {"message": self._name}}])
 
 
-def serve(folder, name, **more):
+def serve(folder, name, database=lambda: asyncio.sleep(0), **more):
     @asynccontextmanager
     async def wire(*_):
         register = partial(rpc.add_LedgerServiceServicer_to_server, Named(name))
-        probes = {"postgres": partial(asyncio.sleep, 0)}
+        probes = {"postgres": database}
         yield Wiring({"greekholdem.internal.v1.LedgerService": register}, probes)
 
     return serving(settings_for(Settings, folder, "-", "-", **more), wire)
@@ -85,6 +90,55 @@ async def test_calls_spread_over_addresses_leave_a_dead_one_and_return(folder, h
             await answered_by(channel, {"b"})
             async with start("a again", listen=a):
                 await answered_by(channel, {"a again", "b"})
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+async def test_calls_avoid_a_server_for_as_long_as_it_has_no_database(folder, host):
+    database = asyncio.Queue()
+
+    async def ping():
+        if not database.empty():
+            raise ConnectionRefusedError
+
+    async with serve(folder, "a", ping) as a, serve(folder, "b") as b:
+        addresses = [address.replace("127.0.0.1", host) for address in (a, b)]
+        async with open_channel(addresses) as channel:
+            await answered_by(channel, {"a", "b"})
+            database.put_nowait("lost")
+            await answered_by(channel, {"b"})
+            if host == "localhost":
+                assert "has no database" in (await run(*GREEKHOLDEM, "health", a)).err
+            database.get_nowait()
+            await answered_by(channel, {"a", "b"})
+
+
+async def test_a_server_that_joins_a_name_gets_calls_though_none_has_failed(folder, monkeypatch):
+    monkeypatch.setattr(listeners, "PUBLIC_CONNECTION_AGE_MS", 500)
+    connect, hosts = grpc.aio.insecure_channel, ["127.0.0.1"]
+    with free_port() as port:
+        async with (
+            name_server(hosts) as resolver,
+            serve(folder, "a", listen=f"127.0.0.1:{port}"),
+            serve(folder, "b", listen=f"127.0.0.2:{port}"),
+        ):
+            monkeypatch.setattr(
+                grpc.aio,
+                "insecure_channel",
+                lambda target, options: connect(target.replace("///", f"//{resolver}/"), options),
+            )
+            async with open_channel([f"wallets.test:{port}"]) as channel:
+                await answered_by(channel, {"a"})
+                hosts.append("127.0.0.2")
+                await answered_by(channel, {"a", "b"})
+
+
+async def test_a_long_refusal_keeps_its_reason_in_both_trailers(folder):
+    async with serve(folder, "a") as a, open_channel([a]) as channel:
+        request = pb.FundRequest(buy_ins=[{}])
+        call = rpc.LedgerServiceStub(channel).Fund(request, metadata=as_role(Role.TABLE))
+        with refused(Reason.INVALID_FIELD, "ωω..."):
+            await call
+        assert (await call.trailing_metadata())["greekholdem-reason"] == "INVALID_FIELD"
 
 
 async def test_tokens_stand_in_for_certificates_only_without_a_role_map(folder):

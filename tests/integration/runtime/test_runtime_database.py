@@ -6,8 +6,9 @@ import asyncpg
 import pytest
 
 from greekholdem.runtime import database
-from greekholdem.runtime.database import borrow, open_database, ping
+from greekholdem.runtime.database import OUTAGES, borrow, open_database, ping
 from greekholdem.runtime.errors import SetupError
+from tests.support.pooler import pgbouncer
 from tests.support.relay_proxy import relay_to
 
 
@@ -68,6 +69,47 @@ async def test_a_borrowed_connection_rolls_back_on_failure(new_database, opened)
             async with borrow(pool) as connection:
                 await connection.execute("BEGIN; DELETE FROM notes; SELECT 1 / 0")
         assert await pool.fetchval("SELECT count(*) FROM notes") == 1
+
+
+async def test_a_server_that_takes_no_writes_is_neither_healthy_nor_chosen(new_database, opened):
+    url = await new_database()
+    async with opened(url) as pool:
+        await pool.execute(
+            "ALTER ROLE CURRENT_USER SET default_transaction_read_only = on;"
+            "SET default_transaction_read_only = on"
+        )
+        with pytest.raises(OUTAGES):
+            await ping(pool)
+    with pytest.raises(SetupError, match="standby, or read-only"):
+        await database.connect_pool(url, "example", patient=False)
+
+
+async def test_a_migration_under_a_prepared_statement_is_one_passing_outage(new_database, opened):
+    async with opened(await new_database()) as pool:
+
+        async def read():
+            async with borrow(pool) as connection:
+                await connection.execute("BEGIN")
+                row = await connection.fetchrow("SELECT n FROM notes")
+                await connection.execute("COMMIT")
+                return row[0]
+
+        await read()
+        await pool.execute("ALTER TABLE notes ALTER n TYPE bigint")
+        with pytest.raises(OUTAGES):
+            await read()
+        assert await read() == 2
+
+
+async def test_pgbouncer_serves_in_session_mode_and_is_refused_in_any_other(
+    new_database, opened, tmp_path
+):
+    url = await new_database()
+    async with pgbouncer(url, tmp_path) as pooled:
+        assert await notes(opened(pooled["session"])) == [2]
+        with pytest.raises(SetupError, match="pool_mode = session"):
+            await notes(opened(pooled["transaction"]))
+    assert await notes(opened(url)) == [2]
 
 
 async def test_a_frozen_server_times_a_query_out(new_database, opened, monkeypatch):

@@ -1,3 +1,4 @@
+import base64
 import time
 
 import jwt
@@ -28,6 +29,7 @@ def token(key=KEY, algorithm="EdDSA", **changes):
     [
         (KEY, "EdDSA"),
         (ec.generate_private_key(ec.SECP256R1()), "ES256"),
+        (ec.generate_private_key(ec.SECP256K1()), "ES256K"),
         (ec.generate_private_key(ec.SECP521R1()), "ES512"),
         (rsa.generate_private_key(65537, 2048), "RS256"),
     ],
@@ -55,6 +57,7 @@ def test_each_kind_of_key_identifies_its_callers(key, algorithm):
         pytest.param(token(b"s" * 32, "HS256"), id="another algorithm"),
         pytest.param(token(ed25519.Ed25519PrivateKey.generate()), id="another key"),
         pytest.param("not.a.token", id="malformed"),
+        pytest.param(base64.urlsafe_b64encode(b"[" * 6000).decode() + ".e30.", id="nested deeply"),
     ],
 )
 def test_a_bad_token_is_unauthenticated(bad):
@@ -84,3 +87,12 @@ def test_an_unusable_public_key_is_a_setup_error():
         Authenticator(b"nonsense", "issuer", "audience")
     with pytest.raises(SetupError, match="Ed25519"):
         trusting(x25519.X25519PrivateKey.generate())
+    with pytest.raises(SetupError, match="2048 bits"):
+        trusting(rsa.generate_private_key(65537, 1024))
+
+
+def test_an_issuer_whose_clock_is_ahead_locks_nobody_out_and_extends_no_token():
+    soon = time.time() + 20
+    assert trusting(KEY).identify(token(iat=soon, nbf=soon)).player_id == "ann"
+    with refused(Reason.UNAUTHENTICATED, "expired"):
+        trusting(KEY).identify(token(exp=time.time() - 1))

@@ -146,6 +146,12 @@ def test_an_env_file_is_read_however_it_was_saved(environment, tmp_path, encodin
     assert "EDITOR" not in environment
 
 
+def test_no_break_spaces_from_a_web_page_are_spaces(environment, tmp_path):
+    (tmp_path / ".env").write_text('GREEKHOLDEM_JWT_ROLES\xa0=\xa0{"é":\xa0{}}', "utf-8")
+    prepare_environment(tmp_path / ".env")
+    assert Settings.from_environment().jwt_roles == '{"é": {}}'
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -7,6 +7,7 @@ is no child to outlive a crash.
 """
 
 import asyncio
+import os
 import secrets
 import threading
 import time
@@ -18,6 +19,7 @@ from celery import Celery
 from celery.worker import state
 from celery.worker.worker import WorkController
 
+from greekholdem.runtime import urls
 from greekholdem.runtime.bus import REDIS_TIMEOUT_S
 
 QUEUE = "greekholdem.settlement"
@@ -34,7 +36,10 @@ class Workers:
         scan: Callable[[], Coroutine[Any, Any, object]],
     ) -> None:
         loop = asyncio.get_running_loop()
-        self._app = Celery(broker=redis_url, set_as_current=False)
+        # Celery lets these beat its own configuration, and they are meant for some other program.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
+        self._app = Celery(broker=urls.redis_url(redis_url), set_as_current=False)
         self._app.conf.update(
             task_default_queue=QUEUE,
             task_ignore_result=True,

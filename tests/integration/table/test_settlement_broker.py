@@ -1,0 +1,47 @@
+"""Celery and redis-py reach the same Redis by one URL, and check its certificate alike."""
+
+import pytest
+from kombu.exceptions import OperationalError
+from redis.exceptions import RedisError
+
+from greekholdem.runtime.authority import issue, new_authority
+from greekholdem.runtime.bus import redis_client
+from greekholdem.stack.redis_server import prepare_redis
+from greekholdem.stack.supervisor import Supervised
+from greekholdem.table.settlement.worker import QUEUE, Workers
+from tests.support.servers import free_port
+
+
+@pytest.fixture(scope="module")
+async def secure_redis(tmp_path_factory):
+    """Its URL, and the file of the authority that vouches for it as 127.0.0.1."""
+    folder, authority = tmp_path_factory.mktemp("rediss"), new_authority()
+    pair = issue(authority, ["127.0.0.1"], days=1, may_call=False)
+    (folder / "redis.pem").write_bytes(pair.certificate_pem + pair.key_pem)
+    (folder / "ca.crt").write_bytes(authority.certificate_pem)
+    with free_port() as port, free_port() as tls_port:
+        program, _ = await prepare_redis(folder / "redis.conf", port, "pass;word")
+        with (folder / "redis.conf").open("a") as config:
+            config.write(f"tls-port {tls_port}\ntls-auth-clients no\n")
+            config.write("tls-cert-file redis.pem\ntls-key-file redis.pem\n")
+        async with Supervised(program, folder):
+            yield f"rediss://:pass;word@127.0.0.1:{tls_port}", folder / "ca.crt"
+
+
+async def test_tasks_reach_our_redis_whatever_celery_s_own_variables_say(secure_redis, monkeypatch):
+    monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
+    # A database of its own, since Celery would reuse this connection for a like URL.
+    url = "{}/2?ssl_ca_certs={}".format(*secure_redis)
+    await Workers(url, print).hand_over(["table"], 60)
+    async with redis_client(url) as redis:
+        assert await redis.llen(QUEUE) == 1
+
+
+async def test_neither_trusts_an_unknown_authority_or_another_name(secure_redis):
+    url, authority = secure_redis
+    for untrusted in (url, f"{url.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={authority}"):
+        with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
+            await Workers(untrusted, print).hand_over(["table"], 60)
+        async with redis_client(untrusted) as redis:
+            with pytest.raises(RedisError, match="CERTIFICATE_VERIFY_FAILED"):
+                await redis.ping()

@@ -5,6 +5,7 @@ import secrets
 from contextlib import asynccontextmanager
 
 import asyncpg
+import grpc
 
 from greekholdem.client import wallet as sdk
 from greekholdem.client.credentials import Credential
@@ -12,7 +13,7 @@ from greekholdem.client.retries import Caller
 from greekholdem.internal.v1 import ledger_pb2, ledger_pb2_grpc
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.channels import open_channel
-from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.server import serving
 from greekholdem.runtime.settings import Settings
 from greekholdem.v1 import wallet_pb2 as pb
@@ -57,10 +58,16 @@ def buy_in(table, number, sitting, player, amount, currency="EUR"):
     )
 
 
-def hand(table, number, nets, rake=0, currency="EUR"):
+def hand(table, number, nets, rake=0, currency="EUR", drop=0):
     nets = [ledger_pb2.SittingNet(sitting=sitting, net=net) for sitting, net in nets.items()]
-    result = ledger_pb2.HandSettlement(hand=number, nets=nets, rake=rake)
+    result = ledger_pb2.HandSettlement(hand=number, nets=nets, rake=rake, jackpot_drop=drop)
     return ledger_pb2.Settlement(table_id=table, number=number, currency=currency, hand=result)
+
+
+def jackpot(table, number, shares, currency="EUR"):
+    shares = [ledger_pb2.JackpotShare(player_id=who, bps=bps) for who, bps in shares.items()]
+    hit = ledger_pb2.JackpotPayout(hand=number, shares=shares)
+    return ledger_pb2.Settlement(table_id=table, number=number, currency=currency, jackpot=hit)
 
 
 def cash_out(table, number, sitting, player, amount, currency="EUR"):
@@ -70,6 +77,17 @@ def cash_out(table, number, sitting, player, amount, currency="EUR"):
 
 def reasons(results):
     return [Reason(each.error.reason) if each.HasField("error") else None for each in results]
+
+
+async def attempt(call):
+    """Why a stub's or the SDK's call was refused, or None."""
+    try:
+        await call
+    except grpc.aio.AioRpcError as error:
+        return Refusal.from_rpc(error).reason
+    except Refusal as refusal:
+        return refusal.reason
+    return None
 
 
 async def waiting_for_locks(sql, count):
@@ -86,6 +104,16 @@ async def race(wallet, *calls):
         running = asyncio.gather(*calls)
         await eventually(lambda: waiting_for_locks(sql, len(calls)))
     return await running
+
+
+async def tamper(sql, statements):
+    """Changes the books as only the owner of the tables can."""
+    tables = ("tables", "accounts", "transactions", "entries")
+    async with sql.transaction():
+        await sql.execute("SELECT pg_advisory_xact_lock('players'::regclass::oid::integer, 0)")
+        await sql.execute("".join(f"ALTER TABLE {t} DISABLE TRIGGER USER;" for t in tables))
+        await sql.execute(statements)
+        await sql.execute("".join(f"ALTER TABLE {t} ENABLE TRIGGER USER;" for t in tables))
 
 
 async def set_clock(database_url, now_ms):
@@ -184,12 +212,8 @@ class Wallet:
             await connection.close()
 
     async def tamper(self, statements):
-        """Changes the books as only the owner of the tables can."""
-        tables = ("accounts", "entries", "transactions", "tables")
-        async with self.sql() as sql, sql.transaction():
-            await sql.execute("".join(f"ALTER TABLE {t} DISABLE TRIGGER USER;" for t in tables))
-            await sql.execute(statements)
-            await sql.execute("".join(f"ALTER TABLE {t} ENABLE TRIGGER USER;" for t in tables))
+        async with self.sql() as sql:
+            await tamper(sql, statements)
 
 
 @asynccontextmanager

@@ -30,7 +30,9 @@ class _LimitKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LimitKind.V
     LIMIT_KIND_DEPOSIT: _LimitKind.ValueType  # 1
     """All that cashiers credit to the player."""
     LIMIT_KIND_LOSS: _LimitKind.ValueType  # 2
-    """Buy-ins less cash-outs, over the sittings that are open or ended within the period."""
+    """Buy-ins less cash-outs, over the sittings that are open or ended within the period. A
+    win makes up only for earlier losses.
+    """
 
 class LimitKind(_LimitKind, metaclass=_LimitKindEnumTypeWrapper):
     """What a limit bounds."""
@@ -40,7 +42,9 @@ LIMIT_KIND_UNSPECIFIED: LimitKind.ValueType  # 0
 LIMIT_KIND_DEPOSIT: LimitKind.ValueType  # 1
 """All that cashiers credit to the player."""
 LIMIT_KIND_LOSS: LimitKind.ValueType  # 2
-"""Buy-ins less cash-outs, over the sittings that are open or ended within the period."""
+"""Buy-ins less cash-outs, over the sittings that are open or ended within the period. A
+win makes up only for earlier losses.
+"""
 Global___LimitKind: _TypeAlias = LimitKind  # noqa: Y015
 
 class _LimitPeriod:
@@ -93,7 +97,7 @@ class PlayerLimit(_message.Message):
     amount: _builtins.int
     """The limit in force."""
     used: _builtins.int
-    """What counts toward it now. A loss is negative for a player who is ahead."""
+    """What counts toward it now."""
     changes_at_ms: _builtins.int
     """When it will be raised or removed, in Unix milliseconds; 0 if no change is waiting."""
     next_amount: _builtins.int

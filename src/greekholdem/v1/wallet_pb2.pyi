@@ -279,7 +279,7 @@ class DepositResponse(_message.Message):
     transaction_id: _builtins.int
     """Its number in the ledger."""
     balance: _builtins.int
-    """The player's balance just after it."""
+    """The player's balance just after it, less any debt that it paid."""
     def __init__(
         self,
         *,

@@ -5,6 +5,7 @@ import time
 
 import jwt
 import pytest
+from google.protobuf.empty_pb2 import Empty
 from structlog.testing import capture_logs
 
 from greekholdem.internal.v1 import ledger_pb2
@@ -13,8 +14,12 @@ from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Reason
 from greekholdem.runtime.tokens import Issuer
 from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.v1.accounting_pb2 import StreamMovementsRequest
+from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
+from greekholdem.v1.cashier_pb2_grpc import CashierServiceStub
+from greekholdem.v1.protection_pb2_grpc import ProtectionServiceStub
 from tests.support.services import ISSUER, as_role, refused
-from tests.support.wallet_driver import CASHIER, move, unique
+from tests.support.wallet_driver import CASHIER, attempt, move, unique
 
 BACK_OFFICE = {Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN}
 STAFF = BACK_OFFICE | {Role.CASHIER}
@@ -47,6 +52,43 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
         else:
             with refused(Reason.FORBIDDEN):
                 await call(request, metadata=as_role(role))
+
+
+@pytest.mark.parametrize("role", Role)
+async def test_each_back_office_call_is_open_to_its_roles_alone(wallet, role):
+    """An empty request from the right role may be refused, but not as forbidden."""
+    cashier, accounting = CashierServiceStub(wallet.channel), AccountingServiceStub(wallet.channel)
+    protection = ProtectionServiceStub(wallet.channel)
+    approvers, protectors = {Role.FINANCE, Role.ADMIN}, {Role.SUPPORT, Role.ADMIN}
+
+    async def stream_movements(_, metadata):
+        request = StreamMovementsRequest(after_transaction_id=2**63)
+        await accounting.StreamMovements(request, metadata=metadata).read()
+
+    for call, roles in [
+        (cashier.HoldWithdrawal, {Role.CASHIER}),
+        (cashier.ConfirmWithdrawal, {Role.CASHIER}),
+        (cashier.CancelWithdrawal, {Role.CASHIER}),
+        (cashier.ReverseDeposit, {Role.CASHIER}),
+        (cashier.ListHolds, STAFF | {Role.PLAYER}),
+        (accounting.ProposeAdjustment, approvers | {Role.SUPPORT}),
+        (accounting.ApproveAdjustment, approvers),
+        (accounting.RejectAdjustment, approvers | {Role.SUPPORT}),
+        (accounting.ListAdjustments, BACK_OFFICE),
+        (accounting.ListWalletActions, {Role.AUDITOR, Role.ADMIN}),
+        (accounting.GetDayReport, approvers | {Role.AUDITOR}),
+        (stream_movements, approvers | {Role.AUDITOR}),
+        (protection.GetProtection, STAFF | {Role.PLAYER}),
+        (protection.TakeTimeOut, protectors | {Role.PLAYER}),
+        (protection.SelfExclude, protectors | {Role.PLAYER}),
+        (protection.SetRealityCheck, protectors | {Role.PLAYER}),
+        (protection.SetLimit, protectors | {Role.PLAYER}),
+        (protection.SetSuspension, protectors),
+        (wallet.api.GetSettlements, BACK_OFFICE),
+        (wallet.ledger.ReadStandings, {Role.TABLE}),
+    ]:
+        reason = await attempt(call(Empty(), metadata=as_role(role)))
+        assert (reason is not Reason.FORBIDDEN) == (role in roles), call
 
 
 async def test_a_player_may_name_themselves_and_staff_must_name_somebody(wallet):

@@ -6,14 +6,17 @@ import random
 import pytest
 from prometheus_client import REGISTRY
 
+from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason
 from greekholdem.wallet import bookkeeper
+from tests.support.relay_proxy import relay_to
 from tests.support.services import refused
 from tests.support.stack import eventually
 from tests.support.wallet_driver import (
     buy_in,
     cash_out,
     hand,
+    jackpot,
     move,
     race,
     reasons,
@@ -69,6 +72,44 @@ async def test_two_workers_settle_one_table_once(wallet, twin):
     one, two = await race(wallet, wallet.settle(*outbox[:12]), twin.settle(*outbox))
     assert one + two == [None] * 33
     assert await wallet.balance(ann) == (1020, 0)
+
+
+async def jackpot_of_1000(wallet):
+    """A currency of its own, and a player who has none of it."""
+    currency, table, ann = f"J{unique()[-7:].upper()}", unique(), unique()
+    await wallet.deposit(ann, 1000, currency=currency)
+    await wallet.fund(buy_in(table, 1, 1, ann, 1000, currency))
+    await wallet.settle(hand(table, 1, {1: -1000}, currency=currency, drop=1000))
+    return currency, ann
+
+
+async def test_two_wallets_never_pay_out_more_than_the_jackpot_holds(wallet, twin):
+    (currency, ann), bob = await jackpot_of_1000(wallet), unique()
+    one, two = await race(
+        wallet,
+        wallet.settle(jackpot(unique(), 1, {ann: 8000}, currency)),
+        twin.settle(jackpot(unique(), 1, {bob: 8000}, currency)),
+    )
+    assert one + two == [None, None]
+    assert {(await wallet.balance(who, currency))[0] for who in (ann, bob)} == {800, 160}
+    assert (await wallet.sdk(Role.PLAYER).house_balance(currency)).jackpot == 40
+
+
+@pytest.mark.parametrize("last_sent", [b"COMMIT\0", b"new_transactions"])
+async def test_a_crash_in_the_middle_of_a_jackpot_pays_it_once(
+    wallet, tmp_path, redis_url, last_sent
+):
+    currency, ann = await jackpot_of_1000(wallet)
+    hit = jackpot(unique(), 1, {ann: 8000}, currency)
+    async with (
+        relay_to(wallet.database_url) as relay,
+        running_wallet(tmp_path, relay.url, redis_url) as doomed,
+    ):
+        relay.lose_reply_to = last_sent
+        with refused(Reason.UNAVAILABLE):
+            await doomed.settle(hit)
+    assert await wallet.settle(hit) + await wallet.settle(hit) == [None, None]
+    assert await wallet.balance(ann, currency) == (800, 0)
 
 
 async def test_a_storm_of_transfers_sent_to_both_wallets_keeps_the_books(wallet, twin):

@@ -58,6 +58,7 @@ class Result:
     fingerprint: bytes
     refusal: Refusal | None = None
     entries: Sequence[Entry] = ()  # only while it is new
+    collection: "Result | None" = None  # the same: what a debt then took from it
 
 
 Outcome: TypeAlias = Result | Refusal  # a bare refusal is one that is not kept
@@ -186,7 +187,7 @@ class Ledger:
                     holding.staked += amount
         if entries and self.protections:
             self._meter(posting)
-            self._collect(entries, posted_by)
+            self._collect(result, posted_by)
         return result
 
     def _meter(self, posting: Posting) -> None:
@@ -195,21 +196,22 @@ class Ledger:
                 for meter in protection.meters(kind, player.currency):
                     self.used[meter] += amount
 
-    def _collect(self, entries: Sequence[Entry], posted_by: str) -> None:
-        for holding, _, gain, balance in entries:
+    def _collect(self, result: Result, posted_by: str) -> None:
+        for holding, _, gain, balance in result.entries:
             player = holding.account
             if gain > 0 and player.kind is AccountKind.PLAYER:
                 owed = -self._balance(accounts.debt(player.owner, player.currency))
                 if owed > 0:
                     cause = self.added[-1][1].transaction_id
-                    self._add(collection(cause, player, min(owed, balance)), posted_by, None)
+                    posting = collection(cause, player, min(owed, balance))
+                    result.collection = self._add(posting, posted_by, None)
 
 
 def exposures(posting: Posting) -> Iterator[tuple[Account, LimitKind, int]]:
-    """What a posting adds to each player's deposits or losses. A cash-out takes from the losses."""
+    """What a posting adds to each player's deposits or possible losses."""
     for account, gain in posting.legs:
         if account.kind is AccountKind.PLAYER:
-            if posting.kind in _STAKES:
+            if posting.kind is Kind.BUY_IN:
                 yield account, LimitKind.LOSS, -gain
             elif posting.scope is Scope.CASHIER and gain > 0:
                 yield account, LimitKind.DEPOSIT, gain

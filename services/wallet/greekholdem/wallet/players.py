@@ -32,12 +32,16 @@ _STANDINGS = """
            array(SELECT players FROM players WHERE version > $2 ORDER BY version LIMIT $3),
            (SELECT coalesce(max(version), 0) FROM players)
 """
+# The loss is the worst of all stretches that end now. A sum over the whole period would let a win
+# make room for a stake, which would pass the limit as soon as that win had grown too old to count.
 # A statement is read back only as far as its last entry from before the period.
 _USED = """
     SELECT coalesce(CASE wanted.kind WHEN 'loss' THEN (
-        SELECT sum(staked) FROM accounts
-        WHERE player_id = wanted.player_id COLLATE "C" AND currency = wanted.currency COLLATE "C"
-          AND at_risk_until_ms > since_ms
+        SELECT greatest(max(loss), 0) FROM (
+            SELECT sum(staked) OVER (ORDER BY at_risk_until_ms DESC) AS loss FROM accounts
+            WHERE player_id = wanted.player_id COLLATE "C" AND at_risk_until_ms > since_ms
+              AND currency = wanted.currency COLLATE "C"
+        ) AS stretches
     ) ELSE (
         SELECT sum(amount) FROM entries
         WHERE account_id = account.id AND amount > 0

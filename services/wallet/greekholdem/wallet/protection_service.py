@@ -152,7 +152,7 @@ class ProtectionService(ProtectionServiceServicer):
                 kind=f"LIMIT_KIND_{meter.kind.name}",
                 period=f"LIMIT_PERIOD_{meter.period.name}",
                 currency=meter.currency,
-                used=max(-MAX_NUMBER, min(used[meter], MAX_NUMBER)),
+                used=min(used[meter], MAX_NUMBER),
                 **limit._asdict(),
             )
         return message

@@ -51,7 +51,9 @@ _POSTED = """
 """
 _BALANCE_AFTER = """
     SELECT (SELECT name FROM accounts WHERE id = account_id), balance
-    FROM entries WHERE transaction_id = $1
+    FROM entries WHERE transaction_id = ANY(ARRAY[$1::bigint, (
+        SELECT id FROM transactions WHERE key = $1::text AND scope = 'collection'
+    )]) ORDER BY transaction_id
 """
 
 
@@ -125,7 +127,8 @@ class Statements:
             return as_transactions(await connection.fetch(_POSTED, keys, scope))
 
     async def balance_after(self, result: Result, account: Account) -> int:
-        for entry in result.entries:
+        """For a posting with one player, and after any debt was collected from it."""
+        for entry in (result.collection or result).entries:
             if entry.holding.account == account:
                 return entry.balance
         async with borrow(self._pool) as connection:

@@ -1,6 +1,7 @@
 """The wallet's back office."""
 
 import datetime
+import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from functools import cached_property
@@ -10,7 +11,7 @@ import grpc
 
 from greekholdem.client.feeds import resumed
 from greekholdem.client.pages import paged
-from greekholdem.client.retries import Caller, new_request_id
+from greekholdem.client.retries import Caller
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import accounting_pb2 as pb
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
@@ -38,7 +39,8 @@ class Accounting:
         """`amount` is negative if the player is to pay. `key` becomes the adjustment's id."""
         check_amount("the size of amount", abs(amount))
         request = pb.ProposeAdjustmentRequest(
-            request_id=new_request_id() if key is None else key,
+            # People pass it to commands, so it must not start with a dash.
+            request_id=secrets.token_hex(8) if key is None else key,
             player_id=player_id,
             currency=currency,
             amount=amount,

@@ -1,0 +1,95 @@
+"""`greekholdem adjustments`: corrections that take two people."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.cli.wallet_calls import (
+    AsCsv,
+    AsJson,
+    Currency,
+    OnlyPlayer,
+    Player,
+    Why,
+    at_wallet,
+    show_list,
+    show_one,
+    word,
+)
+from greekholdem.runtime.auth import Role
+
+if TYPE_CHECKING:
+    from greekholdem.client import Wallet
+    from greekholdem.v1.accounting_pb2 import Adjustment
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="The adjustment.")]
+
+app = typer.Typer(help="Correct a balance, with a second person's approval.", no_args_is_help=True)
+
+
+@app.command()
+@at_wallet(Role.FINANCE)
+async def propose(
+    wallet: "Wallet",
+    player: Player,
+    currency: Currency,
+    amount: Annotated[
+        int, typer.Option(metavar="N", help="Minor units to give; negative to take.")
+    ],
+    reason: Why,
+    key: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Such as a ticket's. Random if unset.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Propose an adjustment. No money moves until someone else approves it."""
+    accounting = wallet.accounting
+    _show(await accounting.propose_adjustment(player, currency, amount, reason, key=key), as_json)
+
+
+@app.command()
+@at_wallet(Role.FINANCE)
+async def approve(wallet: "Wallet", key: Id, reason: Why = "", as_json: AsJson = False) -> None:
+    """Post an adjustment that someone else proposed."""
+    _show(await wallet.accounting.approve_adjustment(key, reason), as_json)
+
+
+@app.command()
+@at_wallet(Role.FINANCE)
+async def reject(wallet: "Wallet", key: Id, reason: Why, as_json: AsJson = False) -> None:
+    """Turn an adjustment down for good."""
+    _show(await wallet.accounting.reject_adjustment(key, reason), as_json)
+
+
+@app.command("list")
+@at_wallet(Role.FINANCE)
+async def list_adjustments(
+    wallet: "Wallet",
+    player: OnlyPlayer = "",
+    pending: Annotated[bool, typer.Option("--pending", help="Only the undecided.")] = False,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Print adjustments, newest first."""
+    found = [each async for each in wallet.accounting.adjustments(player, pending_only=pending)]
+    rows = (
+        (
+            *(a.adjustment_id, a.player_id, a.currency, a.amount, a.reason),
+            *(a.proposed_by, _status(a), a.decided_by),
+        )
+        for a in found
+    )
+    headings = ("ID", "Player", "Currency", "Amount", "Reason", "Proposer", "Status", "Decider")
+    show_list(found, headings, rows, as_json, as_csv)
+
+
+def _show(adjustment: "Adjustment", as_json: bool) -> None:
+    what = f"{adjustment.amount:+} {adjustment.currency} for {adjustment.player_id}"
+    words = f"Adjustment {adjustment.adjustment_id}, {what}, is {_status(adjustment)}."
+    show_one(adjustment, as_json, words)
+
+
+def _status(adjustment: "Adjustment") -> str:
+    from greekholdem.v1.accounting_pb2 import AdjustmentStatus
+
+    return word(AdjustmentStatus.Name(adjustment.status))

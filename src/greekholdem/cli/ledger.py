@@ -1,0 +1,99 @@
+"""`greekholdem balance`, `statement`, `report` and `movements`: reading the ledger."""
+
+import json
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greekholdem.cli.wallet_calls import (
+    AsCsv,
+    AsJson,
+    Currency,
+    Player,
+    at_wallet,
+    moment,
+    show_csv,
+    show_list,
+    word,
+)
+from greekholdem.runtime.auth import Role
+
+if TYPE_CHECKING:
+    from greekholdem.client import Wallet
+
+
+@at_wallet(Role.SUPPORT)
+async def balance(
+    wallet: "Wallet", player: Player, as_json: AsJson = False, as_csv: AsCsv = False
+) -> None:
+    """Print a player's balances, in minor units."""
+    found = await wallet.balances(player)
+    rows = ((b.currency, b.available, b.at_tables, b.held, b.owed) for b in found)
+    show_list(found, ("Currency", "Available", "At tables", "Held", "Owed"), rows, as_json, as_csv)
+
+
+@at_wallet(Role.SUPPORT)
+async def statement(
+    wallet: "Wallet",
+    player: Player,
+    currency: Currency,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Print every entry of a player's wallet, newest first."""
+    from greekholdem.v1.wallet_pb2 import TransactionKind
+
+    found = [entry async for entry in wallet.statement(currency, player)]
+    rows = (
+        (moment(e.time_ms), word(TransactionKind.Name(e.kind)), e.key, e.amount, e.balance)
+        for e in found
+    )
+    show_list(found, ("Time", "Kind", "Key", "Amount", "Balance"), rows, as_json, as_csv)
+
+
+@at_wallet(Role.FINANCE)
+async def report(
+    wallet: "Wallet",
+    date: Annotated[str, typer.Argument(metavar="DATE", help="Such as 2026-03-29.")],
+    time_zone: Annotated[str, typer.Option(metavar="NAME", help="Such as Europe/Athens.")] = "UTC",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Print a day's opening balances, movements and closing balances, by currency."""
+    from greekholdem.cli.screen import show_rows
+    from greekholdem.cli.table_file import plain
+    from greekholdem.client.spreadsheet import day_csv, day_figures
+
+    day = await wallet.accounting.day_report(date.strip(), time_zone.strip())
+    if as_json:
+        typer.echo(json.dumps(plain(day)))
+    elif as_csv:
+        show_csv(day_csv(day))
+    else:
+        typer.echo(f"{day.date} in {day.time_zone}, {'final' if day.final else 'so far'}")
+        if not (columns := [day_figures(each) for each in day.currencies]):
+            typer.echo("The ledger was empty.")
+            return
+        rows = (
+            (name.replace("_", " ").capitalize(), *(f"{each[name]:>15,}" for each in columns))
+            for name in columns[0]
+        )
+        show_rows(("Minor units", *(f"{each.currency:>15}" for each in day.currencies)), rows)
+
+
+@at_wallet(Role.FINANCE)
+async def movements(
+    wallet: "Wallet",
+    after: Annotated[
+        int,
+        typer.Option(metavar="ID", min=0, max=2**63 - 1, help="The last transaction_id you have."),
+    ] = 0,
+    follow: Annotated[bool, typer.Option("--follow", help="Wait for new ones.")] = False,
+) -> None:
+    """Print every movement of money once and in order, as a line of JSON."""
+    from greekholdem.cli.table_file import plain
+
+    async with aclosing(wallet.accounting.movements(after, follow=follow)) as feed:
+        async for transaction in feed:
+            typer.echo(json.dumps(plain(transaction)))

@@ -98,7 +98,7 @@ def test_cents_are_played_exactly_and_printed_in_the_files_units(result):
 
 def test_a_rake_cap_alone_does_not_put_a_hand_in_cents(result):
     line = result([*DEAL, "p3 f", "p1 f"], _rake_bps=500, _rake_cap=0.5)
-    assert line["error"] == "_rake_cap is 0.5, but the hand is played in whole chips"
+    assert line["error"] == "_rake_cap is 0.50, but the hand is played in whole chips"
 
 
 def test_one_bet_with_a_fraction_puts_the_whole_hand_in_cents(result):

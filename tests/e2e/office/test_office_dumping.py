@@ -47,26 +47,26 @@ async def test_dumping_is_flagged_once_across_tables_scans_and_a_crash(
 ):
     giver, taker, ann, bob = [await room.player() for _ in range(4)]
     support = client(Role.SUPPORT, "sue").oversight
-    first = await pass_chips(room, client, [giver, taker], [giver] * 5)
-    await pass_chips(room, client, [ann, bob], [ann, bob] * 5)
+    first = await pass_chips(room, client, [giver, taker], [giver] * 7)
+    await pass_chips(room, client, [ann, bob], [ann, bob] * 7)
     await scanned(room)
     assert [flag async for flag in support.flags()] == []
     await kill(parlour.stack, "settlement")
-    second = await pass_chips(room, client, [taker, giver], [giver] * 6)
+    second = await pass_chips(room, client, [taker, giver], [giver] * 8)
     await scanned(room)
 
     (flag,) = [flag async for flag in support.flags()]
-    assert (flag.giver_id, flag.taker_id, flag.amount) == (giver.id, taker.id, 9 * 40)
+    assert (flag.giver_id, flag.taker_id, flag.amount) == (giver.id, taker.id, 12 * 40)
     assert [(hand.table_id, hand.hand) for hand in flag.hands] == [
-        *((first.id, hand) for hand in range(1, 6)),
-        *((second.id, hand) for hand in range(1, 5)),
+        *((first.id, hand) for hand in range(1, 8)),
+        *((second.id, hand) for hand in range(1, 6)),
     ]
     await pass_chips(room, client, [giver, taker], [giver])
     await scanned(room)
     assert [each async for each in support.flags(taker.id)] == [flag]
     assert [each async for each in support.flags(ann.id)] == []
     listed = await command("dumping", "list")
-    assert f"360 EUR from {giver.id} to {taker.id}; not judged" in listed.out
+    assert f"480 EUR from {giver.id} to {taker.id}; not judged" in listed.out
 
     for reason, attempt in [
         (Reason.FORBIDDEN, anext(client(Role.PLAYER, giver.id).oversight.flags())),
@@ -83,6 +83,6 @@ async def test_dumping_is_flagged_once_across_tables_scans_and_a_crash(
     assert (again.code, "has been judged" in again.err) == (1, True)
     assert [each async for each in support.flags()] == []
     (printed,) = json.loads((await command("dumping", "list", "--all", "--json")).out)
-    assert (printed["reason"], len(printed["hands"])) == ("folds to every raise", 9)
+    assert (printed["reason"], len(printed["hands"])) == ("folds to every raise", 12)
     logged = [a async for a in client(Role.AUDITOR).site.staff_log() if a.action == "JudgeFlag"]
     assert [(action.staff_id, action.target) for action in logged] == [("sue", giver.id)]

@@ -62,8 +62,8 @@ async def rig(tmp_path_factory, new_database, redis_url):
             return settings_for(
                 *(TableSettings, folder, urls["tables"], redis_url),
                 advertise="127.0.0.1:1",  # Only a name: there is no other node to call it.
-                dealer_address="given as a channel",
-                wallet_address="given as a channel",
+                dealer_address="127.0.0.1:1",  # These two are given as channels.
+                wallet_address="127.0.0.1:1",
                 service_token_file=folder / role,
             )
 

@@ -32,7 +32,7 @@ async def test_tasks_reach_our_redis_whatever_celery_s_own_variables_say(secure_
     monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
     # A database of its own, since Celery would reuse this connection for a like URL.
     url = "{}/2?ssl_ca_certs={}".format(*secure_redis)
-    await Workers(url, print).hand_over(["table"], 60)
+    await Workers(url, print, print).hand_over(["table"], 60)
     async with redis_client(url) as redis:
         assert await redis.llen(QUEUE) == 1
 
@@ -41,7 +41,7 @@ async def test_neither_trusts_an_unknown_authority_or_another_name(secure_redis)
     url, authority = secure_redis
     for untrusted in (url, f"{url.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={authority}"):
         with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
-            await Workers(untrusted, print).hand_over(["table"], 60)
+            await Workers(untrusted, print, print).hand_over(["table"], 60)
         async with redis_client(untrusted) as redis:
             with pytest.raises(RedisError, match="CERTIFICATE_VERIFY_FAILED"):
                 await redis.ping()

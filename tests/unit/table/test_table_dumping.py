@@ -18,14 +18,14 @@ def test_a_losers_chips_go_to_the_winners_in_proportion_and_small_flows_do_not_c
 @pytest.mark.parametrize(
     ("amounts", "hands"),
     [
-        ([100] * 8, 0),
-        ([100] * 9, 9),
-        ([-100] * 9, 9),
+        ([100] * 11, 0),
+        ([100] * 12, 12),
+        ([-100] * 12, 12),
         ([100] * 30, WINDOW),
         ([100, -100] * 10, 0),
-        ([10**15] + [100] * 7, 0),  # one bad beat
-        ([100, -100] * 50 + [100] * 9, 9),  # An honest past hides nothing.
-        ([500] * 5 + [-100] + [500] * 5, 11),  # Nor does a token loss.
+        ([100] * 11 + [10**15], 0),  # one bad beat
+        ([100, -100] * 50 + [100] * 12, 12),  # An honest past hides nothing.
+        ([500] * 7 + [-100] + [500] * 7, 15),  # Nor does a token loss.
     ],
 )
 def test_only_a_steady_one_way_run_is_evidence(amounts, hands):

@@ -1,8 +1,8 @@
 """When the chips between two players have gone one way too steadily for chance.
 
-Only big pots count, since blinds lost to a keener player go one way honestly. The test is the sum
-of the amounts over the root of their squares. One huge pot scores 1 however large it is, so a
-single bad beat proves nothing; n equal pots that all go one way score the root of n.
+Only big pots count, since blinds lost to a keener player go one way honestly. The score is the
+square of the amounts' sum, over the sum of their squares. One pot scores 1 however large it is,
+so a single bad beat proves nothing; n equal pots that all go one way score n.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from typing import TypeVar
 
 MIN_BLINDS = 10  # big blinds that must pass between the two, for a hand to count
 WINDOW = 20  # of such hands
-MIN_SCORE = 3
+MIN_SCORE = 12
 MIN_ONE_WAY_PERCENT = 95
 
 Player = TypeVar("Player", str, int)
@@ -36,6 +36,6 @@ def evidence(amounts: Sequence[int]) -> int:
     for count, amount in enumerate(reversed(amounts[-WINDOW:]), 1):
         net, gross, squares = net + amount, gross + abs(amount), squares + amount * amount
         one_way = 100 * (gross + abs(net)) >= 2 * MIN_ONE_WAY_PERCENT * gross
-        if one_way and net * net >= MIN_SCORE**2 * squares:
+        if one_way and net * net >= MIN_SCORE * squares:
             found = count
     return found

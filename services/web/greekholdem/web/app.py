@@ -9,20 +9,23 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from greekholdem.runtime.errors import Refusal
-from greekholdem.web import local, sign_in
+from greekholdem.web import gateway, local, lookups, pages, sign_in
 from greekholdem.web.guard import HEALTH_PATH, Guard
+from greekholdem.web.practice import Practice
 from greekholdem.web.problems import explain
-from greekholdem.web.rendering import ROOT, render
+from greekholdem.web.rendering import ROOT
 from greekholdem.web.settings import listed
 from greekholdem.web.site import Site
 
 
-def build_app(site: Site, console_routes: list[BaseRoute]) -> ASGIApp:
+def build_app(site: Site, practice: Practice | None, console_routes: list[BaseRoute]) -> ASGIApp:
     routes = [
-        Route("/", _front),
         Route(HEALTH_PATH, _health),
+        *pages.routes,
+        *lookups.routes,
+        *gateway.routes,
         *sign_in.routes,
-        *(local.routes(site.door) if site.door else []),
+        *(local.routes(site.door, practice) if site.door and practice else []),
         Mount("/console", routes=console_routes),
         Mount("/static", StaticFiles(directory=ROOT / "static")),
     ]
@@ -31,10 +34,6 @@ def build_app(site: Site, console_routes: list[BaseRoute]) -> ASGIApp:
     )
     app.state.site = site
     return Guard(app, site.origins, listed(site.settings.allowed_origins))
-
-
-async def _front(request: Request) -> Response:
-    return render(request, "base.html")
 
 
 async def _health(_: Request) -> Response:

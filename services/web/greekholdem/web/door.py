@@ -27,14 +27,15 @@ class LocalDoor:
         }
         return jwt.encode(claims, self._key_pem, algorithm="EdDSA")
 
+    def spectator_token(self) -> str:
+        return self.issuer.token("spectator", Role.GATEWAY)
+
 
 def open_door(settings: WebSettings) -> LocalDoor | None:
     if not settings.local_issuer_key_file:
         return None
-    addresses = [settings.listen, *listed(settings.table_address), *listed(settings.wallet_address)]
-    # A proxy in front needs WEB_URL, and a real identity provider needs JWT_ROLES.
-    deployed = settings.web_url or settings.jwt_roles or settings.jwks_url or settings.tls_by_mesh
-    if deployed or not all(map(is_loopback, addresses)):
+    addresses = [*listed(settings.table_address), *listed(settings.wallet_address)]
+    if settings.is_deployed or not all(map(is_loopback, addresses)):
         raise SetupError(
             "GREEKHOLDEM_LOCAL_ISSUER_KEY_FILE lets anyone in as staff, so it is for the local"
             " stack alone: all on loopback, with a fixed key, and no web URL, role map or mesh"

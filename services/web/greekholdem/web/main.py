@@ -16,6 +16,7 @@ from greekholdem.web.app import build_app
 from greekholdem.web.console import open_console
 from greekholdem.web.door import open_door
 from greekholdem.web.listener import bind, listening, tls_context
+from greekholdem.web.practice import open_practice
 from greekholdem.web.settings import WebSettings
 from greekholdem.web.site import Site
 
@@ -39,7 +40,7 @@ async def serving(settings: WebSettings) -> AsyncIterator[str]:
         listener = exits.enter_context(bind(settings.listen))
         port = listener.getsockname()[1]
         site = Site(settings, settings.own_origins(port), tokens, api, door)
-        app = build_app(site, await enter(open_console(site)))
+        app = build_app(site, await enter(open_practice(site)), await enter(open_console(site)))
         await enter(listening(app, listener, tls))
         await enter(_reporting_health(api, settings.health_listen))
         yield f"{settings.listen.rpartition(':')[0]}:{port}"

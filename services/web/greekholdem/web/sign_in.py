@@ -10,6 +10,7 @@ from greekholdem.runtime.errors import Refusal
 from greekholdem.web import sessions
 from greekholdem.web.forms import read_form
 from greekholdem.web.guard import SIGN_IN_PATH
+from greekholdem.web.language import WORDS, render_translated
 from greekholdem.web.rendering import render
 from greekholdem.web.sessions import Kind
 
@@ -26,7 +27,10 @@ def _kind_for(path: str) -> Kind:
 def _page(request: Request, to: str, problem: str = "") -> Response:
     staff = _kind_for(to) is Kind.STAFF
     status = 401 if problem else 200
-    return render(request, "sign_in.html", status, next=to, staff=staff, problem=problem)
+    values = {"next": to, "staff": staff, "problem": problem}
+    if staff:  # The console is in English.
+        return render(request, "sign_in.html", status, words=WORDS["en"], **values)
+    return render_translated(request, "sign_in.html", status, **values)
 
 
 async def _ask(request: Request) -> Response:

@@ -1,0 +1,19 @@
+import { el } from "./dom.js";
+import { now } from "./link.js";
+
+const TICK_MS = 200;
+const URGENT_S = 8;
+
+/** Counts a turn down for as long as it is on the page. */
+export function clock(turn) {
+  const element = el("span.clock", { role: "timer" });
+  const tick = () => {
+    const leftMs = Math.max(turn.deadline_ms - now(), 0);
+    element.textContent = Math.ceil(leftMs / 1000);
+    element.style.setProperty("--left", Math.min(leftMs / turn.span_ms, 1));
+    element.classList.toggle("urgent", leftMs < URGENT_S * 1000);
+    setTimeout(() => element.isConnected && tick(), TICK_MS);
+  };
+  tick();
+  return element;
+}

@@ -1,0 +1,53 @@
+import { amountPicker } from "./amount.js";
+import { byId, el, redraw } from "./dom.js";
+import { money } from "./money.js";
+import { actionButton } from "./notices.js";
+import { language, say } from "./page.js";
+
+/** Resolves to the amount to buy, or to 0. */
+export function askAmount(title, { least, most, start, currency, available }) {
+  const dialog = byId("buy-in");
+  const picker = amountPicker({ least, most, start, currency });
+  const chips = (amount) => money(amount, currency);
+  dialog.replaceChildren(
+    el(
+      "form.stack",
+      { method: "dialog" },
+      el("h2", { id: "buy-in-title" }, say(title)),
+      el("p.muted", say("buy_range", { least: chips(least), most: chips(most) })),
+      picker.element,
+      available !== undefined && el("p.muted", `${say("wallet")}: ${chips(available)}`),
+      el(
+        "div.choices",
+        el("button", { type: "button", onclick: () => dialog.close() }, say("cancel")),
+        el("button.primary", { value: "buy" }, say("confirm")),
+      ),
+    ),
+  );
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue ? picker.value() : 0)));
+}
+
+/** It stays until the player chooses. Neither choice is made to look like the expected one. */
+export function drawRealityCheck(seat, currency, link) {
+  const dialog = byId("reality-check");
+  const check = (!seat?.leaving && seat?.reality_check) || null;
+  dialog.onclose = () => check && dialog.showModal();
+  if (!check) return dialog.close();
+  const time = Math.floor(check.played_ms / 60_000).toLocaleString(language, { style: "unit", unit: "minute", unitDisplay: "long" });
+  redraw(dialog, check, () =>
+    el(
+      "div.stack",
+      el("h2", { id: "reality-check-title", tabIndex: -1, autofocus: true }, say("reality_check")),
+      el("p", say("played_for", { time })),
+      el("p", el("strong", say(check.net < 0 ? "have_lost" : "have_won", { amount: money(Math.abs(check.net), currency) }))),
+      el(
+        "div.choices",
+        actionButton("", "leave", () => link.ask("leave")),
+        actionButton("", "play_on", () => link.ask("acknowledge_reality_check", { check_seq: check.seq })),
+      ),
+    ),
+  );
+  if (!dialog.open) dialog.showModal();
+}

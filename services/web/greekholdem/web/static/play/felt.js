@@ -1,0 +1,97 @@
+// Draws a table: the seats around it, with the viewer's at the bottom, and the board and pots.
+
+import { potsOf } from "../verify/pots.js";
+import { card, faceDown } from "./cards.js";
+import { clock } from "./clock.js";
+import { el, redraw } from "./dom.js";
+import { money } from "./money.js";
+import { nameOf } from "./names.js";
+import { page, say } from "./page.js";
+
+/** `sit(seatNumber)` is given if the viewer may take a free seat. */
+export function drawFelt(felt, table, sit) {
+  const count = table.config.seats;
+  redraw(felt, [table.id, count], () => [
+    el("div.middle", el("div.pots"), el("div.board", Array.from({ length: 5 }, () => el("span.slot")))),
+    ...Array.from({ length: count }, () => el("div.seat")),
+  ]);
+  felt.classList.toggle("crowded", count > 6);
+  const winners = table.result?.winners ?? [];
+  const marked = winners.find((winner) => winner.three.length);
+  felt.classList.toggle("showdown", Boolean(marked));
+
+  felt.querySelectorAll(".slot").forEach((slot, place) => {
+    const text = table.board[place];
+    redraw(slot, [table.hand, text], () => text && card(text));
+    slot.classList.toggle("plays", Boolean(marked?.three.includes(text)));
+  });
+  const pots = potsOnView(table);
+  redraw(felt.querySelector(".pots"), pots, () =>
+    pots.map(([key, amount]) => el("span", `${say(key)} `, el("b", money(amount, table.config.currency)))),
+  );
+
+  const bottom = table.seatOf(page.playerId)?.seat ?? 1;
+  felt.querySelectorAll(".seat").forEach((element, index) => {
+    const number = index + 1;
+    place(element, (number - bottom) / count);
+    element.classList.toggle("plays", marked?.seat === number);
+    const seat = table.seats.get(number);
+    element.classList.toggle("mine", seat?.player_id === page.playerId);
+    element.classList.toggle("winner", winners.some((winner) => winner.player_id === seat?.player_id));
+    element.classList.toggle("acting", table.turn?.seat === number);
+    element.classList.toggle("idle", Boolean(seat && (seat.folded || seat.sitting_out && !seat.dealt_in)));
+    if (seat) drawPlayer(element, table, seat);
+    else drawFreeSeat(element, table, number, sit);
+  });
+}
+
+/** `turns` of a full circle, clockwise from the bottom, on a ring that is squarer than an ellipse. */
+function place(element, turns) {
+  const [x, y] = [-Math.sin(2 * Math.PI * turns), Math.cos(2 * Math.PI * turns)];
+  const squared = (value) => (Math.sign(value) * Math.abs(value) ** 0.8).toFixed(3);
+  element.style.setProperty("--x", squared(x));
+  element.style.setProperty("--y", squared(y));
+  element.classList.toggle("upper", y < -0.01);
+}
+
+function potsOnView(table) {
+  const named = (pots) => pots.map(({ amount }, at) => [pots.length < 2 ? "pot" : at ? "side_pot" : "main_pot", `${amount}`]);
+  if (!table.inPlay) return named(table.pots);
+  const dealt = table.sawStart ? [...table.seats.values()].filter((seat) => seat.dealt_in) : [];
+  const gathered = dealt.map(({ put, bet, folded }) => ({ put: BigInt(put - bet), folded }));
+  const pots = dealt.length ? potsOf(gathered) : [];
+  return named(pots.length > 1 ? pots : [{ amount: table.pot }]);
+}
+
+function drawFreeSeat(element, table, number, sit) {
+  const held = [...table.waiting.values()].some((waiter) => waiter.seat === number && waiter.player_id !== page.playerId);
+  redraw(element, [held, Boolean(sit)], () =>
+    sit && !held ? el("button.free", { onclick: () => sit(number) }, say("sit_here")) : el("div.free", held && say("held")),
+  );
+}
+
+function drawPlayer(element, table, seat) {
+  redraw(element, seat.player_id, () => [el("div.hole"), el("div.plate"), el("div.wager")]);
+  const [hole, plate, wager] = element.children;
+  const chips = (amount) => money(amount, table.config.currency);
+
+  const own = seat.player_id === page.playerId && seat.dealt_in ? table.hole : [];
+  const open = seat.shown.length ? seat.shown : own;
+  const hidden = seat.dealt_in && !seat.folded;
+  redraw(hole, [table.hand, open, !open.length && hidden], () => (open.length ? open.map(card) : hidden && [faceDown(), faceDown()]));
+
+  const name = seat.player_id === page.playerId ? say("you") : nameOf(seat.player_id);
+  const playing = table.inPlay && seat.dealt_in;
+  const stack = playing && !seat.stack ? say("all_in") : chips(seat.stack + (playing ? 0 : seat.pending_chips));
+  const turn = table.turn?.seat === seat.seat && table.turn;
+  const tag = !turn && (playing ? (seat.folded ? "MOVE_FOLD" : seat.move) : seat.sitting_out && "away");
+  const button = seat.dealt_in && table.button === seat.seat;
+  redraw(plate, [name, stack, turn, tag, button], () => [
+    el("bdi.name", { title: name }, name),
+    el("b.chips", stack),
+    tag && el("span.tag", say(tag)),
+    turn && clock(turn),
+    button && el("span.dealer", { role: "img", ariaLabel: say("button") }, "D"),
+  ]);
+  redraw(wager, seat.bet, () => seat.bet && el("span", chips(seat.bet)));
+}

@@ -1,0 +1,94 @@
+// The hands that this tab has seen, each with its verdict. The list survives a reload.
+
+import { stringify } from "../verify/json.js";
+import { card } from "./cards.js";
+import { el, redraw } from "./dom.js";
+import { money } from "./money.js";
+import { actionButton, notify } from "./notices.js";
+import { page, say } from "./page.js";
+import { fetchReceipt, judge } from "./receipts.js";
+import { badge, explanation, verdictOf } from "./verdicts.js";
+
+const MAX_HANDS = 30;
+
+export class Hands {
+  #key = `greekholdem-hands:${JSON.stringify([page.tableId, page.playerId])}`;
+  #hands = JSON.parse(sessionStorage.getItem(this.#key)) ?? []; // Newest first.
+
+  constructor(element, secrets) {
+    Object.assign(this, { element, secrets });
+    for (const seen of this.#hands) if (seen.verdict?.name === "checking") seen.verdict = null;
+  }
+
+  /** From the table's present state. Hands may have ended while the page was away. */
+  resume(table) {
+    if (table.inPlay) this.#note(table);
+    for (const seen of this.#hands) {
+      seen.over = seen.hand < table.hand || !table.inPlay;
+      if (seen.over && seen.hole.length && !seen.verdict) this.#check(seen);
+    }
+    this.#changed();
+  }
+
+  hear(table, kind, fact) {
+    if (kind !== "hand_started" && kind !== "hand_ended") return;
+    const seen = this.#note(table);
+    if (kind === "hand_ended") {
+      const nets = fact.results.map(({ seat, net }) => [seat, net]);
+      const net = fact.results.find((result) => result.player_id === page.playerId)?.net;
+      Object.assign(seen, { over: true, board: table.board, nets, net });
+      if (net !== undefined) this.#check(seen);
+    }
+    this.#changed();
+  }
+
+  #note({ hand, hole, config }) {
+    if (this.#hands[0]?.hand !== hand) {
+      this.#hands = [{ hand, hole, currency: config.currency }, ...this.#hands].slice(0, MAX_HANDS);
+    }
+    return this.#hands[0];
+  }
+
+  async #check(seen) {
+    seen.verdict = { name: "checking" };
+    this.#changed();
+    seen.verdict = await verdictOf(async () => {
+      const receipt = await fetchReceipt(seen.hand, this.secrets);
+      const verdict = await judge(receipt, seen);
+      seen.net ??= receipt.nets.find(({ seat }) => seat === receipt.viewer?.seat)?.net.toString();
+      return verdict;
+    });
+    if (seen.verdict.name === "rejected") {
+      notify(`${say("hand", { number: seen.hand })}. ${explanation(seen.verdict)}`, { lasting: true });
+    }
+    this.#changed();
+  }
+
+  async #save(hand) {
+    const file = new Blob([stringify(await fetchReceipt(hand, this.secrets))], { type: "application/json" });
+    const href = URL.createObjectURL(file);
+    el("a", { href, download: `${page.tableId}-hand-${hand}.json` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  #changed() {
+    sessionStorage.setItem(this.#key, JSON.stringify(this.#hands));
+    const over = this.#hands.filter((seen) => seen.over);
+    redraw(this.element, over, () => over.map((seen) => this.#row(seen)));
+  }
+
+  #row(seen) {
+    const { hand, hole, net, verdict } = seen;
+    const judged = verdict && !["checking", "unchecked"].includes(verdict.name);
+    const tone = net > 0 ? "good" : "muted";
+    return el(
+      "li",
+      el("div.row", el("b", say("hand", { number: hand })), el("span.own", hole.map(card)),
+        net && el(`span.net.${tone}`, (net > 0 ? "+" : "") + money(net, seen.currency))),
+      el("div.row", verdict && badge(verdict),
+        judged && actionButton("small", "save_receipt", () => this.#save(hand)),
+        !judged && verdict?.name !== "checking" && actionButton("small", "verify", () => this.#check(seen))),
+      verdict?.message && el("p.fine", explanation(verdict)),
+    );
+  }
+}

@@ -1,0 +1,36 @@
+// Amounts are whole minor units. A currency that is not an ISO code has no fraction.
+
+import { language } from "./page.js";
+
+const formats = new Map();
+
+function formatOf(currency) {
+  if (!formats.has(currency)) {
+    const known = Intl.supportedValuesOf("currency").includes(currency);
+    const options = known ? { style: "currency", currency } : { maximumFractionDigits: 0 };
+    const format = new Intl.NumberFormat(language, options);
+    formats.set(currency, { format, digits: format.resolvedOptions().maximumFractionDigits, known });
+  }
+  return formats.get(currency);
+}
+
+/** As exact decimal text, such as "12.50". */
+export function toMajor(amount, currency) {
+  const { digits } = formatOf(currency);
+  const [, sign, figures] = /^(-?)(\d+)$/.exec(amount);
+  const padded = figures.padStart(digits + 1, "0");
+  return sign + (digits ? `${padded.slice(0, -digits)}.${padded.slice(-digits)}` : padded);
+}
+
+export function toMinor(text, currency) {
+  return Math.round(Number(`${text}e${formatOf(currency).digits}`));
+}
+
+export function money(amount, currency) {
+  const { format, known } = formatOf(currency);
+  return format.format(toMajor(amount, currency)) + (known ? "" : ` ${currency}`);
+}
+
+export function percent(fraction, maximumFractionDigits = 0) {
+  return fraction.toLocaleString(language, { style: "percent", maximumFractionDigits });
+}

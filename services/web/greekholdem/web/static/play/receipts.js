@@ -1,0 +1,49 @@
+// Fetches a hand's receipt, and holds it against what this browser saw.
+
+import { same } from "../verify/bytes.js";
+import { demand } from "../verify/failure.js";
+import { readKeys } from "../verify/keys.js";
+import { readReceipt } from "../verify/receipt.js";
+import { verify } from "../verify/verify.js";
+import { getText, pause } from "./lookups.js";
+import { page } from "./page.js";
+
+const MAX_TRIES = 20;
+const RETRY_STEP_MS = 300;
+
+let keys = new Map();
+
+/** Waits for the hand to be settled. The witnesses are this browser's, never the server's. */
+export async function fetchReceipt(hand, secrets) {
+  for (let tries = 1; ; tries++) {
+    await pause(tries * RETRY_STEP_MS);
+    try {
+      const receipt = readReceipt(await getText("/api/receipt", { table_id: page.tableId, hand }));
+      const own = secrets.witnesses.filter(({ seal }) => seal.hand === hand);
+      return { ...receipt, witnesses: own.map(({ seal, nonce }) => ({ seal, nonce })) };
+    } catch (error) {
+      if (tries === MAX_TRIES || !["DEAL_CONFLICT", "UNAVAILABLE"].includes(error.reason)) throw error;
+    }
+  }
+}
+
+/** `seen` is {hand, hole}, with {board, nets} if this page saw the hand end. */
+export async function judge(receipt, seen) {
+  const signers = [receipt.seal, receipt.closing, ...receipt.burned, ...receipt.burned.map(({ seal }) => seal)];
+  if (!signers.every(({ key_id }) => keys.has(key_id))) keys = await readKeys(await getText("/api/dealer-keys"));
+  const verdict = await verify(receipt, keys);
+
+  const { record, viewer, nets } = receipt;
+  const agrees = (stated, witnessed, what) => demand(same(stated, witnessed), "witness", `${what} at the table`);
+  agrees([record.table_id, record.hand], [page.tableId, seen.hand], "it is not of the hand that you saw");
+  if (seen.hole.length) {
+    const own = [viewer?.player_id, viewer?.cards.map(({ card }) => card)];
+    agrees(own, [page.playerId, seen.hole], "its cards are not those that you held");
+  }
+  if (seen.nets) {
+    const board = record.facts.flatMap((fact) => (fact.kind === "board" ? fact.cards : []));
+    agrees(board, seen.board, "its board is not the one that you saw");
+    agrees(nets.map(({ seat, net }) => [seat, `${net}`]), seen.nets, "its result is not the one that you saw");
+  }
+  return verdict;
+}

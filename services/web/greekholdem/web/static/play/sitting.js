@@ -1,0 +1,87 @@
+// Sitting down, buying chips, sitting out and leaving.
+
+import { askAmount } from "./dialogs.js";
+import { el, redraw } from "./dom.js";
+import { playAsGuest } from "./guest.js";
+import { money } from "./money.js";
+import { actionButton } from "./notices.js";
+import { page, say } from "./page.js";
+
+const USUAL_BUY_IN_BIG_BLINDS = 100;
+const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];
+
+export const maySit = (table) => !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
+
+function usualBuyIn({ small_blind, min_buy_in, max_buy_in }) {
+  return Math.min(Math.max(USUAL_BUY_IN_BIG_BLINDS * 2 * small_blind, min_buy_in), max_buy_in);
+}
+
+export class Sitting {
+  #work = new Map(); // As of the latest state, for a button outlives the state that it was drawn for.
+
+  constructor(link, cut, wallet) {
+    Object.assign(this, { link, cut, wallet });
+  }
+
+  async choose(table, seat = 0) {
+    if (!page.playerId) {
+      if (page.local) return playAsGuest(table.id, seat);
+      return location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname })}`);
+    }
+    const amount = await this.#ask("take_a_seat", table.config, Number(table.config.min_buy_in), 0);
+    if (amount) await this.sit(table, seat, amount);
+  }
+
+  async sit({ config }, seat, buy_in = usualBuyIn(config)) {
+    await this.link.ask("sit", { seat, buy_in, currency: config.currency, commitment: await this.cut.newCommitment() });
+  }
+
+  draw(element, table) {
+    const { currency } = table.config;
+    const available = this.wallet.available(currency);
+    const offers = this.#offers(table);
+    element.hidden = available === undefined && !offers.length;
+    redraw(element, [available, offers.map(([key]) => key)], () => [
+      available !== undefined && el("p.purse", el("span.muted", say("wallet")), el("b", money(available, currency))),
+      el("div.row", offers.map(([key]) => actionButton("small", key, () => this.#work.get(key)()))),
+    ]);
+    this.#work = new Map(offers);
+  }
+
+  #offers(table) {
+    const ask = (kind, fields) => () => this.link.ask(kind, fields);
+    const seat = table.seatOf(page.playerId);
+    if (!seat) {
+      if (!maySit(table)) return [];
+      const waiter = table.waiting.get(page.playerId);
+      const taken = table.seats.size + [...table.waiting.values()].filter((each) => each.seat).length;
+      const free = waiter ? waiter.seat : taken < table.config.seats;
+      return [
+        free && ["take_a_seat", () => this.choose(table)],
+        waiter && ["stop_waiting", ask("wait", { give_up: true })],
+        !free && !waiter && page.playerId && ["wait", ask("wait")],
+      ].filter(Boolean);
+    }
+    if (seat.leaving || seat.reserved) return [];
+    const held = seat.stack + seat.pending_chips;
+    const unshown = table.result && !table.result.voided && seat.dealt_in && !seat.folded && !seat.shown.length;
+    return [
+      held < table.config.max_buy_in && ["add_chips", () => this.#topUp(table.config, held)],
+      [seat.sitting_out ? "come_back" : "sit_out", ask("sit_out", { come_back: Boolean(seat.sitting_out) })],
+      ["leave", ask("leave")],
+      unshown && ["show_cards", ask("show_cards", { hand: table.hand })],
+    ].filter(Boolean);
+  }
+
+  async #topUp(config, held) {
+    const amount = await this.#ask("add_chips", config, 1, held);
+    if (amount) await this.link.ask("top_up", { amount, currency: config.currency });
+  }
+
+  #ask(title, config, least, held) {
+    const { currency } = config;
+    const available = this.wallet.available(currency);
+    const start = Math.min(usualBuyIn(config) - held, available ?? Infinity);
+    return askAmount(title, { least, most: config.max_buy_in - held, start, currency, available });
+  }
+}

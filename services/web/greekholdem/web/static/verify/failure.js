@@ -1,0 +1,11 @@
+/** A receipt is false. `check` is a name from the table of checks, or "format". */
+export class CheckFailed extends Error {
+  constructor(check, message) {
+    super(message);
+    this.check = check;
+  }
+}
+
+export function demand(condition, check, message) {
+  if (!condition) throw new CheckFailed(check, message);
+}

@@ -33,7 +33,7 @@ from greekholdem.receipts.verifier import verify
 from greekholdem.receipts.writer import write_receipt
 from tests.support.house import FOLDER, KEYS, PLAYERS, RULES, House, bad_beat
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 GOLDEN = ROOT / "tests/unit/receipts/golden/receipt-v1.json"
 
 JUDGE = """async ([texts, pem]) => {

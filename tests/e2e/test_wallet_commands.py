@@ -122,6 +122,8 @@ async def test_a_followed_feed_rides_out_a_killed_wallet(stack, room):
     [
         ("cashier confirm nothing", 1, "no money was held"),
         ("protection limit ann loss day EUR", 2, "AMOUNT or --remove"),
+        ("cashier deposit ann EUR 5.00 --key k", 2, "write 5.00 as 500"),
+        ("cashier holds \udcff", 2, "not UTF-8"),
         ("report 2026-01-01 --json --csv", 2, "not both"),
     ],
 )

@@ -12,6 +12,7 @@ from greekholdem.cli.wallet_calls import (
     Player,
     Why,
     at_wallet,
+    minor_units,
     show_list,
     show_one,
     word,
@@ -34,7 +35,10 @@ async def propose(
     player: Player,
     currency: Currency,
     amount: Annotated[
-        int, typer.Option(metavar="N", help="Minor units to give; negative to take.")
+        int,
+        typer.Option(
+            metavar="N", help="Minor units to give; negative to take.", parser=minor_units
+        ),
     ],
     reason: Why,
     key: Annotated[

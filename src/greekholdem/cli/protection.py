@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from greekholdem.cli.wallet_calls import AsJson, Currency, Player, Why, at_wallet, moment, word
+from greekholdem.cli.wallet_calls import (
+    AsJson,
+    Currency,
+    Player,
+    Why,
+    at_wallet,
+    minor_units,
+    moment,
+    word,
+)
 from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:
@@ -35,7 +44,9 @@ async def limit(
     kind: Annotated[Literal["deposit", "loss"], typer.Argument(case_sensitive=False)],
     period: Annotated[Literal["day", "week", "month"], typer.Argument(case_sensitive=False)],
     currency: Currency,
-    amount: Annotated[int | None, typer.Argument(metavar="[AMOUNT]", help="Minor units.")] = None,
+    amount: Annotated[
+        int | None, typer.Argument(metavar="AMOUNT", help="In minor units.", parser=minor_units)
+    ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="In place of an amount.")] = False,
     reason: Why = "",
     as_json: AsJson = False,

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,13 +24,23 @@ from greekholdem.runtime.auth import Role
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
+
+def minor_units(text: str) -> int:
+    """Typer's own parser takes 5.00 for 5, which would move cents where euros were meant."""
+    if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()):
+        raise typer.BadParameter(f"{text!r} is not in whole minor units: write 5.00 as 500")
+    return int(text)
+
+
 Player = Annotated[str, typer.Argument(metavar="PLAYER", help="The player's id.")]
 OnlyPlayer = Annotated[str, typer.Argument(metavar="[PLAYER]", help="Only this player's.")]
 Currency = Annotated[
     str,
     typer.Argument(metavar="CURRENCY", help="Such as EUR.", parser=lambda c: c.strip().upper()),
 ]
-Amount = Annotated[int, typer.Argument(metavar="AMOUNT", help="In minor units, such as cents.")]
+Amount = Annotated[
+    int, typer.Argument(metavar="AMOUNT", help="In minor units, such as cents.", parser=minor_units)
+]
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="For the staff log.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, and nothing else.")]
@@ -68,6 +79,10 @@ def at_wallet(role: Role) -> Callable[[_Work], Callable[..., None]]:
             if subject and data is None:
                 raise typer.BadParameter("--as needs --data: elsewhere your token says who you are")
             target = Target.of_wallet(data, wallets, tls_ca, token)
+            try:
+                "".join(each for each in (subject, *options.values()) if type(each) is str).encode()
+            except UnicodeEncodeError:
+                raise typer.BadParameter("an argument is not UTF-8 text") from None
             run_or_stop(connected(target, subject or SUBJECT, options))
 
         async def connected(target: Target, subject: str, options: dict[str, Any]) -> None:

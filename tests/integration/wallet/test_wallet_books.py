@@ -21,6 +21,9 @@ SECOND_HAND = "(SELECT id FROM transactions WHERE scope = 'settlement' AND key L
         ("UPDATE accounts SET balance = -1 WHERE kind = 'sitting'", "no_overdraft"),
         ("INSERT INTO entries VALUES (0, 1, 0, 5, 5), (0, 2, 0, -4, 1)", "sum to zero"),
         ("UPDATE entries SET amount = -amount", "append-only"),
+        ("DELETE FROM staff_actions", "append-only"),
+        ("UPDATE adjustments SET amount = 1", "append-only"),
+        ("UPDATE cutoff_balances SET balance = 1", "append-only"),
         ("UPDATE transactions SET key = key || '!'", "append-only"),
         ("UPDATE accounts SET player_id = 'thief'", "append-only"),
         *(

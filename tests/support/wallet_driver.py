@@ -12,7 +12,7 @@ from greekholdem.client.credentials import Credential
 from greekholdem.client.retries import Caller
 from greekholdem.internal.v1 import ledger_pb2, ledger_pb2_grpc
 from greekholdem.runtime.auth import Role
-from greekholdem.runtime.channels import open_channel
+from greekholdem.runtime.channels import open_probe
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.server import serving
 from greekholdem.runtime.settings import Settings
@@ -219,5 +219,6 @@ class Wallet:
 @asynccontextmanager
 async def running_wallet(folder, database_url, redis_url):
     settings = settings_for(Settings, folder, database_url, redis_url)
-    async with serving(settings, wire) as address, open_channel([address]) as channel:
+    # The tests ask this very wallet, also while it is unhealthy.
+    async with serving(settings, wire) as address, open_probe(address) as channel:
         yield Wallet(channel, database_url)

@@ -18,6 +18,7 @@ from greekholdem.v1 import accounting_pb2 as pb
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
 from greekholdem.wallet import movements, store
 from tests.support.relay_proxy import relay_to
+from tests.support.servers import free_port
 from tests.support.services import ISSUER, refused
 from tests.support.stack import eventually
 from tests.support.wallet_driver import AUDITOR, hand, move, running_wallet, unique
@@ -26,6 +27,12 @@ from tests.support.wallet_driver import AUDITOR, hand, move, running_wallet, uni
 @pytest.fixture
 async def start(wallet):
     return (await wallet.deposit(unique(), 1)).transaction_id
+
+
+@pytest.fixture
+def no_redis():
+    with free_port() as port:
+        yield f"redis://127.0.0.1:{port}"
 
 
 def follow(wallet, after, metadata=AUDITOR):
@@ -105,7 +112,7 @@ async def test_a_follower_is_woken_by_another_wallets_event(
 
 
 async def test_a_follower_keeps_up_with_racing_wallets_through_outages(
-    wallet, twin, start, tmp_path, redis_url, monkeypatch
+    wallet, twin, start, tmp_path, no_redis, monkeypatch
 ):
     monkeypatch.setattr(feeds, "QUIET_S", 0.05)
     posted, heard = [], []
@@ -116,11 +123,8 @@ async def test_a_follower_keeps_up_with_racing_wallets_through_outages(
 
     async with (
         relay_to(wallet.database_url) as database,
-        relay_to(redis_url) as redis,
-        running_wallet(tmp_path, database.url, redis.url) as source,
+        running_wallet(tmp_path, database.url, no_redis) as source,
     ):
-        redis.refusing = True
-        redis.cut()
         patient = Caller(Credential(ISSUER.token("etl", Role.FINANCE)), patience_s=60)
         feed = Wallet(source.channel, patient).accounting.movements(start, follow=True)
         paying = asyncio.gather(pay(wallet, "ONE"), pay(twin, "TWO"))

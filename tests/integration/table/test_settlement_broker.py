@@ -1,15 +1,22 @@
-"""Celery and redis-py reach the same Redis by one URL, and check its certificate alike."""
+"""Celery reaches the same Redis as redis-py, checks it alike, and never fails in silence."""
+
+import asyncio
+import sys
 
 import pytest
+from kombu import transport
 from kombu.exceptions import OperationalError
 from redis.exceptions import RedisError
 
 from greekholdem.runtime.authority import issue, new_authority
 from greekholdem.runtime.bus import redis_client
+from greekholdem.runtime.errors import SetupError
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
+from greekholdem.table.settlement import worker
 from greekholdem.table.settlement.worker import QUEUE, Workers
 from tests.support.servers import free_port
+from tests.support.stack import eventually
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +52,27 @@ async def test_neither_trusts_an_unknown_authority_or_another_name(secure_redis)
         async with redis_client(untrusted) as redis:
             with pytest.raises(RedisError, match="CERTIFICATE_VERIFY_FAILED"):
                 await redis.ping()
+
+
+async def test_a_transport_that_cannot_load_stops_the_start(redis_url, monkeypatch):
+    monkeypatch.setattr(transport, "_transport_cache", {})
+    monkeypatch.setitem(sys.modules, "kombu.transport.redis", None)
+    with pytest.raises(SetupError, match="Celery cannot use Redis"):
+        Workers(redis_url, print, print).start()
+
+
+async def test_a_worker_that_fails_is_unhealthy_and_is_started_again(secure_redis, monkeypatch):
+    settled, tries = asyncio.Queue(), []
+    workers = Workers("{}/3?ssl_ca_certs={}".format(*secure_redis), settled.put, print)
+    with monkeypatch.context() as broken:
+        broken.setattr(worker, "WorkController", lambda **_: tries.append(1) or 1 / 0)
+        workers.start()
+        await eventually(lambda: tries)
+        with pytest.raises(ConnectionError):
+            await workers.probe()
+    try:
+        await workers.hand_over(["table"], 60)
+        assert await asyncio.wait_for(settled.get(), 60) == ["table"]
+        await workers.probe()
+    finally:
+        await workers.stop()

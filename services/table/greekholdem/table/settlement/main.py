@@ -54,6 +54,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
                 probes={
                     "postgres": db.ping,
                     "redis": bus.ping,
+                    "celery": workers.probe,
                     **peers.probes,
                 },
             )

@@ -15,17 +15,22 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import structlog
 from celery import Celery
+from celery.bootsteps import RUN  # type: ignore[attr-defined]  # the stubs omit it
 from celery.worker import state
 from celery.worker.worker import WorkController
 
 from greekholdem.runtime import urls
 from greekholdem.runtime.bus import REDIS_TIMEOUT_S
+from greekholdem.runtime.errors import SetupError
 
 QUEUE = "greekholdem.settlement"
 SETTLE_TASK = "greekholdem.settle"
 SCAN_TASK = "greekholdem.scan_for_dumping"
 RESTART_DELAY_S = 1
+
+_log = structlog.get_logger()
 
 
 class Workers:
@@ -65,13 +70,27 @@ class Workers:
             asyncio.run_coroutine_threadsafe(scan(), loop).result()
 
         self._settle, self._scan = settle_tables, scan_for_dumping
+        self._controller: Any = None
         self._publisher = ThreadPoolExecutor(1, "celery-publisher")
         # A daemon, because nothing can interrupt a worker that is waiting for a dead Redis.
         self._thread = threading.Thread(target=self._work, name="celery-worker", daemon=True)
 
     def start(self) -> None:
+        try:
+            # Kombu imports its transport on first use, which would be in the worker's thread.
+            with self._app.connection_for_read() as connection:
+                _ = connection.transport
+        except ImportError as error:
+            raise SetupError(
+                f"Celery cannot use Redis; install greekholdem again: {error}"
+            ) from None
         state.should_stop = None
         self._thread.start()
+
+    async def probe(self) -> None:
+        controller = self._controller
+        if not (self._thread.is_alive() and controller and controller.blueprint.state == RUN):
+            raise ConnectionError("the Celery worker is not running")
 
     async def stop(self) -> None:
         state.should_stop = 0  # type: ignore[assignment]  # an exit code, which stubs omit
@@ -91,15 +110,20 @@ class Workers:
     def _work(self) -> None:
         self._app.set_current()  # Celery looks tasks up in its thread's current app
         while state.should_stop is None:
-            # This returns when asked to stop, and after any error that it takes to be fatal.
-            WorkController(
-                app=self._app,
-                hostname=f"settlement@{secrets.token_hex(4)}",
-                pool="solo",
-                concurrency=1,
-                without_gossip=True,
-                without_heartbeat=True,
-                without_mingle=True,
-            ).start()
+            try:
+                self._controller = controller = WorkController(
+                    app=self._app,
+                    hostname=f"settlement@{secrets.token_hex(4)}",
+                    pool="solo",
+                    concurrency=1,
+                    without_gossip=True,
+                    without_heartbeat=True,
+                    without_mingle=True,
+                )
+                # This returns when asked to stop, and after any error that it takes to be fatal.
+                controller.start()
+            except Exception:
+                _log.exception("the Celery worker failed")
+            self._controller = None
             if state.should_stop is None:
                 time.sleep(RESTART_DELAY_S)

@@ -11,6 +11,7 @@ from greekholdem.cli.audit import audit
 from greekholdem.cli.bots import bots
 from greekholdem.cli.certificates import certificates
 from greekholdem.cli.demo import demo
+from greekholdem.cli.doctor import doctor
 from greekholdem.cli.hands import hands
 from greekholdem.cli.health import health
 from greekholdem.cli.migrate import migrate
@@ -29,7 +30,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 for command in (demo, up, serve, bots, token, reconcile, hands, replay, verify, audit):
     app.command()(command)
-for operation in (certificates, migrate, health, retire):
+for operation in (doctor, certificates, migrate, health, retire):
     app.command(rich_help_panel="Production")(operation)
 table_commands.add_to(app)
 wallet_commands.add_to(app)

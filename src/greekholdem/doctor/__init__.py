@@ -1,0 +1,1 @@
+"""The checks behind `greekholdem doctor`. They change nothing, and print no secret."""

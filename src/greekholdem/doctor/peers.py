@@ -1,0 +1,21 @@
+"""Our own services, as their callers reach them."""
+
+import asyncio
+
+import grpc
+
+from greekholdem.doctor.findings import Finding, Subject
+from greekholdem.runtime.health import ask_health
+
+TIMEOUT_S = 5
+
+
+async def check_peer(name: str, channel: grpc.aio.Channel, where: str) -> Finding:
+    peer = Subject(name)
+    try:
+        await asyncio.wait_for(ask_health(channel), TIMEOUT_S)
+    except grpc.aio.AioRpcError as error:
+        return peer.failed("health", f"{where}: {error.details()}")
+    except (TimeoutError, ConnectionError) as error:
+        return peer.failed("health", f"{where}: {str(error) or 'it did not answer'}")
+    return peer.ok("health", f"serving at {where}")

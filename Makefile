@@ -24,7 +24,7 @@ up: $(READY) ## Run a lasting stack, with its data in .stack/
 test: $(READY) ## Run the tests, on real PostgreSQL and Redis
 	$(BIN)/pytest $(ARGS)
 
-test-deploy: $(READY) ## Test the Helm chart and the Compose file; downloads large tools
+test-deploy: $(READY) ## Test installs, the Helm chart and the Compose file; downloads large tools
 	$(BIN)/pytest tests/deploy $(ARGS)
 
 chaos: $(READY) ## Break a stack under load, then check that nothing was lost

@@ -13,9 +13,9 @@ from pathlib import Path
 PATIENCE_S = 60
 
 
-async def eventually(condition):
+async def eventually(condition, patience_s=PATIENCE_S):
     """Wait until `condition()`, plain or async, is true, and return what it gave."""
-    async with asyncio.timeout(PATIENCE_S):
+    async with asyncio.timeout(patience_s):
         while True:
             result = condition()
             if result := await result if inspect.isawaitable(result) else result:

@@ -35,7 +35,7 @@ async def browser():
 @pytest.fixture(scope="session")
 async def web_stack():
     """`web_stack.running.web_url` is its front page."""
-    async with throwaway_stack(web=True) as started:
+    async with throwaway_stack(web=True, prometheus=True) as started:
         yield started
 
 

@@ -38,6 +38,14 @@ def tell(hand: PlayedHand) -> str:
     return "".join(printable(line) + "\n" for line in _Teller(hand).lines())
 
 
+def tell_facts(hand: PlayedHand) -> Iterator[tuple[Hand, list[str]]]:
+    """For each fact, the hand just after it and the lines that tell it."""
+    teller = _Teller(hand)
+    for fact in hand.facts:
+        teller.hand.apply(fact)
+        yield teller.hand.copy(), [printable(line.strip()) for line in teller.fact(fact)]
+
+
 class _Teller:
     def __init__(self, played: PlayedHand) -> None:
         self.played = played
@@ -54,7 +62,7 @@ class _Teller:
                 yield (heading := "Showdown")
             elif isinstance(fact, PotAwarded) and not fact.pot:
                 yield (heading := "Result")
-            yield from self._fact(fact)
+            yield from self.fact(fact)
         yield from self._ending()
 
     def _heading(self) -> Iterator[str]:
@@ -82,7 +90,7 @@ class _Teller:
             button = " (button)" if seat == played.button else ""
             yield f"  Seat {seat}: {self._name(seat)}{button} has {self._chips(stack)}{hole}"
 
-    def _fact(self, fact: Fact) -> Iterator[str]:
+    def fact(self, fact: Fact) -> Iterator[str]:
         match fact:
             case AntePosted():
                 yield f"  {self._name(fact.seat)} posts an ante of {self._chips(fact.amount)}"

@@ -1,14 +1,54 @@
-"""The operator's console."""
+"""The operator's console. It calls the public API with each visitor's own token, and Prometheus."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 
-from starlette.routing import BaseRoute
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
 
+from greekholdem.web.console import books, floor, health, incidents, players, replayer, staff_log
+from greekholdem.web.console.desk import Desk
+from greekholdem.web.console.prometheus import open_prometheus
+from greekholdem.web.sessions import Kind, require_session
 from greekholdem.web.site import Site
+
+_Page = Callable[[Desk], Awaitable[Response]]
+
+_PAGES: tuple[tuple[str, str, _Page], ...] = (
+    ("GET", "/", floor.floor),
+    ("POST", "/site", floor.switch_site),
+    ("GET", "/tables/{table_id}", floor.table),
+    ("POST", "/tables/{table_id}", floor.switch_table),
+    ("GET", "/tables/{table_id}/live", floor.live_table),
+    ("GET", "/tables/{table_id}/hands/{hand}", replayer.replay),
+    ("GET", "/charts/{name}", health.charts),
+    ("GET", "/alerts", health.alerts),
+    ("GET", "/players", players.statement),
+    ("GET", "/books", books.books),
+    ("POST", "/books", books.reconcile),
+    ("GET", "/incidents", incidents.incidents),
+    ("GET", "/incidents/halts/{table_id}", incidents.inspect),
+    ("POST", "/incidents/halts/{table_id}", incidents.mend),
+    ("POST", "/incidents/flags/{flag_id}", incidents.judge),
+    ("GET", "/staff-log/tables", staff_log.at_tables),
+    ("GET", "/staff-log/wallet", staff_log.in_wallet),
+)
 
 
 @asynccontextmanager
 async def open_console(site: Site) -> AsyncIterator[list[BaseRoute]]:
     """Yields the routes under /console, for as long as the service runs."""
-    yield []
+    async with open_prometheus(site.settings.prometheus_url) as prometheus:
+
+        def for_staff(method: str, path: str, page: _Page) -> Route:
+            async def serve(request: Request) -> Response:
+                session = await require_session(request, Kind.STAFF)
+                return await page(Desk(request, session, site.api, prometheus))
+
+            return Route(path, serve, methods=[method])
+
+        static = Mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+        yield [static, *(for_staff(*page) for page in _PAGES)]

@@ -88,7 +88,9 @@ STALLED = Stat(
 DIFFERENCE = Stat(
     "Ledger difference",
     "What the last scheduled reconciliation found, in minor units.",
-    "max(greekholdem_ledger_difference_minor_units)",
+    # Until there has been one, a zero would reassure without cause.
+    "max(greekholdem_ledger_difference_minor_units"
+    " and greekholdem_ledger_reconciled_timestamp_seconds > 0)",
     bad_from=1,
 )
 OLDEST = Stat(
@@ -151,6 +153,7 @@ GAMES = Dashboard(
     ),
 )
 
+_USUAL = '"deposit|withdrawal|buy_in|cash_out|hand"'
 MONEY = Dashboard(
     "money",
     "The money",
@@ -177,7 +180,10 @@ MONEY = Dashboard(
         Chart(
             "Transactions a minute",
             "What the wallet posts, by kind.",
-            (_per_minute("{{kind}}", "wallet_transactions_total", "kind"),),
+            (
+                _per_minute("{{kind}}", f"wallet_transactions_total{{kind=~{_USUAL}}}", "kind"),
+                _per_minute("other", f"wallet_transactions_total{{kind!~{_USUAL}}}"),
+            ),
         ),
         Chart(
             "Settlement backlog",

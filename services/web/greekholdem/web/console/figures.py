@@ -1,0 +1,71 @@
+"""Amounts, measurements, times and the contracts' enums, as staff read them."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from greekholdem.history.text import amount_text
+from greekholdem.v1.game_pb2 import Category, Structure, TableStatus
+from greekholdem.v1.wallet_pb2 import TransactionKind
+from greekholdem.web.console.panels import Unit
+
+# ISO 4217's exceptions. Every other currency has two.
+_DECIMALS = {
+    **dict.fromkeys("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(), 0),  # noqa: SIM905
+    **dict.fromkeys("BHD IQD JOD KWD LYD OMR TND".split(), 3),  # noqa: SIM905
+}
+_SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
+    Unit.COUNT: ((1, ""),),
+    Unit.SECONDS: ((3600, " h"), (60, " min"), (1, " s"), (1e-3, " ms")),
+    Unit.RATIO: ((0.01, "%"),),
+    Unit.BYTES: ((1e9, " GB"), (1e6, " MB")),
+}
+
+
+def decimals(currency: str) -> int:
+    return _DECIMALS.get(currency, 2)
+
+
+def money(amount: int, currency: str, signed: bool = False) -> str:
+    whole, point, part = amount_text(abs(amount), decimals(currency)).partition(".")
+    sign = "\N{MINUS SIGN}" if amount < 0 else "+" if signed and amount else ""
+    return f"{sign}{int(whole):,}{point}{part}"
+
+
+def scale(value: float, unit: Unit) -> tuple[float, str]:
+    """The largest multiple of the unit that the value reaches, and its symbol."""
+    return next((each for each in _SCALES[unit] if value >= each[0]), _SCALES[unit][-1])
+
+
+def measure(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    size, symbol = scale(value or 1, unit)
+    value /= size
+    return (f"{value:,.0f}" if value >= 100 else f"{round(value, 3):.3g}") + symbol
+
+
+def moment(at_ms: int, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return datetime.fromtimestamp(at_ms / 1000, UTC).strftime(form)
+
+
+def status(value: TableStatus.ValueType) -> str:
+    return _words(TableStatus.DESCRIPTOR.values_by_number, value, "TABLE_STATUS_")
+
+
+def structure(value: Structure.ValueType) -> str:
+    return _words(Structure.DESCRIPTOR.values_by_number, value, "STRUCTURE_").replace(" ", "-")
+
+
+def category(value: Category.ValueType) -> str:
+    return _words(Category.DESCRIPTOR.values_by_number, value, "CATEGORY_")
+
+
+def transaction(value: TransactionKind.ValueType) -> str:
+    return _words(TransactionKind.DESCRIPTOR.values_by_number, value, "TRANSACTION_KIND_")
+
+
+def _words(members: Mapping[int, Any], value: int, prefix: str) -> str:
+    """During an upgrade, a service may send a member that is newer than we are."""
+    name: str = members[value].name if value in members else "UNKNOWN"
+    return name.removeprefix(prefix).replace("_", " ").lower()

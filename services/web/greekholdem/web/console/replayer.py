@@ -1,0 +1,73 @@
+"""A finished hand, step by step. It is drawn from the hand's receipt, which is checked first."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from starlette.responses import Response
+
+from greekholdem.engine import BoardDealt, Hand, PotAwarded
+from greekholdem.fairness import PublicKeys
+from greekholdem.history import PlayedHand
+from greekholdem.history.telling import tell_facts
+from greekholdem.receipts.checks import CheckFailed
+from greekholdem.receipts.reader import read_receipt
+from greekholdem.receipts.record import HandRecord
+from greekholdem.receipts.verifier import verify
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.v1.history_pb2 import GetDealerKeysRequest, GetReceiptRequest
+from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.web.console.desk import Desk
+from greekholdem.web.console.felt import Felt, replayed_felt
+from greekholdem.web.console.figures import decimals
+
+
+@dataclass(frozen=True)
+class Step:
+    lines: list[str]
+    felt: Felt
+    opens_street: bool = False
+
+
+async def replay(desk: Desk) -> Response:
+    history = HistoryServiceStub(desk.api.tables)
+    wanted = GetReceiptRequest(
+        table_id=desk.request.path_params["table_id"], hand=desk.number_in_path("hand")
+    )
+    try:
+        found, keys = await asyncio.gather(
+            desk.call(history.GetReceipt, wanted),
+            desk.call(history.GetDealerKeys, GetDealerKeysRequest()),
+        )
+    except Refusal as refusal:
+        if refusal.reason is Reason.DEAL_CONFLICT:
+            message = "a hand can be replayed once it is over and settled"
+            raise Refusal(refusal.reason, message) from None
+        raise
+    receipt = read_receipt(found.json.encode())
+    try:
+        verify(receipt, PublicKeys.from_pem(keys.pem))
+    except CheckFailed as failure:
+        return desk.page("false_hand", record=receipt.record, failure=failure)
+    names = await desk.names(seat.player_id for seat in receipt.record.seats)
+    told = list(steps(receipt.record, names))
+    return desk.page("replayer", receipt=receipt, steps=told, names=names)
+
+
+def steps(record: HandRecord, names: Mapping[str, str]) -> Iterator[Step]:
+    ids = {seat.seat: seat.player_id for seat in record.seats}
+    played = PlayedHand(
+        record.rules,
+        record.button,
+        {seat.seat: seat.stack for seat in record.seats},
+        record.facts,
+        names={seat: names[player_id] for seat, player_id in ids.items()},
+        decimals=decimals(record.currency),
+    )
+    opening = replayed_felt(Hand.empty(played.rules, played.stacks, played.button), ids, {})
+    yield Step(["The cards are dealt"], opening, opens_street=True)
+    for fact, (hand, lines) in zip(record.facts, tell_facts(played), strict=True):
+        won = dict(fact.shares) if isinstance(fact, PotAwarded) else {}
+        yield Step(lines, replayed_felt(hand, ids, won), isinstance(fact, BoardDealt))
+    if record.voided:
+        yield Step(["The hand is voided, and every bet goes back"], opening, opens_street=True)

@@ -1,0 +1,31 @@
+// Keeps a page's #live part current, and opens the dialogs that ask for a reason.
+
+const PATIENCE_MS = 15_000;
+
+document.addEventListener("click", ({ target }) => {
+  const id = target.closest("[data-opens]")?.dataset.opens;
+  if (id) document.getElementById(id).showModal();
+});
+
+async function refresh(live) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const response = await fetch(live.dataset.from ?? location.href, { signal });
+  if (response.status === 401) location.assign(location.href);
+  if (!response.ok) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  mend(live, page.getElementById("live"));
+}
+
+// Only what has changed is replaced, so focus, a selection and a click in progress survive.
+function mend(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  const alike = old.cloneNode().isEqualNode(fresh.cloneNode());
+  if (!alike || old.childNodes.length !== fresh.childNodes.length) return old.replaceWith(fresh);
+  [...fresh.childNodes].forEach((child, index) => mend(old.childNodes[index], child));
+}
+
+for (let live; (live = document.getElementById("live")); ) {
+  await new Promise((resolve) => setTimeout(resolve, Number(live.dataset.everyMs)));
+  if (document.hidden) continue;
+  document.getElementById("stale").hidden = await refresh(live).then(() => true, () => false);
+}

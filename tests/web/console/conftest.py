@@ -1,0 +1,38 @@
+from contextlib import AsyncExitStack
+
+import httpx
+import pytest
+
+from tests.support.room import enter
+
+
+@pytest.fixture
+async def room(web_stack):
+    async with enter(web_stack) as entered:
+        yield entered
+
+
+@pytest.fixture
+async def console(page):
+    """A browser that has come in by the local stack's door."""
+    await page.goto("/console/")
+    await page.get_by_role("button", name="Enter as the operator").click()
+    await page.wait_for_url("/console/")
+    return page
+
+
+@pytest.fixture
+async def staff(room):
+    """`await staff(role)` is an HTTP client that has signed in with a token of that one role."""
+    url = room.stack.running.web_url
+    async with AsyncExitStack() as clients:
+
+        async def sign_in(role):
+            client = httpx.AsyncClient(
+                base_url=url, headers={"Origin": url}, trust_env=False, timeout=None
+            )
+            await clients.enter_async_context(client)
+            await client.post("/sign-in", data={"token": room.token(role), "next": "/console/"})
+            return client
+
+        yield sign_in

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from greekholdem.internal.v1.table_storage_pb2 import Snapshot
 from greekholdem.stack.local import throwaway_stack
+from greekholdem.stack.supervisor import Supervised
 from greekholdem.v1 import game_pb2 as game
 from tests.support.production import program
 from tests.support.room import PlayStream, enter
-from tests.support.stack import eventually, stopped
+from tests.support.servers import free_port
+from tests.support.stack import eventually, frozen, stopped
 
 ROOT = Path(__file__).parents[2]
 NODES = ("table-1", "table-2")
@@ -133,6 +136,27 @@ async def test_scheduled_reconciliation_reports_a_difference_until_it_is_mended(
         await db.execute(plant, table.id, kept)
     await reaches(room, "ledger_difference_minor_units", 0, ["settlement"])
     await table.close()
+
+
+async def test_two_settlement_processes_count_each_entry_once_and_see_one_backlog(room):
+    stack, both = room.stack, ["settlement", "second"]
+    with free_port() as port, free_port() as metrics:
+        ports = {**stack._wiring.ports, "second": port, "second metrics": metrics}
+        second = replace(stack._wiring, ports=ports).program("second", "settlement", {})
+        async with Supervised(second, stack.data_dir / "logs") as stack.processes["second"]:
+            await reaches(room, "outbox_entries", 0, both)
+            before = await total(room, "settlements_total", both)
+            table = await room.game()
+            async with frozen(stack, "wallet"):
+                for _ in range(3):
+                    await table.act(game.MOVE_FOLD)
+                for process in both:
+                    await reaches(room, "outbox_entries", 3, [process])
+            await table.close()
+            await reaches(room, "outbox_entries", 0, both)
+            entries = (await table.facts("player_left"))[-1].settlement
+            await reaches(room, "settlements_total", before + entries, both)
+    del stack.processes["second"]
 
 
 async def test_waiting_for_the_dealer_is_a_stall_and_waiting_for_a_player_is_not(room):

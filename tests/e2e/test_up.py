@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -11,22 +12,22 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import grpc
 import pytest
 
-from greekholdem.runtime.auth import Role
 from greekholdem.stack import RunningStack, StackError
 from greekholdem.stack.given import drop_given_databases
 from greekholdem.stack.lifeline import lifeline
 from greekholdem.stack.services import is_serving
 from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK
-from greekholdem.v1.lobby_pb2 import ListTablesRequest
-from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
+from greekholdem.web.console.prometheus import open_prometheus
 from tests.support.room import enter
 from tests.support.stack import descendants, eventually, in_session, still_alive
+
+DASHBOARDS = Path(__file__).parents[2] / "deploy/grafana/dashboards"
 
 
 class Up:
@@ -165,18 +166,32 @@ async def test_a_taken_base_port_is_one_clear_error(up):
     assert "Traceback" not in stack.printed()
 
 
-async def test_bots_open_a_table_and_stop_with_the_stack(up, data):
-    stack = up("--bots", 3)
-    await stack.ready()
-    running = RunningStack.read(data)
-    metadata = [("authorization", f"Bearer {running.issuer.token('tester', Role.ADMIN)}")]
-    async with grpc.aio.insecure_channel(running.table_addresses[0]) as channel:
+async def test_with_bots_every_grafana_query_has_data_within_40_seconds(up, data):
+    queries = {
+        target["expr"].replace("$__rate_interval", "1m")
+        for file in DASHBOARDS.glob("*.json")
+        for panel in json.loads(file.read_text())["panels"]
+        for target in panel["targets"]
+    }
+    assert len(queries) >= 20
+    assert [query for query in queries if re.search(r"vector\(|\bor\b", query)] == []
+    shutil.rmtree(data / "prometheus", ignore_errors=True)  # Earlier runs' samples must not count.
+    stack = up("--bots", 12)
+    processes = await stack.ready()
+    async with open_prometheus(stack.described()["prometheus_url"]) as prometheus:
 
-        async def tables():
-            lobby = LobbyServiceStub(channel)
-            return (await lobby.ListTables(ListTablesRequest(), metadata=metadata)).tables
+        async def numbers(query):
+            now = int(time.time())
+            found = await prometheus.over(query, range(now, now + 1))
+            return [value for series in found for value in series.values.values()]
 
-        await eventually(tables)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(40):
+                while queries := {query for query in queries if not await numbers(query)}:  # noqa: ASYNC110
+                    await asyncio.sleep(1)
+        assert not queries
+        assert await numbers("up") == [1] * sum(bool(p["metrics_url"]) for p in processes.values())
+        assert (await numbers("sum(greekholdem_actions_total)"))[0] > 0
     assert await stack.end(signal.SIGTERM) == 0
     assert "bots failed" not in stack.printed()
 

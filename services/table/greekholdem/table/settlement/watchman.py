@@ -15,6 +15,7 @@ from greekholdem.table.store.leases import count_ownerless
 # Reconciling reads all history. However long that grows, settlement keeps most of the process.
 MIN_REST_PER_SECOND_OF_WORK = 20
 RETRY_S = 10
+RECHECK_S = 60  # while there is a problem, so that its alert clears soon after it is mended
 
 _log = structlog.get_logger()
 _OWNERLESS = Gauge("greekholdem_tables_ownerless", "Open tables that no live node owns.")
@@ -28,11 +29,15 @@ _RECONCILED = Gauge(
 
 
 async def keep_watch(db: Database, peers: Peers, reconcile_every_s: float) -> None:
+    every_s = reconcile_every_s
+
     async def measure_ownerless() -> None:
         _OWNERLESS.set(await count_ownerless(db))
 
     async def measure_books() -> None:
+        nonlocal every_s
         books = await reconcile(db, peers)
+        every_s = min(reconcile_every_s, RECHECK_S) if books.problems else reconcile_every_s
         for problem in books.problems:
             _log.error("the books do not balance", problem=problem)
         _DIFFERENCE.set(books.difference)
@@ -44,6 +49,6 @@ async def keep_watch(db: Database, peers: Peers, reconcile_every_s: float) -> No
             began = time.monotonic()
             done = await attempt(measure_books())
             rest_s = (time.monotonic() - began) * MIN_REST_PER_SECOND_OF_WORK
-            await asyncio.sleep(max(reconcile_every_s, rest_s) if done else RETRY_S)
+            await asyncio.sleep(max(every_s, rest_s) if done else RETRY_S)
 
     await asyncio.gather(repeat(measure_ownerless, SLOW_POLL_S), reconcile_on_schedule())

@@ -22,23 +22,28 @@ x-service: &service
     timeout: 10s
     start_period: 60s
 
-x-settings: &settings
+x-common: &common
   GREEKHOLDEM_HEALTH_LISTEN: 127.0.0.1:7002
   GREEKHOLDEM_METRICS_LISTEN: 0.0.0.0:7003
-  GREEKHOLDEM_INTERNAL_TLS_DIR: /run/greekholdem/internal-tls
-  GREEKHOLDEM_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
   GREEKHOLDEM_JWT_ISSUER: ${JWT_ISSUER:?}
   GREEKHOLDEM_JWT_AUDIENCE: ${JWT_AUDIENCE:?}
   GREEKHOLDEM_JWT_ROLES: ${JWT_ROLES:?}
   GREEKHOLDEM_JWKS_URL: ${JWKS_URL:-}
   GREEKHOLDEM_JWT_PUBLIC_KEY_FILE: ${JWT_PUBLIC_KEY_FILE:-}
 
-x-listening: &listening
-  <<: *settings
+x-settings: &settings
+  <<: *common
+  GREEKHOLDEM_INTERNAL_TLS_DIR: /run/greekholdem/internal-tls
+  GREEKHOLDEM_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
+
+x-public: &public
   GREEKHOLDEM_LISTEN: 0.0.0.0:7000
-  GREEKHOLDEM_INTERNAL_LISTEN: 0.0.0.0:7001
   GREEKHOLDEM_TLS_CERT_FILE: /run/greekholdem/public-tls/tls.crt
   GREEKHOLDEM_TLS_KEY_FILE: /run/greekholdem/public-tls/tls.key
+
+x-listening: &listening
+  <<: [*settings, *public]
+  GREEKHOLDEM_INTERNAL_LISTEN: 0.0.0.0:7001
 
 x-calling: &calling
   GREEKHOLDEM_DATABASE_URL: postgresql://tables:${TABLE_PASSWORD:?}@postgres:5432/tables
@@ -105,6 +110,22 @@ services:
       <<: [*settings, *calling]
       GREEKHOLDEM_LISTEN: 127.0.0.1:7000
     volumes: [*issuer, "./secrets/tls/settlement:/run/greekholdem/internal-tls:ro"]
+
+  web:
+    <<: *service
+    depends_on: []
+    build: {context: ../.., dockerfile: services/web/Dockerfile}
+    command: [serve, web]
+    environment:
+      <<: [*common, *public]
+      GREEKHOLDEM_WEB_URL: ${WEB_URL:-https://localhost:8443}
+      GREEKHOLDEM_TABLE_ADDRESS: table:7000
+      GREEKHOLDEM_WALLET_ADDRESS: wallet:7000
+      GREEKHOLDEM_DEALER_ADDRESS: dealer:7000
+      GREEKHOLDEM_API_CA_FILE: /run/greekholdem/public-tls/ca.crt
+      GREEKHOLDEM_PROMETHEUS_URL: http://prometheus:9090
+    volumes: [*issuer, *public-tls]
+    ports: ["${PUBLISH_ON:-127.0.0.1}:8443:7000"]
 
   postgres:
     image: postgres:18

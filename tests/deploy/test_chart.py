@@ -9,9 +9,11 @@ import urllib.request
 from functools import partial
 from pathlib import Path
 
+import httpx
 import pytest
 import yaml
 
+from greekholdem.runtime.auth import Role
 from greekholdem.runtime.authority import issue, new_authority
 from greekholdem.stack.child import Child, Command
 from tests.support import production as prod
@@ -22,10 +24,16 @@ from tools.pinned import pinned
 
 CHART = Path(__file__).parents[2] / "deploy/helm/greekholdem"
 AUTH = {"issuer": idp.ISSUER, "audience": idp.AUDIENCE, "roles": idp.ROLES}
-USUAL = {"auth": AUTH | {"jwksUrl": "https://id.example/keys"}, "publicTls": {"secret": "public"}}
+WEB = {"url": "https://poker.example", "apiCaSecret": "public"}
+USUAL = {
+    "auth": AUTH | {"jwksUrl": "https://id.example/keys"},
+    "publicTls": {"secret": "public"},
+    "web": WEB,
+}
 MESH = {
     "auth": AUTH | {"publicKey": "a\nkey"},
     "publicTls": {"byMesh": True},
+    "web": {"url": WEB["url"], "prometheusUrl": "http://prometheus:9090", "spectatorSecret": "s"},
     "defaults": {"autoscaling": {"enabled": False}, "env": {"GREEKHOLDEM_MAX_UNSETTLED": 10**6}},
 }
 
@@ -124,9 +132,34 @@ async def test_a_broken_manifest_fails_it(dry_run, change, complaint):
     assert complaint in await dry_run(deployment)
 
 
+async def test_the_web_service_runs_only_if_it_has_an_address():
+    def names(manifests):
+        return {(m["kind"], m["metadata"]["name"]) for m in manifests}
+
+    kinds = "Deployment Service NetworkPolicy HorizontalPodAutoscaler PodDisruptionBudget"
+    added = names(await render(USUAL)) - names(await render(USUAL | {"web": {}}))
+    assert added == {(kind, "room-web") for kind in kinds.split()}
+
+
+async def test_the_chart_carries_the_dashboards_and_the_alerts_unchanged():
+    manifests = await render(USUAL | {"monitoring": {"operator": {"enabled": True}}})
+    named = {(m["kind"], m["metadata"]["name"]): m for m in manifests}
+    deploy = CHART.parents[1]
+    dashboards = {f"greekholdem-{f.name}": f.read_text() for f in deploy.glob("grafana/dash*/*")}
+    assert len(dashboards) == 4
+    assert named["ConfigMap", "room-dashboards"]["data"] == dashboards
+    rules = yaml.safe_load((deploy / "prometheus/alerts.yml").read_text())
+    assert named["PrometheusRule", "room"]["spec"] == rules
+    monitor = named["PodMonitor", "room"]["spec"]
+    for pod in (m["spec"]["template"] for m in manifests if m["kind"] == "Deployment"):
+        assert monitor["selector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
+        ports = [port["name"] for port in pod["spec"]["containers"][0]["ports"]]
+        assert monitor["podMetricsEndpoints"][0]["port"] in ports
+
+
 async def test_the_chart_s_own_commands_and_variables_play_hands(tmp_path, new_database, redis_url):
     """This stands in for kubelet: secrets, mounts, pod addresses and service names."""
-    hosts = prod.loopback_hosts(["table-1", "table-2", "wallet", "dealer", "settlement"])
+    hosts = prod.loopback_hosts(["table-1", "table-2", "wallet", "dealer", "settlement", "web"])
     await prod.make_secrets(tmp_path, hosts.values())
     urls = {name: await new_database() for name in prod.DATABASES} | {"redis": redis_url}
     folders = {f"greekholdem-tls-{f.name}": f for f in (tmp_path / "tls").iterdir()}
@@ -145,13 +178,14 @@ async def test_the_chart_s_own_commands_and_variables_play_hands(tmp_path, new_d
 
     with idp.identity_provider() as provider:
         manifests = await render(USUAL | {"auth": AUTH | {"jwksUrl": provider.url}})
-        named = {(m["kind"], m["metadata"]["name"]): m["spec"] for m in manifests}
+        named = {(m["kind"], m["metadata"]["name"]): m.get("spec") for m in manifests}
         for step in named["Job", "room-migrate"]["template"]["spec"]["containers"]:
             await prod.command(*step["args"], env=environment(step, {}))
+        first_pods = hosts | {"table": hosts["table-1"]}
         services = {
-            name: hosts.get(spec["selector"]["app.kubernetes.io/component"], "")
+            f"{name}:": f"{first_pods[spec['selector']['app.kubernetes.io/component']]}:"
             for (kind, name), spec in named.items()
-            if kind == "Service" and spec.get("clusterIP") == "None"
+            if kind == "Service"
         }
         containers = []
         for name, host in hosts.items():
@@ -178,3 +212,15 @@ async def test_the_chart_s_own_commands_and_variables_play_hands(tmp_path, new_d
         async with prod.running(containers, tmp_path):
             ca_file = tmp_path / "tls/public/ca.crt"
             await prod.play_and_reconcile(prod.venue_at(hosts, provider, ca_file))
+            trust = httpx.AsyncHTTPTransport(verify=ssl.create_default_context(cafile=ca_file))
+            site = {"Host": "poker.example", "Origin": WEB["url"]}
+            async with httpx.AsyncClient(
+                base_url=f"https://{hosts['web']}:7000", headers=site, transport=trust
+            ) as browser:
+                assert (await browser.post("/local/staff")).status_code == 404
+                token = provider.token("ann", Role.ADMIN)
+                cookie = {"Cookie": f"__Host-greekholdem-staff={token}"}
+                assert (
+                    "The books balance"
+                    in (await browser.post("/console/books", headers=cookie)).text
+                )

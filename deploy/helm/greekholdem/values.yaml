@@ -25,6 +25,31 @@ publicTls:
   # A mesh encrypts, so the public ports are plain.
   byMesh: false
 
+# The pages, the console and the WebSocket gateway.
+web:
+  # The origin at which browsers reach them, such as https://poker.example.com. Empty to run none.
+  url: ""
+  # A TLS secret for that name, unless publicTls.secret covers it.
+  tlsSecret: ""
+  # It calls <release>-table, -wallet and -dealer. If publicTls.secret is not for those names, give
+  # one that it is for; and if its authority is private, a secret with the key ca.crt.
+  apiServerName: ""
+  apiCaSecret: ""
+  # Where the console gets its charts and alerts.
+  prometheusUrl: ""
+  # Your own pages' origins, which may use the gateway.
+  allowedOrigins: []
+  # A secret whose key `token` is a gateway's token, so that visitors may watch without signing in.
+  spectatorSecret: ""
+
+monitoring:
+  # Grafana's sidecar finds the dashboards' ConfigMap by these. Null to make none.
+  dashboardLabels: {grafana_dashboard: "1"}
+  # A PodMonitor and the alerts, for the Prometheus Operator, with the labels that it selects by.
+  operator:
+    enabled: false
+    labels: {}
+
 secrets:
   # With the keys dealer, table, wallet (PostgreSQL URLs) and redis.
   urls: greekholdem-urls
@@ -47,6 +72,9 @@ networkPolicy:
     - ports: [{port: 5432}]
     - ports: [{port: 6379}]
     - ports: [{port: 443}]
+  # Where the web service alone may also connect.
+  prometheus:
+    - ports: [{port: 9090}]
 
 # Any of these may be set again under a service.
 defaults:
@@ -80,3 +108,4 @@ services:
   wallet: {}
   dealer: {}
   settlement: {}
+  web: {}

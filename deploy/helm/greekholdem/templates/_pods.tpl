@@ -43,7 +43,9 @@ securityContext:
 {{- end -}}
 GREEKHOLDEM_HEALTH_LISTEN: 0.0.0.0:7002
 GREEKHOLDEM_METRICS_LISTEN: 0.0.0.0:7003
+{{- if $service.database }}
 GREEKHOLDEM_INTERNAL_TLS_DIR: /run/greekholdem/internal-tls
+{{- end }}
 GREEKHOLDEM_JWT_ISSUER: {{ required "set auth.issuer" $auth.issuer | quote }}
 GREEKHOLDEM_JWT_AUDIENCE: {{ $auth.audience | quote }}
 GREEKHOLDEM_JWT_ROLES: {{ toJson $auth.roles | quote }}
@@ -53,8 +55,10 @@ GREEKHOLDEM_JWKS_URL: {{ $auth.jwksUrl | quote }}
 GREEKHOLDEM_JWT_PUBLIC_KEY_FILE: /run/greekholdem/issuer/issuer.pem
 {{- end }}
 {{- if $service.callers }}
-GREEKHOLDEM_LISTEN: 0.0.0.0:7000
 GREEKHOLDEM_INTERNAL_LISTEN: 0.0.0.0:7001
+{{- end }}
+{{- if $service.public }}
+GREEKHOLDEM_LISTEN: 0.0.0.0:7000
 {{- if $public.byMesh }}
 GREEKHOLDEM_TLS_BY_MESH: "true"
 {{- else }}
@@ -74,15 +78,40 @@ GREEKHOLDEM_ADVERTISE: $(POD_IP):7001
 {{- if eq $service.name "dealer" }}
 GREEKHOLDEM_KEYS_DIR: /run/greekholdem/keys
 {{- end }}
+{{- if eq $service.name "web" }}
+{{- $web := $root.Values.web }}
+GREEKHOLDEM_WEB_URL: {{ $web.url | quote }}
+GREEKHOLDEM_ALLOWED_ORIGINS: {{ join "," $web.allowedOrigins | quote }}
+GREEKHOLDEM_PROMETHEUS_URL: {{ $web.prometheusUrl | quote }}
+GREEKHOLDEM_API_SERVER_NAME: {{ $web.apiServerName | quote }}
+{{- range list "table" "wallet" "dealer" }}
+GREEKHOLDEM_{{ upper . }}_ADDRESS: {{ $root.Release.Name }}-{{ . }}:7000
+{{- end }}
+{{- if $web.apiCaSecret }}
+GREEKHOLDEM_API_CA_FILE: /run/greekholdem/api-ca/ca.crt
+{{- end }}
+{{- if $web.spectatorSecret }}
+GREEKHOLDEM_SPECTATOR_TOKEN_FILE: /run/greekholdem/spectator/token
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{/* Takes the same. Gives the secret that is mounted on each folder of /run/greekholdem. */}}
 {{- define "greekholdem.secrets" -}}
 {{- $values := (first .).Values }}
-{{- $service := last . -}}
+{{- $service := last . }}
+{{- $web := eq $service.name "web" | ternary $values.web dict }}
+{{- if $service.database }}
 internal-tls: {{ $values.secrets.internalTlsPrefix }}{{ $service.name }}
-{{- if and $service.callers $values.publicTls.secret }}
-public-tls: {{ $values.publicTls.secret }}
+{{- end }}
+{{- if and $service.public $values.publicTls.secret }}
+public-tls: {{ $web.tlsSecret | default $values.publicTls.secret }}
+{{- end }}
+{{- with $web.apiCaSecret }}
+api-ca: {{ . }}
+{{- end }}
+{{- with $web.spectatorSecret }}
+spectator: {{ . }}
 {{- end }}
 {{- if eq $service.name "dealer" }}
 keys: {{ $values.secrets.dealerKeys }}

@@ -1,11 +1,14 @@
 {{/*
-What each service is. `callers` may reach its internal port; one without them only calls.
+What each service is. `public` ones serve clients. `callers` may reach a service's internal port.
 */}}
 {{- define "greekholdem.roster" -}}
-table: {database: table, callers: [table]}
-wallet: {database: wallet, callers: [table, settlement]}
-dealer: {database: dealer, callers: [table, settlement]}
+table: {database: table, public: true, callers: [table]}
+wallet: {database: wallet, public: true, callers: [table, settlement]}
+dealer: {database: dealer, public: true, callers: [table, settlement]}
 settlement: {database: table}
+{{- if .Values.web.url }}
+web: {public: true}
+{{- end }}
 {{- end }}
 
 {{/* Each service's facts and values together, by name, with its resources' name and labels. */}}

@@ -43,20 +43,24 @@ spec:
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
+            {{- if $service.database }}
             - name: GREEKHOLDEM_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: {{ $.Values.secrets.urls }}, key: {{ $service.database }}}
             - name: GREEKHOLDEM_REDIS_URL
               valueFrom:
                 secretKeyRef: {name: {{ $.Values.secrets.urls }}, key: redis}
+            {{- end }}
             {{- range $name, $value := mergeOverwrite $settings $service.env }}
             - name: {{ $name }}
               {{- /* Helm reads every number as a float, and would print a million as 1e+06. */}}
               value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
             {{- end }}
           ports:
-            {{- if $service.callers }}
+            {{- if $service.public }}
             - {name: public, containerPort: 7000}
+            {{- end }}
+            {{- if $service.callers }}
             - {name: internal, containerPort: 7001}
             {{- end }}
             - {name: health, containerPort: 7002}

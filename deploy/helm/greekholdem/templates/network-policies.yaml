@@ -23,7 +23,7 @@ spec:
     {{- end }}
 {{- $services := include "greekholdem.services" . | fromYaml }}
 {{- range $service := $services }}
-{{- if $service.callers }}
+{{- if $service.public }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -31,14 +31,25 @@ metadata: {{- include "greekholdem.metadata" $service | nindent 2 }}
 spec:
   podSelector:
     matchLabels: {{- toYaml $service.labels | nindent 6 }}
-  policyTypes: [Ingress]
+  policyTypes: [Ingress, Egress]
+  {{- if and (eq $service.name "web") $.Values.web.prometheusUrl }}
+  egress: {{ toJson $.Values.networkPolicy.prometheus }}
+  {{- end }}
   ingress:
+    {{- if $service.callers }}
     - ports: [{port: 7001}]
       from:
         {{- range $service.callers }}
         - podSelector:
             matchLabels: {{- toYaml (get $services .).labels | nindent 14 }}
         {{- end }}
+    {{- with $services.web }}
+    - ports: [{port: 7000}]
+      from:
+        - podSelector:
+            matchLabels: {{- toYaml .labels | nindent 14 }}
+    {{- end }}
+    {{- end }}
     {{- with $.Values.networkPolicy.clients }}
     - ports: [{port: 7000}]
       from: {{ toJson . }}

@@ -1,5 +1,5 @@
 {{- range $service := include "greekholdem.services" . | fromYaml }}
-{{- if $service.callers }}
+{{- if $service.public }}
 ---
 apiVersion: v1
 kind: Service
@@ -13,7 +13,9 @@ spec:
     - name: public
       port: 7000
       targetPort: public
-      appProtocol: {{ $.Values.publicTls.byMesh | ternary "grpc" "tls" }}
+      appProtocol: {{ $.Values.publicTls.byMesh | ternary (eq $service.name "web" | ternary "http" "grpc") "tls" }}
+{{- end }}
+{{- if $service.callers }}
 ---
 # Headless, so that a caller sees every pod and spreads its calls, not just its connections.
 apiVersion: v1

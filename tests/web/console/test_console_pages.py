@@ -6,6 +6,7 @@ from playwright.async_api import expect
 
 from greekholdem.client import Client
 from greekholdem.runtime.auth import Role
+from greekholdem.table.dumping.rule import MIN_SCORE
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.web.console.panels import DASHBOARDS
 from tests.support.browser import PHONE
@@ -119,7 +120,7 @@ async def test_a_lost_settlement_shows_in_the_books_and_is_repaired_from_its_inc
 async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, staff):
     table = await room.game(structure="STRUCTURE_NO_LIMIT", buy_in=2000, max_buy_in=2000)
     giver = table.players[1]
-    while (turn := await table.turn()).hand <= 10:
+    while (turn := await table.turn()).hand <= MIN_SCORE:
         if table.players[turn.seat] is giver:
             move = (game.MOVE_FOLD, 0) if turn.call >= 10 else (game.MOVE_RAISE, 40)
         else:
@@ -136,7 +137,7 @@ async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, sta
         await eventually(flagged)
     await follow(console, "Incidents")
     flag = console.get_by_role("article").filter(has_text=giver.id)
-    await expect(flag).to_contain_text("lost 3.60 EUR")
+    await expect(flag).to_contain_text(f"lost {0.4 * MIN_SCORE:.2f} EUR")
     await order(console, "Dismiss", "they are learning")
     await expect(flag).to_contain_text("dismissed by operator: they are learning")
     await follow(console, "Hide those judged")

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from prometheus_client import REGISTRY
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
@@ -12,6 +13,7 @@ from greekholdem.runtime.auth import Role
 from greekholdem.v1.game_pb2 import MOVE_CALL, MOVE_CHECK
 from greekholdem.web import gateway
 from greekholdem.web.listener import MAX_FRAME_BYTES
+from tests.support.stack import eventually
 from tests.support.web import doorless_web, other_site
 
 MANUAL = Path(__file__).parents[3] / "docs/web.md"
@@ -151,3 +153,26 @@ async def test_a_flood_of_commands_waits_and_loses_none(url, room):
         while len(answered) < 150:
             answered += [int(reply["id"]) for reply in json.loads(await socket.recv())["replies"]]
     assert answered == list(range(150))
+
+
+async def test_a_reader_who_stops_reading_is_let_go(web_stack, room, monkeypatch):
+    monkeypatch.setattr(gateway, "SEND_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(gateway, "COMMANDS_PER_S", 10**6)
+    frame = json.dumps({"commands": [{}] * gateway.MAX_COMMANDS_PER_FRAME})
+
+    def open_sockets():
+        return REGISTRY.get_sample_value("greekholdem_gateway_sockets")
+
+    async with doorless_web(web_stack) as url:
+        socket = await socket_to(url, max_queue=1)
+        await socket.send(json.dumps({"token": room.token(Role.PLAYER)}))
+        await socket.recv()
+        assert open_sockets() == 1
+
+        async def send_until_let_go():
+            for _ in range(20):
+                await socket.send(frame)
+            return not open_sockets()
+
+        await eventually(send_until_let_go)
+        socket.transport.abort()

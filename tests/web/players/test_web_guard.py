@@ -82,14 +82,20 @@ async def test_another_site_cannot_act_with_a_players_cookie(url, room, browser)
     assert (await player.balance()).available == 10_000
 
 
-async def test_even_an_allowed_origin_cannot_spend_the_cookie(web_stack, room, browser):
+async def test_an_allowed_origin_signs_a_player_in_but_cannot_spend_the_cookie(
+    web_stack, room, browser
+):
     async with (
         other_site() as site,
         doorless_web(web_stack, allowed_origins=site.url) as url,
         await browser.new_context(base_url=url) as context,
     ):
         page = await context.new_page()
-        await sign_in(page, room.token(Role.PLAYER))
+        await page.goto(site.url)
+        await page.set_content(f'<form method="post" action="{url}/sign-in"><input name="token">')
+        await page.get_by_role("textbox").fill(room.token(Role.PLAYER))
+        await page.get_by_role("textbox").press("Enter")
+        await expect(page.get_by_role("button", name="Sign out")).to_be_visible()
         await page.goto(site.url)
         assert (await page.evaluate(GREET, url))["error"]["message"] == "sign in first"
 

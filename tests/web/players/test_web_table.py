@@ -1,6 +1,7 @@
 """Playing in real Chromium. The browser has seat 2, and the test moves for seat 1."""
 
 import base64
+import contextlib
 import json
 import re
 
@@ -10,6 +11,7 @@ from playwright.async_api import expect
 from greekholdem.fairness import PublicKeys
 from greekholdem.receipts.reader import read_receipt
 from greekholdem.receipts.verifier import Verdict, verify
+from greekholdem.runtime.errors import Refusal
 from greekholdem.v1 import game_pb2 as game
 from tests.support.browser import PHONE
 from tests.support.stack import eventually, restart
@@ -133,6 +135,72 @@ async def test_a_true_receipt_of_another_hand_is_rejected(url, room, table, page
     await expect(page.locator("#hands .badge")).to_have_text("Rejected")
 
 
+async def test_a_result_that_the_receipt_does_not_bear_out_is_rejected(table, page):
+    def relay(socket):
+        server = socket.connect_to_server()
+        server.on_message(lambda text: socket.send(re.sub(r'"net":"-?\d+"', '"net":"999"', text)))
+
+    await page.route_web_socket("**/v1/play", relay)
+    await sit_down(page, table)
+    await check_and_call(page, table)
+    await expect(page.get_by_role("alert")).to_contain_text(
+        "its result is not the one that you saw"
+    )
+
+
+async def test_a_move_into_a_dead_socket_is_made_on_a_new_one(table, page):
+    sockets = []
+
+    def relay(socket):
+        server, first = socket.connect_to_server(), not sockets
+        sockets.append(socket)
+
+        def from_page(frame):
+            nonlocal dead
+            dead = dead or (first and '"act"' in frame)
+            if not dead:
+                server.send(frame)
+
+        dead = False
+        socket.on_message(from_page)
+        server.on_message(lambda frame: dead or socket.send(frame))
+
+    await page.clock.install()
+    await sit_down(page, table)
+    await page.route_web_socket("**/v1/play", relay)
+    await page.reload()
+    await check_and_call(page, table, until=lambda state: state.turn.seat == 2)
+    await page.get_by_role("button", name="Fold").click()
+    await page.clock.run_for(15_000)
+    await table.until(lambda state: not state.pot)
+    assert (await table.facts("player_acted"))[-1].move == game.MOVE_FOLD
+    assert len(sockets) > 1
+
+
+async def test_a_waiting_player_is_offered_the_seat_that_comes_free(room, page):
+    table, player = await room.open_table(seats=2), await room.player()
+    await table.call("PauseTable", table.admin, reason="so that a player can leave at once")
+    for _ in range(2):
+        await table.seat(await room.player())
+    await sign_in(page, player.token)
+    await page.goto(f"/tables/{table.id}")
+    await page.get_by_role("button", name="Join the waiting list").click()
+    await expect(page.get_by_role("button", name="Leave the waiting list")).to_be_visible()
+    await table.call("Leave", table.players[2])
+    await page.get_by_role("button", name="Sit here").click()
+    await page.get_by_role("spinbutton").fill("1")
+    await page.get_by_role("button", name="Buy in").click()
+
+    await page.get_by_role("button", name="Add chips").click()
+    await page.get_by_role("spinbutton").fill("0.29")
+    await page.get_by_role("spinbutton").press("Enter")
+    await expect(page.locator(".mine .chips")).to_have_text("€1.29")
+    await page.get_by_role("button", name="Sit out").click()
+    await expect(page.locator(".mine .tag")).to_have_text("Sitting out")
+    await page.get_by_role("button", name="back").click()
+    await expect(page.locator(".mine .tag")).to_have_count(0)
+
+
 async def test_a_nonce_answers_one_seal_even_across_a_reload(table, page):
     """After the true seal, the house shows another that holds the same commitment."""
     reveals, false_seals = [], []
@@ -175,9 +243,9 @@ async def test_a_hand_goes_on_when_the_web_service_restarts(web_stack, table, pa
 
 
 async def test_a_newcomer_watches_a_live_table_from_the_front_page(room, page):
-    table = await room.game(players=6, name="Ακρόπολη")
+    table = await room.game(players=7, seats=10, name="Ακρόπολη")
     await page.goto("/")
-    await expect(page.get_by_role("row", name="Ακρόπολη")).to_contain_text("6 / 6")
+    await expect(page.get_by_role("row", name="Ακρόπολη")).to_contain_text("7 / 10")
     await expect(page.locator("#featured .back")).to_have_count(4)
     await table.act(game.MOVE_CALL)
     await table.act(game.MOVE_CHECK)
@@ -197,6 +265,7 @@ async def test_one_click_on_a_greek_phone_deals_a_guest_in_against_bots(url, roo
     assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
     await page.get_by_role("link", name="English").tap()
+    await page.wait_for_url("**?lang=en")
     await page.goto(page.url.partition("?")[0])
     await page.get_by_role("button", name="Leave").tap()
     table_id = page.url.rpartition("/")[2]
@@ -205,5 +274,6 @@ async def test_one_click_on_a_greek_phone_deals_a_guest_in_against_bots(url, roo
         status = (await admin.table(table_id)).status
         return status in (game.TABLE_STATUS_CLOSING, game.TABLE_STATUS_CLOSED)
 
-    await admin.void_hand(table_id, 1, "the bots need not play it out")
+    with contextlib.suppress(Refusal):  # It may be over already.
+        await admin.void_hand(table_id, 1, "the bots need not play it out")
     await eventually(is_closing)

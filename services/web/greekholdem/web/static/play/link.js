@@ -6,6 +6,8 @@ import { page } from "./page.js";
 
 const RETRY_MS = 250;
 const MAX_RETRY_MS = 4000;
+const PULSE_MS = 5000;
+const SILENT_PULSES_TO_GIVE_UP = 3;
 const PASSING = ["ERROR_REASON_UNAVAILABLE", "ERROR_REASON_SLOW_READER", "ERROR_REASON_INTERNAL"];
 
 let skewMs = 0;
@@ -21,11 +23,13 @@ export class Link {
   #tableId = "";
   #watchId = 0;
   #retryMs = RETRY_MS;
+  #silentPulses = 0;
 
   /** `on` has update(TableUpdate), and may have ended(Refusal), balance(change) and connected(bool). */
   constructor(on) {
     this.on = on;
     this.#connect();
+    setInterval(() => this.#pulse(), PULSE_MS);
   }
 
   watch(tableId) {
@@ -46,12 +50,24 @@ export class Link {
     this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/v1/play`);
     this.#socket.onopen = () => this.#socket.send("{}");
     this.#socket.onmessage = (message) => this.#hear(JSON.parse(message.data));
-    this.#socket.onclose = () => {
-      this.#ready = false;
-      this.on.connected?.(false);
-      setTimeout(() => this.#connect(), this.#retryMs * (1 + Math.random()));
-      this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
-    };
+    this.#socket.onclose = () => this.#reconnect();
+  }
+
+  #reconnect() {
+    Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
+    this.#socket = null;
+    this.#ready = false;
+    this.#silentPulses = 0;
+    this.on.connected?.(false);
+    setTimeout(() => this.#connect(), this.#retryMs * (1 + Math.random()));
+    this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
+  }
+
+  /** A phone that changes networks is never told that its socket is dead, and cannot send a ping. */
+  #pulse() {
+    if (!this.#socket) return;
+    if (++this.#silentPulses >= SILENT_PULSES_TO_GIVE_UP) this.#reconnect();
+    else if (this.#silentPulses > 1) this.#send({ id: ++this.#lastId, unwatch: {} }); // Harmless, and answered.
   }
 
   #send(command) {
@@ -64,6 +80,7 @@ export class Link {
   }
 
   #hear(frame) {
+    this.#silentPulses = 0;
     if (frame.error) {
       if (frame.error.reason === "ERROR_REASON_UNAUTHENTICATED" && !this.#ready) location.reload();
     } else if (!this.#ready) {

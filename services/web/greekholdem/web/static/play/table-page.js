@@ -50,6 +50,7 @@ function ended(refusal) {
 }
 
 function connected(now) {
+  if (online === now) return;
   online = now;
   draw();
 }

@@ -62,6 +62,11 @@ async def dumps(site, new_database, tools):
             async def blinds_are_in():
                 return (await admin.table(table_id)).turn is not None
 
+            async def template_has_a_table():
+                return len([table async for table in admin.tables()]) == 2
+
+            await admin.lobby.put_template("spare", TableConfig(currency="GBP", small_blind=1))
+            await eventually(template_has_a_table)
             await eventually(blinds_are_in)
             await asyncio.gather(*(process.stop() for process in processes.values()))
     for name in DATABASES:
@@ -89,9 +94,10 @@ async def test_a_backup_restores_retires_and_reconciles(site, dumps, restore):
     migrated = await command("migrate", "table", env={"GREEKHOLDEM_DATABASE_URL": urls["table"]})
     assert migrated.startswith("The table database is at version")
     async with site.running(urls):
-        assert "retired: 1." in await command("retire", "--reason", "restore", *as_admin(site))
+        assert "retired: 2." in await command("retire", "--reason", "restore", *as_admin(site))
         books = await settled_books(site.venue)
-        assert (books.difference, list(books.problems), books.tables) == (0, [], 5)
+        assert (books.difference, list(books.problems)) == (0, [])
+        assert books.tables in (6, 7)  # The template opens another in its own time.
         async with site.venue.client(Role.CASHIER, 30) as cashier:
             for name in PLAYERS:  # The blinds have come back.
                 assert (await cashier.wallet.balance("EUR", name)).available == BUY_IN

@@ -119,6 +119,8 @@ class Audit:
             check_attempt(attempt, keys)
             if attempt.nonces is not None:
                 self._check_in_flight(attempt, hand)
+            elif not attempt.burn and self._spans.get(attempt.seal.table_id, HandSpan()).closed:
+                raise CheckFailed(Check.CUT, "its table closed with a seal neither cut nor burned")
             return
         try:
             record = hand_record(hand, seal_hash(attempt.seal))

@@ -25,7 +25,9 @@ def retire(
     if not reason.strip():
         raise typer.BadParameter("it is empty", param_hint="--reason")
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
-    typer.echo(f"Tables retired: {run_or_stop(_retire(target, reason))}. None is open.")
+    typer.echo(
+        f"Tables retired: {run_or_stop(_retire(target, reason))}. Any that is open now is new."
+    )
 
 
 async def _retire(target: Target, reason: str) -> int:
@@ -37,7 +39,8 @@ async def _retire(target: Target, reason: str) -> int:
             batch = table_ids[at : at + AT_ONCE]
             await asyncio.gather(*(admin.close_table(t, reason, retire=True) for t in batch))
         for _ in range(int(PATIENCE_S / POLL_S)):
-            if not (left := [table.table_id async for table in admin.tables()]):
+            # Templates open new tables meanwhile. Those are safe, for their cards are new too.
+            if not (left := {t.table_id async for t in admin.tables()}.intersection(table_ids)):
                 return len(table_ids)
             await asyncio.sleep(POLL_S)
-    raise SetupError(f"{len(left)} tables are still open, such as {left[0]}; see `reconcile`")
+    raise SetupError(f"{len(left)} tables are still open, such as {min(left)}; see `reconcile`")

@@ -54,10 +54,15 @@ class Lobby:
             finally:
                 call.cancel()
 
-    async def quick_seat(self, wanted: pb.TableFilter, buy_in: int) -> str:
+    async def quick_seat(
+        self, wanted: pb.TableFilter, buy_in: int, *, sitting_out: bool = False
+    ) -> str:
         """Gives the table's id. `Player.quick_seat` also takes the seat up."""
         request = pb.QuickSeatRequest(
-            request_id=new_request_id(), filter=wanted, buy_in=check_amount("buy_in", buy_in)
+            request_id=new_request_id(),
+            filter=wanted,
+            buy_in=check_amount("buy_in", buy_in),
+            sitting_out=sitting_out,
         )
         return (await self._call(self._stub.QuickSeat, request)).table_id
 

@@ -62,8 +62,11 @@ class Player:
             raise
 
     async def quick_seat(self, wanted: TableFilter, buy_in: int) -> Seat:
-        """Sits at a random table that fits. A hand that is sealed at once is cut without us."""
-        return await self.resume(await self._lobby.quick_seat(wanted, buy_in))
+        """Sits at a random table that fits."""
+        # A commitment names its table, so we sit out until `resume` has sent one.
+        seat = await self.resume(await self._lobby.quick_seat(wanted, buy_in, sitting_out=True))
+        await seat.come_back()
+        return seat
 
     async def wait_for_seat(self, table_id: str) -> int:
         """Joins the waiting list, and gives the seat that is then held for `sit`.

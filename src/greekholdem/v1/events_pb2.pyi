@@ -119,6 +119,7 @@ class Event(_message.Message):
     CONFIG_CHANGED_FIELD_NUMBER: _builtins.int
     REALITY_CHECK_DUE_FIELD_NUMBER: _builtins.int
     REALITY_CHECK_ACKNOWLEDGED_FIELD_NUMBER: _builtins.int
+    DEAL_ABANDONED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The position in the log: from 1, with no gaps."""
     time_ms: _builtins.int
@@ -251,6 +252,10 @@ class Event(_message.Message):
     def reality_check_acknowledged(self) -> Global___RealityCheckAcknowledged:
         """A player has done so."""
 
+    @_builtins.property
+    def deal_abandoned(self) -> Global___DealAbandoned:
+        """A retiring table gave up a deal that the dealer refused."""
+
     def __init__(
         self,
         *,
@@ -288,12 +293,13 @@ class Event(_message.Message):
         config_changed: Global___ConfigChanged | None = ...,
         reality_check_due: _game_pb2.RealityCheck | None = ...,
         reality_check_acknowledged: Global___RealityCheckAcknowledged | None = ...,
+        deal_abandoned: Global___DealAbandoned | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed", "reality_check_due", "reality_check_acknowledged"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed", "reality_check_due", "reality_check_acknowledged", "deal_abandoned"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -832,6 +838,32 @@ class SealBurned(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SealBurned: _TypeAlias = SealBurned  # noqa: Y015
+
+@_typing.final
+class DealAbandoned(_message.Message):
+    """No card was dealt and no chip was staked. The table now closes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    """The hand's number."""
+    attempt: _builtins.int
+    """The attempt."""
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        attempt: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "hand", b"hand"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DealAbandoned: _TypeAlias = DealAbandoned  # noqa: Y015
 
 @_typing.final
 class StartingSeat(_message.Message):

@@ -284,8 +284,8 @@ class TableConfig(_message.Message):
     seat_hold_ms: _builtins.int
     """How long a free seat is held for the next on the waiting list. The default is a minute."""
     max_absence_ms: _builtins.int
-    """A player who sits out, or has no chips, is sent home this long after their last hand. The
-    default is ten minutes.
+    """A player who sits out, or has no chips, is sent home this long after their last hand. So
+    is one who waits alone with no stream. The default is ten minutes.
     """
     return_window_ms: _builtins.int
     """A player who returns within this time must bring what they left with. Unset means an hour."""

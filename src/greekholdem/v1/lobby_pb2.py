@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/lobby.proto\x12\x0egreekholdem.v1\x1a\x19greekholdem/v1/game.proto\"\x97\x01\n\x0bTableFilter\x12,\n\tstructure\x18\x01 \x01(\x0e\x32\x19.greekholdem.v1.Structure\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x17\n\x0fmin_small_blind\x18\x03 \x01(\x03\x12\x17\n\x0fmax_small_blind\x18\x04 \x01(\x03\x12\x16\n\x0emin_free_seats\x18\x05 \x01(\r\"\xdd\x01\n\x0cTableSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x0f\n\x07players\x18\x04 \x01(\r\x12\x12\n\nfree_seats\x18\x05 \x01(\r\x12\x0f\n\x07waiting\x18\x06 \x01(\r\x12\x13\n\x0b\x61verage_pot\x18\x07 \x01(\x03\x12\x16\n\x0ehands_per_hour\x18\x08 \x01(\r\"\x7f\n\x11ListTablesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x16\n\x0einclude_closed\x18\x03 \x01(\x08\x12+\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"[\n\x12ListTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x12WatchTablesRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"^\n\x13WatchTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x19\n\x11removed_table_ids\x18\x02 \x03(\t\"c\n\x10QuickSeatRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x03\"@\n\x11QuickSeatResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\x04\"\x8f\x01\n\x08Template\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x0e\n\x06put_by\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\"{\n\x12PutTemplateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0btemplate_id\x18\x02 \x01(\t\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\"A\n\x13PutTemplateResponse\x12*\n\x08template\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.Template\"R\n\x14ListTemplatesRequest\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x15ListTemplatesResponse\x12+\n\ttemplates\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.Template\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xc5\x03\n\x0cLobbyService\x12S\n\nListTables\x12!.greekholdem.v1.ListTablesRequest\x1a\".greekholdem.v1.ListTablesResponse\x12X\n\x0bWatchTables\x12\".greekholdem.v1.WatchTablesRequest\x1a#.greekholdem.v1.WatchTablesResponse0\x01\x12P\n\tQuickSeat\x12 .greekholdem.v1.QuickSeatRequest\x1a!.greekholdem.v1.QuickSeatResponse\x12V\n\x0bPutTemplate\x12\".greekholdem.v1.PutTemplateRequest\x1a#.greekholdem.v1.PutTemplateResponse\x12\\\n\rListTemplates\x12$.greekholdem.v1.ListTemplatesRequest\x1a%.greekholdem.v1.ListTemplatesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/lobby.proto\x12\x0egreekholdem.v1\x1a\x19greekholdem/v1/game.proto\"\x97\x01\n\x0bTableFilter\x12,\n\tstructure\x18\x01 \x01(\x0e\x32\x19.greekholdem.v1.Structure\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x17\n\x0fmin_small_blind\x18\x03 \x01(\x03\x12\x17\n\x0fmax_small_blind\x18\x04 \x01(\x03\x12\x16\n\x0emin_free_seats\x18\x05 \x01(\r\"\xdd\x01\n\x0cTableSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x0f\n\x07players\x18\x04 \x01(\r\x12\x12\n\nfree_seats\x18\x05 \x01(\r\x12\x0f\n\x07waiting\x18\x06 \x01(\r\x12\x13\n\x0b\x61verage_pot\x18\x07 \x01(\x03\x12\x16\n\x0ehands_per_hour\x18\x08 \x01(\r\"\x7f\n\x11ListTablesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x16\n\x0einclude_closed\x18\x03 \x01(\x08\x12+\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"[\n\x12ListTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x12WatchTablesRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"^\n\x13WatchTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x19\n\x11removed_table_ids\x18\x02 \x03(\t\"x\n\x10QuickSeatRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x03\x12\x13\n\x0bsitting_out\x18\x04 \x01(\x08\"@\n\x11QuickSeatResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\x04\"\x8f\x01\n\x08Template\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x0e\n\x06put_by\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\"{\n\x12PutTemplateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0btemplate_id\x18\x02 \x01(\t\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\"A\n\x13PutTemplateResponse\x12*\n\x08template\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.Template\"R\n\x14ListTemplatesRequest\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x15ListTemplatesResponse\x12+\n\ttemplates\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.Template\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xc5\x03\n\x0cLobbyService\x12S\n\nListTables\x12!.greekholdem.v1.ListTablesRequest\x1a\".greekholdem.v1.ListTablesResponse\x12X\n\x0bWatchTables\x12\".greekholdem.v1.WatchTablesRequest\x1a#.greekholdem.v1.WatchTablesResponse0\x01\x12P\n\tQuickSeat\x12 .greekholdem.v1.QuickSeatRequest\x1a!.greekholdem.v1.QuickSeatResponse\x12V\n\x0bPutTemplate\x12\".greekholdem.v1.PutTemplateRequest\x1a#.greekholdem.v1.PutTemplateResponse\x12\\\n\rListTemplates\x12$.greekholdem.v1.ListTemplatesRequest\x1a%.greekholdem.v1.ListTemplatesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,19 +45,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WATCHTABLESRESPONSE']._serialized_start=740
   _globals['_WATCHTABLESRESPONSE']._serialized_end=834
   _globals['_QUICKSEATREQUEST']._serialized_start=836
-  _globals['_QUICKSEATREQUEST']._serialized_end=935
-  _globals['_QUICKSEATRESPONSE']._serialized_start=937
-  _globals['_QUICKSEATRESPONSE']._serialized_end=1001
-  _globals['_TEMPLATE']._serialized_start=1004
-  _globals['_TEMPLATE']._serialized_end=1147
-  _globals['_PUTTEMPLATEREQUEST']._serialized_start=1149
-  _globals['_PUTTEMPLATEREQUEST']._serialized_end=1272
-  _globals['_PUTTEMPLATERESPONSE']._serialized_start=1274
-  _globals['_PUTTEMPLATERESPONSE']._serialized_end=1339
-  _globals['_LISTTEMPLATESREQUEST']._serialized_start=1341
-  _globals['_LISTTEMPLATESREQUEST']._serialized_end=1423
-  _globals['_LISTTEMPLATESRESPONSE']._serialized_start=1425
-  _globals['_LISTTEMPLATESRESPONSE']._serialized_end=1518
-  _globals['_LOBBYSERVICE']._serialized_start=1521
-  _globals['_LOBBYSERVICE']._serialized_end=1974
+  _globals['_QUICKSEATREQUEST']._serialized_end=956
+  _globals['_QUICKSEATRESPONSE']._serialized_start=958
+  _globals['_QUICKSEATRESPONSE']._serialized_end=1022
+  _globals['_TEMPLATE']._serialized_start=1025
+  _globals['_TEMPLATE']._serialized_end=1168
+  _globals['_PUTTEMPLATEREQUEST']._serialized_start=1170
+  _globals['_PUTTEMPLATEREQUEST']._serialized_end=1293
+  _globals['_PUTTEMPLATERESPONSE']._serialized_start=1295
+  _globals['_PUTTEMPLATERESPONSE']._serialized_end=1360
+  _globals['_LISTTEMPLATESREQUEST']._serialized_start=1362
+  _globals['_LISTTEMPLATESREQUEST']._serialized_end=1444
+  _globals['_LISTTEMPLATESRESPONSE']._serialized_start=1446
+  _globals['_LISTTEMPLATESRESPONSE']._serialized_end=1539
+  _globals['_LOBBYSERVICE']._serialized_start=1542
+  _globals['_LOBBYSERVICE']._serialized_end=1995
 # @@protoc_insertion_point(module_scope)

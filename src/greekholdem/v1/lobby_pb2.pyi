@@ -236,10 +236,13 @@ class QuickSeatRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
+    SITTING_OUT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe: it never takes a second seat."""
     buy_in: _builtins.int
     """The chips to buy. Only tables that allow this buy-in fit."""
+    sitting_out: _builtins.bool
+    """Begin by sitting out, so that the player can commit to a nonce before their first seal."""
     @_builtins.property
     def filter(self) -> Global___TableFilter:
         """Which tables. It must name a currency."""
@@ -250,10 +253,11 @@ class QuickSeatRequest(_message.Message):
         request_id: _builtins.str = ...,
         filter: Global___TableFilter | None = ...,
         buy_in: _builtins.int = ...,
+        sitting_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "filter", b"filter", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "filter", b"filter", "request_id", b"request_id", "sitting_out", b"sitting_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -386,6 +386,7 @@ class SitRequest(_message.Message):
     BUY_IN_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
     COMMITMENT_FIELD_NUMBER: _builtins.int
+    SITTING_OUT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     table_id: _builtins.str
@@ -398,6 +399,8 @@ class SitRequest(_message.Message):
     """If given, it must be the table's."""
     commitment: _builtins.bytes
     """The hash of a fresh nonce, to take part in the cut. May be empty."""
+    sitting_out: _builtins.bool
+    """Begin by sitting out."""
     def __init__(
         self,
         *,
@@ -407,10 +410,11 @@ class SitRequest(_message.Message):
         buy_in: _builtins.int = ...,
         currency: _builtins.str = ...,
         commitment: _builtins.bytes = ...,
+        sitting_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "commitment", b"commitment", "currency", b"currency", "request_id", b"request_id", "seat", b"seat", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "commitment", b"commitment", "currency", b"currency", "request_id", b"request_id", "seat", b"seat", "sitting_out", b"sitting_out", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

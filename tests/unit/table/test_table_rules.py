@@ -74,10 +74,10 @@ def test_no_seat_posts_the_big_blind_twice_running(seed):
     assert all(seat != following for seat, following in pairwise(blinds))
 
 
-def test_these_games_reach_every_kind_of_event_but_a_change_of_status():
+def test_these_games_reach_every_kind_of_event_but_those_of_a_stop():
     seen = Counter(event.WhichOneof("fact") for seed in range(4) for event in played(seed).emitted)
     kinds = {kind.name for kind in ev.Event.DESCRIPTOR.oneofs_by_name["fact"].fields}
-    assert kinds - seen.keys() == {"status_changed"}
+    assert kinds - seen.keys() == {"status_changed", "deal_abandoned"}
 
 
 def until(paper, need, also=lambda: True):

@@ -15,6 +15,7 @@ from greekholdem.table.api.hand_pages import next_page
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.game import config, lobby
+from greekholdem.table.owning.keeper import keep_templates
 from greekholdem.table.store import catalog, templates
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import lobby_pb2 as pb
@@ -98,6 +99,9 @@ class Lobby(LobbyServiceServicer):
         tried: list[str] = []
         while len(tried) < MAX_QUICK_SEAT_ATTEMPTS:
             proposed = _pick(await self._reads.submit(None), request, tried)
+            if proposed is None:  # A template's last free seat may just have gone.
+                await keep_templates(self._db, self._floor.clock, owners={})
+                proposed = _pick(await self._reads.submit(None), request, tried)
             table_id, first_fingerprint = await catalog.quick_seat_attempt(
                 self._db, key, len(tried), fingerprint, proposed
             )
@@ -105,7 +109,12 @@ class Lobby(LobbyServiceServicer):
                 raise requests.reused_id()
             if table_id is None:
                 break
-            sit = SitRequest(request_id=key.hex(), table_id=table_id, buy_in=request.buy_in)
+            sit = SitRequest(
+                request_id=key.hex(),
+                table_id=table_id,
+                buy_in=request.buy_in,
+                sitting_out=request.sitting_out,
+            )
             try:
                 reply = await self._floor.node.ask(requests.Request.of(player_id, sit))
             except Refusal as refusal:

@@ -70,6 +70,9 @@ def deal_next(table: Table, draw: dealing.Draw) -> Wait:
 def _advance_deal(table: Table, deal: Deal) -> Wait | None:
     if deal.play:
         return _advance_play(table, deal, deal.play)
+    if deal.refused and table.status == game_pb2.TABLE_STATUS_RETIRING:
+        table.emit(ev.DealAbandoned(hand=deal.request.hand, attempt=deal.request.attempt))
+        return None
     if deal.seal and not deal.closed:
         if dealing.missing_nonces(deal):
             return Wait(Need.REVEALS, table.deal_seq, clock_ms=table.config.reveal_timeout_ms)
@@ -149,6 +152,7 @@ def dealer_step(table: Table, deal: Deal) -> dealer_pb2.Step:
 
 def dealer_answered(table: Table, deal: Deal, result: dealer_pb2.StepResult) -> None:
     """Takes the result of `dealer_step`."""
+    deal.refused = False
     if deal.play and result.board:
         hands.deal_board(table, deal.play, result.board)
     elif deal.play:

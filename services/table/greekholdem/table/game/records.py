@@ -65,6 +65,7 @@ class Deal:
     seal: dealing_pb2.Seal | None = None
     closed: ev.RevealsClosed | None = None
     play: Play | None = None
-    # These two are not in the log. After a failover the players reveal again, and are not blamed.
+    # These are not in the log. After a failover the players reveal again, and are not blamed.
     reveals: dict[int, ev.Reveal] = field(default_factory=dict, compare=False)
     interrupted: bool = field(default=False, compare=False)
+    refused: bool = field(default=False, compare=False)  # the dealer said no to its last step

@@ -30,6 +30,8 @@ def sit(table: Table, player_id: str, request: table_pb2.SitRequest, digest: byt
     _ask_for_chips(table, Seat(number, player_id, table.buy_in + 1), request.buy_in, digest)
     if request.commitment:
         table.emit(ev.NonceCommitted(seat=number, commitment=request.commitment))
+    if request.sitting_out:
+        table.emit(ev.SittingOutChanged(seat=number, sitting_out=True))
 
 
 def top_up(table: Table, player_id: str, request: table_pb2.TopUpRequest, digest: bytes) -> None:
@@ -80,6 +82,20 @@ def leave(table: Table, player_id: str) -> None:
     seat = table.seat_of(player_id)
     if not seat.leaving:
         table.emit(ev.LeaveRequested(seat=seat.number))
+
+
+def waiting_alone(table: Table) -> Seat | None:
+    """The only player who is ready, at a table that would deal if it had another."""
+    if table.deal or table.status != game_pb2.TABLE_STATUS_OPEN:
+        return None
+    ready = [seat for seat in table.seats.values() if table.is_ready(seat)]
+    return ready[0] if len(ready) == 1 else None
+
+
+def give_up_on(table: Table, player_id: str) -> None:
+    """Unless an opponent has just come."""
+    if (seat := waiting_alone(table)) and seat.player_id == player_id:
+        table.emit(ev.LeaveRequested(seat=seat.number, absent=True))
 
 
 def close(table: Table, retire: bool) -> None:

@@ -177,6 +177,8 @@ class Table:
                     self.penalties.blame(self.seats[number].player_id, deal.request.hand)
             case ev.SealBurned():
                 self.deal, self.burned_attempts = None, deal.request.attempt
+            case ev.DealAbandoned():
+                self.deal = None
             case ev.HandStarted():
                 self._start_hand(deal, fact, time_ms)
             case _:
@@ -237,6 +239,8 @@ class Table:
                 self.seats[fact.seat].stack += fact.amount
             case ev.SittingOutChanged():
                 seat = self.seats[fact.seat]
+                if self.is_ready(seat) and self.hand_ended_ms <= seat.idle_since_ms:
+                    seat.idle_since_ms = time_ms  # They were waiting, and have missed no hand.
                 seat.sitting_out, seat.sitting_out_at_big_blind = (
                     fact.sitting_out,
                     fact.at_big_blind,

@@ -15,6 +15,7 @@ from greekholdem.runtime.guard import as_refusal
 from greekholdem.table import metrics
 from greekholdem.table.clock import Clock
 from greekholdem.table.game.state import UnknownFormat
+from greekholdem.table.owning.absentees import Absentees
 from greekholdem.table.owning.journal import Committer
 from greekholdem.table.owning.keeper import keep_templates
 from greekholdem.table.owning.outages import all_answer
@@ -73,9 +74,10 @@ class Node:
             feeds.dealt,
             self._dropped,
             Leases(reads, settings.node_address, settings.lease_s),
-            Presence(reads, settings.node_address, clock),
+            Presence(reads, settings.node_address, clock, feeds.is_watching),
             clock,
         )
+        self._absentees = Absentees(self._around.presence, clock)
         self._relays = Relays(peers.identity)
         self._owners: dict[str, Owner] = {}
         self._searches: dict[str, _Search] = {}
@@ -244,6 +246,7 @@ class Node:
     async def _keep_house(self) -> None:
         await self._around.presence.report(self._feeds.watching())
         await keep_templates(self._reads, self._around.clock, self._owners)
+        await self._absentees.send_home(self._owners)
 
     async def _tend(self) -> None:
         surveyed = list(self._owners.items())  # one loaded during the survey may not be in it

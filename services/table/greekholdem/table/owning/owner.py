@@ -56,6 +56,7 @@ MAX_CLOCK_LATENESS_MS = 1000
 
 # The first would be refused at any time, and the second is no answer.
 _UNKEPT_REFUSALS = (StatusCode.INVALID_ARGUMENT, StatusCode.UNAVAILABLE)
+_PASSING = (Reason.UNAVAILABLE, Reason.LIMIT_EXCEEDED)
 
 _log = structlog.get_logger()
 
@@ -320,6 +321,8 @@ class Owner:
                 still_owner = asyncio.Event()
                 self._journal.commit(then=still_owner.set)
                 await still_owner.wait()
+            if self.table.deal:
+                self.table.deal.refused = refusal.reason not in _PASSING
             raise
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

@@ -1,12 +1,14 @@
 """Who is connected to which table. A dead node's rows count for nothing, so its players are not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from greekholdem.table.clock import Clock
 from greekholdem.table.store.database import Database
 from greekholdem.v1.oversight_pb2 import LINK_ABSENT, LINK_CONNECTED, LINK_DISCONNECTED, Sighting
 
 MAX_SIGHTINGS = 1000  # of one player in one hand
+
+IsHere = Callable[[str, str], bool]  # whether this node has a stream for a table and a player
 
 _REPORT = f"""
 WITH came AS (
@@ -27,6 +29,12 @@ INSERT INTO sightings SELECT $1, $2, $3, {LINK_ABSENT}, $4 WHERE NOT EXISTS (
     WHERE table_id = $1 AND player_id = $2 AND expires_at > now()
 ) RETURNING link
 """
+_MISSING = """
+SELECT * FROM unnest($1::text[], $2::text[]) AS expected (at_table, player) WHERE NOT EXISTS (
+    SELECT FROM presence JOIN nodes ON address = node
+    WHERE table_id = at_table AND player_id = player AND expires_at > now()
+)
+"""
 _OF_PLAYER = "SELECT * FROM sightings WHERE table_id = $1 AND player_id = wanted"
 _SIGHTINGS = f"""
 SELECT at_ms, player_id, link, node FROM unnest($2::text[]) AS wanted, LATERAL (
@@ -37,7 +45,8 @@ SELECT at_ms, player_id, link, node FROM unnest($2::text[]) AS wanted, LATERAL (
 
 
 class Presence:
-    def __init__(self, db: Database, node: str, clock: Clock) -> None:
+    def __init__(self, db: Database, node: str, clock: Clock, is_here: IsHere) -> None:
+        self._is_here = is_here
         self._clock = clock
         self._db = db
         self._node = node
@@ -61,8 +70,15 @@ class Presence:
             )
         self._stored = watching
 
+    async def missing(self, expected: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Those of these tables and players that no live node brings together."""
+        rows = await self._db.fetch(_MISSING, *zip(*expected, strict=True))
+        return [(table_id, player_id) for table_id, player_id in rows]
+
     async def connected(self, table_id: str, player_id: str) -> bool:
         """For a player whose clock has run out. An absence is kept, in case of a dispute."""
+        if self._is_here(table_id, player_id):  # perhaps too lately to be stored
+            return True
         now_ms = self._clock.now_ms()
         return not await self._db.fetch(_LOOK_FOR, table_id, player_id, now_ms, self._node)
 

@@ -54,6 +54,10 @@ class Feeds:
         watches = (watch for feed in self._feeds.values() for watch in feed.watches)
         return {(w.table_id, w.viewer.player_id) for w in watches if w.viewer.player_id}
 
+    def is_watching(self, table_id: str, player_id: str) -> bool:
+        feed = self._feeds.get(table_id)
+        return bool(feed and any(watch.viewer.player_id == player_id for watch in feed.watches))
+
     def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
         if table_id not in self._feeds:
             self._feeds[table_id] = _Feed(TableCards(table_id, self._peers))

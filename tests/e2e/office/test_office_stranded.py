@@ -1,0 +1,117 @@
+"""Nobody's money stays on a table that cannot deal to them, and nobody is turned away too soon."""
+
+import json
+
+import pytest
+
+from greekholdem.client import TableConfig, TableFilter
+from greekholdem.runtime.auth import Role
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.peers import Peers
+from greekholdem.table.store.presence import Presence
+from greekholdem.v1 import game_pb2 as game
+from greekholdem.v1.table_pb2 import SubscribeRequest
+from tests.support.parlour import NODES
+from tests.support.room import QUIET_TABLE, enter, new_id
+from tests.support.stack import eventually
+
+ABSENCE_MS = 300_000
+
+
+@pytest.fixture
+def currency():
+    return "X" + new_id()[:6].upper()
+
+
+async def watch(room, table, player):
+    stream = room.tables.Subscribe(SubscribeRequest(table_id=table.id), metadata=player.metadata)
+    await stream.read()
+    return stream
+
+
+async def test_a_retire_abandons_a_deal_that_the_dealer_refuses_but_waits_out_an_outage(
+    room, parlour, command, monkeypatch
+):
+    table, deal, answers = await room.open_table(), Peers.deal, []
+    reason = Reason.UNAVAILABLE
+
+    async def refusing(peers, step):
+        if step.table_id != table.id or not step.HasField("cut"):
+            return await deal(peers, step)
+        answers.append(reason)
+        raise Refusal(reason, "this attempt was burned")
+
+    monkeypatch.setattr(Peers, "deal", refusing)
+    for _ in range(2):
+        await table.seat(await room.player())
+    await eventually(lambda: len(answers) > 1)
+    await table.call("CloseTable", table.admin, retire=True, reason="it is stuck")
+    assert (await table.state()).status == game.TABLE_STATUS_RETIRING
+    await parlour.fail_over(table)
+    reason = Reason.DEAL_CONFLICT
+    assert [await player.settled() for player in table.players.values()] == [10_000] * 2
+    assert [(fact.hand, fact.attempt) for fact in await table.facts("deal_abandoned")] == [(1, 1)]
+    audited = await command("audit", "--table", table.id, "--json")
+    (problem,) = json.loads(audited.out)["problems"]
+    assert "neither cut nor burned" in str(problem)
+
+
+async def test_a_lone_player_goes_home_only_if_they_have_no_stream(room, clock):
+    async def is_empty():
+        clock.advance(ABSENCE_MS)
+        return not (await deserted.state()).seats
+
+    async def is_noted():
+        async with room.database("table") as db:
+            return await db.fetch("SELECT FROM presence WHERE table_id = $1", attended.id) != []
+
+    deserted, attended = [await room.open_table(max_absence_ms=ABSENCE_MS) for _ in range(2)]
+    gone, present = await room.player(), await room.player()
+    stream = await watch(room, attended, present)
+    await eventually(is_noted)
+    await attended.seat(present)
+    await deserted.seat(gone)
+    await eventually(is_empty)
+    assert await gone.settled() == 10_000
+
+    await attended.call("SitOut", present)  # Their absence begins only now.
+    assert [seat.sitting_out for seat in (await attended.state()).seats] == [True]
+    stream.cancel()
+
+
+async def test_a_player_who_has_only_just_connected_gets_no_disconnect_time(
+    room, parlour, clock, monkeypatch
+):
+    async def unreported(*_):
+        pass
+
+    monkeypatch.setattr(Presence, "report", unreported)
+    table = await room.game(action_timeout_ms=20_000, disconnect_time_ms=30_000)
+    player = table.players[(await table.turn()).seat]
+    async with enter(parlour.stack, NODES[0]) as one, enter(parlour.stack, NODES[1]) as other:
+        streams = [await watch(node, table, player) for node in (one, other)]
+        await clock.run_out(20_000)
+        state = await table.until(lambda s: (s.turn.hand, s.turn.clock) != (1, game.CLOCK_TURN))
+        assert state.turn.clock != game.CLOCK_DISCONNECT
+        for stream in streams:
+            stream.cancel()
+
+
+async def test_quick_seats_join_the_first_cut_and_open_a_templates_next_table(
+    room, client, admin, currency, monkeypatch
+):
+    async def no_rounds(*_):
+        pass
+
+    monkeypatch.setattr("greekholdem.table.owning.node.keep_templates", no_rounds)
+    config = TableConfig(**QUIET_TABLE | {"currency": currency, "seats": 2})
+    await admin.lobby.put_template(currency, config)
+    seats = []
+    for _ in range(3):
+        player = await client(Role.PLAYER, (await room.player(currency=currency)).id).player()
+        seats.append(await player.quick_seat(TableFilter(currency=currency), 100))
+    first, second, third = (seat.table.table_id for seat in seats)
+    assert first == second != third
+    await eventually(lambda: seats[1].table.turn)
+    assert [[witness.hand for witness in seat.witnesses] for seat in seats[:2]] == [[1], [1]]
+    await admin.lobby.put_template(currency, config, retired=True)

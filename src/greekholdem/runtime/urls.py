@@ -17,19 +17,19 @@ _REDIS_TLS_OPTIONS = (
 )
 
 
-def bad_database_url() -> SetupError:
-    return _unusable("GREEKHOLDEM_DATABASE_URL", "postgresql://user:password@host:port/name")
+def bad_database_url(setting: str = "GREEKHOLDEM_DATABASE_URL") -> SetupError:
+    return _unusable(setting, "postgresql://user:password@host:port/name")
 
 
-def database_url(typed: str) -> str:
+def database_url(typed: str, setting: str = "GREEKHOLDEM_DATABASE_URL") -> str:
     """Also takes the schemes of JDBC and SQLAlchemy."""
     url, found = re.subn(r"(?i)^(jdbc:)?postgres(ql)?(\+\w+)?://", "postgresql://", typed)
     if not found or not _split(url):
-        raise bad_database_url()
+        raise bad_database_url(setting)
     return url
 
 
-def redis_url(typed: str) -> str:
+def redis_url(typed: str, setting: str = "GREEKHOLDEM_REDIS_URL") -> str:
     """redis-py and Celery read options differently, so only those for TLS are let through."""
     parts = _split(typed)
     if not (
@@ -39,18 +39,17 @@ def redis_url(typed: str) -> str:
         and int(_server(parts).rpartition("]")[2].partition(":")[2] or 0) <= 65535
         and re.fullmatch("/?[0-9]*", parts.path)
     ):
-        raise _unusable("GREEKHOLDEM_REDIS_URL", "redis://:password@host:port/0 or rediss://...")
+        raise _unusable(setting, "redis://:password@host:port/0 or rediss://...")
     options = dict(parse_qsl(parts.query))
     if options.keys() - (_REDIS_TLS_OPTIONS if parts.scheme == "rediss" else ()):
         raise SetupError(
-            "GREEKHOLDEM_REDIS_URL takes options only with rediss://, and only"
-            f" {', '.join(_REDIS_TLS_OPTIONS)}"
+            f"{setting} takes options only with rediss://, and only {', '.join(_REDIS_TLS_OPTIONS)}"
         )
     if parts.scheme == "rediss":
         # Left unsaid, Celery would accept any certificate.
         wanted = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
         if wanted not in ("required", "none"):
-            raise SetupError("GREEKHOLDEM_REDIS_URL: ssl_cert_reqs is either required or none")
+            raise SetupError(f"{setting}: ssl_cert_reqs is either required or none")
         options["ssl_cert_reqs"] = wanted
         options.setdefault("ssl_check_hostname", "true" if wanted == "required" else "false")
     # Celery would take a semicolon in the password for the start of a second URL.

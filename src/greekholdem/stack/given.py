@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from greekholdem.runtime import urls
 from greekholdem.runtime.environment import variable
+from greekholdem.runtime.errors import SetupError
 from greekholdem.stack import postgres, redis_server
 from greekholdem.stack.databases import Postgres
 from greekholdem.stack.errors import StackError
@@ -17,9 +19,11 @@ async def given_postgres() -> Postgres | None:
     """The named PostgreSQL, once it is known to answer and to be new enough."""
     if not (url := variable(POSTGRES_VARIABLE)):
         return None
-    server = Postgres(url)
     try:
+        server = Postgres(urls.database_url(url, POSTGRES_VARIABLE))
         _require("PostgreSQL", await server.major_version(), postgres.OLDEST_MAJOR)
+    except SetupError as error:
+        raise StackError(str(error)) from None
     except StackError as error:
         raise StackError(f"{POSTGRES_VARIABLE}: {error}") from error
     return server
@@ -30,7 +34,10 @@ async def given_redis() -> str | None:
     if not (url := variable(REDIS_VARIABLE)):
         return None
     try:
+        url = urls.redis_url(url, REDIS_VARIABLE)
         _require("Redis", await redis_server.redis_major_version(url), redis_server.OLDEST_MAJOR)
+    except SetupError as error:
+        raise StackError(str(error)) from None
     except StackError as error:
         raise StackError(f"{REDIS_VARIABLE}: {error}") from error
     return url

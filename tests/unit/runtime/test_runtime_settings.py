@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 
 from greekholdem.cli.services import prepare_environment
+from greekholdem.cli.target import Target
 from greekholdem.runtime import urls
 from greekholdem.runtime.channels import open_channel
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.settings import Settings, is_loopback
+from greekholdem.stack import StackError
+from greekholdem.stack.given import given_postgres, given_redis
 from greekholdem.table.settings import TableSettings
 
 
@@ -183,3 +186,17 @@ def test_punctuation_in_a_password_never_names_another_host(scheme, password):
     with pytest.raises(SetupError, match=r"_URL.*percent-encoded") as caught:
         read(f"{scheme}://user:{password}@host/0")
     assert "secret" not in str(caught.value)
+
+
+async def test_the_local_stack_s_own_urls_are_refused_without_their_passwords(environment):
+    for scheme, given in (("postgres", given_postgres), ("redis", given_redis)):
+        name = f"GREEKHOLDEM_STACK_{scheme.upper()}_URL"
+        environment[name] = f"{scheme}://user:secret/x@127.0.0.1:1/0"
+        with pytest.raises(StackError, match=name) as caught:
+            await given()
+        assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("typed", ["a.b.c\r", '"a.b.c"', "Bearer a.b.c"])
+def test_a_token_is_taken_as_it_was_pasted(typed):
+    assert Target.of(None, ["127.0.0.1:1"], token=typed).token == "a.b.c"

@@ -1,9 +1,13 @@
 """Pausing a table, stopping the site, house rules, and the staff log."""
 
+import asyncio
+
 import asyncpg
 import pytest
 
 from greekholdem.client import TableConfig
+from greekholdem.client.bots.bot import Bot
+from greekholdem.client.bots.style import STYLES
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.errors import Reason
@@ -186,3 +190,17 @@ async def test_a_template_opens_no_more_tables_because_the_site_is_stopped(room,
     assert len(await its_tables()) == 1
     for template in (first, later):
         await admin.lobby.put_template(template, config, retired=True)
+
+
+async def test_a_bot_waits_out_a_stop(room, client, admin):
+    async def was_refused():
+        async with room.database("table") as db:
+            return await db.fetchval("SELECT count(*) FROM answers WHERE table_id = $1", table.id)
+
+    table, player = await room.open_table(), await client(Role.PLAYER, new_id()).player()
+    bot = Bot(player, client(Role.CASHIER).wallet, (await table.state()).config, STYLES[3])
+    await admin.site.stop("a drill")
+    sitting = asyncio.create_task(bot.sit(table.id))
+    await eventually(was_refused)
+    await admin.site.restart("all clear")
+    assert (await sitting).state.stack >= 240

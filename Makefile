@@ -1,5 +1,5 @@
 # Needs only Python 3.11 or newer: every target sets up .venv by itself.
-# ARGS goes to the command, as in: make up ARGS="--bots 6"
+# ARGS goes to the command, as in: make up ARGS="--bots 0"
 
 BIN := .venv/bin
 READY := .venv/.ready
@@ -18,8 +18,8 @@ help: ## List the targets
 demo: $(READY) ## Let bots play on a throwaway stack, then check the books
 	@$(BIN)/greekholdem demo $(ARGS)
 
-up: $(READY) ## Run a lasting stack, with its data in .stack/
-	@$(BIN)/greekholdem up --data .stack $(ARGS)
+up: $(READY) ## Run a lasting stack with bots to watch, with its data in .stack/
+	@$(BIN)/greekholdem up --data .stack --bots 12 $(ARGS)
 
 test: $(READY) ## Run the tests, on real PostgreSQL and Redis
 	$(BIN)/pytest $(ARGS)

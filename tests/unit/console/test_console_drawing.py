@@ -37,6 +37,7 @@ def test_money_is_exact_in_its_currency_s_own_decimals():
     assert figures.money(-5, "EUR") == "\N{MINUS SIGN}0.05"
     assert figures.money(1500, "JPY", signed=True) == "+1,500"
     assert figures.money(1500, "KWD") == "1.500"
+    assert figures.money(1500, "CHIPS") == "1,500"
 
 
 def test_a_status_from_a_newer_service_is_not_an_error():

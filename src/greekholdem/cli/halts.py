@@ -1,10 +1,12 @@
 """`greekholdem halts`: tables that a refused settlement has stopped."""
 
 import json
+from typing import Annotated
 
 import typer
 
 from greekholdem.cli.staff import (
+    MAX_NUMBER,
     AsJson,
     TableArgument,
     Why,
@@ -62,6 +64,16 @@ def inspect(
 def repair(
     table_id: TableArgument,
     reason: Why,
+    waive_closing: Annotated[
+        int,
+        typer.Option(
+            metavar="SETTLEMENT",
+            min=0,
+            max=MAX_NUMBER,
+            show_default=False,
+            help="Give up the proof of this settlement's hand, which the dealer will never close.",
+        ),
+    ] = 0,
     data: Data = None,
     table_address: TableAddresses = None,
     token: BearerToken = None,
@@ -69,7 +81,10 @@ def repair(
 ) -> None:
     """Rebuild a table's waiting settlements from its log, and try them at once."""
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
-    repaired = as_admin(target, lambda client: client.oversight.repair(table_id, reason))
+    repaired = as_admin(
+        target,
+        lambda client: client.oversight.repair(table_id, reason, waive_closing=waive_closing),
+    )
     typer.echo(f"Entries changed: {repaired}. The table deals once its settlements are taken.")
 
 

@@ -28,9 +28,17 @@ class Oversight:
         request = pb.InspectTableRequest(table_id=table_id)
         return await self._call(self._stub.InspectTable, request, LEDGER_TIMEOUT_S)
 
-    async def repair(self, table_id: str, reason: str) -> int:
-        """Rebuilds the table's outbox from its log, and gives how many entries that changed."""
-        asked = pb.RepairTableRequest(request_id=new_request_id(), table_id=table_id, reason=reason)
+    async def repair(self, table_id: str, reason: str, *, waive_closing: int = 0) -> int:
+        """Rebuilds the table's outbox from its log, and gives how many entries that changed.
+
+        `waive_closing` is a settlement whose hand the dealer will never close.
+        """
+        asked = pb.RepairTableRequest(
+            request_id=new_request_id(),
+            table_id=table_id,
+            reason=reason,
+            waive_closing=waive_closing,
+        )
         return (await self._call(self._stub.RepairTable, asked, LEDGER_TIMEOUT_S)).repaired
 
     async def retry(self, table_id: str, reason: str) -> None:

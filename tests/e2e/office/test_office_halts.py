@@ -61,6 +61,64 @@ async def test_a_damaged_a_lost_and_a_forged_settlement_are_repaired_from_the_lo
     ]
 
 
+async def test_an_unreadable_or_misplaced_entry_halts_only_its_own_table(room, parlour, admin):
+    unreadable, misplaced, sound = [await room.game() for _ in range(3)]
+    async with room.database("table") as db, stopped(parlour.stack, "settlement"):
+        for table in (unreadable, misplaced, sound):
+            await table.act(game.MOVE_FOLD)
+        anothers = await db.fetchval("SELECT entry FROM outbox WHERE table_id = $1", sound.id)
+        for table, stored in ((unreadable, b"\xff"), (misplaced, anothers)):
+            await db.execute("UPDATE outbox SET entry = $2 WHERE table_id = $1", table.id, stored)
+    await sound.close()
+    assert sum([await player.settled() for player in sound.players.values()]) == 20_000
+    for table in (unreadable, misplaced):
+        await table.until(lambda state: state.status == game.TABLE_STATUS_HALTED)
+    assert {halt.table_id: halt.refusal async for halt in admin.oversight.halts()} == dict.fromkeys(
+        (unreadable.id, misplaced.id), "its entry in the outbox is damaged"
+    )
+    problems = (await admin.reconcile()).problems
+    for table in (unreadable, misplaced):
+        assert f"table {table.id}: settlement 1 in the outbox is not the log's" in problems
+        assert await admin.oversight.repair(table.id, "a torn page") == 1
+        await table.until(lambda state: state.status == game.TABLE_STATUS_OPEN)
+
+
+async def test_an_admin_can_waive_a_closing_that_the_dealer_refuses_for_good(
+    room, parlour, client, admin, command
+):
+    async def is_settled():
+        return not (await admin.oversight.inspect(table.id)).waiting
+
+    table = await room.game()
+    async with room.database("table") as db:
+        async with stopped(parlour.stack, "settlement"):
+            await table.act(game.MOVE_FOLD)
+            with refused(Reason.INVALID_FIELD, "the ledger lacks settlement 1"):
+                await admin.oversight.repair(table.id, "too soon", waive_closing=1)
+            true = await db.fetchval("SELECT entry FROM outbox WHERE table_id = $1", table.id)
+            false = OutboxEntry.FromString(true)
+            false.closing.record_hash = bytes(32)
+            stored = false.SerializeToString()
+            await db.execute("UPDATE outbox SET entry = $2 WHERE table_id = $1", table.id, stored)
+        await eventually(is_settled)
+        await db.execute("INSERT INTO outbox VALUES ($1, 1, $2)", table.id, true)
+    await table.until(lambda state: state.status == game.TABLE_STATUS_HALTED)
+    (halt,) = [halt async for halt in admin.oversight.halts()]
+    assert halt.refusal.startswith("the dealer will not close the hand: ")
+    assert await admin.oversight.repair(table.id, "this cannot help") == 0
+    with refused(Reason.FORBIDDEN, "admin"):
+        await client(Role.FINANCE).oversight.repair(table.id, "why not", waive_closing=1)
+
+    waived = await command("halts", "repair", table.id, "--waive-closing", 1, "--reason", "lost")
+    assert waived.out.startswith("Entries changed: 1.")
+    await table.until(lambda state: state.status == game.TABLE_STATUS_OPEN)
+    assert (await anext(admin.site.staff_log())).details.endswith("waive_closing: 1")
+    await table.close()
+    assert sum([await player.settled() for player in table.players.values()]) == 20_000
+    audited = await command("audit", "--table", table.id, "--json")
+    assert (audited.code, len(json.loads(audited.out)["problems"])) == (1, 1)
+
+
 async def test_a_retry_posts_a_settlement_that_was_put_off(room, parlour, admin):
     async def is_going():
         return table.id not in [halt.table_id async for halt in admin.oversight.halts()]

@@ -20,6 +20,7 @@ from greekholdem.table.store.database import Database
 from greekholdem.v1 import oversight_pb2 as pb
 from greekholdem.v1.oversight_pb2_grpc import OversightServiceServicer
 
+_WAIVERS = frozenset({Role.ADMIN})
 _VERDICTS = (pb.FLAG_VERDICT_CONFIRMED, pb.FLAG_VERDICT_DISMISSED)
 
 
@@ -63,10 +64,14 @@ class Oversight(OversightServiceServicer):
     ) -> pb.RepairTableResponse:
         table_id = requests.check_table_id(request.table_id)
         change = staff_change(request.request_id, request, self._clock, table_id)
+        if waived := request.waive_closing:
+            current_caller().require(_WAIVERS, "waiving a hand's closing")
         async with self._one_at_a_time:
-            found = await repair.survey(self._db, self._peers, table_id)
+            found = await repair.survey(self._db, self._peers, table_id, waived)
         if change.action:
             change.action.details = f"written: {len(found.to_write)} removed: {found.to_remove}"
+            if waived:
+                change.action.details += f" waive_closing: {waived}"
         if not await halts.requeue(self._db, change, table_id, found.to_write, found.to_remove):
             raise requests.reused_id()
         return pb.RepairTableResponse(repaired=len(found.to_write) + len(found.to_remove))

@@ -55,7 +55,9 @@ class Settler:
         if hands := [at for at in hands if not errors[at].reason]:
             closed = await self._peers.close([entries[at].closing for at in hands])
             for at, result in zip(hands, closed, strict=True):
-                errors[at] = result.error
+                errors[at] = error = result.error
+                if error.reason:
+                    error.message = f"the dealer will not close the hand: {error.message}"
 
         halted: set[str] = set()
         settled = []
@@ -67,6 +69,8 @@ class Settler:
                 settled.append(settlement)
                 continue
             halted.add(settlement.table_id)
+            if not settlement.WhichOneof("kind"):
+                error.message = "its entry in the outbox is damaged"
             _log.error(
                 "a settlement was refused, and its table halts",
                 table_id=settlement.table_id,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.runtime.database import borrow
 from greekholdem.table.store.database import Database
+from greekholdem.table.store.outbox import read_entry
 from greekholdem.v1.books_pb2 import PlayerRake
 
 
@@ -15,6 +16,7 @@ class Mark:
     seq: int = 0
     outbox: dict[int, OutboxEntry] = field(default_factory=dict)
     refusal: str | None = None
+    refused: int = 0  # the settlement that met it
 
 
 async def mark_tables(db: Database) -> dict[str, Mark]:
@@ -23,12 +25,15 @@ async def mark_tables(db: Database) -> dict[str, Mark]:
         connection.transaction(isolation="repeatable_read", readonly=True),
     ):
         ends = await connection.fetch("SELECT table_id, seq FROM leases")
-        queued = await connection.fetch("SELECT table_id, number, entry, refusal FROM outbox")
+        queued = await connection.fetch(
+            "SELECT table_id, number, entry, refusal FROM outbox ORDER BY number"
+        )
     marks = {table_id: Mark(seq) for table_id, seq in ends}
     for table_id, number, entry, refusal in queued:
         mark = marks.setdefault(table_id, Mark())
-        mark.outbox[number] = OutboxEntry.FromString(entry)
-        mark.refusal = mark.refusal or refusal
+        mark.outbox[number] = read_entry(table_id, number, entry)
+        if refusal and not mark.refusal:
+            mark.refusal, mark.refused = refusal, number
     return marks
 
 

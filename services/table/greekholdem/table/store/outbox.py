@@ -1,7 +1,10 @@
 """Settlements waiting to be posted. A row goes only once the wallet and the dealer both have it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+
+from google.protobuf.message import DecodeError
 
 from greekholdem.internal.v1.ledger_pb2 import Settlement
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
@@ -15,6 +18,15 @@ class Backlog:
     entries: int
     refused: int
     oldest_s: float
+
+
+def read_entry(table_id: str, number: int, stored: bytes) -> OutboxEntry:
+    """A damaged row, or one that holds another's entry, comes back with nothing but its place."""
+    with suppress(DecodeError):
+        entry = OutboxEntry.FromString(stored)
+        if (entry.settlement.table_id, entry.settlement.number) == (table_id, number):
+            return entry
+    return OutboxEntry(settlement=Settlement(table_id=table_id, number=number))
 
 
 class Outbox:
@@ -32,7 +44,7 @@ class Outbox:
         """Up to `each` entries for each table, from the front of its queue."""
         rows = await self._db.fetch(
             """
-            SELECT entry FROM unnest($1::text[]) AS asked (table_id), LATERAL (
+            SELECT table_id, number, entry FROM unnest($1::text[]) AS asked (table_id), LATERAL (
                 SELECT number, entry FROM outbox WHERE outbox.table_id = asked.table_id
                 ORDER BY number LIMIT $2
             ) AS front
@@ -41,7 +53,7 @@ class Outbox:
             table_ids,
             each,
         )
-        return [OutboxEntry.FromString(row[0]) for row in rows]
+        return [read_entry(*row) for row in rows]
 
     async def remove(self, settled: Sequence[Settlement]) -> int:
         """How many were still there: a racing worker may have got to some first."""

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.staff import AsJson, Why, as_admin, list_as_admin, print_list, when
+from greekholdem.cli.staff import AsJson, Why, as_admin, list_as_admin, when
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
+from greekholdem.cli.wallet_calls import AsCsv, show_list
 
 if TYPE_CHECKING:
     from greekholdem.v1.room_pb2 import Site
@@ -143,6 +144,7 @@ def staff_log(
     since: Since = None,
     until: Until = None,
     as_json: AsJson = False,
+    as_csv: AsCsv = False,
     table_address: TableAddresses = None,
     wallet_address: WalletAddresses = None,
     token: BearerToken = None,
@@ -150,12 +152,14 @@ def staff_log(
 ) -> None:
     """Print what staff have changed at the tables and in the wallet, newest first."""
     period = period_ms(since, until)
+    if as_json and as_csv:
+        raise typer.BadParameter("give --json or --csv, not both")
     if table_address and not wallet_address:
         raise typer.BadParameter("a remote stack needs --wallet-address too")
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.staff_log(*period))
     rows = ((when(a.at_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found)
-    print_list(found, as_json, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows)
+    show_list(found, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows, as_json, as_csv)
 
 
 def _show(now: "Site", as_json: bool = False) -> None:

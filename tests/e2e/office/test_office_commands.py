@@ -28,7 +28,7 @@ async def test_one_command_lists_both_services_logs_in_order(room, admin, clock,
     table, player = await room.open_table(), await room.player()
     await admin.wallet.protection.suspend(player.id, "first")
     await admin.wallet.protection.lift_suspension(player.id, "second")
-    await admin.pause_table(table.id, "third")
+    await admin.pause_table(table.id, "=third")
     both = [
         *[action async for action in admin.site.staff_log()],
         *[action async for action in admin.wallet.accounting.staff_actions()],
@@ -37,4 +37,5 @@ async def test_one_command_lists_both_services_logs_in_order(room, admin, clock,
     assert [(a["at_ms"], a["action"], a["reason"]) for a in printed] == [
         (a.at_ms, a.action, a.reason) for a in sorted(both, key=lambda action: -action.at_ms)
     ]
-    assert {"first", "second", "third"} <= {action["reason"] for action in printed}
+    assert {"first", "second", "=third"} <= {action["reason"] for action in printed}
+    assert f",PauseTable,{table.id},'=third," in (await command("staff-log", "--csv")).out

@@ -1,17 +1,31 @@
 """The `greekholdem` command. Exit 0 is success, 1 a failed check or a refusal, 2 wrong usage."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated, NoReturn
 
 import typer
 
-from greekholdem.cli import keys, rng, table_commands, wallet_commands
+from greekholdem.cli import (
+    adjustments,
+    cashier,
+    dumping,
+    halts,
+    keys,
+    ledger,
+    protection,
+    rng,
+    room,
+    site,
+)
 from greekholdem.cli.audit import audit
 from greekholdem.cli.bots import bots
 from greekholdem.cli.certificates import certificates
 from greekholdem.cli.demo import demo
+from greekholdem.cli.dispute import dispute
 from greekholdem.cli.doctor import doctor
+from greekholdem.cli.hand_feed import hand_feed
 from greekholdem.cli.hands import hands
 from greekholdem.cli.health import health
 from greekholdem.cli.migrate import migrate
@@ -28,14 +42,38 @@ from greekholdem.stack.errors import StackError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-for command in (demo, up, serve, bots, token, reconcile, hands, replay, verify, audit):
-    app.command()(command)
-for operation in (doctor, certificates, migrate, health, retire):
-    app.command(rich_help_panel="Production")(operation)
-table_commands.add_to(app)
-wallet_commands.add_to(app)
-app.add_typer(rng.app, name="rng")
-app.add_typer(keys.app, name="keys")
+
+def _panel(title: str, *commands: Callable[..., None], **groups: typer.Typer) -> None:
+    for command in commands:
+        app.command(rich_help_panel=title)(command)
+    for name, group in groups.items():
+        app.add_typer(group, name=name, rich_help_panel=title)
+
+
+_panel("On this machine", demo, up, bots, token)
+_panel("Production", serve, doctor, certificates, migrate, health, retire, keys=keys.app)
+_panel(
+    "Tables",
+    hands,
+    hand_feed,
+    tables=room.tables,
+    templates=room.templates,
+    site=site.site,
+    halts=halts.app,
+)
+_panel(
+    "Money",
+    ledger.balance,
+    ledger.statement,
+    ledger.report,
+    ledger.movements,
+    room.rake,
+    reconcile,
+    cashier=cashier.app,
+    adjustments=adjustments.app,
+)
+_panel("Players", dispute, protection=protection.app, names=site.names, dumping=dumping.app)
+_panel("Evidence", verify, replay, audit, site.staff_log, rng=rng.app)
 
 
 @app.callback(invoke_without_command=True)

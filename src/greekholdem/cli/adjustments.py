@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.amounts import minor_units
 from greekholdem.cli.wallet_calls import (
     AsCsv,
     AsJson,
@@ -12,7 +13,6 @@ from greekholdem.cli.wallet_calls import (
     Player,
     Why,
     at_wallet,
-    minor_units,
     show_list,
     show_one,
     word,

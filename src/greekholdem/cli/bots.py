@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from greekholdem.cli.amounts import basis_points
 from greekholdem.cli.reconcile import AsJson
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import (
@@ -19,7 +20,7 @@ from greekholdem.cli.target import (
     WalletAddresses,
     read_issuer,
 )
-from greekholdem.engine.rules import MAX_PLAYERS, MIN_PLAYERS, WHOLE_BPS, Structure
+from greekholdem.engine.rules import MAX_PLAYERS, MIN_PLAYERS, Structure
 
 # All the bots share one stream, which holds 10,000 players.
 MAX_TABLES = 1000
@@ -31,7 +32,7 @@ Players = Annotated[
 Hands = Annotated[int, typer.Option(metavar="N", min=1, help="Play at least this many in all.")]
 Betting = Annotated[Structure, typer.Option(case_sensitive=False, help="How much may be bet.")]
 RakeBps = Annotated[
-    int, typer.Option(metavar="N", min=0, max=WHOLE_BPS, help="The rake; 100 is one percent.")
+    int, typer.Option(metavar="N", parser=basis_points, help="The rake; 100 is one percent.")
 ]
 Receipts = Annotated[
     Path | None,

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from greekholdem.cli.amounts import minor_units
 from greekholdem.cli.wallet_calls import (
     AsJson,
     Currency,
     Player,
     Why,
     at_wallet,
-    minor_units,
     moment,
     word,
 )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.amounts import stake
 from greekholdem.cli.period import Since, Until, period_ms
 from greekholdem.cli.staff import AsJson, TableArgument, Why, as_admin, list_as_admin, print_list
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 ConfigFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A TOML file with the fields of TableConfig.")
 ]
+Blind = Annotated[int, typer.Option(metavar="N", parser=stake, help="In minor units.")]
 TemplateId = Annotated[str, typer.Argument(metavar="ID", help="The template.")]
 
 tables = typer.Typer(help="List, open, pause and close tables.", no_args_is_help=True)
@@ -27,8 +29,8 @@ def list_tables(
     data: Data = None,
     structure: Annotated[Structure | None, typer.Option(case_sensitive=False)] = None,
     currency: Annotated[str, typer.Option(metavar="CODE")] = "",
-    min_small_blind: Annotated[int, typer.Option(metavar="N", min=0, max=10**15)] = 0,
-    max_small_blind: Annotated[int, typer.Option(metavar="N", min=0, max=10**15)] = 0,
+    min_small_blind: Blind = 0,
+    max_small_blind: Blind = 0,
     min_free_seats: Annotated[int, typer.Option(metavar="N", min=0, max=10)] = 0,
     as_json: AsJson = False,
     table_address: TableAddresses = None,

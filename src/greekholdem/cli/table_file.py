@@ -31,7 +31,9 @@ def read_config(file: Path) -> TableConfig:
             _spell_out(jackpot, "category", "CATEGORY_")
             if "rank" in jackpot:
                 jackpot["rank"] = str(jackpot["rank"]).strip().upper().replace("10", "T")
-        return json_format.ParseDict(fields, TableConfig())
+        config = json_format.ParseDict(fields, TableConfig())
+        _check_whole(fields, TableConfig.DESCRIPTOR)
+        return config
     except OSError as error:
         problem = error.strerror or str(error)
     except UnicodeDecodeError:
@@ -67,6 +69,16 @@ def _item(value: Any, field: Any) -> object:
     if isinstance(value, bytes):
         return value.hex()
     return plain(value) if isinstance(value, Message) else value
+
+
+def _check_whole(fields: dict[str, Any], message: Any) -> None:
+    """Protobuf takes 5.00 for 5: cents, where euros were meant."""
+    for field in message.fields:
+        for name in {field.name, field.json_name} & fields.keys():
+            if field.message_type and isinstance(fields[name], dict):
+                _check_whole(fields[name], field.message_type)
+            elif field.type != FieldDescriptor.TYPE_STRING and "." in str(fields[name]):
+                raise ValueError(f"{name} must be a whole number: write an amount of 5.00 as 500")
 
 
 def _spell_out(fields: dict[str, Any], name: str, prefix: str = "") -> None:

@@ -2,13 +2,13 @@
 
 import inspect
 import json
-import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from greekholdem.cli.amounts import minor_units
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import (
     PATIENCE_S,
@@ -23,13 +23,6 @@ from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
-
-
-def minor_units(text: str) -> int:
-    """Typer's own parser takes 5.00 for 5, which would move cents where euros were meant."""
-    if not re.fullmatch(r"[-+]?[0-9]{1,30}", text.strip()):
-        raise typer.BadParameter(f"{text!r} is not in whole minor units: write 5.00 as 500")
-    return int(text)
 
 
 Player = Annotated[str, typer.Argument(metavar="PLAYER", help="The player's id.")]

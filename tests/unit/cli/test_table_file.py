@@ -44,6 +44,9 @@ def test_the_manuals_table_file_reads_the_same_however_it_was_saved(tmp_path, sa
     [
         (b"small_blinds = 5", "small_blinds"),
         (b"small_blind = 0.5", "small_blind"),
+        (b"small_blind = 5.00", "small_blind must be a whole number"),
+        (b'rakeCap = "3.00"', "rakeCap"),
+        (b"[jackpot]\ndrop_bps = 10.0", "drop_bps must be a whole number"),
         (b"seats = ", "Invalid value"),
         (CLEAN.encode("cp1253"), "UTF-8"),
     ],

@@ -168,6 +168,10 @@ async def test_company_takes_up_its_old_seats_and_leaves_room(venue, admin, monk
 
     tables = await keep(5, [2, 3])
     assert await keep(5, [2, 3]) == tables
+    for table in [await admin.table(table_id) for table_id in tables]:
+        names = await admin.names.of(seat.player_id for seat in table.seats.values())
+        assert len({name for name in names.values() if "(bot)" in name}) == len(table.seats)
+        assert table.config.rake_bps
     assert await keep(2, [0, 2]) == tables
     for table_id in tables:
         await admin.close_table(table_id)

@@ -20,9 +20,15 @@ from greekholdem.v1 import game_pb2 as pb
 SEATS = 6
 BOTS_PER_TABLE = 4
 SMALL_BLIND = 50
+RAKE_BPS = 500
+RAKE_CAP = 300
 THINK_S = (0.7, 2.5)
 
 _TABLE_NAME = "House table "
+_NAMES = (
+    *("Hera", "Ajax", "Circe", "Ares", "Daphne", "Hector", "Iris", "Jason"),
+    *("Leto", "Midas", "Nike", "Orion", "Rhea", "Pan", "Thalia", "Zeus"),
+)
 _TURNED_AWAY = (Reason.TABLE_FULL, Reason.TABLE_CLOSED, Reason.NOT_SEATED, Reason.PLAYER_BARRED)
 _STRUCTURES = (
     pb.STRUCTURE_CLASSIC,
@@ -68,8 +74,15 @@ def _config(number: int) -> TableConfig:
         structure=_STRUCTURES[(number - 1) % len(_STRUCTURES)],
         small_blind=SMALL_BLIND,
         seats=SEATS,
+        rake_bps=RAKE_BPS,
+        rake_cap=RAKE_CAP,
         return_window_ms=0,
     )
+
+
+def _name(number: int, place: int) -> str:
+    """It says that it is a bot. No two at one table are alike."""
+    return f"{_NAMES[((number - 1) * BOTS_PER_TABLE + place) % len(_NAMES)]} (bot)"
 
 
 async def _attend(
@@ -90,6 +103,7 @@ async def _attend(
     player = await gateway.attach(venue.token(player_id, Role.PLAYER))
     bot = Bot(player, cashier.wallet, table.config, STYLES[place], THINK_S)
     try:
+        await player.names.set(_name(number, place))
         seat = await (player.resume(table_id) if seated else bot.sit(table_id))
     except Refusal as refusal:
         if refusal.reason in _TURNED_AWAY:

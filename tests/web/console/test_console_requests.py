@@ -113,16 +113,6 @@ async def test_a_hand_that_was_changed_in_the_log_is_not_replayed(staff, room):
     assert "receipt fails its record check" in page.text
 
 
-async def test_without_prometheus_the_floor_says_so_and_still_shows_the_tables(staff, room):
-    admin, table = await staff(Role.ADMIN), await room.open_table()
-    async with stopped(room.stack, "prometheus"):
-        for path in ("charts/games", "alerts", ""):
-            page = await admin.get(f"/console/{path}")
-            assert "Prometheus does not answer" in page.text
-        assert table.id in page.text
-    await table.close()
-
-
 async def test_stopping_the_wallet_fires_the_settlement_alert(staff, room):
     support, table = await staff(Role.SUPPORT), await room.game()
 
@@ -132,10 +122,23 @@ async def test_stopping_the_wallet_fires_the_settlement_alert(staff, room):
                 await asyncio.sleep(0.5)
 
     await floor_until(firing=False)
-    async with stopped(room.stack, "wallet"):
+    async with stopped(room.stack, "wallet"), room.database("table") as db:
         await table.act(game.MOVE_FOLD)
+        # It cannot be settled, so turning its clock spares the test the rule's 20 s.
+        older = "UPDATE outbox SET created_at = created_at - interval '20 s' WHERE table_id = $1"
+        assert await db.execute(older, table.id) != "UPDATE 0"
         await floor_until(firing=True)
         alerts = (await support.get("/console/alerts")).text
         assert re.search(r"firing</span>.{,60}OldSettlement.{,60}has waited \d+ s", alerts, re.S)
     await floor_until(firing=False)
+    await table.close()
+
+
+async def test_without_prometheus_the_floor_says_so_and_still_shows_the_tables(staff, room):
+    admin, table = await staff(Role.ADMIN), await room.open_table()
+    async with stopped(room.stack, "prometheus"):
+        for path in ("charts/games", "alerts", ""):
+            page = await admin.get(f"/console/{path}")
+            assert "Prometheus does not answer" in page.text
+        assert table.id in page.text
     await table.close()

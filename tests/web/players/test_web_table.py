@@ -29,8 +29,8 @@ async def table(room):
 
 async def sit_down(page, table):
     """Returns in the first hand, after which the table deals no more."""
-    player = await table.room.player()
-    await sign_in(page, player.token)
+    player, origin = await table.room.player(), {"origin": table.room.stack.running.web_url}
+    await page.request.post("/sign-in", form={"token": player.token}, headers=origin)
     await page.goto(f"/tables/{table.id}")
     await page.get_by_role("button", name="Take a seat").click()
     await page.get_by_role("spinbutton").fill("45.67")
@@ -48,6 +48,12 @@ async def check_and_call(page, table, until=lambda state: False):
         else:
             await page.locator("#moves").get_by_role("button", name=CALL).click()
             await table.until(lambda now, turn=turn: now.turn.turn != turn.turn)
+
+
+async def fold(page, table):
+    """The quickest way to a receipt."""
+    await check_and_call(page, table, until=lambda state: state.turn.seat == 2)
+    await page.get_by_role("button", name="Fold").click()
 
 
 async def cards(page, selector):
@@ -100,7 +106,7 @@ async def test_a_tampered_receipt_is_rejected_at_the_table_and_as_a_file(table, 
 
     await page.route("**/api/receipt?*", tamper)
     await sit_down(page, table)
-    await check_and_call(page, table)
+    await fold(page, table)
     await expect(page.locator("#hands .badge")).to_have_text("Rejected")
     await expect(page.get_by_role("alert")).to_contain_text("fails the record check")
 
@@ -131,7 +137,7 @@ async def test_a_true_receipt_of_another_hand_is_rejected(url, room, table, page
 
     await page.route("**/api/receipt?*", swap)
     await sit_down(page, table)
-    await check_and_call(page, table)
+    await fold(page, table)
     await expect(page.locator("#hands .badge")).to_have_text("Rejected")
 
 
@@ -142,7 +148,7 @@ async def test_a_result_that_the_receipt_does_not_bear_out_is_rejected(table, pa
 
     await page.route_web_socket("**/v1/play", relay)
     await sit_down(page, table)
-    await check_and_call(page, table)
+    await fold(page, table)
     await expect(page.get_by_role("alert")).to_contain_text(
         "its result is not the one that you saw"
     )
@@ -169,8 +175,7 @@ async def test_a_move_into_a_dead_socket_is_made_on_a_new_one(table, page):
     await sit_down(page, table)
     await page.route_web_socket("**/v1/play", relay)
     await page.reload()
-    await check_and_call(page, table, until=lambda state: state.turn.seat == 2)
-    await page.get_by_role("button", name="Fold").click()
+    await fold(page, table)
     await page.clock.run_for(15_000)
     await table.until(lambda state: not state.pot)
     assert (await table.facts("player_acted"))[-1].move == game.MOVE_FOLD
@@ -238,8 +243,30 @@ async def test_a_hand_goes_on_when_the_web_service_restarts(web_stack, table, pa
     await sit_down(page, table)
     await expect(page.locator(".mine .card")).to_have_count(2)
     await restart(web_stack, "web")
-    await check_and_call(page, table)
+    await fold(page, table)
     await expect(page.locator("#hands .badge")).to_have_text("Verified fair")
+
+
+async def test_signing_out_in_one_tab_takes_the_cards_off_the_others(table, page):
+    await sit_down(page, table)
+    await expect(page.locator(".mine .card")).to_have_count(2)
+    other = await page.context.new_page()
+    await other.goto("/verify")
+    await other.get_by_role("button", name="Sign out").click()
+    await expect(page.locator("#felt .back")).to_have_count(4)
+    await expect(page.locator(".mine")).to_have_count(0)
+
+
+async def test_a_wrong_address_says_so_and_leads_back(page):
+    for path, cause, way in (
+        ("/nowhere", "there is no page at this address", "Back to the start"),
+        ("/tables/nowhere", "There is no such table.", "See the tables"),
+    ):
+        await page.goto(path)
+        await expect(page.get_by_role("alert")).to_have_text(cause)
+        await expect(page.get_by_role("heading", name="Hands")).to_be_hidden()
+        await page.get_by_role("link", name=way).click()
+        await expect(page).to_have_url("/")
 
 
 async def test_a_newcomer_watches_a_live_table_from_the_front_page(room, page):

@@ -21,6 +21,12 @@ _STATUSES = {
     StatusCode.INTERNAL: 500,
     StatusCode.UNAVAILABLE: 503,
 }
+_HEADINGS = {
+    403: "You may not do that",
+    404: "Not found",
+    500: "Something went wrong",
+    503: "The card room is not answering",
+}
 
 
 def as_json(refusal: Refusal) -> dict[str, dict[str, str]]:
@@ -31,9 +37,10 @@ def as_json(refusal: Refusal) -> dict[str, dict[str, str]]:
 async def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
         refusal, status = error, _STATUSES.get(error.code, 409)
+    elif isinstance(error, HTTPException) and error.status_code == 404:
+        refusal, status = Refusal(Reason.NOT_FOUND, "there is no page at this address"), 404
     elif isinstance(error, HTTPException):
-        reason = Reason.NOT_FOUND if error.status_code == 404 else Reason.INVALID_FIELD
-        refusal, status = Refusal(reason, error.detail), error.status_code
+        refusal, status = Refusal(Reason.INVALID_FIELD, error.detail), error.status_code
     else:
         refusal = Refusal(Reason.INTERNAL, "the server failed; its log has the details")
         status = 500
@@ -45,4 +52,5 @@ async def explain(request: Request, error: Exception) -> Response:
             path, query = "/console/" if path.startswith("/console") else "/", ""
         back = f"{path}?{query}" if query else path
         return RedirectResponse(f"{SIGN_IN_PATH}?{urlencode({'next': back})}", 303)
-    return render(request, "problem.html", status, status=status, message=refusal.message)
+    heading = _HEADINGS.get(status, "That cannot be done")
+    return render(request, "problem.html", status, heading=heading, message=refusal.message)

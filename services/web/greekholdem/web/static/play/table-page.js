@@ -46,7 +46,8 @@ function begin({ state, hole_cards }) {
 }
 
 function ended(refusal) {
-  if (refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
+  if (!table || refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
+  byId("way-out").hidden = Boolean(table);
 }
 
 function connected(now) {

@@ -164,6 +164,6 @@ class PaperTable:
                 player_id=self.table.seats[seat].player_id,
                 cards=self._deck[2 * seat : 2 * seat + 2],
             )
-            for seat in sorted(self.table.deal.seats)
+            for seat in sorted(self.table.deal.commitments)
         ]
         return dealer_pb2.StepResult(secrets=[b"secret"], hole_cards=holes)

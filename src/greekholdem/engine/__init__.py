@@ -35,7 +35,7 @@ from greekholdem.engine.facts import (
 from greekholdem.engine.hand import BOARD_CARDS, Hand
 from greekholdem.engine.jackpot import jackpot_drop, jackpot_shares
 from greekholdem.engine.odds import odds
-from greekholdem.engine.play import HOLE_CARDS, start, step
+from greekholdem.engine.play import HOLE_CARDS, opening, start, step, unfold
 from greekholdem.engine.rake import attribute_rake
 from greekholdem.engine.ranking import (
     Category,
@@ -108,9 +108,11 @@ __all__ = [
     "missed_blinds",
     "next_lineup",
     "odds",
+    "opening",
     "parse_card",
     "shown_category",
     "start",
     "step",
     "texas_rank",
+    "unfold",
 ]

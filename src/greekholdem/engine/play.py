@@ -1,6 +1,6 @@
 """Starting a hand and moving it on: a command is judged, becomes facts, and those are applied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from greekholdem.engine.cards import DECK, Card
 from greekholdem.engine.commands import (
@@ -32,6 +32,19 @@ _DECK = frozenset(DECK)
 def start(rules: Rules, stacks: Mapping[Seat, int], button: Seat) -> tuple[Hand, list[Fact]]:
     """Post the antes and blinds. Raises ValueError if these players cannot be dealt in."""
     hand = Hand.empty(rules, stacks, button)
+    return _applied(hand, opening(hand))
+
+
+def step(hand: Hand, command: Command) -> tuple[Hand, list[Fact]]:
+    """The hand after `command`, and the facts that lead there. `hand` itself never changes."""
+    facts = _judge(hand, command)
+    hand = hand.copy()
+    return _applied(hand, _and_what_follows(hand, facts))
+
+
+def opening(hand: Hand) -> Iterator[Fact]:
+    """`start` for a caller with an empty hand of its own, who applies each fact as it comes."""
+    rules, stacks = hand.rules, hand.stacks
     facts: list[Fact] = []
     for seat in hand.seats:
         ante = rules.ante_of(seat)
@@ -43,31 +56,32 @@ def start(rules: Rules, stacks: Mapping[Seat, int], button: Seat) -> tuple[Hand,
     for seat, blind in (small, rules.small_blind), (big, rules.big_blind):
         chips = stacks[seat] - rules.ante_of(seat)
         facts.append(BlindPosted(seat, min(blind, chips), seat == big))
-    return _advance(hand, facts)
+    return _and_what_follows(hand, facts)
 
 
-def step(hand: Hand, command: Command) -> tuple[Hand, list[Fact]]:
-    """The hand after `command`, and the facts that lead there. `hand` itself never changes."""
-    facts = _judge(hand, command)
-    return _advance(hand.copy(), facts)
+def unfold(hand: Hand, command: Command) -> Iterator[Fact]:
+    """`step` without the copy, for a caller who applies each fact to `hand` as it comes."""
+    return _and_what_follows(hand, _judge(hand, command))
 
 
-def _advance(hand: Hand, facts: list[Fact]) -> tuple[Hand, list[Fact]]:
-    """Apply the facts, and add those that follow without anybody's say."""
-    for fact in facts:
-        hand.apply(fact)
+def _and_what_follows(hand: Hand, facts: list[Fact]) -> Iterator[Fact]:
+    """The facts, and once they are applied, those that follow without anybody's say."""
+    yield from facts
     due = hand.due
     if isinstance(due, Turn):
-        return hand, facts
-
+        return
     if returned := hand.round.unmatched():
-        hand.apply(returned)
-        facts.append(returned)
+        yield returned
     if due is None and hand.pot:
-        for award in awards(hand):
-            hand.apply(award)
-            facts.append(award)
-    return hand, facts
+        yield from awards(hand)
+
+
+def _applied(hand: Hand, facts: Iterable[Fact]) -> tuple[Hand, list[Fact]]:
+    applied = []
+    for fact in facts:
+        hand.apply(fact)
+        applied.append(fact)
+    return hand, applied
 
 
 def _judge(hand: Hand, command: Command) -> list[Fact]:

@@ -24,6 +24,9 @@ REDIS_TIMEOUT_S = 2
 RECONNECT_DELAY_S = 0.25
 QUIET_BEFORE_PING_S = 2
 
+# One command with one reply: redis-py spends more on each command of a pipeline than Redis does.
+_PUBLISH_ALL = "for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end"
+
 _log = structlog.get_logger()
 _DROPPED = Counter("greekholdem_bus_dropped_messages", "Messages that did not reach Redis.")
 
@@ -90,11 +93,11 @@ class Bus:
     async def _publish_all(self) -> None:
         while self._unpublished:
             messages, self._unpublished = self._unpublished, deque()
-            pipeline = self._redis.pipeline(transaction=False)
-            for channel, message in messages:
-                pipeline.publish(channel, message)
+            arguments = [
+                part for channel, message in messages for part in (channel.encode(), message)
+            ]
             try:
-                await pipeline.execute()
+                await self._redis.eval(_PUBLISH_ALL, 0, *arguments)
             except (RedisError, OSError):
                 _DROPPED.inc(len(messages))
                 await asyncio.sleep(RECONNECT_DELAY_S)

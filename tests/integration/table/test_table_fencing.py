@@ -32,7 +32,7 @@ async def new_table(db):
 
 def second_event(table_id, epoch):
     event = ev.Event(seq=2, status_changed=ev.StatusChanged(status=2))
-    answer = Answer(0, b"key", b"", Reply(seq=2))
+    answer = Answer(b"key", b"", Reply(seq=2))
     return commits.Commit(table_id, epoch, 1, 2, events=log.encode([event]), answers=[answer])
 
 
@@ -42,7 +42,7 @@ async def test_a_stale_owner_writes_nothing_and_does_not_fail_the_other_tables(d
     await Leases(db, "b:1", 60).claim(lost)
     assert await commits.write(db, [second_event(*each) for each in epochs.items()]) == {kept}
     assert [(await log.load(db, table_id)).seq for table_id in epochs] == [2, 1]
-    assert [len(await find_answers(db, table_id, [0], [b"key"])) for table_id in epochs] == [1, 0]
+    assert [len(await find_answers(db, table_id, [b"key"], [])) for table_id in epochs] == [1, 0]
 
 
 async def test_a_commit_that_races_a_takeover_loses(db):

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
+from greekholdem.table.store.answers import FINGERPRINT_BYTES, KEY_BYTES
 from greekholdem.table.store.catalog import TABLE_ID_BYTES
 from greekholdem.table.store.log import no_such_table
 from greekholdem.v1 import table_pb2 as pb
@@ -34,8 +35,7 @@ TableRequest: TypeAlias = (
 )
 Respond: TypeAlias = Callable[[pb.Reply], None]
 
-KEY_BYTES = 16
-FINGERPRINT_BYTES = 8
+MAX_HAND = 2**62
 MAX_REQUEST_BYTES = 4096
 
 _TABLE_ID = re.compile(f"[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")
@@ -62,7 +62,7 @@ class Request:
             case _:
                 hand, scope = 0, ""
         key = request_key(subject, message.request_id, scope)
-        return cls(subject, message, key, fingerprint_of(message), min(hand, 2**63 - 1))
+        return cls(subject, message, key, fingerprint_of(message), min(hand, MAX_HAND))
 
 
 def check_table_id(table_id: str) -> str:

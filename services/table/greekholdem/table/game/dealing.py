@@ -65,9 +65,9 @@ def reveal(table: Table, player_id: str, request: table_pb2.RevealNonceRequest) 
     named = (request.hand, request.attempt)
     if not deal or not deal.seal or deal.closed or named != (deal.seal.hand, deal.seal.attempt):
         raise Refusal(Reason.STALE_SEAL, "that seal is not waiting for nonces")
-    if number not in missing_nonces(deal):
+    committed = deal.commitments.get(number)
+    if not committed or number in deal.reveals:
         raise Refusal(Reason.STALE_SEAL, "that seal is not waiting for a nonce of yours")
-    committed = next(sealed.commitment for sealed in deal.request.seats if sealed.seat == number)
     if (
         len(request.nonce) != fairness.NONCE_BYTES
         or fairness.commitment(table.table_id, player_id, request.nonce) != committed
@@ -79,7 +79,7 @@ def reveal(table: Table, player_id: str, request: table_pb2.RevealNonceRequest) 
 
 
 def missing_nonces(deal: Deal) -> list[int]:
-    return [s.seat for s in deal.request.seats if s.commitment and s.seat not in deal.reveals]
+    return [seat for seat, sent in deal.commitments.items() if sent and seat not in deal.reveals]
 
 
 def close_reveals(table: Table, deal: Deal) -> None:

@@ -37,9 +37,8 @@ def start(
         config=table.config,
     )
     table.emit(started)
-    _, facts = engine.start(table.rules, {s.number: s.stack for s in seats}, started.button)
-    _record(table, facts)
     if deal.play:
+        _record(table, engine.opening(deal.play.hand))
         deal.play.hole_cards = list(hole_cards)
 
 
@@ -87,7 +86,7 @@ def act(table: Table, player_id: str, request: table_pb2.ActRequest) -> None:
         raise Refusal(Reason.NOT_YOUR_TURN, f"seat {play.turn.seat} is to act")
     command = engine.Act(seat.number, ENGINE_MOVES[request.move], request.raise_to)
     try:
-        _, facts = engine.step(play.hand, command)
+        facts = engine.unfold(play.hand, command)
     except engine.IllegalMove as illegal:
         raise Refusal(_REASONS.get(illegal.fault, Reason.ILLEGAL_MOVE), str(illegal)) from None
     _record(table, facts)
@@ -107,17 +106,18 @@ def time_out(table: Table, play: Play, due: engine.Turn, connected: bool) -> Non
 def move_for(
     table: Table, play: Play, due: engine.Turn, move: engine.Move, cause: ev.Cause.ValueType
 ) -> None:
-    _record(table, engine.step(play.hand, engine.Act(due.seat, move))[1], cause=cause)
+    _record(table, engine.unfold(play.hand, engine.Act(due.seat, move)), cause=cause)
 
 
 def deal_board(table: Table, play: Play, cards: Sequence[dealing_pb2.Card]) -> None:
-    _record(table, engine.step(play.hand, engine.DealBoard(engine_cards(cards)))[1], cards)
+    _record(table, engine.unfold(play.hand, engine.DealBoard(engine_cards(cards))), cards)
 
 
 def show_down(table: Table, play: Play) -> None:
-    holes = {hole.seat: engine_cards(hole.cards) for hole in play.hole_cards}
-    _, facts = engine.step(play.hand, engine.Showdown(holes))
-    _record(table, facts, [card for hole in play.hole_cards for card in hole.cards])
+    live = [hole for hole in play.hole_cards if hole.seat in play.hand.live]
+    holes = {hole.seat: engine_cards(hole.cards) for hole in live}
+    facts = engine.unfold(play.hand, engine.Showdown(holes))
+    _record(table, facts, [card for hole in live for card in hole.cards])
 
 
 def void(table: Table, hand: int) -> None:
@@ -184,6 +184,6 @@ def _record(
     cards: Sequence[dealing_pb2.Card] = (),
     cause: ev.Cause.ValueType = ev.CAUSE_CHOSEN,
 ) -> None:
-    salted = {engine.parse_card(card.text): card for card in cards}
+    salted = {engine.parse_card(card.text): card for card in cards} if cards else {}
     for fact in facts:
         table.emit(fact_to_message(fact, salted, cause))

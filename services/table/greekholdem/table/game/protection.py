@@ -16,7 +16,7 @@ def send_barred_home(table: Table) -> None:
     """Those in the deal play it out first: folding for them would cost them money."""
     if not table.standings:
         return
-    dealt_in = table.deal.seats if table.deal else frozenset()
+    dealt_in = table.deal.commitments if table.deal else ()
     for seat in table.seats.values():
         if seat.number not in dealt_in and not seat.leaving and _is_barred(table, seat.player_id):
             table.emit(ev.LeaveRequested(seat=seat.number))

@@ -61,7 +61,9 @@ class Deal:
     """One attempt to deal, from the request for its seal until it is burned or its hand ends."""
 
     request: ev.SealRequested
-    seats: frozenset[int]
+    commitments: dict[
+        int, bytes
+    ]  # of every seat in it; empty for one that takes no part in the cut
     seal: dealing_pb2.Seal | None = None
     closed: ev.RevealsClosed | None = None
     play: Play | None = None

@@ -114,7 +114,7 @@ def close_if_deserted(table: Table) -> None:
 
 def tidy(table: Table) -> None:
     """Sees to the seats that no hand holds: chips bought or to buy, and those who are going."""
-    dealt_in = table.deal.seats if table.deal else frozenset()
+    dealt_in = table.deal.commitments if table.deal else ()
     closing = table.closing and table.status != game_pb2.TABLE_STATUS_CLOSED
     for seat in [seat for seat in table.seats.values() if seat.number not in dealt_in]:
         if seat.pending_chips:

@@ -1,6 +1,6 @@
 """A table, as its log has made it.
 
-- Only `apply` changes what the log records, and it decides nothing. Play and recovery both go
+- Only `_apply` changes what the log records, and it decides nothing. Play and recovery both go
   through it.
 - A seat's `stack` changes only between hands. During a hand the engine has the running figures.
 - A seat that is in the deal stays taken until that hand ends or its seal is burned.
@@ -111,26 +111,28 @@ class Table:
 
     def emit(self, fact: Message) -> None:
         """Records a decision."""
+        self._apply(fact, self.now_ms)
         kind = {_EVENT_FIELDS[type(fact).__name__]: fact}
-        event = ev.Event(seq=self.seq + 1, time_ms=self.now_ms, **kind)  # type: ignore[arg-type]
-        self.apply(event)
-        self.emitted.append(event)
+        self.emitted.append(ev.Event(seq=self.seq, time_ms=self.now_ms, **kind))  # type: ignore[arg-type]
 
     def apply(self, event: ev.Event) -> None:
         if event.seq != self.seq + 1:
             raise RuntimeError(f"the log of {self.table_id} goes from {self.seq} to {event.seq}")
-        self.seq = event.seq
-        fact, deal = content(event), self.deal
+        self._apply(content(event), event.time_ms)
+
+    def _apply(self, fact: Message | None, time_ms: int) -> None:
+        self.seq += 1
+        deal = self.deal
         if deal and (
-            self._apply_play(deal.play, fact, event.time_ms)
+            self._apply_play(deal.play, fact, time_ms)
             if deal.play
-            else self._apply_dealing(deal, fact, event.time_ms)
+            else self._apply_dealing(deal, fact, time_ms)
         ):
-            self.deal_seq = event.seq
-        elif self._apply_seating(fact, event.time_ms) or self._apply_lobby(fact):
-            self.seating_ms = event.time_ms
-        elif not self._apply_oversight(fact, event.time_ms):
-            raise UnknownFormat(f"event {event.seq} of table {self.table_id} is not understood")
+            self.deal_seq = self.seq
+        elif self._apply_seating(fact, time_ms) or self._apply_lobby(fact):
+            self.seating_ms = time_ms
+        elif not self._apply_oversight(fact, time_ms):
+            raise UnknownFormat(f"event {self.seq} of table {self.table_id} is not understood")
 
     def _apply_play(self, play: Play, fact: Message | None, time_ms: int) -> bool:
         match fact:
@@ -214,11 +216,11 @@ class Table:
     def _apply_seating(self, fact: Message | None, time_ms: int) -> bool:
         match fact:
             case ev.SealRequested():
-                self.deal = Deal(fact, frozenset(sealed.seat for sealed in fact.seats))
+                self.deal = Deal(fact, {sealed.seat: sealed.commitment for sealed in fact.seats})
                 self.deal_seq = self.seq
-                for sealed in fact.seats:
-                    if sealed.commitment:
-                        self.seats[sealed.seat].commitment = b""
+                for number, commitment in self.deal.commitments.items():
+                    if commitment:
+                        self.seats[number].commitment = b""
             case ev.NonceCommitted():
                 self.seats[fact.seat].commitment = fact.commitment
             case ev.BuyInRequested():

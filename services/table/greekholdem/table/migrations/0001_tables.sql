@@ -71,6 +71,7 @@ CREATE TABLE log (
     seq      bigint NOT NULL,  -- of the last event in the row
     money    boolean NOT NULL,  -- whether reconciliation needs the row
     events   bytea NOT NULL,  -- TableEvents
+    acks     bytea NOT NULL DEFAULT '',  -- the answers to its actions and reveals
     PRIMARY KEY (table_id, seq)
 );
 CREATE INDEX log_money ON log (table_id, seq) WHERE money;
@@ -88,14 +89,13 @@ CREATE TABLE pre_actions (
     pre_actions bytea NOT NULL  -- PreActions
 ) WITH (fillfactor = 50);
 
--- The answer to every request that a table has judged, for its retries.
+-- The answer to every other request that a table has judged, for its retries.
 CREATE TABLE answers (
     table_id    text NOT NULL,
-    hand        bigint NOT NULL,  -- 0 unless the request names one. It keeps inserts together.
     request     bytea NOT NULL,
     fingerprint bytea NOT NULL,
     reply       bytea NOT NULL,  -- Reply
-    PRIMARY KEY (table_id, hand, request)
+    PRIMARY KEY (table_id, request)
 );
 
 -- Where each finished hand is in the log, and who played it.

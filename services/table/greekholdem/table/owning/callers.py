@@ -1,6 +1,5 @@
 """Who is waiting for an answer from one table."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from greekholdem.runtime.errors import Reason, Refusal
@@ -26,7 +25,7 @@ class Callers:
 
     def __init__(self) -> None:
         self._open: dict[bytes, _Open] = {}
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
 
     def __len__(self) -> int:
         return len(self._open)
@@ -34,7 +33,7 @@ class Callers:
     def admit(self, subject: str, key: bytes, fingerprint: bytes, respond: Respond) -> bool:
         """True if the request is now the caller's to carry out. Otherwise it has been seen to."""
         first = self._open.get(key)
-        if first is None and self._counts[subject] < MAX_OPEN_REQUESTS_PER_CALLER:
+        if first is None and self._counts.get(subject, 0) < MAX_OPEN_REQUESTS_PER_CALLER:
             self.reopen(subject, key, fingerprint).append(respond)
             return True
         if first is None:
@@ -51,7 +50,7 @@ class Callers:
 
     def reopen(self, subject: str, key: bytes, fingerprint: bytes) -> list[Respond]:
         """Also for a request that an earlier owner began, and that nobody waits for here yet."""
-        self._counts[subject] += 1
+        self._counts[subject] = self._counts.get(subject, 0) + 1
         self._open[key] = request = _Open(subject, fingerprint, [])
         return request.waiting
 
@@ -59,9 +58,8 @@ class Callers:
         request = self._open.pop(key, None)
         if request is None:
             return
-        self._counts[request.subject] -= 1
-        if not self._counts[request.subject]:
-            del self._counts[request.subject]
+        if others := self._counts.pop(request.subject) - 1:
+            self._counts[request.subject] = others
         for respond in request.waiting:
             respond(reply)
 

@@ -21,7 +21,7 @@ from greekholdem.table.game.money import MONEY_EVENTS, outbox_entries
 from greekholdem.table.game.snapshot import take_snapshot
 from greekholdem.table.game.state import Table
 from greekholdem.table.store import commits, log
-from greekholdem.table.store.answers import Answer
+from greekholdem.table.store.answers import ACK, Answer
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.events_pb2 import Event
@@ -34,14 +34,14 @@ EVENTS_PER_SNAPSHOT = 100  # at least: a snapshot waits for the end of the hand
 
 Announce = Callable[[str, Sequence[Event], bytes], None]
 
-_LISTED_EVENTS = (
+_LISTED_EVENTS = {
     *MONEY_EVENTS,
     ev.StatusChanged,
     ev.ConfigChanged,
     ev.SittingOutChanged,
     Waiter,
     ev.WaiterLeft,
-)
+}
 
 _log = structlog.get_logger()
 
@@ -67,6 +67,10 @@ class Journal:
 
     def keep(self, answer: Answer) -> None:
         self._draft.commit.answers.append(answer)
+
+    def keep_ack(self, key: bytes, fingerprint: bytes) -> None:
+        """For an action or a reveal that has just been applied."""
+        self._draft.commit.acks += ACK.pack(key, fingerprint, self._table.seq)
 
     def keep_staff_action(self, action: StaffAction) -> None:
         self._draft.commit.staff_actions.append(action)
@@ -95,7 +99,7 @@ class Journal:
         commit.currency = table.config.currency
         commit.events = log.encode(draft.events)
         for event in draft.events:
-            if isinstance(fact := content(event), _LISTED_EVENTS):
+            if type(fact := content(event)) in _LISTED_EVENTS:
                 commit.summary = commit.summary or summary(table).SerializeToString()
                 commit.money |= isinstance(fact, MONEY_EVENTS)
                 commit.outbox += outbox_entries(table.table_id, commit.currency, fact)

@@ -32,7 +32,6 @@ from greekholdem.table.owning.journal import Committer, Journal
 from greekholdem.table.owning.outages import Excuses
 from greekholdem.table.peers import Peers, until_answered
 from greekholdem.table.requests import (
-    KEY_BYTES,
     Request,
     Respond,
     StaffRequest,
@@ -41,7 +40,7 @@ from greekholdem.table.requests import (
     reused_id,
     try_again,
 )
-from greekholdem.table.store.answers import Answer, find_answers
+from greekholdem.table.store.answers import KEY_BYTES, Answer, find_answers
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Leases
 from greekholdem.table.store.presence import Presence
@@ -169,7 +168,7 @@ class Owner:
             self._buy_in = table.buy_in
         if self._revealed and table.deal and table.deal.closed:
             for request in self._revealed:
-                self._answer(request.key, request.fingerprint, request.hand)
+                self._acknowledge(request)
             self._revealed.clear()
         if wait != self._wait:
             if self._waiter:
@@ -196,8 +195,8 @@ class Owner:
             earlier = await find_answers(
                 self._around.db,
                 self.table.table_id,
-                [request.hand for request in requests],
-                [request.key for request in requests],
+                [request.key for request in requests if not request.hand],
+                list({request.hand for request in requests if request.hand}),
             )
             for request in requests:
                 self._inbox.popleft()
@@ -215,7 +214,7 @@ class Owner:
         """A refusal is kept, or a late copy of its request could act after the caller gave up."""
         reply = refusal_reply(refusal)
         if not request.hand and refusal.code not in _UNKEPT_REFUSALS:
-            self._journal.keep(Answer(0, request.key, request.fingerprint, reply))
+            self._journal.keep(Answer(request.key, request.fingerprint, reply))
         self._journal.commit(then=partial(self._callers.answer, request.key, reply))
         if refusal.reason is Reason.UNAVAILABLE and (hand := showing.lacks_cards(self.table)):
             self._spawn(self._recall_cards(hand))
@@ -229,12 +228,16 @@ class Owner:
     def _carry_out(self, request: Request) -> None:
         message = request.message
         commands.carry_out(self.table, request.subject, message, request.key + request.fingerprint)
-        if not request.hand:
-            self._keep_beside_log(request.subject, message)
-        if isinstance(message, pb.RevealNonceRequest):
-            self._revealed.append(request)  # it is answered with the decision to cut or burn
-        elif not isinstance(message, pb.SitRequest | pb.TopUpRequest):  # those, by the wallet
-            self._answer(request.key, request.fingerprint, request.hand)
+        match message:
+            case pb.ActRequest():
+                self._acknowledge(request)
+            case pb.RevealNonceRequest():
+                self._revealed.append(request)  # it is answered with the decision to cut or burn
+            case pb.SitRequest() | pb.TopUpRequest():
+                pass  # these are answered when the wallet has
+            case _:
+                self._keep_beside_log(request.subject, message)
+                self._answer(request.key, request.fingerprint)
 
     def _keep_beside_log(self, subject: str, message: TableRequest) -> None:
         if isinstance(message, pb.PreActRequest):
@@ -243,9 +246,14 @@ class Owner:
             action = staff.action_of(message, subject, self.table.now_ms, message.table_id)
             self._journal.keep_staff_action(action)
 
-    def _answer(self, key: bytes, fingerprint: bytes, hand: int = 0, **fields: Any) -> None:
+    def _acknowledge(self, request: Request) -> None:
+        self._journal.keep_ack(request.key, request.fingerprint)
+        reply = pb.Reply(seq=self.table.seq)
+        self._journal.commit(then=partial(self._callers.answer, request.key, reply))
+
+    def _answer(self, key: bytes, fingerprint: bytes, **fields: Any) -> None:
         reply = pb.Reply(seq=self.table.seq, **fields)
-        self._journal.keep(Answer(hand, key, fingerprint, reply))
+        self._journal.keep(Answer(key, fingerprint, reply))
         self._journal.commit(then=partial(self._callers.answer, key, reply))
 
     def _start_buying(self, intent: ev.BuyInRequested) -> None:

@@ -28,6 +28,7 @@ class Commit:
     closed: bool = False
     summary: bytes | None = None  # if it has changed
     events: bytes = b""
+    acks: bytes = b""
     money: bool = False
     answers: list[Answer] = field(default_factory=list)
     outbox: list[OutboxEntry] = field(default_factory=list)
@@ -41,8 +42,8 @@ _WRITE = """
 WITH asked AS (
     SELECT * FROM unnest(
         $1::text[], $2::bigint[], $3::bigint[], $4::bigint[],
-        $5::boolean[], $6::bytea[], $7::boolean[], $8::bytea[]
-    ) AS asked (table_id, epoch, after_seq, seq, closed, summary, money, events)
+        $5::boolean[], $6::bytea[], $7::boolean[], $8::bytea[], $9::bytea[]
+    ) AS asked (table_id, epoch, after_seq, seq, closed, summary, money, events, acks)
 ), passed AS (
     UPDATE leases
     SET seq = asked.seq, closed = asked.closed, summary = coalesce(asked.summary, leases.summary)
@@ -51,10 +52,10 @@ WITH asked AS (
         AND leases.epoch = asked.epoch AND leases.seq = asked.after_seq
     RETURNING asked.*
 ), logged AS (
-    INSERT INTO log SELECT table_id, seq, money, events FROM passed WHERE seq > after_seq
+    INSERT INTO log SELECT table_id, seq, money, events, acks FROM passed WHERE seq > after_seq
 ), answered AS (
     INSERT INTO answers
-    SELECT * FROM unnest($9::text[], $10::bigint[], $11::bytea[], $12::bytea[], $13::bytea[])
+    SELECT * FROM unnest($10::text[], $11::bytea[], $12::bytea[], $13::bytea[])
         AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT DO NOTHING
@@ -100,11 +101,11 @@ _PASSED = "SELECT table_id FROM passed"
 async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     """The tables that were written. Each of the others has a newer owner."""
     heads = (
-        (c.table_id, c.epoch, c.after_seq, c.seq, c.closed, c.summary, c.money, c.events)
+        (c.table_id, c.epoch, c.after_seq, c.seq, c.closed, c.summary, c.money, c.events, c.acks)
         for c in commits
     )
     answers = (
-        (c.table_id, a.hand, a.key, a.fingerprint, a.reply.SerializeToString())
+        (c.table_id, a.key, a.fingerprint, a.reply.SerializeToString())
         for c in commits
         for a in c.answers
     )
@@ -125,8 +126,8 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     staff = [(c.table_id, a.at_ms, a.SerializeToString()) for c in commits for a in c.staff_actions]
     passed = await db.fetch(
         _WRITE + _STAFF_LOGGED * bool(staff) + _PASSED,
-        *columns_of(heads, 8),
-        *columns_of(answers, 5),
+        *columns_of(heads, 9),
+        *columns_of(answers, 4),
         *columns_of(outbox, 3),
         *columns_of(hands, 5),
         *columns_of(players, 6),

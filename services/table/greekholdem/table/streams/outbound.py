@@ -90,6 +90,7 @@ class Outbound:
     def _grew(self, size: int) -> None:
         if not self._filling_bytes:
             self._filling_since = time.perf_counter()
+            self._readable.set()
         self._filling_bytes += size
         if self.ended:
             self._filling, self._filling_bytes = pb.PlayResponse(), 0
@@ -99,7 +100,6 @@ class Outbound:
                 self._full.clear()
                 self.end(Refusal(Reason.SLOW_READER, "you fell too far behind; resume the stream"))
                 metrics.SLOW_READERS.inc()
-        self._readable.set()
 
     def _cut(self) -> None:
         if self._filling_bytes:

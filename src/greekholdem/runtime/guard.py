@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from contextvars import ContextVar
+from operator import methodcaller
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import grpc
@@ -121,7 +122,8 @@ class _GuardedMethod:
         self._succeeded = _RPCS.labels(self._name, "OK")
 
     def handler(self) -> _Handler:
-        serialize = self._inner.response_serializer
+        # Not the contract's own serializer, so that a method may answer with a twin of its type.
+        serialize = methodcaller("SerializeToString")
         if not self._inner.response_streaming:
             return grpc.unary_unary_rpc_method_handler(self._unary, None, serialize)
         if self._inner.request_streaming:

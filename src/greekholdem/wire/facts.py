@@ -55,9 +55,13 @@ def fact_to_message(
 ) -> Message:
     """`salted` has each card that the fact may name, and `cause` says who chose a move."""
     match fact:
-        case engine.Acted(seat, move, amount, total):
+        case engine.Acted():
             return events_pb2.PlayerActed(
-                seat=seat, move=MOVES[move], amount=amount, total=total, cause=cause
+                seat=fact.seat,
+                move=MOVES[fact.move],
+                amount=fact.amount,
+                total=fact.total,
+                cause=cause,
             )
         case engine.BoardDealt(cards):
             return events_pb2.BoardDealt(cards=[salted[card] for card in cards])

@@ -33,7 +33,9 @@ async def new_table(db):
 def second_event(table_id, epoch):
     event = ev.Event(seq=2, status_changed=ev.StatusChanged(status=2))
     answer = Answer(b"key", b"", Reply(seq=2))
-    return commits.Commit(table_id, epoch, 1, 2, events=log.encode([event]), answers=[answer])
+    return commits.Commit(
+        table_id, epoch, 1, 2, events=log.encode(ev.TableEvents(events=[event])), answers=[answer]
+    )
 
 
 async def test_a_stale_owner_writes_nothing_and_does_not_fail_the_other_tables(db):

@@ -18,9 +18,9 @@ async def test_all_that_is_queued_goes_in_one_message():
 async def test_a_reader_who_falls_too_far_behind_is_cut_off():
     outbound = Outbound()
     for _ in range(MAX_UNREAD_BYTES // MESSAGE_BYTES):
-        outbound.update(1, pb.TableUpdate(), MESSAGE_BYTES, ())
+        outbound.update(bytes(MESSAGE_BYTES))
     assert not outbound.ended
-    outbound.update(1, pb.TableUpdate(), MESSAGE_BYTES, ())
+    outbound.update(bytes(MESSAGE_BYTES))
     with refused(Reason.SLOW_READER):
         await anext(outbound.messages())
 
@@ -31,10 +31,10 @@ async def test_a_replay_that_waits_for_room_is_never_cut_off():
     async def replay():
         for watch_id in range(count):
             await outbound.room()
-            outbound.update(watch_id, pb.TableUpdate(), MESSAGE_BYTES, ())
+            outbound.update(bytes([watch_id]) * MESSAGE_BYTES)
         outbound.end()
 
     writer = asyncio.create_task(replay())
-    read = [each.watch_id async for message in outbound.messages() for each in message.updates]
+    read = [each[0] async for message in outbound.messages() for each in message.updates]
     await writer
     assert read == list(range(count))

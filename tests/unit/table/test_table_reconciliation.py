@@ -26,7 +26,7 @@ def table():
 
 def books_at(table, seq, lag=0):
     """The mark and the ledger when the log ended at `seq`, with `lag` settlements unposted."""
-    events = table.emitted[:seq]
+    events = table.events.events[:seq]
     entries = [entry for e in events for entry in outbox_entries(TABLE_ID, "EUR", content(e))]
     posted = entries[: max(0, len(entries) - lag)]
     sittings = {e.buy_in_requested.buy_in: e.buy_in_requested.sitting for e in events}
@@ -47,7 +47,7 @@ def books_at(table, seq, lag=0):
 
 def reconcile(table, mark, books):
     reconciliation = Reconciliation(table, mark, books)
-    for event in table.emitted:
+    for event in table.events.events:
         reconciliation.read(event)
     return [(found.problem.partition(": ")[2], found.amount) for found in reconciliation.finish()]
 

@@ -50,7 +50,9 @@ def test_a_snapshot_and_the_log_since_rebuild_the_table_at_every_step(seed):
         except Refusal:
             assert table.seq == seq
         paper.advance()
-        for event in log.decode(log.encode(table.emitted[rebuilt.seq :])):
+        for event in log.decode(
+            log.encode(ev.TableEvents(events=table.events.events[rebuilt.seq :]))
+        ):
             rebuilt.apply(event)
         assert rebuilt == table
     assert table.hand > 10
@@ -59,23 +61,27 @@ def test_a_snapshot_and_the_log_since_rebuild_the_table_at_every_step(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_every_chip_bought_is_on_the_table_raked_or_sent_home(seed):
     table = played(seed)
-    bought = sum(event.buy_in_resolved.amount for event in table.emitted)
-    hands = [event.hand_ended for event in table.emitted]
-    gone = sum(event.player_left.amount for event in table.emitted)
+    bought = sum(event.buy_in_resolved.amount for event in table.events.events)
+    hands = [event.hand_ended for event in table.events.events]
+    gone = sum(event.player_left.amount for event in table.events.events)
     gone += sum(hand.jackpot_drop + sum(result.rake for result in hand.results) for hand in hands)
     assert bought - gone == sum(seat.stack + seat.pending_chips for seat in table.seats.values())
-    entries = [entry for e in table.emitted for entry in outbox_entries("", "", content(e))]
+    entries = [entry for e in table.events.events for entry in outbox_entries("", "", content(e))]
     assert [entry.settlement.number for entry in entries] == list(range(1, table.settlement + 1))
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_no_seat_posts_the_big_blind_twice_running(seed):
-    blinds = [event.blind_posted.seat for event in played(seed).emitted if event.blind_posted.big]
+    blinds = [
+        event.blind_posted.seat for event in played(seed).events.events if event.blind_posted.big
+    ]
     assert all(seat != following for seat, following in pairwise(blinds))
 
 
 def test_these_games_reach_every_kind_of_event_but_those_of_a_stop():
-    seen = Counter(event.WhichOneof("fact") for seed in range(4) for event in played(seed).emitted)
+    seen = Counter(
+        event.WhichOneof("fact") for seed in range(4) for event in played(seed).events.events
+    )
     kinds = {kind.name for kind in ev.Event.DESCRIPTOR.oneofs_by_name["fact"].fields}
     assert kinds - seen.keys() == {"status_changed", "deal_abandoned"}
 
@@ -115,7 +121,7 @@ def test_running_out_of_time_checks_when_that_is_free():
     paper.table.seats[paper.table.play.turn.seat].time_bank_ms = 0
     seq = paper.table.seq
     flow.run_out_of_time(paper.table)
-    acted = paper.table.emitted[seq].player_acted
+    acted = paper.table.events.events[seq].player_acted
     assert (acted.move, acted.cause) == (MOVE_CHECK, ev.CAUSE_TIMED_OUT)
 
 

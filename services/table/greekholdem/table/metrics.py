@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable
 
+from google.protobuf.message import Message
 from prometheus_client import Counter, Gauge, Histogram
 
 from greekholdem.table.requests import Respond
-from greekholdem.v1.events_pb2 import CAUSE_TIMED_OUT, Event
+from greekholdem.v1.events_pb2 import CAUSE_TIMED_OUT, HandEnded, PlayerActed
 from greekholdem.v1.table_pb2 import Reply
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -58,15 +59,23 @@ def count_load(currency: str) -> None:
     _DROP.labels(currency)
 
 
-def count(events: Iterable[Event], currency: str) -> None:
-    for event in events:
-        kind = event.WhichOneof("fact")
-        if kind == "player_acted":
-            _ACTIONS.inc()
-            if event.player_acted.cause == CAUSE_TIMED_OUT:
-                _TIMEOUTS.inc()
-        elif kind == "hand_ended":
-            (_VOIDS if event.hand_ended.voided else _HANDS).inc()
-            if event.hand_ended.rake or event.hand_ended.jackpot_drop:
-                _RAKE.labels(currency).inc(event.hand_ended.rake)
-                _DROP.labels(currency).inc(event.hand_ended.jackpot_drop)
+def count(commits: Iterable[tuple[Iterable[Message], str]]) -> None:
+    """Takes each table's facts, with its currency."""
+    actions = 0
+    for facts, currency in commits:
+        for fact in facts:
+            if type(fact) is PlayerActed:
+                actions += 1
+                if fact.cause == CAUSE_TIMED_OUT:
+                    _TIMEOUTS.inc()
+            elif type(fact) is HandEnded:
+                _count_hand(fact, currency)
+    _ACTIONS.inc(actions)
+
+
+def _count_hand(ended: HandEnded, currency: str) -> None:
+    (_VOIDS if ended.voided else _HANDS).inc()
+    if ended.rake:
+        _RAKE.labels(currency).inc(ended.rake)
+    if ended.jackpot_drop:
+        _DROP.labels(currency).inc(ended.jackpot_drop)

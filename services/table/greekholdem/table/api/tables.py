@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
+from typing import cast
 
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
@@ -153,7 +154,8 @@ class Tables(TableServiceServicer):
             session.take(pb.Command(watch=request))
             session.stop_listening()
             async with aclosing(session.outbound.messages()) as messages:
-                async for message in messages:
+                async for encoded in messages:
+                    message = pb.PlayResponse.FromString(encoded.SerializeToString())
                     updates = [each.update for each in message.updates if each.HasField("update")]
                     if updates or message.balances:
                         yield pb.SubscribeResponse(updates=updates, balances=message.balances)
@@ -171,7 +173,7 @@ class Tables(TableServiceServicer):
             try:
                 async with aclosing(session.outbound.messages()) as messages:
                     async for message in messages:
-                        yield message
+                        yield cast(pb.PlayResponse, message)  # the same on the wire
             finally:
                 listener.cancel()
 

@@ -30,7 +30,7 @@ class Need(Enum):
     DEALER = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Wait:
     need: Need
     since_seq: int  # tells one turn, or one step of the dealer's, from the next
@@ -43,7 +43,13 @@ def advance(table: Table) -> Wait | None:
 
     The caller may take a snapshot or hand the table over at that point, or else `deal_next`.
     """
-    wait = _advance_deal(table, table.deal) if table.deal else None
+    deal = table.deal
+    if deal is None:
+        wait = None
+    elif deal.play:
+        wait = _advance_play(table, deal, deal.play)
+    else:
+        wait = _advance_deal(table, deal)
     if wait is None:
         protection.send_barred_home(table)
     seats.tidy(table)
@@ -68,8 +74,6 @@ def deal_next(table: Table, draw: dealing.Draw) -> Wait:
 
 
 def _advance_deal(table: Table, deal: Deal) -> Wait | None:
-    if deal.play:
-        return _advance_play(table, deal, deal.play)
     if deal.refused and table.status == game_pb2.TABLE_STATUS_RETIRING:
         table.emit(ev.DealAbandoned(hand=deal.request.hand, attempt=deal.request.attempt))
         return None
@@ -90,14 +94,15 @@ def _advance_play(table: Table, deal: Deal, play: Play) -> Wait | None:
         return None
     while True:
         match due := play.hand.due:
-            case engine.Turn() if table.seats[due.seat].leaving:
-                hands.move_for(table, play, due, engine.Move.FOLD, ev.CAUSE_LEAVING)
-            case engine.Turn() if move := pre_actions.chosen_move(table, play, due):
-                hands.move_for(table, play, due, move, ev.CAUSE_CHOSEN)
             case engine.Turn():
-                if not play.turn:
-                    hands.offer_turn(table, play, due)
-                return Wait(Need.ACTION, table.deal_seq, clock_ms=play.clock_ms)
+                if table.seats[due.seat].leaving:
+                    hands.move_for(table, play, due, engine.Move.FOLD, ev.CAUSE_LEAVING)
+                elif table.pre_actions and (move := pre_actions.chosen_move(table, play, due)):
+                    hands.move_for(table, play, due, move, ev.CAUSE_CHOSEN)
+                else:
+                    if not play.turn:
+                        hands.offer_turn(table, play, due)
+                    return Wait(Need.ACTION, table.deal_seq, clock_ms=play.clock_ms)
             case engine.ShowdownDue() if play.hole_cards:
                 hands.show_down(table, play)
             case engine.ShowdownDue():

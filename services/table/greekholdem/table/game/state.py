@@ -74,7 +74,8 @@ class Table:
     seating_ms: int = field(default=0, compare=False)  # when anyone last came or went
     deal_seq: int = field(default=0, compare=False)  # the last event that moved a deal on
     now_ms: int = field(default=0, compare=False)  # set by whoever asks for a decision
-    emitted: list[ev.Event] = field(default_factory=list, compare=False)  # and not yet taken
+    emitted: list[Message] = field(default_factory=list, compare=False)  # and not yet taken
+    events: ev.TableEvents = field(default_factory=ev.TableEvents, compare=False)  # that hold those
     rules: engine.Rules = field(init=False)
 
     def __post_init__(self) -> None:
@@ -112,8 +113,14 @@ class Table:
     def emit(self, fact: Message) -> None:
         """Records a decision."""
         self._apply(fact, self.now_ms)
-        kind = {_EVENT_FIELDS[type(fact).__name__]: fact}
-        self.emitted.append(ev.Event(seq=self.seq, time_ms=self.now_ms, **kind))  # type: ignore[arg-type]
+        self.emitted.append(fact)
+        event = self.events.events.add(seq=self.seq, time_ms=self.now_ms)
+        getattr(event, _EVENT_FIELDS[type(fact).__name__]).CopyFrom(fact)
+
+    def take_emitted(self) -> tuple[list[Message], ev.TableEvents]:
+        taken = self.emitted, self.events
+        self.emitted, self.events = [], ev.TableEvents()
+        return taken
 
     def apply(self, event: ev.Event) -> None:
         if event.seq != self.seq + 1:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import structlog
+from google.protobuf.message import Message
 
 from greekholdem.internal.v1.table_storage_pb2 import PreActions
 from greekholdem.runtime.database import OUTAGES
@@ -24,15 +25,13 @@ from greekholdem.table.store import commits, log
 from greekholdem.table.store.answers import ACK, Answer
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
-from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
 from greekholdem.v1.staff_pb2 import StaffAction
-from greekholdem.wire.facts import content
 
 MAX_TABLES_PER_COMMIT = 500
 EVENTS_PER_SNAPSHOT = 100  # at least: a snapshot waits for the end of the hand
 
-Announce = Callable[[str, Sequence[Event], bytes], None]
+Announce = Callable[[str, int, Sequence[Message], bytes], None]
 
 _LISTED_EVENTS = {
     *MONEY_EVENTS,
@@ -49,7 +48,7 @@ _log = structlog.get_logger()
 @dataclass(slots=True)
 class _Draft:
     commit: commits.Commit
-    events: list[Event] = field(default_factory=list)
+    facts: Sequence[Message] = ()
     afterwards: list[Callable[[], object]] = field(default_factory=list)
 
 
@@ -94,17 +93,17 @@ class Journal:
         table, draft = self._table, self._draft
         commit = draft.commit
         self._draft = _Draft(commits.Commit(table.table_id, commit.epoch, after_seq=table.seq))
-        draft.events, table.emitted = table.emitted, []
+        draft.facts, events = table.take_emitted()
         commit.seq, commit.closed = table.seq, table.status == TABLE_STATUS_CLOSED
-        commit.currency = table.config.currency
-        commit.events = log.encode(draft.events)
-        for event in draft.events:
-            if type(fact := content(event)) in _LISTED_EVENTS:
+        commit.events = log.encode(events)
+        for at, fact in enumerate(draft.facts):
+            if type(fact) in _LISTED_EVENTS:
+                commit.currency = table.config.currency
                 commit.summary = commit.summary or summary(table).SerializeToString()
                 commit.money |= isinstance(fact, MONEY_EVENTS)
                 commit.outbox += outbox_entries(table.table_id, commit.currency, fact)
-                if event.HasField("hand_ended"):
-                    commit.hand_ends.append(event)
+                if isinstance(fact, ev.HandEnded):
+                    commit.hand_ends.append(events.events[at])
         return draft
 
 
@@ -150,14 +149,14 @@ class Committer:
         passed = await commits.write(self._db, [draft.commit for draft in drafts])
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_TABLES.observe(len(drafts))
+        metrics.count((d.facts, d.commit.currency) for d in drafts if d.commit.table_id in passed)
         for journal, draft in zip(journals, drafts, strict=True):
-            table_id = draft.commit.table_id
-            if table_id not in passed:
-                _log.warning("another node has taken a table", table_id=table_id)
+            commit = draft.commit
+            if commit.table_id not in passed:
+                _log.warning("another node has taken a table", table_id=commit.table_id)
                 journal.on_failure()
                 continue
-            if draft.events:
-                metrics.count(draft.events, draft.commit.currency)
-                self._announce(table_id, draft.events, draft.commit.events)
+            if draft.facts:
+                self._announce(commit.table_id, commit.seq, draft.facts, commit.events)
             for then in draft.afterwards:
                 then()

@@ -49,7 +49,7 @@ async def create(
         fingerprint,
         table.seq,
         summary(table).SerializeToString(),
-        log.encode(table.emitted),
+        log.encode(table.events),
         take_snapshot(table).SerializeToString(),
         *staff_log.columns(action),
     )

@@ -24,7 +24,7 @@ class Commit:
     epoch: int
     after_seq: int
     seq: int = 0
-    currency: str = ""
+    currency: str = ""  # if any money moves
     closed: bool = False
     summary: bytes | None = None  # if it has changed
     events: bytes = b""

@@ -1,6 +1,6 @@
 """Reads tables' logs. Any node may: it takes no lease, and sees only what is committed."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 
 from greekholdem.internal.v1.table_storage_pb2 import Snapshot
 from greekholdem.runtime.errors import Reason, Refusal
@@ -12,9 +12,16 @@ from greekholdem.v1.events_pb2 import Event, TableEvents
 VERSION = 1
 ROWS_PER_READ = 200
 
+_HEADER = TableEvents(version=VERSION).SerializeToString()
 
-def encode(events: Iterable[Event]) -> bytes:
-    return TableEvents(version=VERSION, events=events).SerializeToString()
+
+def encode(events: TableEvents) -> bytes:
+    return _HEADER + events.SerializeToString()
+
+
+def as_update(row: bytes) -> bytes:
+    """A row that `encode` made, as a `TableUpdate`: the events are the same field of both."""
+    return row[len(_HEADER) :]
 
 
 def decode(row: bytes) -> list[Event]:

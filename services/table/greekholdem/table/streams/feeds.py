@@ -5,11 +5,13 @@ drop any of them, so the ends of those tables' logs are polled as well.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import structlog
+from google.protobuf.message import Message
 
 from greekholdem.runtime.bus import Bus, table_channel
 from greekholdem.runtime.database import OUTAGES
@@ -20,7 +22,6 @@ from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.news import News
 from greekholdem.table.streams.watch import Viewer, Watch
 from greekholdem.v1.dealing_pb2 import HoleCards
-from greekholdem.v1.events_pb2 import Event
 
 POLL_S = 0.25
 QUICK_POLL_S = 0.02  # while the bus is seen to be losing events
@@ -35,6 +36,11 @@ class _Feed:
     watches: set[Watch] = field(default_factory=set)
     seq: int = 0
 
+    def offer(self, news: News) -> None:
+        self.seq = news.last_seq
+        for watch in tuple(self.watches):  # a watch may end on this news
+            watch.offer(news)
+
 
 class Feeds:
     def __init__(self, db: Database, bus: Bus, peers: Peers) -> None:
@@ -43,6 +49,7 @@ class Feeds:
         self._peers = peers
         self._feeds: dict[str, _Feed] = {}
         self._owned: set[str] = set()
+        self._watching: Counter[tuple[str, str]] = Counter()
 
     @property
     def remote(self) -> list[str]:
@@ -51,12 +58,10 @@ class Feeds:
 
     def watching(self) -> set[tuple[str, str]]:
         """Each table and player that a stream here brings together."""
-        watches = (watch for feed in self._feeds.values() for watch in feed.watches)
-        return {(w.table_id, w.viewer.player_id) for w in watches if w.viewer.player_id}
+        return set(self._watching)
 
     def is_watching(self, table_id: str, player_id: str) -> bool:
-        feed = self._feeds.get(table_id)
-        return bool(feed and any(watch.viewer.player_id == player_id for watch in feed.watches))
+        return (table_id, player_id) in self._watching
 
     def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
         if table_id not in self._feeds:
@@ -65,12 +70,18 @@ class Feeds:
         feed = self._feeds[table_id]
         watch = Watch(table_id, from_seq, viewer, self._db, feed.cards)
         feed.watches.add(watch)
+        if viewer.player_id:
+            self._watching[table_id, viewer.player_id] += 1
         return watch
 
     def unwatch(self, watch: Watch) -> None:
         watch.cancel()
         feed = self._feeds[watch.table_id]
         feed.watches.remove(watch)
+        if player_id := watch.viewer.player_id:
+            self._watching[watch.table_id, player_id] -= 1
+            if not self._watching[watch.table_id, player_id]:
+                del self._watching[watch.table_id, player_id]
         if not feed.watches:
             del self._feeds[watch.table_id]
             self._tune(watch.table_id)
@@ -92,9 +103,10 @@ class Feeds:
     def dealt(self, table_id: str, cards: Sequence[HoleCards]) -> None:
         self.cards(table_id).remember(cards)
 
-    def committed(self, table_id: str, events: Sequence[Event], encoded: bytes) -> None:
-        self._bus.publish(table_channel(table_id), encoded)
-        self._offer(table_id, events)
+    def committed(self, table_id: str, seq: int, facts: Sequence[Message], row: bytes) -> None:
+        self._bus.publish(table_channel(table_id), row)
+        if feed := self._feeds.get(table_id):
+            feed.offer(News(seq, facts, log.as_update(row)))
 
     async def poll(self) -> None:
         quick_polls = 0
@@ -118,14 +130,8 @@ class Feeds:
             self._bus.ignore(table_channel(table_id))
 
     def _hear(self, table_id: str, message: bytes) -> None:
-        self._offer(table_id, log.decode(message))
-
-    def _offer(self, table_id: str, events: Sequence[Event]) -> None:
         if feed := self._feeds.get(table_id):
-            news = News(events)
-            feed.seq = news.last_seq
-            for watch in list(feed.watches):  # a watch may end on this news
-                watch.offer(news)
+            feed.offer(News.of(log.decode(message)))
 
     def _log_reaches(self, table_id: str, seq: int) -> bool:
         """True if that is more than the feed had heard."""

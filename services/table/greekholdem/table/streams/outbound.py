@@ -5,12 +5,12 @@ slow reader: past a limit, that reader is cut off and can resume.
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 
+from greekholdem.internal.v1.encoded_pb2 import EncodedPlayResponse
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table import metrics
 from greekholdem.v1 import table_pb2 as pb
-from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.wallet_pb2 import BalanceChanged
 
 MESSAGE_BYTES = 256 * 1024
@@ -22,9 +22,10 @@ SMALL_ITEM_BYTES = 128  # what a reply or a balance is taken to weigh
 class Outbound:
     def __init__(self) -> None:
         self.allowance_bytes = MAX_UNREAD_BYTES
-        self._full: deque[tuple[pb.PlayResponse, int, float]] = deque()
+        self._full: deque[tuple[EncodedPlayResponse, int, float]] = deque()
         self._full_bytes = 0
-        self._filling = pb.PlayResponse()
+        self._filling = EncodedPlayResponse()
+        self._updates: list[bytes] = []  # of that message; a list takes them faster
         self._filling_bytes = 0
         self._filling_since = 0.0
         self._readable = asyncio.Event()
@@ -32,17 +33,12 @@ class Outbound:
         self.ended = False
         self._refusal: Refusal | None = None
 
-    def update(
-        self, watch_id: int, update: pb.TableUpdate, size: int, cards: Iterable[HoleCards]
-    ) -> None:
-        entry = self._filling.updates.add(watch_id=watch_id, update=update)
-        if cards:
-            entry.update.hole_cards.extend(cards)
-        self._grew(size)
+    def update(self, watch_update: bytes) -> None:
+        self._updates.append(watch_update)
+        self._grew(len(watch_update))
 
     def watch_ended(self, watch_id: int, why: Refusal) -> None:
-        self._filling.updates.add(watch_id=watch_id, ended=why.to_error())
-        self._grew(SMALL_ITEM_BYTES)
+        self.update(pb.WatchUpdate(watch_id=watch_id, ended=why.to_error()).SerializeToString())
 
     def reply(self, command_id: int, reply: pb.Reply) -> None:
         self._filling.replies.add(id=command_id).MergeFrom(reply)
@@ -69,7 +65,7 @@ class Outbound:
             self._roomy.clear()
             await self._roomy.wait()
 
-    async def messages(self) -> AsyncGenerator[pb.PlayResponse, None]:
+    async def messages(self) -> AsyncGenerator[EncodedPlayResponse, None]:
         while True:
             if not self._full and not self.ended:
                 self._cut()
@@ -92,17 +88,18 @@ class Outbound:
             self._filling_since = time.perf_counter()
             self._readable.set()
         self._filling_bytes += size
-        if self.ended:
-            self._filling, self._filling_bytes = pb.PlayResponse(), 0
-        elif self._filling_bytes >= MESSAGE_BYTES:
+        if self._filling_bytes >= MESSAGE_BYTES:
             self._cut()
-            if self._full_bytes > self.allowance_bytes:
+            if self._full_bytes > self.allowance_bytes and not self.ended:
                 self._full.clear()
                 self.end(Refusal(Reason.SLOW_READER, "you fell too far behind; resume the stream"))
                 metrics.SLOW_READERS.inc()
 
     def _cut(self) -> None:
-        if self._filling_bytes:
+        if not self._filling_bytes:
+            return
+        if not self.ended:
+            self._filling.updates.extend(self._updates)
             self._full.append((self._filling, self._filling_bytes, self._filling_since))
             self._full_bytes += self._filling_bytes
-            self._filling, self._filling_bytes = pb.PlayResponse(), 0
+        self._filling, self._updates, self._filling_bytes = EncodedPlayResponse(), [], 0

@@ -15,11 +15,11 @@ from greekholdem.table.game.view import public_state
 from greekholdem.table.store import log
 from greekholdem.table.store.database import Database
 from greekholdem.table.streams.cards import TableCards
-from greekholdem.table.streams.news import News
+from greekholdem.table.streams.news import News, for_watchers
 from greekholdem.table.streams.outbound import Outbound
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
-from greekholdem.v1.table_pb2 import TableUpdate
+from greekholdem.v1.table_pb2 import TableUpdate, WatchUpdate
 
 MAX_HELD_NEWS = 32  # beyond this, the log is read instead
 RETRY_DELAY_S = 0.25
@@ -37,11 +37,24 @@ class Viewer:
 class Watch:
     """It must be offered news from its creation on, so that none falls between news and log."""
 
+    __slots__ = (
+        "_address",
+        "_cards",
+        "_db",
+        "_end_seq",
+        "_held",
+        "_next_seq",
+        "_task",
+        "table_id",
+        "viewer",
+    )
+
     def __init__(
         self, table_id: str, from_seq: int, viewer: Viewer, db: Database, cards: TableCards
     ) -> None:
         self.table_id = table_id
         self.viewer = viewer
+        self._address = WatchUpdate(watch_id=viewer.watch_id).SerializeToString()
         self._db = db
         self._cards = cards
         self._next_seq = from_seq
@@ -87,7 +100,7 @@ class Watch:
             cards = await self._cards.in_play(table, viewer.player_id)
             update = TableUpdate(state=public_state(table), hole_cards=[cards] if cards else [])
             await viewer.outbound.room()
-            viewer.outbound.update(viewer.watch_id, update, update.ByteSize(), ())
+            viewer.outbound.update(self._address + for_watchers(update.SerializeToString()))
             self._next_seq = table.seq + 1
         viewer.on_begun(table.seq)
         self._end_seq = max(self._end_seq, table.seq)
@@ -116,19 +129,22 @@ class Watch:
             if news.last_seq >= self._next_seq:
                 return news.starting_at(self._next_seq)
         events = await log.read(self._db, self.table_id, self._next_seq)
-        return News(events) if events else None
+        return News.of(events) if events else None
 
     def _dealt_into(self, news: News) -> list[int]:
         return [hand for hand, players in news.hands.items() if self.viewer.player_id in players]
 
     def _known_cards(self, news: News) -> Sequence[HoleCards] | None:
-        hands, player_id = self._dealt_into(news), self.viewer.player_id or ""
-        cards = [known for hand in hands if (known := self._cards.known(hand, player_id))]
-        return cards if len(cards) == len(hands) else None
+        player_id, cards = self.viewer.player_id or "", []
+        for hand in self._dealt_into(news):
+            if not (known := self._cards.known(hand, player_id)):
+                return None
+            cards.append(known)
+        return cards
 
     def _send(self, news: News, cards: Sequence[HoleCards]) -> None:
         viewer = self.viewer
-        viewer.outbound.update(viewer.watch_id, news.update, news.size, cards)
+        viewer.outbound.update(self._address + (news.with_cards(cards) if cards else news.public))
         self._next_seq = news.last_seq + 1
         if news.closes:
             viewer.on_end(_closed())

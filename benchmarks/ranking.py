@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import combinations, combinations_with_replacement, pairwise
 from typing import Any
 
 import pokerkit
@@ -14,27 +14,34 @@ from phevaluator.evaluator import evaluate_5cards
 from benchmarks.contest import Result, Unsound, compare, timed
 from greekholdem.engine import DECK, card_text, greek_rank
 
-WARM_UP_DEALS = 100_000  # Our tables fill as boards are seen. The others fill theirs at import.
-
 Ranker = Callable[[Any, Any], Any]
 
 
-async def measure(repeats: int = 5, deals: int = 50_000) -> Result:
-    for hole, board in _deal(min(WARM_UP_DEALS, 2 * deals)):
-        greek_rank(hole, board)
+async def measure(repeats: int = 9, deals: int = 20_000) -> Result:
+    _fill_our_tables()
     texts = [card_text(card) for card in DECK]
     by_treys = partial(_treys, treys.Evaluator()._five)
     baselines = {
-        "treys": partial(_trial, deals // 5, by_treys, list(map(treys.Card.new, texts))),
-        "phevaluator": partial(_trial, deals // 5, _phevaluator, list(map(Card.to_id, texts))),
+        "treys": partial(_trial, deals, by_treys, list(map(treys.Card.new, texts))),
+        "phevaluator": partial(_trial, deals, _phevaluator, list(map(Card.to_id, texts))),
         "PokerKit": partial(
             _trial,
-            deals // 50,
+            deals // 20,
             pokerkit.GreekHoldemHand.from_game,
             list(pokerkit.Card.parse(*texts)),
         ),
     }
     return await compare(partial(_trial, deals, greek_rank, DECK), baselines, repeats)
+
+
+def _fill_our_tables() -> None:
+    """They fill as boards are seen, where the other libraries fill theirs before the first deal."""
+    clubs = DECK[::4]
+    for board in combinations_with_replacement(clubs, 5):
+        if len(set(board)) > 1:
+            greek_rank((1, 2), [club + board[:at].count(club) for at, club in enumerate(board)])
+    for flush in combinations(clubs, 5):
+        greek_rank(flush[:2], [*flush[2:], 1, 2])
 
 
 def _deal(count: int) -> list[tuple[list[int], list[int]]]:

@@ -5,7 +5,7 @@ card ranks in the order that breaks ties.
 
 Flushes apart, a Greek hand's rank depends only on the ranks of its cards. So each of the 6,175
 boards (by ranks) has a row that holds the answer for each of the 91 pairs of hole ranks. A row is
-built the first time that its board is seen: import costs nothing, and all rows take about 3 MB.
+built the first time that its board is seen: import costs nothing, and all rows take about 2 MB.
 
 Cards must be valid and distinct. The engine checks that before it ranks them.
 """
@@ -15,6 +15,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import combinations, combinations_with_replacement
+from threading import Lock
 
 from greekholdem.engine.cards import DECK, RANKS, Card
 
@@ -50,28 +51,29 @@ _COLUMN_OF = {ranks: column for column, ranks in enumerate(_HOLE_RANKS)}
 _COLUMNS = [[_COLUMN_OF[min(a, b) // 4, max(a, b) // 4] for b in DECK] for a in DECK]
 # A board's weights add up to a base-5 number that counts its cards of each rank.
 _WEIGHTS = [5 ** (card // 4) for card in DECK]
-_ROWS: dict[int, Sequence[int]] = {}
+_ROW_STARTS: dict[int, int] = {}
+_CELLS = array("I")  # all rows, end to end
+_ADDING = Lock()
+_SAME_SUIT = [[int(a % 4 == b % 4) for b in DECK] for a in DECK]
 
 
 def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
     """The best hand of both hole cards and exactly three of the three to five board cards."""
     first, second = hole
-    key = 0
-    for card in board:
-        key += _WEIGHTS[card]
     try:
-        row = _ROWS[key]
+        a, b, c, d, e = board
+    except ValueError:
+        return _rank_before_river(hole, board)
+    key = _WEIGHTS[a] + _WEIGHTS[b] + _WEIGHTS[c] + _WEIGHTS[d] + _WEIGHTS[e]
+    try:
+        row = _ROW_STARTS[key]
     except KeyError:
-        row = _ROWS[key] = _board_row(board)
-    rank = row[_COLUMNS[first][second]]
-
-    suit = first % 4
-    if suit != second % 4:
-        return rank
-    suited = [card for card in board if card % 4 == suit]
-    if len(suited) < 3:
-        return rank
-    return max(rank, *map(five_card_rank, _greek_hands(hole, suited)))
+        row = _ROW_STARTS[key] = _add_row(board)
+    rank = _CELLS[row + _COLUMNS[first][second]]
+    suited = _SAME_SUIT[first]
+    if suited[second] and suited[a] + suited[b] + suited[c] + suited[d] + suited[e] >= 3:
+        return max(rank, _best_flush(hole, board))
+    return rank
 
 
 def texas_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
@@ -101,15 +103,30 @@ def best_five(hole: Sequence[Card], board: Sequence[Card]) -> tuple[Card, ...]:
     return tuple(sorted(cards, key=lambda card: (order.index(card // 4), -card)))
 
 
+def _rank_before_river(hole: Sequence[Card], board: Sequence[Card]) -> int:
+    if not 3 <= len(board) <= 5:
+        raise ValueError(f"a hand needs three to five board cards, not {len(board)}")
+    return max(map(five_card_rank, _greek_hands(hole, board)))
+
+
+def _best_flush(hole: Sequence[Card], board: Sequence[Card]) -> int:
+    suit = hole[0] % 4
+    suited = [card for card in board if card % 4 == suit]
+    if len(suited) == 3:
+        return five_card_rank((*hole, *suited))
+    return max(map(five_card_rank, _greek_hands(hole, suited)))
+
+
 def _greek_hands(hole: Sequence[Card], board: Sequence[Card]) -> Iterable[tuple[Card, ...]]:
     return ((*hole, *three) for three in combinations(board, 3))
 
 
-def _board_row(board: Sequence[Card]) -> Sequence[int]:
-    if not 3 <= len(board) <= 5:
-        raise ValueError(f"a hand needs three to five board cards, not {len(board)}")
+def _add_row(board: Sequence[Card]) -> int:
     threes = set(combinations(sorted(card // 4 for card in board), 3))
-    return array("I", map(max, zip(*map(_three_card_row, threes), strict=True)))
+    row = array("I", map(max, zip(*map(_three_card_row, threes), strict=True)))
+    with _ADDING:
+        _CELLS.extend(row)
+        return len(_CELLS) - len(row)
 
 
 @cache

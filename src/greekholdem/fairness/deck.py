@@ -5,6 +5,7 @@ So one card can be opened and the rest stay closed for good.
 """
 
 import os
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -20,8 +21,11 @@ SECRET_BYTES = 32
 SALT_BYTES = 16
 
 # Encoded once, since every hand has 104 leaves.
-_NUMBERS = [encode(number) for number in range(DECK_SIZE)]
-_SALT_LENGTH = encode(bytes(SALT_BYTES))[:-SALT_BYTES]
+_UP_TO_SALT = [
+    [encode(slot, card, bytes(SALT_BYTES))[:-SALT_BYTES] for card in range(DECK_SIZE)]
+    for slot in range(DECK_SIZE)
+]
+_SALTS = struct.Struct(f"{SALT_BYTES}s" * DECK_SIZE)
 
 
 class DeckId(NamedTuple):
@@ -53,15 +57,10 @@ class Deck:
         return OpenCard(self.cards[slot], self.salts[start : start + SALT_BYTES])
 
     def leaves(self) -> tuple[bytes, ...]:
-        """`leaf` of every slot, with the fields that they share hashed once."""
-        shared = sha256(preimage("leaf", *self.id))
-        leaves = []
-        for slot, card in enumerate(self.cards):
-            salt = self.salts[slot * SALT_BYTES : (slot + 1) * SALT_BYTES]
-            hasher = shared.copy()
-            hasher.update(_NUMBERS[slot] + _NUMBERS[card] + _SALT_LENGTH + salt)
-            leaves.append(hasher.digest())
-        return tuple(leaves)
+        """`leaf` of every slot, with the fields that they share encoded once."""
+        shared = preimage("leaf", *self.id)
+        slots = zip(_UP_TO_SALT, self.cards, _SALTS.unpack(self.salts), strict=True)
+        return tuple([sha256(shared + head[card] + salt).digest() for head, card, salt in slots])
 
 
 def new_secret() -> bytes:

@@ -15,13 +15,14 @@ _number = struct.Struct(">IQ").pack
 
 def encode(*fields: Field) -> bytes:
     """Each field after its length in 4 bytes. Text is UTF-8, a number 8 bytes, all big-endian."""
-    parts = []
+    parts: list[bytes] = []
     for field in fields:
-        if isinstance(field, int):
-            parts.append(_number(8, field))
+        if isinstance(field, bytes):
+            parts += _length(len(field)), field
+        elif isinstance(field, str):
+            parts += _length(len(text := field.encode())), text
         else:
-            content = field.encode() if isinstance(field, str) else field
-            parts.append(_length(len(content)) + content)
+            parts.append(_number(8, field))
     return b"".join(parts)
 
 

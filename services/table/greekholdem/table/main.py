@@ -81,7 +81,7 @@ async def wire(
                         add_BooksServiceServicer_to_server, Books(reads, peers)
                     ),
                     "greekholdem.v1.HistoryService": partial(
-                        add_HistoryServiceServicer_to_server, History(reads, peers)
+                        add_HistoryServiceServicer_to_server, History(reads, peers, node.strain)
                     ),
                     "greekholdem.v1.RoomService": partial(
                         add_RoomServiceServicer_to_server, Room(reads, bus, clock)

@@ -25,6 +25,7 @@ class TableSettings(CallerSettings):
     advertise: Address | None = None  # where other nodes reach this one, if not where it listens
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
+    max_lag_ms: Annotated[int, Field(ge=10)] = 100
 
     @property
     def node_address(self) -> str:

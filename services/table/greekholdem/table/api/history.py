@@ -15,6 +15,7 @@ from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.peers import Peers
 from greekholdem.table.store import hands, names
 from greekholdem.table.store.database import Database
+from greekholdem.table.strain import Strain
 from greekholdem.v1 import history_pb2 as pb
 from greekholdem.v1.history_pb2_grpc import HistoryServiceServicer
 from greekholdem.wire.hands import hand_record, played_hand, public_cards, viewer_of
@@ -33,14 +34,16 @@ _WRITERS: dict[int, Callable[[PlayedHand], str]] = {
 
 
 class History(HistoryServiceServicer):
-    def __init__(self, db: Database, peers: Peers) -> None:
+    def __init__(self, db: Database, peers: Peers, strain: Strain) -> None:
         self._db = db
         self._peers = peers
+        self._strain = strain
 
     @allow(Role.PLAYER, *pages.STAFF)
     async def ListHands(
         self, request: pb.ListHandsRequest, context: Context
     ) -> pb.ListHandsResponse:
+        self._strain.admit()
         entries, found = await self._page(request)
         sent = pages.fitting([hand.ByteSize() for hand in found])
         token = pages.token_after(entries, sent)
@@ -50,6 +53,7 @@ class History(HistoryServiceServicer):
     async def ExportHands(
         self, request: pb.ExportHandsRequest, context: Context
     ) -> pb.ExportHandsResponse:
+        self._strain.admit()
         if request.format not in _WRITERS:
             raise Refusal(Reason.INVALID_FIELD, "format must be PHH or text")
         entries, found = await self._page(request)
@@ -87,6 +91,7 @@ class History(HistoryServiceServicer):
 
     @allow(Role.AUDITOR)
     async def GetHands(self, request: pb.GetHandsRequest, context: Context) -> pb.GetHandsResponse:
+        self._strain.admit()
         fields.check_count("ids", len(request.ids), fields.MAX_PAGE_SIZE)
         ids = [pages.hand_id(each.table_id, each.hand) for each in request.ids]
         indexed = await hands.find(self._db, ids)

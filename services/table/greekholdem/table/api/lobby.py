@@ -92,6 +92,7 @@ class Lobby(LobbyServiceServicer):
         self, request: pb.QuickSeatRequest, context: Context
     ) -> pb.QuickSeatResponse:
         player_id = current_caller().subject
+        self._floor.node.strain.admit()
         key = requests.request_key(player_id, request.request_id, "quick seat")
         fields.check_currency(lobby.check_filter(request.filter).currency)
         fields.check_amount("buy_in", request.buy_in)

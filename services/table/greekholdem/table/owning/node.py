@@ -30,13 +30,15 @@ from greekholdem.table.store.answers import find_pre_actions
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Holding, Leases, Survey
 from greekholdem.table.store.presence import Presence
+from greekholdem.table.strain import Strain, overload
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import game_pb2
 from greekholdem.v1.room_pb2 import Site
-from greekholdem.v1.table_pb2 import ActRequest, Reply
+from greekholdem.v1.table_pb2 import ActRequest, Reply, SitRequest
 
 ROUNDS_PER_LEASE = 4
 MAX_ADOPTIONS_PER_ROUND = 2000
+TABLES_TENDED_AT_ONCE = 100  # Then play gets a turn.
 DRAIN_TIMEOUT_S = 2
 
 _OUTBOX_STATUSES = (game_pb2.TABLE_STATUS_BACKLOGGED, game_pb2.TABLE_STATUS_HALTED)
@@ -89,6 +91,7 @@ class Node:
         self.site_changed = asyncio.Event()
         self._standings = Standings(peers, self._tick)
         self.standings_changed = asyncio.Event()
+        self.strain = Strain(settings.max_lag_ms)
         self.on_cut_off: Callable[[], None] = lambda: None
 
     async def start(self) -> None:
@@ -100,6 +103,7 @@ class Node:
         self._rounds += [
             asyncio.create_task(self._repeat(self._follow_site, self.site_changed)),
             asyncio.create_task(self._repeat(self._standings.refresh, self.standings_changed)),
+            asyncio.create_task(self.strain.watch()),
         ]
 
     async def drain(self) -> None:
@@ -125,6 +129,8 @@ class Node:
             respond = metrics.timed(respond)
         if self._draining:
             respond(try_again("this node is stopping"))
+        elif self.strain.overloaded and isinstance(request.message, SitRequest):
+            respond(refusal_reply(overload()))
         elif owner := self._owners.get(table_id):
             owner.submit(request, respond)
         elif relayed or not self._relays.forward(request, respond):
@@ -251,7 +257,9 @@ class Node:
     async def _tend(self) -> None:
         surveyed = list(self._owners.items())  # one loaded during the survey may not be in it
         survey = await self._leases.survey()
-        for table_id, owner in surveyed:
+        for count, (table_id, owner) in enumerate(surveyed, 1):
+            if not count % TABLES_TENDED_AT_ONCE:
+                await asyncio.sleep(0)
             holding = survey.holdings.get(table_id)
             if holding and holding.epoch == owner.epoch:
                 owner.table.outbox_status = self._status(owner, holding)

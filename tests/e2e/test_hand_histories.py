@@ -206,6 +206,18 @@ async def test_only_the_auditor_reads_in_bulk(room, history):
                 await method(request, metadata=room.as_role(role))
 
 
+async def test_spans_come_in_pages_of_the_size_asked_for(room, history):
+    opened = {(await room.open_table()).id for _ in range(3)}
+    request, listed = pb.ListHandSpansRequest(page_size=2), []
+    while not listed or request.page_token:
+        page = await history.ListHandSpans(request, metadata=room.as_role(Role.AUDITOR))
+        assert len(page.spans) <= 2
+        listed += [span.table_id for span in page.spans]
+        request.page_token = page.next_page_token
+    assert opened <= set(listed)
+    assert len(set(listed)) == len(listed)
+
+
 async def test_a_receipt_waits_for_settlement_and_must_match_what_was_seen(room, stack, history):
     async with sdk_game(room) as game, client_for(stack, Role.GATEWAY) as spectator:
         table, seat = game.table, game.seats[0]

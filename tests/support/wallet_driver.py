@@ -170,8 +170,8 @@ class Wallet:
         [balance] = (await self.api.GetBalance(request, metadata=AUDITOR)).balances
         return balance.available, balance.at_tables
 
-    async def look_up(self, key, role="", caller=AUDITOR):
-        request = pb.GetTransactionRequest(key=key, role=role)
+    async def look_up(self, key, scope="", caller=AUDITOR):
+        request = pb.GetTransactionRequest(key=key, scope=scope)
         return await self.api.GetTransaction(request, metadata=caller)
 
     async def fund(self, *buy_ins):

@@ -96,7 +96,7 @@ async def holds(
 ) -> None:
     """Print the withdrawals that are still held, oldest first."""
     found = [each async for each in wallet.cashier.holds(player)]
-    rows = ((moment(h.time_ms), h.request_id, h.player_id, h.currency, h.amount) for h in found)
+    rows = ((moment(h.time_ms), h.key, h.player_id, h.currency, h.amount) for h in found)
     show_list(found, ("Since", "Key", "Player", "Currency", "Amount"), rows, as_json, as_csv)
 
 

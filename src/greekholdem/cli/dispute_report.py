@@ -47,7 +47,9 @@ def show(dispute: Dispute) -> None:
     seal = dispute.seal
     typer.echo(f"Table {dispute.table_id}, hand {dispute.hand}. Times are UTC.\n")
     # A sighting goes first, because an absence is the cause of the clock that follows it.
-    lines = [(s.at_ms, f"{s.player_id} {_LINKS[s.link].format(s.node)}") for s in dispute.sightings]
+    lines = [
+        (s.time_ms, f"{s.player_id} {_LINKS[s.link].format(s.node)}") for s in dispute.sightings
+    ]
     for at_ms, line in sorted([*lines, *_told(dispute)], key=lambda timed: timed[0]):
         typer.echo(f"{when(at_ms)}  {printable(line)}")
     typer.echo(f"\nSeal {seal_hash(seal_from_proto(seal)).hex()}")

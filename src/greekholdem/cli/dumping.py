@@ -32,7 +32,7 @@ def list_flags(
         return
     for flag in found:
         typer.echo(_heading(flag))
-        rows = ((h.table_id, h.hand, when(h.ended_ms), h.amount) for h in flag.hands)
+        rows = ((h.table_id, h.hand, when(h.ended_at_ms), h.amount) for h in flag.hands)
         print_list(flag.hands, False, ("Table", "Hand", "Ended (UTC)", "Passed"), rows)
         typer.echo()
     typer.echo(f"Flags: {len(found)}.")

@@ -32,7 +32,7 @@ def list_halts(
     """Print each halted table, with the refusal."""
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.oversight.halts())
-    rows = ((h.table_id, h.settlement, when(h.queued_ms), h.waiting, h.refusal) for h in found)
+    rows = ((h.table_id, h.settlement, when(h.queued_at_ms), h.waiting, h.refusal) for h in found)
     print_list(found, as_json, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows)
 
 

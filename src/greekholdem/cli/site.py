@@ -158,7 +158,7 @@ def staff_log(
         raise typer.BadParameter("a remote stack needs --wallet-address too")
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.staff_log(*period))
-    rows = ((when(a.at_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found)
+    rows = ((when(a.time_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found)
     show_list(found, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows, as_json, as_csv)
 
 

@@ -49,11 +49,11 @@ class Accounting:
         return (await self._call(self._stub.ProposeAdjustment, request)).adjustment
 
     async def approve_adjustment(self, adjustment_id: str, reason: str = "") -> pb.Adjustment:
-        request = pb.ApproveAdjustmentRequest(request_id=adjustment_id, reason=reason)
+        request = pb.ApproveAdjustmentRequest(adjustment_id=adjustment_id, reason=reason)
         return (await self._call(self._stub.ApproveAdjustment, request)).adjustment
 
     async def reject_adjustment(self, adjustment_id: str, reason: str) -> pb.Adjustment:
-        request = pb.RejectAdjustmentRequest(request_id=adjustment_id, reason=reason)
+        request = pb.RejectAdjustmentRequest(adjustment_id=adjustment_id, reason=reason)
         return (await self._call(self._stub.RejectAdjustment, request)).adjustment
 
     def adjustments(

@@ -39,11 +39,11 @@ class Cashier:
         return await self._call(self._stub.HoldWithdrawal, request)
 
     async def confirm(self, key: str) -> pb.ConfirmWithdrawalResponse:
-        request = pb.ConfirmWithdrawalRequest(request_id=key)
+        request = pb.ConfirmWithdrawalRequest(key=key)
         return await self._call(self._stub.ConfirmWithdrawal, request)
 
     async def cancel(self, key: str) -> pb.CancelWithdrawalResponse:
-        request = pb.CancelWithdrawalRequest(request_id=key)
+        request = pb.CancelWithdrawalRequest(key=key)
         return await self._call(self._stub.CancelWithdrawal, request)
 
     def holds(self, player_id: str = "") -> AsyncIterator[pb.HeldWithdrawal]:
@@ -53,5 +53,5 @@ class Cashier:
 
     async def reverse(self, key: str, reason: str) -> pb.ReverseDepositResponse:
         """Takes a deposit back, or blocks it if it has not arrived."""
-        request = pb.ReverseDepositRequest(request_id=key, reason=reason)
+        request = pb.ReverseDepositRequest(key=key, reason=reason)
         return await self._call(self._stub.ReverseDeposit, request)

@@ -187,7 +187,7 @@ class Client:
         )
         heads = {log: head for log in logs if (head := await anext(log, None))}
         while heads:
-            log = max(heads, key=lambda log: heads[log].at_ms)
+            log = max(heads, key=lambda log: heads[log].time_ms)
             yield heads.pop(log)
             if head := await anext(log, None):
                 heads[log] = head

@@ -92,8 +92,8 @@ class Wallet:
         request = pb.GetSettlementsRequest(keys=keys)
         return list((await self._call(self._stub.GetSettlements, request)).transactions)
 
-    async def transaction(self, key: str, role: str = "") -> pb.GetTransactionResponse:
+    async def transaction(self, key: str, scope: str = "") -> pb.GetTransactionResponse:
         """What is stored under a key: a transaction, or a refusal."""
         return await self._call(
-            self._stub.GetTransaction, pb.GetTransactionRequest(key=key, role=role)
+            self._stub.GetTransaction, pb.GetTransactionRequest(key=key, scope=scope)
         )

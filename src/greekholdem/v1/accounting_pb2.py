@@ -26,15 +26,15 @@ from greekholdem.v1 import staff_pb2 as greekholdem_dot_v1_dot_staff__pb2
 from greekholdem.v1 import wallet_pb2 as greekholdem_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fgreekholdem/v1/accounting.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/staff.proto\x1a\x1bgreekholdem/v1/wallet.proto\"\x8a\x02\n\nAdjustment\x12\x15\n\radjustment_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x13\n\x0bproposed_by\x18\x06 \x01(\t\x12\x16\n\x0eproposed_at_ms\x18\x07 \x01(\x03\x12\x30\n\x06status\x18\x08 \x01(\x0e\x32 .greekholdem.v1.AdjustmentStatus\x12\x12\n\ndecided_by\x18\t \x01(\t\x12\x15\n\rdecided_at_ms\x18\n \x01(\x03\x12\x16\n\x0etransaction_id\x18\x0b \x01(\x04\"s\n\x18ProposeAdjustmentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\"K\n\x19ProposeAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\">\n\x18\x41pproveAdjustmentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"K\n\x19\x41pproveAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\"=\n\x17RejectAdjustmentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"J\n\x18RejectAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\"h\n\x16ListAdjustmentsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0cpending_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"c\n\x17ListAdjustmentsResponse\x12/\n\x0b\x61\x64justments\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.Adjustment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x87\x01\n\x18ListWalletActionsRequest\x12\x10\n\x08since_ms\x18\x01 \x01(\x03\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x10\n\x08staff_id\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\"b\n\x19ListWalletActionsResponse\x12,\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.StaffAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"6\n\x13GetDayReportRequest\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\"}\n\x0b\x44\x61yBalances\x12\x11\n\tavailable\x18\x01 \x01(\x03\x12\x0c\n\x04held\x18\x02 \x01(\x03\x12\x11\n\tat_tables\x18\x03 \x01(\x03\x12\x0f\n\x07jackpot\x18\x04 \x01(\x03\x12\x0c\n\x04rake\x18\x05 \x01(\x03\x12\x0c\n\x04owed\x18\x06 \x01(\x03\x12\r\n\x05total\x18\x07 \x01(\x03\"\xd5\x02\n\x0b\x43urrencyDay\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12,\n\x07opening\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.DayBalances\x12,\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.DayBalances\x12\x10\n\x08\x64\x65posits\x18\x04 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x05 \x01(\x03\x12\x11\n\treversals\x18\x06 \x01(\x03\x12\x13\n\x0b\x61\x64justments\x18\x07 \x01(\x03\x12\x11\n\ttransfers\x18\x08 \x01(\x03\x12\r\n\x05holds\x18\t \x01(\x03\x12\x16\n\x0eholds_released\x18\n \x01(\x03\x12\x11\n\tcollected\x18\x0b \x01(\x03\x12\x0c\n\x04rake\x18\x0c \x01(\x03\x12\x15\n\rjackpot_drops\x18\r \x01(\x03\x12\x17\n\x0fjackpot_payouts\x18\x0e \x01(\x03\"\x99\x01\n\x14GetDayReportResponse\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\x12\x10\n\x08start_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ms\x18\x04 \x01(\x03\x12\r\n\x05\x66inal\x18\x05 \x01(\x08\x12/\n\ncurrencies\x18\x06 \x03(\x0b\x32\x1b.greekholdem.v1.CurrencyDay\"F\n\x16StreamMovementsRequest\x12\x1c\n\x14\x61\x66ter_transaction_id\x18\x01 \x01(\x04\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\"L\n\x17StreamMovementsResponse\x12\x31\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.Transaction*\xb0\x01\n\x10\x41\x64justmentStatus\x12!\n\x1d\x41\x44JUSTMENT_STATUS_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41\x44JUSTMENT_STATUS_PENDING\x10\x01\x12\x1c\n\x18\x41\x44JUSTMENT_STATUS_POSTED\x10\x02\x12\x1e\n\x1a\x41\x44JUSTMENT_STATUS_REJECTED\x10\x03\x12\x1c\n\x18\x41\x44JUSTMENT_STATUS_FAILED\x10\x04\x32\xdd\x05\n\x11\x41\x63\x63ountingService\x12h\n\x11ProposeAdjustment\x12(.greekholdem.v1.ProposeAdjustmentRequest\x1a).greekholdem.v1.ProposeAdjustmentResponse\x12h\n\x11\x41pproveAdjustment\x12(.greekholdem.v1.ApproveAdjustmentRequest\x1a).greekholdem.v1.ApproveAdjustmentResponse\x12\x65\n\x10RejectAdjustment\x12\'.greekholdem.v1.RejectAdjustmentRequest\x1a(.greekholdem.v1.RejectAdjustmentResponse\x12\x62\n\x0fListAdjustments\x12&.greekholdem.v1.ListAdjustmentsRequest\x1a\'.greekholdem.v1.ListAdjustmentsResponse\x12h\n\x11ListWalletActions\x12(.greekholdem.v1.ListWalletActionsRequest\x1a).greekholdem.v1.ListWalletActionsResponse\x12Y\n\x0cGetDayReport\x12#.greekholdem.v1.GetDayReportRequest\x1a$.greekholdem.v1.GetDayReportResponse\x12\x64\n\x0fStreamMovements\x12&.greekholdem.v1.StreamMovementsRequest\x1a\'.greekholdem.v1.StreamMovementsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fgreekholdem/v1/accounting.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/staff.proto\x1a\x1bgreekholdem/v1/wallet.proto\"\x8a\x02\n\nAdjustment\x12\x15\n\radjustment_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x13\n\x0bproposed_by\x18\x06 \x01(\t\x12\x16\n\x0eproposed_at_ms\x18\x07 \x01(\x03\x12\x30\n\x06status\x18\x08 \x01(\x0e\x32 .greekholdem.v1.AdjustmentStatus\x12\x12\n\ndecided_by\x18\t \x01(\t\x12\x15\n\rdecided_at_ms\x18\n \x01(\x03\x12\x16\n\x0etransaction_id\x18\x0b \x01(\x04\"s\n\x18ProposeAdjustmentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\"K\n\x19ProposeAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\"A\n\x18\x41pproveAdjustmentRequest\x12\x15\n\radjustment_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"K\n\x19\x41pproveAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\"@\n\x17RejectAdjustmentRequest\x12\x15\n\radjustment_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"J\n\x18RejectAdjustmentResponse\x12.\n\nadjustment\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Adjustment\"h\n\x16ListAdjustmentsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0cpending_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"c\n\x17ListAdjustmentsResponse\x12/\n\x0b\x61\x64justments\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.Adjustment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x87\x01\n\x18ListWalletActionsRequest\x12\x10\n\x08since_ms\x18\x01 \x01(\x03\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x10\n\x08staff_id\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\"b\n\x19ListWalletActionsResponse\x12,\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.StaffAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"6\n\x13GetDayReportRequest\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\"}\n\x0b\x44\x61yBalances\x12\x11\n\tavailable\x18\x01 \x01(\x03\x12\x0c\n\x04held\x18\x02 \x01(\x03\x12\x11\n\tat_tables\x18\x03 \x01(\x03\x12\x0f\n\x07jackpot\x18\x04 \x01(\x03\x12\x0c\n\x04rake\x18\x05 \x01(\x03\x12\x0c\n\x04owed\x18\x06 \x01(\x03\x12\r\n\x05total\x18\x07 \x01(\x03\"\xd5\x02\n\x0b\x43urrencyDay\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12,\n\x07opening\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.DayBalances\x12,\n\x07\x63losing\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.DayBalances\x12\x10\n\x08\x64\x65posits\x18\x04 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x05 \x01(\x03\x12\x11\n\treversals\x18\x06 \x01(\x03\x12\x13\n\x0b\x61\x64justments\x18\x07 \x01(\x03\x12\x11\n\ttransfers\x18\x08 \x01(\x03\x12\r\n\x05holds\x18\t \x01(\x03\x12\x16\n\x0eholds_released\x18\n \x01(\x03\x12\x11\n\tcollected\x18\x0b \x01(\x03\x12\x0c\n\x04rake\x18\x0c \x01(\x03\x12\x15\n\rjackpot_drops\x18\r \x01(\x03\x12\x17\n\x0fjackpot_payouts\x18\x0e \x01(\x03\"\x99\x01\n\x14GetDayReportResponse\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\x12\x10\n\x08start_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ms\x18\x04 \x01(\x03\x12\r\n\x05\x66inal\x18\x05 \x01(\x08\x12/\n\ncurrencies\x18\x06 \x03(\x0b\x32\x1b.greekholdem.v1.CurrencyDay\"F\n\x16StreamMovementsRequest\x12\x1c\n\x14\x61\x66ter_transaction_id\x18\x01 \x01(\x04\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\"L\n\x17StreamMovementsResponse\x12\x31\n\x0ctransactions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.Transaction*\xb0\x01\n\x10\x41\x64justmentStatus\x12!\n\x1d\x41\x44JUSTMENT_STATUS_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41\x44JUSTMENT_STATUS_PENDING\x10\x01\x12\x1c\n\x18\x41\x44JUSTMENT_STATUS_POSTED\x10\x02\x12\x1e\n\x1a\x41\x44JUSTMENT_STATUS_REJECTED\x10\x03\x12\x1c\n\x18\x41\x44JUSTMENT_STATUS_FAILED\x10\x04\x32\xdd\x05\n\x11\x41\x63\x63ountingService\x12h\n\x11ProposeAdjustment\x12(.greekholdem.v1.ProposeAdjustmentRequest\x1a).greekholdem.v1.ProposeAdjustmentResponse\x12h\n\x11\x41pproveAdjustment\x12(.greekholdem.v1.ApproveAdjustmentRequest\x1a).greekholdem.v1.ApproveAdjustmentResponse\x12\x65\n\x10RejectAdjustment\x12\'.greekholdem.v1.RejectAdjustmentRequest\x1a(.greekholdem.v1.RejectAdjustmentResponse\x12\x62\n\x0fListAdjustments\x12&.greekholdem.v1.ListAdjustmentsRequest\x1a\'.greekholdem.v1.ListAdjustmentsResponse\x12h\n\x11ListWalletActions\x12(.greekholdem.v1.ListWalletActionsRequest\x1a).greekholdem.v1.ListWalletActionsResponse\x12Y\n\x0cGetDayReport\x12#.greekholdem.v1.GetDayReportRequest\x1a$.greekholdem.v1.GetDayReportResponse\x12\x64\n\x0fStreamMovements\x12&.greekholdem.v1.StreamMovementsRequest\x1a\'.greekholdem.v1.StreamMovementsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.accounting_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ADJUSTMENTSTATUS']._serialized_start=2130
-  _globals['_ADJUSTMENTSTATUS']._serialized_end=2306
+  _globals['_ADJUSTMENTSTATUS']._serialized_start=2136
+  _globals['_ADJUSTMENTSTATUS']._serialized_end=2312
   _globals['_ADJUSTMENT']._serialized_start=109
   _globals['_ADJUSTMENT']._serialized_end=375
   _globals['_PROPOSEADJUSTMENTREQUEST']._serialized_start=377
@@ -42,33 +42,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROPOSEADJUSTMENTRESPONSE']._serialized_start=494
   _globals['_PROPOSEADJUSTMENTRESPONSE']._serialized_end=569
   _globals['_APPROVEADJUSTMENTREQUEST']._serialized_start=571
-  _globals['_APPROVEADJUSTMENTREQUEST']._serialized_end=633
-  _globals['_APPROVEADJUSTMENTRESPONSE']._serialized_start=635
-  _globals['_APPROVEADJUSTMENTRESPONSE']._serialized_end=710
-  _globals['_REJECTADJUSTMENTREQUEST']._serialized_start=712
-  _globals['_REJECTADJUSTMENTREQUEST']._serialized_end=773
-  _globals['_REJECTADJUSTMENTRESPONSE']._serialized_start=775
-  _globals['_REJECTADJUSTMENTRESPONSE']._serialized_end=849
-  _globals['_LISTADJUSTMENTSREQUEST']._serialized_start=851
-  _globals['_LISTADJUSTMENTSREQUEST']._serialized_end=955
-  _globals['_LISTADJUSTMENTSRESPONSE']._serialized_start=957
-  _globals['_LISTADJUSTMENTSRESPONSE']._serialized_end=1056
-  _globals['_LISTWALLETACTIONSREQUEST']._serialized_start=1059
-  _globals['_LISTWALLETACTIONSREQUEST']._serialized_end=1194
-  _globals['_LISTWALLETACTIONSRESPONSE']._serialized_start=1196
-  _globals['_LISTWALLETACTIONSRESPONSE']._serialized_end=1294
-  _globals['_GETDAYREPORTREQUEST']._serialized_start=1296
-  _globals['_GETDAYREPORTREQUEST']._serialized_end=1350
-  _globals['_DAYBALANCES']._serialized_start=1352
-  _globals['_DAYBALANCES']._serialized_end=1477
-  _globals['_CURRENCYDAY']._serialized_start=1480
-  _globals['_CURRENCYDAY']._serialized_end=1821
-  _globals['_GETDAYREPORTRESPONSE']._serialized_start=1824
-  _globals['_GETDAYREPORTRESPONSE']._serialized_end=1977
-  _globals['_STREAMMOVEMENTSREQUEST']._serialized_start=1979
-  _globals['_STREAMMOVEMENTSREQUEST']._serialized_end=2049
-  _globals['_STREAMMOVEMENTSRESPONSE']._serialized_start=2051
-  _globals['_STREAMMOVEMENTSRESPONSE']._serialized_end=2127
-  _globals['_ACCOUNTINGSERVICE']._serialized_start=2309
-  _globals['_ACCOUNTINGSERVICE']._serialized_end=3042
+  _globals['_APPROVEADJUSTMENTREQUEST']._serialized_end=636
+  _globals['_APPROVEADJUSTMENTRESPONSE']._serialized_start=638
+  _globals['_APPROVEADJUSTMENTRESPONSE']._serialized_end=713
+  _globals['_REJECTADJUSTMENTREQUEST']._serialized_start=715
+  _globals['_REJECTADJUSTMENTREQUEST']._serialized_end=779
+  _globals['_REJECTADJUSTMENTRESPONSE']._serialized_start=781
+  _globals['_REJECTADJUSTMENTRESPONSE']._serialized_end=855
+  _globals['_LISTADJUSTMENTSREQUEST']._serialized_start=857
+  _globals['_LISTADJUSTMENTSREQUEST']._serialized_end=961
+  _globals['_LISTADJUSTMENTSRESPONSE']._serialized_start=963
+  _globals['_LISTADJUSTMENTSRESPONSE']._serialized_end=1062
+  _globals['_LISTWALLETACTIONSREQUEST']._serialized_start=1065
+  _globals['_LISTWALLETACTIONSREQUEST']._serialized_end=1200
+  _globals['_LISTWALLETACTIONSRESPONSE']._serialized_start=1202
+  _globals['_LISTWALLETACTIONSRESPONSE']._serialized_end=1300
+  _globals['_GETDAYREPORTREQUEST']._serialized_start=1302
+  _globals['_GETDAYREPORTREQUEST']._serialized_end=1356
+  _globals['_DAYBALANCES']._serialized_start=1358
+  _globals['_DAYBALANCES']._serialized_end=1483
+  _globals['_CURRENCYDAY']._serialized_start=1486
+  _globals['_CURRENCYDAY']._serialized_end=1827
+  _globals['_GETDAYREPORTRESPONSE']._serialized_start=1830
+  _globals['_GETDAYREPORTRESPONSE']._serialized_end=1983
+  _globals['_STREAMMOVEMENTSREQUEST']._serialized_start=1985
+  _globals['_STREAMMOVEMENTSREQUEST']._serialized_end=2055
+  _globals['_STREAMMOVEMENTSRESPONSE']._serialized_start=2057
+  _globals['_STREAMMOVEMENTSRESPONSE']._serialized_end=2133
+  _globals['_ACCOUNTINGSERVICE']._serialized_start=2315
+  _globals['_ACCOUNTINGSERVICE']._serialized_end=3048
 # @@protoc_insertion_point(module_scope)

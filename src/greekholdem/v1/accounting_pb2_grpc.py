@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class AccountingServiceStub:
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds.
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
     """
 
     def __init__(self, channel):
@@ -73,7 +74,8 @@ class AccountingServiceStub:
 
 
 class AccountingServiceServicer:
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds.
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
     """
 
     def ProposeAdjustment(self, request, context):
@@ -172,7 +174,8 @@ def add_AccountingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AccountingService:
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds.
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
     """
 
     @staticmethod

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AccountingServiceStub:
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds."""
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -50,7 +52,9 @@ class AccountingServiceStub:
 
 @_typing.type_check_only
 class AccountingServiceAsyncStub(AccountingServiceStub):
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds."""
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ProposeAdjustment: _aio.UnaryUnaryMultiCallable[_accounting_pb2.ProposeAdjustmentRequest, _accounting_pb2.ProposeAdjustmentResponse]  # type: ignore[assignment]
@@ -69,7 +73,9 @@ class AccountingServiceAsyncStub(AccountingServiceStub):
     """Streams every movement of money once, in order. For finance, auditors and admins."""
 
 class AccountingServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The wallet's back office. Amounts are in minor units, and times in Unix milliseconds."""
+    """The back office of the money. Served by the wallet.
+    Amounts are in minor units, and times in Unix milliseconds.
+    """
 
     @_abc_1.abstractmethod
     def ProposeAdjustment(

@@ -162,9 +162,9 @@ class ListAttemptsRequest(_message.Message):
     reason: _builtins.str
     """Why the decks are opened, for the log. Required."""
     page_size: _builtins.int
-    """At most 500; 100 if unset."""
+    """At most 500. The default is 100."""
     page_token: _builtins.str
-    """From the last page. Empty for the first."""
+    """From the previous page."""
     def __init__(
         self,
         *,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AuditServiceStub:
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address.
+    """The dealer's history, for the auditor role alone. Served by the dealer.
     """
 
     def __init__(self, channel):
@@ -53,7 +53,7 @@ class AuditServiceStub:
 
 
 class AuditServiceServicer:
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address.
+    """The dealer's history, for the auditor role alone. Served by the dealer.
     """
 
     def ListAttempts(self, request, context):
@@ -105,7 +105,7 @@ def add_AuditServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AuditService:
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address.
+    """The dealer's history, for the auditor role alone. Served by the dealer.
     """
 
     @staticmethod

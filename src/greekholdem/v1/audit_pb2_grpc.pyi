@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AuditServiceStub:
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address."""
+    """The dealer's history, for the auditor role alone. Served by the dealer."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,7 +44,7 @@ class AuditServiceStub:
 
 @_typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address."""
+    """The dealer's history, for the auditor role alone. Served by the dealer."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListAttempts: _aio.UnaryUnaryMultiCallable[_audit_pb2.ListAttemptsRequest, _audit_pb2.ListAttemptsResponse]  # type: ignore[assignment]
@@ -57,7 +57,7 @@ class AuditServiceAsyncStub(AuditServiceStub):
     """Gives the dealer's public keys. Prefer a copy that reached you by another way."""
 
 class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The dealer's history, for the auditor role alone. It is served at the dealer's address."""
+    """The dealer's history, for the auditor role alone. Served by the dealer."""
 
     @_abc_1.abstractmethod
     def ListAttempts(

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cgreekholdem/v1/cashier.proto\x12\x0egreekholdem.v1\"`\n\x15HoldWithdrawalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"A\n\x16HoldWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\".\n\x18\x43onfirmWithdrawalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\"3\n\x19\x43onfirmWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\"-\n\x17\x43\x61ncelWithdrawalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\"2\n\x18\x43\x61ncelWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\"L\n\x10ListHoldsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"j\n\x0eHeldWithdrawal\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"[\n\x11ListHoldsResponse\x12-\n\x05holds\x18\x01 \x03(\x0b\x32\x1e.greekholdem.v1.HeldWithdrawal\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\";\n\x15ReverseDepositRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"Q\n\x16ReverseDepositResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x11\n\trecovered\x18\x02 \x01(\x03\x12\x0c\n\x04owed\x18\x03 \x01(\x03\x32\xf5\x03\n\x0e\x43\x61shierService\x12_\n\x0eHoldWithdrawal\x12%.greekholdem.v1.HoldWithdrawalRequest\x1a&.greekholdem.v1.HoldWithdrawalResponse\x12h\n\x11\x43onfirmWithdrawal\x12(.greekholdem.v1.ConfirmWithdrawalRequest\x1a).greekholdem.v1.ConfirmWithdrawalResponse\x12\x65\n\x10\x43\x61ncelWithdrawal\x12\'.greekholdem.v1.CancelWithdrawalRequest\x1a(.greekholdem.v1.CancelWithdrawalResponse\x12P\n\tListHolds\x12 .greekholdem.v1.ListHoldsRequest\x1a!.greekholdem.v1.ListHoldsResponse\x12_\n\x0eReverseDeposit\x12%.greekholdem.v1.ReverseDepositRequest\x1a&.greekholdem.v1.ReverseDepositResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cgreekholdem/v1/cashier.proto\x12\x0egreekholdem.v1\"`\n\x15HoldWithdrawalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"A\n\x16HoldWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07\x62\x61lance\x18\x02 \x01(\x03\"\'\n\x18\x43onfirmWithdrawalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"3\n\x19\x43onfirmWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\"&\n\x17\x43\x61ncelWithdrawalRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\"2\n\x18\x43\x61ncelWithdrawalResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\"L\n\x10ListHoldsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"c\n\x0eHeldWithdrawal\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"[\n\x11ListHoldsResponse\x12-\n\x05holds\x18\x01 \x03(\x0b\x32\x1e.greekholdem.v1.HeldWithdrawal\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"4\n\x15ReverseDepositRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"Q\n\x16ReverseDepositResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x11\n\trecovered\x18\x02 \x01(\x03\x12\x0c\n\x04owed\x18\x03 \x01(\x03\x32\xf5\x03\n\x0e\x43\x61shierService\x12_\n\x0eHoldWithdrawal\x12%.greekholdem.v1.HoldWithdrawalRequest\x1a&.greekholdem.v1.HoldWithdrawalResponse\x12h\n\x11\x43onfirmWithdrawal\x12(.greekholdem.v1.ConfirmWithdrawalRequest\x1a).greekholdem.v1.ConfirmWithdrawalResponse\x12\x65\n\x10\x43\x61ncelWithdrawal\x12\'.greekholdem.v1.CancelWithdrawalRequest\x1a(.greekholdem.v1.CancelWithdrawalResponse\x12P\n\tListHolds\x12 .greekholdem.v1.ListHoldsRequest\x1a!.greekholdem.v1.ListHoldsResponse\x12_\n\x0eReverseDeposit\x12%.greekholdem.v1.ReverseDepositRequest\x1a&.greekholdem.v1.ReverseDepositResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,23 +36,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HOLDWITHDRAWALRESPONSE']._serialized_start=146
   _globals['_HOLDWITHDRAWALRESPONSE']._serialized_end=211
   _globals['_CONFIRMWITHDRAWALREQUEST']._serialized_start=213
-  _globals['_CONFIRMWITHDRAWALREQUEST']._serialized_end=259
-  _globals['_CONFIRMWITHDRAWALRESPONSE']._serialized_start=261
-  _globals['_CONFIRMWITHDRAWALRESPONSE']._serialized_end=312
-  _globals['_CANCELWITHDRAWALREQUEST']._serialized_start=314
-  _globals['_CANCELWITHDRAWALREQUEST']._serialized_end=359
-  _globals['_CANCELWITHDRAWALRESPONSE']._serialized_start=361
-  _globals['_CANCELWITHDRAWALRESPONSE']._serialized_end=411
-  _globals['_LISTHOLDSREQUEST']._serialized_start=413
-  _globals['_LISTHOLDSREQUEST']._serialized_end=489
-  _globals['_HELDWITHDRAWAL']._serialized_start=491
-  _globals['_HELDWITHDRAWAL']._serialized_end=597
-  _globals['_LISTHOLDSRESPONSE']._serialized_start=599
-  _globals['_LISTHOLDSRESPONSE']._serialized_end=690
-  _globals['_REVERSEDEPOSITREQUEST']._serialized_start=692
-  _globals['_REVERSEDEPOSITREQUEST']._serialized_end=751
-  _globals['_REVERSEDEPOSITRESPONSE']._serialized_start=753
-  _globals['_REVERSEDEPOSITRESPONSE']._serialized_end=834
-  _globals['_CASHIERSERVICE']._serialized_start=837
-  _globals['_CASHIERSERVICE']._serialized_end=1338
+  _globals['_CONFIRMWITHDRAWALREQUEST']._serialized_end=252
+  _globals['_CONFIRMWITHDRAWALRESPONSE']._serialized_start=254
+  _globals['_CONFIRMWITHDRAWALRESPONSE']._serialized_end=305
+  _globals['_CANCELWITHDRAWALREQUEST']._serialized_start=307
+  _globals['_CANCELWITHDRAWALREQUEST']._serialized_end=345
+  _globals['_CANCELWITHDRAWALRESPONSE']._serialized_start=347
+  _globals['_CANCELWITHDRAWALRESPONSE']._serialized_end=397
+  _globals['_LISTHOLDSREQUEST']._serialized_start=399
+  _globals['_LISTHOLDSREQUEST']._serialized_end=475
+  _globals['_HELDWITHDRAWAL']._serialized_start=477
+  _globals['_HELDWITHDRAWAL']._serialized_end=576
+  _globals['_LISTHOLDSRESPONSE']._serialized_start=578
+  _globals['_LISTHOLDSRESPONSE']._serialized_end=669
+  _globals['_REVERSEDEPOSITREQUEST']._serialized_start=671
+  _globals['_REVERSEDEPOSITREQUEST']._serialized_end=723
+  _globals['_REVERSEDEPOSITRESPONSE']._serialized_start=725
+  _globals['_REVERSEDEPOSITRESPONSE']._serialized_end=806
+  _globals['_CASHIERSERVICE']._serialized_start=809
+  _globals['_CASHIERSERVICE']._serialized_end=1310
 # @@protoc_insertion_point(module_scope)

@@ -26,10 +26,10 @@ if _version_not_supported:
 
 
 class CashierServiceStub:
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     def __init__(self, channel):
@@ -66,10 +66,10 @@ class CashierServiceStub:
 
 
 class CashierServiceServicer:
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     def HoldWithdrawal(self, request, context):
@@ -144,10 +144,10 @@ def add_CashierServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CashierService:
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     @staticmethod

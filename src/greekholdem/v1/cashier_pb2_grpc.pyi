@@ -27,10 +27,10 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CashierServiceStub:
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     @_typing.overload
@@ -50,10 +50,10 @@ class CashierServiceStub:
 
 @_typing.type_check_only
 class CashierServiceAsyncStub(CashierServiceStub):
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -69,10 +69,10 @@ class CashierServiceAsyncStub(CashierServiceStub):
     """Takes back a whole deposit, or blocks one that has not arrived."""
 
 class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Payments that a provider may fail or take back. For cashiers. Amounts are in minor units.
+    """Payments that a provider may fail or take back. For cashiers. Served by the wallet.
 
-    A payment has one `request_id` for its whole life, among the keys of `WalletService`. Every call
-    here can be repeated, by any process, and acts once.
+    The `request_id` that begins a payment is its `key` for life, among the keys of `WalletService`.
+    Every call here can be repeated, by any process, and acts once. Amounts are in minor units.
     """
 
     @_abc_1.abstractmethod

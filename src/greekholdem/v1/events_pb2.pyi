@@ -468,7 +468,7 @@ class BuyInRequested(_message.Message):
     player_id: _builtins.str
     """The player."""
     buy_in: _builtins.int
-    """The buy-in's number at this table."""
+    """The buy-in's number at this table. The chips are in `amount`."""
     sitting: _builtins.int
     """The player's stay at this table, named by the number of its first buy-in."""
     amount: _builtins.int

@@ -421,13 +421,14 @@ Global___GetHandsResponse: _TypeAlias = GetHandsResponse  # noqa: Y015
 
 @_typing.final
 class ListHandSpansRequest(_message.Message):
-    """Asks for a page of tables."""
+    """Asks for a page of tables' spans of hands."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     SINCE_MS_FIELD_NUMBER: _builtins.int
     UNTIL_MS_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table. Empty for all."""
@@ -435,6 +436,8 @@ class ListHandSpansRequest(_message.Message):
     """Count only hands that ended at or after this time, in Unix milliseconds."""
     until_ms: _builtins.int
     """Count only hands that ended before this time. 0 for no limit."""
+    page_size: _builtins.int
+    """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
     def __init__(
@@ -443,11 +446,12 @@ class ListHandSpansRequest(_message.Message):
         table_id: _builtins.str = ...,
         since_ms: _builtins.int = ...,
         until_ms: _builtins.int = ...,
+        page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

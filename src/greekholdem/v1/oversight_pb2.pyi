@@ -82,7 +82,7 @@ class Halt(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     SETTLEMENT_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
-    QUEUED_MS_FIELD_NUMBER: _builtins.int
+    QUEUED_AT_MS_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
@@ -90,7 +90,7 @@ class Halt(_message.Message):
     """The number of the settlement that was refused."""
     refusal: _builtins.str
     """What the wallet or the dealer said."""
-    queued_ms: _builtins.int
+    queued_at_ms: _builtins.int
     """When that settlement was queued."""
     waiting: _builtins.int
     """How many are waiting, with that one."""
@@ -100,12 +100,12 @@ class Halt(_message.Message):
         table_id: _builtins.str = ...,
         settlement: _builtins.int = ...,
         refusal: _builtins.str = ...,
-        queued_ms: _builtins.int = ...,
+        queued_at_ms: _builtins.int = ...,
         waiting: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["queued_ms", b"queued_ms", "refusal", b"refusal", "settlement", b"settlement", "table_id", b"table_id", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["queued_at_ms", b"queued_at_ms", "refusal", b"refusal", "settlement", b"settlement", "table_id", b"table_id", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -365,11 +365,11 @@ class Sighting(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    AT_MS_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     LINK_FIELD_NUMBER: _builtins.int
     NODE_FIELD_NUMBER: _builtins.int
-    at_ms: _builtins.int
+    time_ms: _builtins.int
     """When."""
     player_id: _builtins.str
     """The player."""
@@ -380,14 +380,14 @@ class Sighting(_message.Message):
     def __init__(
         self,
         *,
-        at_ms: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
         player_id: _builtins.str = ...,
         link: Global___Link.ValueType = ...,
         node: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_ms", b"at_ms", "link", b"link", "node", b"node", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "node", b"node", "player_id", b"player_id", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -509,13 +509,13 @@ class FlaggedHand(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
-    ENDED_MS_FIELD_NUMBER: _builtins.int
+    ENDED_AT_MS_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     hand: _builtins.int
     """The hand's number."""
-    ended_ms: _builtins.int
+    ended_at_ms: _builtins.int
     """When it ended."""
     amount: _builtins.int
     """What passed from the giver to the taker; negative if it went the other way."""
@@ -524,12 +524,12 @@ class FlaggedHand(_message.Message):
         *,
         table_id: _builtins.str = ...,
         hand: _builtins.int = ...,
-        ended_ms: _builtins.int = ...,
+        ended_at_ms: _builtins.int = ...,
         amount: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "ended_ms", b"ended_ms", "hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "ended_at_ms", b"ended_at_ms", "hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class ProtectionServiceStub:
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never
@@ -72,7 +73,8 @@ class ProtectionServiceStub:
 
 
 class ProtectionServiceServicer:
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never
@@ -163,7 +165,8 @@ def add_ProtectionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ProtectionService:
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never

@@ -27,7 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ProtectionServiceStub:
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never
@@ -53,7 +54,8 @@ class ProtectionServiceStub:
 
 @_typing.type_check_only
 class ProtectionServiceAsyncStub(ProtectionServiceStub):
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never
@@ -75,7 +77,8 @@ class ProtectionServiceAsyncStub(ProtectionServiceStub):
     """Sets or lowers a limit at once. Raising or removing one takes effect after 24 hours."""
 
 class ProtectionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """What keeps a player from depositing and playing: breaks, suspensions and limits.
+    """What keeps a player from depositing and playing: breaks, suspensions and limits. Served by the
+    wallet. Amounts are in minor units.
 
     Players protect themselves, and support and admins may do so for them, with a reason. A change is
     in force in every wallet once its call returns. A `request_id` belongs to its caller and never

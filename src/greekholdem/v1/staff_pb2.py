@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/staff.proto\x12\x0egreekholdem.v1\"o\n\x0bStaffAction\x12\r\n\x05\x61t_ms\x18\x01 \x01(\x03\x12\x10\n\x08staff_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07\x64\x65tails\x18\x06 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/staff.proto\x12\x0egreekholdem.v1\"q\n\x0bStaffAction\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\x10\n\x08staff_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07\x64\x65tails\x18\x06 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,5 +32,5 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.staff_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STAFFACTION']._serialized_start=46
-  _globals['_STAFFACTION']._serialized_end=157
+  _globals['_STAFFACTION']._serialized_end=159
 # @@protoc_insertion_point(module_scope)

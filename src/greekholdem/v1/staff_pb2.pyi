@@ -22,14 +22,14 @@ class StaffAction(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    AT_MS_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
     STAFF_ID_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
-    at_ms: _builtins.int
-    """When, in milliseconds since the Unix epoch."""
+    time_ms: _builtins.int
+    """When, in Unix milliseconds."""
     staff_id: _builtins.str
     """Who: the subject of their token."""
     action: _builtins.str
@@ -43,7 +43,7 @@ class StaffAction(_message.Message):
     def __init__(
         self,
         *,
-        at_ms: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
         staff_id: _builtins.str = ...,
         action: _builtins.str = ...,
         target: _builtins.str = ...,
@@ -52,7 +52,7 @@ class StaffAction(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "at_ms", b"at_ms", "details", b"details", "reason", b"reason", "staff_id", b"staff_id", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "details", b"details", "reason", b"reason", "staff_id", b"staff_id", "target", b"target", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

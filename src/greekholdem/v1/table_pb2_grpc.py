@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class TableServiceStub:
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means
@@ -142,7 +142,7 @@ class TableServiceStub:
 
 
 class TableServiceServicer:
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means
@@ -402,7 +402,7 @@ def add_TableServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class TableService:
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means

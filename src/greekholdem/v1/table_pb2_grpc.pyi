@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TableServiceStub:
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means
@@ -83,7 +83,7 @@ class TableServiceStub:
 
 @_typing.type_check_only
 class TableServiceAsyncStub(TableServiceStub):
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means
@@ -135,7 +135,7 @@ class TableServiceAsyncStub(TableServiceStub):
     """
 
 class TableServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Tables and the play at them. Any table node takes any call.
+    """Tables and the play at them. Served by the table nodes, any of which takes any call.
 
     Send a JWT as `authorization: Bearer <token>`. A call that changes anything has a `request_id`
     of your choosing: sent again, it gets its first answer and does not act twice. A success means

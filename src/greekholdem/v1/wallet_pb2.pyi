@@ -711,11 +711,11 @@ class GetTransactionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     KEY_FIELD_NUMBER: _builtins.int
-    ROLE_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """A cashier's request id, or "<table_id>/<number>" for a buy-in or a settlement."""
-    role: _builtins.str
-    """Whose key it is: "cashier" (the default), "table" or "settlement". Or "outcome", for what
+    scope: _builtins.str
+    """Which set of keys: "cashier" (the default), "table" or "settlement". Or "outcome", for what
     confirmed, cancelled or reversed a cashier's payment; "adjustment"; or "collection".
     A cashier may look up only "cashier" and "outcome".
     """
@@ -723,11 +723,11 @@ class GetTransactionRequest(_message.Message):
         self,
         *,
         key: _builtins.str = ...,
-        role: _builtins.str = ...,
+        scope: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

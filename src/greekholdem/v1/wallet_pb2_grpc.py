@@ -26,10 +26,10 @@ if _version_not_supported:
 
 
 class WalletServiceStub:
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     def __init__(self, channel):
@@ -81,10 +81,10 @@ class WalletServiceStub:
 
 
 class WalletServiceServicer:
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     def Deposit(self, request, context):
@@ -195,10 +195,10 @@ def add_WalletServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class WalletService:
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     @staticmethod

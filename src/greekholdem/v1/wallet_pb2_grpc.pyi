@@ -27,10 +27,10 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class WalletServiceStub:
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     @_typing.overload
@@ -56,10 +56,10 @@ class WalletServiceStub:
 
 @_typing.type_check_only
 class WalletServiceAsyncStub(WalletServiceStub):
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -81,10 +81,10 @@ class WalletServiceAsyncStub(WalletServiceStub):
     """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
 
 class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Players' money, in an append-only double-entry ledger. Amounts are in minor units.
+    """Players' money, in an append-only double-entry ledger. Served by the wallet.
 
-    A `request_id` is the transaction's key. It is shared by all callers with one role and never
-    expires. A retry gets the first result, even if that was a refusal for lack of funds.
+    A `request_id` is the transaction's key. It is shared by all cashiers and never expires. A retry
+    gets the first result, even if that was a refusal for lack of funds. Amounts are in minor units.
     """
 
     @_abc_1.abstractmethod

@@ -34,8 +34,8 @@ async def test_one_command_lists_both_services_logs_in_order(room, admin, clock,
         *[action async for action in admin.wallet.accounting.staff_actions()],
     ]
     printed = json.loads((await command("staff-log", "--json")).out)
-    assert [(a["at_ms"], a["action"], a["reason"]) for a in printed] == [
-        (a.at_ms, a.action, a.reason) for a in sorted(both, key=lambda action: -action.at_ms)
+    assert [(a["time_ms"], a["action"], a["reason"]) for a in printed] == [
+        (a.time_ms, a.action, a.reason) for a in sorted(both, key=lambda action: -action.time_ms)
     ]
     assert {"first", "second", "=third"} <= {action["reason"] for action in printed}
     assert f",PauseTable,{table.id},'=third," in (await command("staff-log", "--csv")).out

@@ -32,7 +32,7 @@ async def test_a_dispute_shows_who_was_cut_off_when_and_what_it_cost(room, clien
     await client(Role.SUPPORT).history.receipt(table.id, 2)
 
     found = await client(Role.SUPPORT).dispute(table.id, 2)
-    assert [(s.player_id, s.link, s.at_ms - began_ms) for s in found.sightings] == [
+    assert [(s.player_id, s.link, s.time_ms - began_ms) for s in found.sightings] == [
         (player.id, pb.LINK_CONNECTED, 0),
         (player.id, pb.LINK_DISCONNECTED, 0),
         (player.id, pb.LINK_ABSENT, 20_000),

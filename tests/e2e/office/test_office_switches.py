@@ -146,7 +146,7 @@ async def test_every_staff_change_is_logged_once_and_for_good(room, client, cloc
 
     auditor = client(Role.AUDITOR)
     logged = [a async for a in auditor.site.staff_log(since_ms) if a.staff_id == "ada"]
-    assert [(a.action, a.target, a.reason, a.at_ms - since_ms) for a in reversed(logged)] == [
+    assert [(a.action, a.target, a.reason, a.time_ms - since_ms) for a in reversed(logged)] == [
         ("OpenTable", opened, "", 0),
         ("PutTemplate", template, "", 0),
         ("SetHouseRules", "", "a new licence", 0),

@@ -42,7 +42,11 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
         (api.GetBalance, pb.GetBalanceRequest(player_id=ann), STAFF),
         (api.ListEntries, pb.ListEntriesRequest(player_id=ann, currency="EUR"), STAFF),
         (api.GetTransaction, pb.GetTransactionRequest(key=key), STAFF),
-        (api.GetTransaction, pb.GetTransactionRequest(key=f"{table}/1", role="table"), BACK_OFFICE),
+        (
+            api.GetTransaction,
+            pb.GetTransactionRequest(key=f"{table}/1", scope="table"),
+            BACK_OFFICE,
+        ),
         (wallet.ledger.Fund, ledger_pb2.FundRequest(), {Role.TABLE}),
         (wallet.ledger.Settle, ledger_pb2.SettleRequest(), {Role.SETTLEMENT}),
         (read_books, ledger_pb2.ReadBooksRequest(), {Role.TABLE, Role.SETTLEMENT}),

@@ -134,7 +134,9 @@ async def test_every_change_by_staff_is_logged_once_with_who_when_and_why(
         await sue.propose_adjustment(ann, "EUR", 7, "seven", key=f"{ann}-a")
         await fay.approve_adjustment(f"{ann}-a", "eight")
     found = await logged(wallet, target=ann)
-    assert [(a.at_ms - start, a.staff_id, a.action, a.reason, a.details) for a in found[::-1]] == [
+    assert [
+        (a.time_ms - start, a.staff_id, a.action, a.reason, a.details) for a in found[::-1]
+    ] == [
         (0, "sue", "TakeTimeOut", "one", "for 86400000 ms"),
         (0, "sue", "SelfExclude", "two", "permanently"),
         (0, "sue", "SetLimit", "three", "loss limit in EUR a day: 5"),

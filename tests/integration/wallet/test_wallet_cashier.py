@@ -134,9 +134,9 @@ async def test_a_key_gives_back_its_transaction_and_text_stays_text(wallet):
 
 
 async def test_a_look_up_checks_its_fields(wallet):
-    for key, role, field in [("", "", "key"), ("a\0", "", "key"), ("a", "player", "role")]:
+    for key, scope, field in [("", "", "key"), ("a\0", "", "key"), ("a", "player", "scope")]:
         with refused(Reason.INVALID_FIELD, field):
-            await wallet.look_up(key, role)
+            await wallet.look_up(key, scope)
 
 
 async def test_balances_list_each_currency_used_or_asked_for(wallet):

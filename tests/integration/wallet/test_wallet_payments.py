@@ -100,9 +100,9 @@ async def test_open_holds_are_listed_oldest_first(wallet, cashier, monkeypatch):
         await cashier.hold(who, "EUR", amount, key=key)
     await cashier.confirm(keys[0])
     await cashier.cancel(keys[3])
-    assert [h.amount async for h in cashier.holds() if h.request_id in keys] == [2, 3, 5, 6]
+    assert [h.amount async for h in cashier.holds() if h.key in keys] == [2, 3, 5, 6]
     own = wallet.sdk(Role.PLAYER, ann).cashier
-    assert [hold.request_id async for hold in own.holds()] == [keys[2], keys[4]]
+    assert [hold.key async for hold in own.holds()] == [keys[2], keys[4]]
     with refused(Reason.FORBIDDEN):
         await anext(own.holds(bob))
 
@@ -206,7 +206,7 @@ async def test_a_key_of_the_wrong_kind_is_refused(wallet, cashier):
         (cashier.confirm(unfunded), Reason.NOT_FOUND, "no money was held"),
         (cashier.confirm(deposit), Reason.NOT_FOUND, "no money was held"),
         (cashier.cancel(unique()), Reason.NOT_FOUND, "no money was held"),
-        (cashier.cancel("a\0"), Reason.INVALID_FIELD, "request_id"),
+        (cashier.cancel("a\0"), Reason.INVALID_FIELD, "key"),
         (cashier.hold(ann, "EUR", 10, key=deposit), Reason.REQUEST_ID_REUSED, ""),
         (cashier.reverse(hold, "why"), Reason.INVALID_FIELD, "not that of a deposit"),
         (cashier.reverse(shared, "why"), Reason.INVALID_FIELD, "one player"),

@@ -24,7 +24,7 @@ def action_of(request: Message, staff_id: str, at_ms: int, target: str = "") -> 
     for name in _NOT_DETAILS.intersection(field.name for field, _ in request.ListFields()):
         details.ClearField(name)
     return StaffAction(
-        at_ms=at_ms,
+        time_ms=at_ms,
         staff_id=staff_id,
         action=type(request).__name__.removesuffix("Request"),
         target=target,

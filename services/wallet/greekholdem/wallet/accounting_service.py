@@ -53,7 +53,7 @@ class AccountingService(AccountingServiceServicer):
         self, request: pb.ApproveAdjustmentRequest, context: Context
     ) -> pb.ApproveAdjustmentResponse:
         reason = request.reason and callers.check_reason(request.reason)
-        proposal = await self._to_decide("approve_adjustment", request.request_id)
+        proposal = await self._to_decide("approve_adjustment", request.adjustment_id)
         approved = await self._adjustments.approve(proposal, current_caller().subject, reason)
         return pb.ApproveAdjustmentResponse(adjustment=_write_adjustment(approved))
 
@@ -62,7 +62,7 @@ class AccountingService(AccountingServiceServicer):
         self, request: pb.RejectAdjustmentRequest, context: Context
     ) -> pb.RejectAdjustmentResponse:
         caller, reason = current_caller(), callers.check_reason(request.reason)
-        proposal = await self._to_decide("reject_adjustment", request.request_id)
+        proposal = await self._to_decide("reject_adjustment", request.adjustment_id)
         if caller.subject != proposal.proposed_by:
             caller.require(_APPROVERS, "rejecting another's adjustment")
         rejected = await self._adjustments.reject(proposal, caller.subject, reason)
@@ -96,7 +96,7 @@ class AccountingService(AccountingServiceServicer):
         )
         response = pb.ListWalletActionsResponse()
         for _, at_ms, deed in found[:size]:
-            response.actions.add(at_ms=at_ms, **deed._asdict())
+            response.actions.add(time_ms=at_ms, **deed._asdict())
         if len(found) > size:
             response.next_page_token = fields.page_token(found[size][0])
         return response
@@ -131,7 +131,7 @@ class AccountingService(AccountingServiceServicer):
                 yield pb.StreamMovementsResponse(transactions=map(messages.write_transaction, page))
 
     async def _to_decide(self, action: str, key: str) -> Proposal:
-        log_staff_action(action, key=fields.check_id("request_id", key))
+        log_staff_action(action, key=fields.check_id("adjustment_id", key))
         proposal = (await self._adjustments.read(key)).proposal
         callers.check_not_own(proposal.player_id)
         return proposal

@@ -106,7 +106,7 @@ class Adjustments:
     async def read(self, key: str) -> Adjustment:
         for found in await self._fetch(_READ, key):
             return found
-        raise Refusal(Reason.NOT_FOUND, "no adjustment was proposed under this request_id")
+        raise Refusal(Reason.NOT_FOUND, "no adjustment has this adjustment_id")
 
     async def page(
         self, player_id: str, pending_only: bool, from_id: int | None, count: int

@@ -70,7 +70,7 @@ class Cashier:
         if isinstance(deposit, Refusal):
             return Reversed()
         if deposit.kind is not Kind.DEPOSIT or len(deposit.legs) != 2:
-            raise Refusal(Reason.INVALID_FIELD, "request_id is not that of a deposit to one player")
+            raise Refusal(Reason.INVALID_FIELD, "key is not that of a deposit to one player")
         _, (player, amount) = deposit.legs
         deed = deed._replace(target=player.owner, details=f"{key}: {amount} {player.currency}")
         await self._bookkeeper.post_one(postings.reversal(key, player, amount, deed), by)
@@ -84,7 +84,7 @@ class Cashier:
         match await self._statements.result(Scope.CASHIER, key):
             case Transaction(kind=Kind.HOLD, legs=[_, held]):
                 return held
-        raise Refusal(Reason.NOT_FOUND, "no money was held under this request_id")
+        raise Refusal(Reason.NOT_FOUND, "no money was held under this key")
 
     async def _stored(self, scope: Scope, key: str) -> Transaction | Refusal:
         found = await self._statements.result(scope, key)

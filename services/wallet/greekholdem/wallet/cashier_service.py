@@ -36,7 +36,7 @@ class CashierService(CashierServiceServicer):
     async def ConfirmWithdrawal(
         self, request: pb.ConfirmWithdrawalRequest, context: Context
     ) -> pb.ConfirmWithdrawalResponse:
-        key = _logged_key("confirm_withdrawal", request.request_id)
+        key = _logged_key("confirm_withdrawal", request.key)
         transaction_id = await self._cashier.confirm(key, current_caller().subject)
         return pb.ConfirmWithdrawalResponse(transaction_id=transaction_id)
 
@@ -44,7 +44,7 @@ class CashierService(CashierServiceServicer):
     async def CancelWithdrawal(
         self, request: pb.CancelWithdrawalRequest, context: Context
     ) -> pb.CancelWithdrawalResponse:
-        key = _logged_key("cancel_withdrawal", request.request_id)
+        key = _logged_key("cancel_withdrawal", request.key)
         transaction_id = await self._cashier.cancel(key, current_caller().subject)
         return pb.CancelWithdrawalResponse(transaction_id=transaction_id)
 
@@ -63,7 +63,7 @@ class CashierService(CashierServiceServicer):
         response = pb.ListHoldsResponse()
         for hold in holds[:size]:
             response.holds.add(
-                request_id=hold.key,
+                key=hold.key,
                 player_id=hold.player_id,
                 currency=hold.currency,
                 amount=hold.amount,
@@ -78,11 +78,11 @@ class CashierService(CashierServiceServicer):
         self, request: pb.ReverseDepositRequest, context: Context
     ) -> pb.ReverseDepositResponse:
         reason = check_reason(request.reason)
-        key = _logged_key("reverse_deposit", request.request_id)
+        key = _logged_key("reverse_deposit", request.key)
         done = await self._cashier.reverse(key, current_caller().subject, reason)
         return pb.ReverseDepositResponse(**done._asdict())
 
 
-def _logged_key(action: str, request_id: str) -> str:
-    log_staff_action(action, key=fields.check_id("request_id", request_id))
-    return request_id
+def _logged_key(action: str, key: str) -> str:
+    log_staff_action(action, key=fields.check_id("key", key))
+    return key

@@ -101,9 +101,10 @@ class WalletService(WalletServiceServicer):
         self, request: pb.GetTransactionRequest, context: Context
     ) -> pb.GetTransactionResponse:
         try:
-            scope = Scope(request.role or Scope.CASHIER)
+            scope = Scope(request.scope or Scope.CASHIER)
         except ValueError:
-            raise Refusal(Reason.INVALID_FIELD, f"role must be one of {', '.join(Scope)}") from None
+            known = ", ".join(Scope)
+            raise Refusal(Reason.INVALID_FIELD, f"scope must be one of {known}") from None
         if scope not in (Scope.CASHIER, Scope.OUTCOME):
             current_caller().require(BACK_OFFICE, f"looking up a {scope} key")
         if not fields.check_text("key", request.key, MAX_KEY_CHARS):

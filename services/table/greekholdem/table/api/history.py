@@ -106,14 +106,15 @@ class History(HistoryServiceServicer):
     async def ListHandSpans(
         self, request: pb.ListHandSpansRequest, context: Context
     ) -> pb.ListHandSpansResponse:
+        size = fields.check_page_size(request.page_size)
         rows = await hands.spans(
             self._db,
             fields.check_text("table_id", request.table_id, fields.MAX_ID_CHARS),
             *pages.period(request.since_ms, request.until_ms),
             fields.page_position(request.page_token) or 0,
-            fields.MAX_PAGE_SIZE,
+            size,
         )
-        more = len(rows) == fields.MAX_PAGE_SIZE
+        more = len(rows) == size
         return pb.ListHandSpansResponse(
             spans=[span for _, span in rows],
             next_page_token=fields.page_token(rows[-1][0]) if more else "",

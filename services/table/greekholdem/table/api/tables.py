@@ -46,7 +46,7 @@ class Tables(TableServiceServicer):
         completed, fingerprint = config.complete(request.config), requests.fingerprint_of(request)
         action = staff.action_of(request, current_caller().subject, self._floor.clock.now_ms())
         table_id, first_fingerprint = await catalog.create(
-            self._db, completed, action.at_ms, key, fingerprint, action
+            self._db, completed, action.time_ms, key, fingerprint, action
         )
         if first_fingerprint != fingerprint:
             raise requests.reused_id()

@@ -60,7 +60,9 @@ def _flag(run: Sequence[Flow]) -> Flag:
     net = sum(flow.amount for flow in run)
     giver, taker, sign = (first, second, 1) if net > 0 else (second, first, -1)
     listed = [
-        FlaggedHand(table_id=f.table_id, hand=f.hand, ended_ms=f.ended_ms, amount=sign * f.amount)
+        FlaggedHand(
+            table_id=f.table_id, hand=f.hand, ended_at_ms=f.ended_ms, amount=sign * f.amount
+        )
         for f in run
     ]
     return Flag(giver_id=giver, taker_id=taker, currency=currency, amount=abs(net), hands=listed)

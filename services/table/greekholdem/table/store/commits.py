@@ -123,7 +123,9 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     )
     snapshots = ((c.table_id, c.snapshot.SerializeToString()) for c in commits if c.snapshot)
     chosen = ((c.table_id, c.pre_actions.SerializeToString()) for c in commits if c.pre_actions)
-    staff = [(c.table_id, a.at_ms, a.SerializeToString()) for c in commits for a in c.staff_actions]
+    staff = [
+        (c.table_id, a.time_ms, a.SerializeToString()) for c in commits for a in c.staff_actions
+    ]
     passed = await db.fetch(
         _WRITE + _STAFF_LOGGED * bool(staff) + _PASSED,
         *columns_of(heads, 9),

@@ -27,7 +27,7 @@ async def page(db: Database, after_table: str, count: int) -> list[Halt]:
     rows = await db.fetch(
         """
         SELECT DISTINCT ON (table_id) table_id, number AS settlement, refusal,
-            (extract(epoch FROM created_at) * 1000)::bigint AS queued_ms,
+            (extract(epoch FROM created_at) * 1000)::bigint AS queued_at_ms,
             (SELECT count(*) FROM outbox WHERE table_id = refused.table_id) AS waiting
         FROM outbox AS refused WHERE refusal IS NOT NULL AND table_id > $1
         ORDER BY table_id, number LIMIT $2

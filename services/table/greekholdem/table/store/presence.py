@@ -37,7 +37,7 @@ SELECT * FROM unnest($1::text[], $2::text[]) AS expected (at_table, player) WHER
 """
 _OF_PLAYER = "SELECT * FROM sightings WHERE table_id = $1 AND player_id = wanted"
 _SIGHTINGS = f"""
-SELECT at_ms, player_id, link, node FROM unnest($2::text[]) AS wanted, LATERAL (
+SELECT at_ms AS time_ms, player_id, link, node FROM unnest($2::text[]) AS wanted, LATERAL (
     ({_OF_PLAYER} AND at_ms < $3 ORDER BY at_ms DESC, position DESC LIMIT 1) UNION ALL
     ({_OF_PLAYER} AND at_ms BETWEEN $3 AND $4 ORDER BY at_ms, position LIMIT {MAX_SIGHTINGS})
 ) AS found ORDER BY at_ms, position

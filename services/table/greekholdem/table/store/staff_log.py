@@ -15,7 +15,7 @@ class Change(NamedTuple):
 
 
 def columns(action: StaffAction | None) -> tuple[int, bytes | None]:
-    return (action.at_ms, action.SerializeToString()) if action else (0, None)
+    return (action.time_ms, action.SerializeToString()) if action else (0, None)
 
 
 def logging(source: str, first: int) -> str:

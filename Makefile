@@ -4,13 +4,14 @@
 BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
+BASELINE := proto/baseline.binpb
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
 
 # Without cached bytecode, each of a stack's processes takes seconds to start.
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
-.PHONY: help demo up test chaos bench bench-long test-deploy format lint generate lock
+.PHONY: help demo up test chaos bench bench-long test-deploy format lint generate baseline lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s%s\n", $$1, $$2 }' Makefile
@@ -48,12 +49,19 @@ lint: $(READY) ## Check style, types, layers, protos and generated code
 	$(BIN)/lint-imports
 	$(BUF) lint proto
 	$(BUF) format --diff --exit-code proto
+	$(BUF) breaking proto --against $(BASELINE)
 	$(BIN)/python tools/generate.py --check
+	$(BIN)/python tools/reference.py --check
 	$(BIN)/python tools/monitoring.py --check
 
-generate: $(READY) ## Generate the protos' Python code, and the dashboards
+generate: $(READY) ## Generate the protos' Python code and reference, and the dashboards
 	$(BIN)/python tools/generate.py
+	$(BIN)/python tools/reference.py
 	$(BIN)/python tools/monitoring.py
+
+baseline: $(READY) ## Promise the public protos as they now are; for a release
+	$(BUF) breaking proto --against $(BASELINE)
+	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(BASELINE)
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \

@@ -32,7 +32,7 @@ async def test_an_adjustment_moves_money_once_and_only_when_another_approves(wal
         proposed = await fay.propose_adjustment(ann, "EUR", 25, "a lost deposit", key=key)
     assert proposed.status == pb.ADJUSTMENT_STATUS_PENDING
     for role in Role.FINANCE, Role.ADMIN:
-        with refused(Reason.FORBIDDEN, "second person"):
+        with refused(Reason.SECOND_APPROVER_NEEDED, "second person"):
             await wallet.sdk(role, "fay").accounting.approve_adjustment(key)
     assert await wallet.balance(ann) == (0, 0)
     approvers = (each.sdk(Role.ADMIN, "ada").accounting for each in (wallet, twin))
@@ -143,8 +143,8 @@ async def test_every_change_by_staff_is_logged_once_with_who_when_and_why(
         (0, "sue", "SetRealityCheck", "four", "every 3600000 ms"),
         (0, "sue", "SetSuspension", "five", "suspended"),
         (1, "test-cashier", "ReverseDeposit", "six", f"{deposit}: 10 EUR"),
-        (1, "sue", "ProposeAdjustment", "seven", f"{ann}-a: +7 EUR"),
-        (1, "fay", "ApproveAdjustment", "eight", f"{ann}-a: +7 EUR"),
+        (1, "sue", "ProposeAdjustment", "seven", f"{ann}-a: +7 minor units of EUR"),
+        (1, "fay", "ApproveAdjustment", "eight", f"{ann}-a: +7 minor units of EUR"),
     ]
     assert [each.reason for each in await logged(wallet, target=late)] == ["early"]
     assert await logged(wallet, target=ann, since_ms=start + 1) == found[:3]

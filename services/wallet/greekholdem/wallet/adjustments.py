@@ -52,7 +52,7 @@ class Proposal(NamedTuple):
     proposed_by: str
 
     def deed(self, by: str, action: str, reason: str) -> Deed:
-        details = f"{self.key}: {self.amount:+} {self.currency}"
+        details = f"{self.key}: {self.amount:+} minor units of {self.currency}"
         return Deed(by, action, self.player_id, reason, details)
 
 
@@ -86,7 +86,9 @@ class Adjustments:
     async def approve(self, proposal: Proposal, by: str, reason: str) -> Adjustment:
         key, player_id, currency, amount, _, proposed_by = proposal
         if by == proposed_by:
-            raise Refusal(Reason.FORBIDDEN, "an adjustment needs a second person to approve it")
+            raise Refusal(
+                Reason.SECOND_APPROVER_NEEDED, "an adjustment needs a second person to approve it"
+            )
         deed = proposal.deed(by, "ApproveAdjustment", reason or proposal.reason)
         posting = postings.adjustment(key, player_id, currency, amount, deed)
         await self._bookkeeper.post_one(posting, by)

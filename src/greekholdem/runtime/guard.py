@@ -1,4 +1,4 @@
-"""Stands before every RPC: identity first, then role, and only then the request's bytes.
+"""Stands before every RPC: identity, then role, then a player's quotas, and only then the bytes.
 
 A servicer's method names its roles with `@allow`; one that names none is closed to everybody.
 It learns who is calling from `current_caller()`, and refuses by raising `Refusal`.
@@ -21,6 +21,7 @@ from prometheus_client import Counter, Histogram
 from greekholdem.runtime.auth import Authenticator, Caller, Role
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.quotas import Quotas
 from greekholdem.runtime.roles import INTERNAL_ROLES
 from greekholdem.runtime.tls import internal_name
 
@@ -41,9 +42,11 @@ _RPCS = Counter("greekholdem_rpcs", "Finished RPCs.", ["method", "code"])
 _RPC_SECONDS = Histogram("greekholdem_rpc_seconds", "Time to answer a unary RPC.", ["method"])
 
 
-def allow(*roles: Role) -> Callable[[_Method], _Method]:
+def allow(*roles: Role, metered: bool = True) -> Callable[[_Method], _Method]:
+    """A method that is not `metered` is outside a player's quotas, and must limit them itself."""
+
     def mark(method: _Method) -> _Method:
-        vars(method)["roles"] = frozenset(roles)
+        vars(method).update(roles=frozenset(roles), metered=metered)
         return method
 
     return mark
@@ -95,6 +98,7 @@ async def by_certificate(context: Context) -> Caller:
 class Guard(grpc.aio.ServerInterceptor):
     def __init__(self, identify: Identify) -> None:
         self._identify = identify
+        self._quotas = Quotas()
         self._guarded: dict[str, _Handler] = {}
 
     async def intercept_service(
@@ -107,18 +111,22 @@ class Guard(grpc.aio.ServerInterceptor):
             handler = await continuation(handler_call_details)
             if handler is None or path.startswith(("/grpc.health.", "/grpc.reflection.")):
                 return handler
-            self._guarded[path] = _GuardedMethod(path, handler, self._identify).handler()
+            method = _GuardedMethod(path, handler, self._identify, self._quotas)
+            self._guarded[path] = method.handler()
         return self._guarded[path]
 
 
 class _GuardedMethod:
-    def __init__(self, path: str, inner: _Handler, identify: Identify) -> None:
+    def __init__(self, path: str, inner: _Handler, identify: Identify, quotas: Quotas) -> None:
         self._name = path.rpartition(".")[2]
         self._inner = inner
         self._method: Any = inner.unary_unary or inner.unary_stream or inner.stream_stream
         self._deserialize: Any = inner.request_deserializer
         self._roles: frozenset[Role] = getattr(self._method, "roles", frozenset())
         self._identify = identify
+        self._metered: bool = getattr(self._method, "metered", True)
+        self._rate = quotas.rate
+        self._places = quotas.streams if inner.response_streaming else quotas.calls
         self._succeeded = _RPCS.labels(self._name, "OK")
 
     def handler(self) -> _Handler:
@@ -131,21 +139,24 @@ class _GuardedMethod:
         return grpc.unary_stream_rpc_method_handler(self._stream, None, serialize)
 
     async def _unary(self, request: bytes, context: Context) -> Any:
-        started = time.perf_counter()
+        started, placed = time.perf_counter(), None
         try:
-            await self._admit(context)
+            placed = await self._admit(context)
             response = await self._method(self._parse(request), context)
         except Exception as error:
             await self._abort(context, error)
         finally:
+            if placed:
+                self._places.release(placed)
             _RPC_SECONDS.labels(self._name).observe(time.perf_counter() - started)
         self._succeeded.inc()
         return response
 
     async def _stream(self, incoming: Any, context: Context) -> None:
         # It writes and does not yield, because gRPC never closes the generator of a cancelled call.
+        placed = None
         try:
-            await self._admit(context)
+            placed = await self._admit(context)
             if self._inner.request_streaming:
                 request: Any = (self._parse(message) async for message in incoming)
             else:
@@ -155,12 +166,21 @@ class _GuardedMethod:
                     await context.write(response)
         except Exception as error:
             await self._abort(context, error)
+        finally:
+            if placed:
+                self._places.release(placed)
         self._succeeded.inc()
 
-    async def _admit(self, context: Context) -> None:
+    async def _admit(self, context: Context) -> str | None:
+        """The player who now holds a place, if any."""
         caller = await self._identify(context)
         caller.require(self._roles, self._name)
         _caller.set(caller)
+        if not (self._metered and (player_id := caller.player_id)):
+            return None
+        self._rate.spend(player_id)
+        self._places.take(player_id)
+        return player_id
 
     def _parse(self, message: bytes) -> Any:
         try:

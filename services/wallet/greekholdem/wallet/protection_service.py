@@ -1,5 +1,6 @@
 """`ProtectionService`: breaks, suspensions, reality checks and limits."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
@@ -8,12 +9,17 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.quotas import Allowance
 from greekholdem.v1 import protection_pb2 as pb
 from greekholdem.v1.protection_pb2_grpc import ProtectionServiceServicer
 from greekholdem.wallet import callers, protection
 from greekholdem.wallet.players import Change, Players
 from greekholdem.wallet.postings import MAX_NUMBER, Deed
 from greekholdem.wallet.protection import LimitKind, Meter, Period, Protection, check_span
+
+# Each change briefly pauses every posting.
+CHANGES_PER_S = 1
+CHANGES_IN_A_BURST = 100
 
 _PROTECTORS = frozenset({Role.SUPPORT, Role.ADMIN})
 _KINDS = {pb.LimitKind.Value(f"LIMIT_KIND_{kind.name}"): kind for kind in LimitKind}
@@ -29,6 +35,10 @@ class _Request(Protocol):
 class ProtectionService(ProtectionServiceServicer):
     def __init__(self, players: Players) -> None:
         self._players = players
+        # One for each call, so that no number of other changes can delay a self-exclusion.
+        self._allowances: defaultdict[str, Allowance] = defaultdict(
+            lambda: Allowance("such changes", CHANGES_PER_S, CHANGES_IN_A_BURST)
+        )
 
     @allow(Role.PLAYER, *callers.STAFF)
     async def GetProtection(
@@ -125,6 +135,7 @@ class ProtectionService(ProtectionServiceServicer):
         request_id = fields.check_id("request_id", request.request_id)
         if caller.player_id and request.player_id in ("", caller.player_id):
             player_id, deed = caller.player_id, None
+            self._allowances[action].spend(player_id)
         else:
             caller.require(_PROTECTORS, "changing another player's protection")
             player_id = fields.check_id("player_id", request.player_id)

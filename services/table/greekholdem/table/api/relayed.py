@@ -5,10 +5,13 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import get_args
 
+from google.protobuf.message import DecodeError
+
 from greekholdem.internal.v1 import relay_pb2 as pb
 from greekholdem.internal.v1.relay_pb2_grpc import RelayServiceServicer
 from greekholdem.runtime.auth import Role
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_id
 from greekholdem.runtime.guard import Context, allow
 from greekholdem.table.owning.node import Node
 from greekholdem.table.requests import Request, Respond, TableRequest, refusal_reply, try_again
@@ -43,6 +46,8 @@ class Relayed(RelayServiceServicer):
                     batch.append(replies.get_nowait())
                 yield pb.RelayResponse(replies=[reply for reply in batch if reply])
                 if not all(batch):
+                    if listener.done():
+                        listener.result()  # raises whatever ended it
                     return
         finally:
             self._streams.remove(replies)
@@ -69,7 +74,10 @@ class Relayed(RelayServiceServicer):
             respond(try_again("the table's owner has not been upgraded yet"))
             return
         try:
-            request = Request.of(command.subject, kind.FromString(command.request.value))
+            subject = check_id("subject", command.subject)
+            request = Request.of(subject, kind.FromString(command.request.value))
+        except DecodeError:
+            respond(refusal_reply(Refusal(Reason.INVALID_FIELD, "request is not valid protobuf")))
         except Refusal as refusal:
             respond(refusal_reply(refusal))
         else:

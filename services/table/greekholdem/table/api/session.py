@@ -9,6 +9,7 @@ from functools import partial
 from greekholdem.runtime.auth import Authenticator, Caller, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import as_refusal
+from greekholdem.table.api.pace import Pace
 from greekholdem.table.clock import Clock
 from greekholdem.table.owning.node import Node
 from greekholdem.table.requests import Request, check_table_id, refusal_reply
@@ -24,10 +25,12 @@ from greekholdem.v1 import table_pb2 as pb
 
 MAX_COMMANDS_PER_MESSAGE = 1000
 MAX_UNANSWERED = 10_000
+MAX_UNANSWERED_FOR_A_PLAYER = 500  # on a stream that a player has opened
 MAX_PLAYERS = 10_000
 MAX_WATCHES = 20_000
 MAX_WATCHES_PER_PLAYER = 100
 MAX_EXPIRY_WAIT_S = 30 * 86_400
+REST_PER_REFUSAL_S = 0.001
 
 PLAYERS = frozenset({Role.PLAYER})
 
@@ -41,6 +44,7 @@ class Floor:
     feeds: Feeds
     balances: Balances
     clock: Clock
+    pace: Pace = field(default_factory=Pace)
 
 
 @dataclass(slots=True)
@@ -58,6 +62,7 @@ class Session:
         self._watches: dict[int, Watch] = {}
         self._beginning: set[int] = set()
         self._unanswered = 0
+        self._most_unanswered = MAX_UNANSWERED_FOR_A_PLAYER if opener.player_id else MAX_UNANSWERED
         self._listening = True
         self._expiry = _at_expiry(opener, self._lapse)
         if opener.player_id:
@@ -68,8 +73,10 @@ class Session:
             async for request in requests:
                 if len(request.commands) > MAX_COMMANDS_PER_MESSAGE:
                     raise _too_many(MAX_COMMANDS_PER_MESSAGE, "commands in a message")
-                for command in request.commands:
-                    self.take(command)
+                refused = len(request.commands) - sum(map(self.take, request.commands))
+                if refused and self._opener.player_id:
+                    # Refusing costs time too. A gateway is never held up: others play through it.
+                    await asyncio.sleep(refused * REST_PER_REFUSAL_S)
         except Exception as error:
             self.outbound.end(as_refusal(error))
         self.stop_listening()
@@ -79,15 +86,20 @@ class Session:
         self._listening = False
         self._end_if_done()
 
-    def take(self, command: pb.Command) -> None:
+    def take(self, command: pb.Command) -> bool:
+        """False if the command is refused on sight."""
         if self.outbound.ended:  # its token may have lapsed while its last words are unread
-            return
-        respond = partial(self._reply, command.id)
+            return False
         self._unanswered += 1
         try:
-            if self._unanswered > MAX_UNANSWERED:
-                raise _too_many(MAX_UNANSWERED, "unanswered commands on a stream")
+            if self._unanswered > self._most_unanswered:
+                raise _too_many(self._most_unanswered, "unanswered commands on this stream")
             match kind := command.WhichOneof("kind"):
+                case "act" | "reveal_nonce":
+                    player_id, move = self._player(command), getattr(command, kind)
+                    self._floor.pace.wasted_moves.check(player_id)
+                    moved = partial(self._moved, command.id, (player_id, move.table_id))
+                    self._floor.node.submit(Request.of(player_id, move), moved)
                 case None:
                     raise Refusal(
                         Reason.INVALID_FIELD, "the command is empty, or of an unknown kind"
@@ -95,12 +107,17 @@ class Session:
                 case "watch":
                     self._watch(command)
                 case "unwatch" | "attach" | "detach" | "renew":
-                    respond(self._arrange(command))
+                    if self._opener.player_id:
+                        self._floor.pace.commands.spend(self._opener.player_id)
+                    self._reply(command.id, self._arrange(command))
                 case _:
-                    request = Request.of(self._player(command), getattr(command, kind))
-                    self._floor.node.submit(request, respond)
+                    self._floor.pace.commands.spend(player_id := self._player(command))
+                    request = Request.of(player_id, getattr(command, kind))
+                    self._floor.node.submit(request, partial(self._reply, command.id))
         except Refusal as refusal:
-            respond(refusal_reply(refusal))
+            self._reply(command.id, refusal_reply(refusal))
+            return False
+        return True
 
     def close(self) -> None:
         self._expiry.cancel()
@@ -114,6 +131,10 @@ class Session:
         self._unanswered -= 1
         self.outbound.reply(command_id, reply)
         self._end_if_done()
+
+    def _moved(self, command_id: int, seat: tuple[str, str], reply: pb.Reply) -> None:
+        self._floor.pace.moved(seat, reply)
+        self._reply(command_id, reply)
 
     def _end_if_done(self) -> None:
         if not (self._listening or self._unanswered or self._watches):
@@ -190,6 +211,7 @@ class Session:
         if player_id:
             if len(self._players[player_id].watch_ids) >= MAX_WATCHES_PER_PLAYER:
                 raise _too_many(MAX_WATCHES_PER_PLAYER, "watches for a player")
+            self._floor.pace.commands.spend(player_id)
             self._players[player_id].watch_ids.add(watch_id)
         begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
         viewer = Viewer(watch_id, player_id, self.outbound, begun, ended)

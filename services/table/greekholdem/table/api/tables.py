@@ -110,9 +110,9 @@ class Tables(TableServiceServicer):
     ) -> pb.AcknowledgeRealityCheckResponse:
         return pb.AcknowledgeRealityCheckResponse(seq=(await self._submit(request)).seq)
 
-    @allow(Role.PLAYER)
+    @allow(Role.PLAYER, metered=False)
     async def Act(self, request: pb.ActRequest, context: Context) -> pb.ActResponse:
-        return pb.ActResponse(seq=(await self._submit(request)).seq)
+        return pb.ActResponse(seq=(await self._move(request)).seq)
 
     @allow(Role.PLAYER)
     async def SetAutoTopUp(
@@ -140,11 +140,11 @@ class Tables(TableServiceServicer):
     ) -> pb.CommitNonceResponse:
         return pb.CommitNonceResponse(seq=(await self._submit(request)).seq)
 
-    @allow(Role.PLAYER)
+    @allow(Role.PLAYER, metered=False)
     async def RevealNonce(
         self, request: pb.RevealNonceRequest, context: Context
     ) -> pb.RevealNonceResponse:
-        return pb.RevealNonceResponse(seq=(await self._submit(request)).seq)
+        return pb.RevealNonceResponse(seq=(await self._move(request)).seq)
 
     @allow(*VIEWERS)
     async def Subscribe(
@@ -189,6 +189,19 @@ class Tables(TableServiceServicer):
         finally:
             self._sessions.remove(session)
             session.close()
+
+    async def _move(self, move: pb.ActRequest | pb.RevealNonceRequest) -> pb.Reply:
+        player_id, pace = current_caller().subject, self._floor.pace
+        pace.wasted_moves.check(player_id)
+        reply = pb.Reply()  # so that a caller who hangs up is charged
+        try:
+            reply = await self._submit(move)
+        except Refusal as refusal:
+            reply = requests.refusal_reply(refusal)
+            raise
+        finally:
+            pace.moved((player_id, move.table_id), reply)
+        return reply
 
     async def _submit(self, message: requests.TableRequest) -> pb.Reply:
         return await self._floor.node.ask(requests.Request.of(current_caller().subject, message))

@@ -1,0 +1,61 @@
+from types import SimpleNamespace
+
+import pytest
+
+from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.quotas import Allowance, Places
+from tests.support.services import refused
+
+
+@pytest.fixture
+def clock():
+    return SimpleNamespace(now_s=1000.0)
+
+
+@pytest.fixture
+def allowance(clock):
+    return Allowance("calls", per_s=10, burst=30, now_s=lambda: clock.now_s)
+
+
+def test_a_burst_is_allowed_and_then_the_steady_rate(allowance, clock):
+    for rest_s, allowed in ((0, 30), (1, 10), (3600, 30)):
+        clock.now_s += rest_s
+        for _ in range(allowed):
+            allowance.spend("ann")
+        with refused(Reason.LIMIT_EXCEEDED, "10 calls a second"):
+            allowance.spend("ann")
+        allowance.spend("bob")
+
+
+def test_a_debt_must_drain_first(allowance, clock):
+    for _ in range(50):
+        allowance.charge("ann")
+    clock.now_s += 2
+    with refused(Reason.LIMIT_EXCEEDED):
+        allowance.check("ann")
+    clock.now_s += 0.1
+    allowance.check("ann")
+
+
+def test_only_those_who_have_rested_are_forgotten(allowance, clock):
+    for _ in range(20_000):
+        allowance.charge("ann")
+    for number in range(10_000):
+        clock.now_s += 0.01
+        allowance.spend(f"player-{number}")
+    assert len(allowance) <= 1024
+    with refused(Reason.LIMIT_EXCEEDED):
+        allowance.check("ann")
+
+
+def test_places_run_out_for_one_player_and_then_for_all():
+    places = Places("streams", each=2, total=3)
+    places.take("ann")
+    places.take("ann")
+    with refused(Reason.LIMIT_EXCEEDED, "2 open streams for a player"):
+        places.take("ann")
+    places.take("bob")
+    with refused(Reason.LIMIT_EXCEEDED, "server has 3"):
+        places.take("cy")
+    places.release("ann")
+    places.take("cy")

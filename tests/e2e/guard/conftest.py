@@ -1,0 +1,25 @@
+import pytest
+
+from greekholdem.stack.local import throwaway_stack
+from tests.support.reflected import reflected
+from tests.support.room import enter
+
+
+@pytest.fixture(scope="package")
+async def abused():
+    """A stack of the package's own, whose books nonsense may spoil. It sheds no load."""
+    settings = {"GREEKHOLDEM_MAX_LAG_MS": "10000"}
+    async with throwaway_stack(extra_env={"table": settings}) as started:
+        yield started
+
+
+@pytest.fixture
+async def room(abused):
+    async with enter(abused) as entered:
+        yield entered
+
+
+@pytest.fixture
+async def rpcs(abused):
+    async with reflected(abused) as (found, _):
+        yield found

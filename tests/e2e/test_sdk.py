@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-from pathlib import Path
 
 import pytest
 
@@ -11,12 +10,11 @@ from greekholdem.client import Reason, Trouble
 from greekholdem.fairness import commitment
 from greekholdem.runtime.auth import Role
 from greekholdem.v1 import game_pb2, wallet_pb2
-from tests.support.commands import run
+from tests.support.commands import GREEKHOLDEM, run
+from tests.support.manual import ROOT, blocks, run_snippet
 from tests.support.sdk_room import BANKROLL, SdkRoom
 from tests.support.services import refused
 from tests.support.stack import eventually, kill
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -31,13 +29,24 @@ async def hands(seat, count):
 
 
 async def test_the_first_hand_in_the_docs_plays(stack, tmp_path):
-    (snippet,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/sdk.md").read_text(), re.S)
-    (tmp_path / "hand.py").write_text(snippet)
+    (tmp_path / "hand.py").write_text(blocks("sdk.md", "python")[0])
     (tmp_path / "room").symlink_to(stack.data_dir)
     result = await run("hand.py", cwd=tmp_path)
     assert (result.code, result.err) == (0, "")
     assert result.out.count(" holds ") == 8
     assert sum(map(int, re.findall(r"leaves with (\d+)", result.out))) == 4000
+
+
+async def test_the_receipt_in_the_docs_is_fair(room, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table_id, player = await room.table(), await room.player()
+    room.call_down(await room.seat(table_id))
+    seat = await player.sit(table_id, 2000)
+    room.call_down(seat)
+    await run_snippet(blocks("sdk.md", "python")[1], player=player, seat=seat)
+    assert capsys.readouterr().out == "fair\n"
+    saved = await run(*GREEKHOLDEM, "verify", "hand.json", "--key", room.running.dealer_public_key)
+    assert saved.out.startswith("ok hand.json fair")
 
 
 async def test_the_example_bot_fits_in_30_lines_and_plays(room):

@@ -40,7 +40,9 @@ async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -
     from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
 
     typer.echo(f"Starting the stack in {data}", err=True)
-    async with LocalStack(data, table_nodes, base_port, web=True, prometheus=True) as stack:
+    async with LocalStack(
+        data, table_nodes=table_nodes, base_port=base_port, web=True, prometheus=True
+    ) as stack:
         running = stack.running
         typer.echo(_welcome(running, data))
         company = asyncio.create_task(_keep_company(running, bots)) if bots else None

@@ -1,5 +1,7 @@
-"""The Python SDK. Start from `Client`."""
+"""The Python SDK. Start from `Client`. Only the names in `__all__` are public."""
 
+from greekholdem.client.accounting import Accounting
+from greekholdem.client.cashier import Cashier
 from greekholdem.client.client import Client
 from greekholdem.client.credentials import Token
 from greekholdem.client.cut import Notice, Trouble, Witness
@@ -9,23 +11,30 @@ from greekholdem.client.lobby import Lobby
 from greekholdem.client.names import Names
 from greekholdem.client.oversight import Oversight
 from greekholdem.client.player import Player
+from greekholdem.client.protection import Protections
 from greekholdem.client.seat import Seat
 from greekholdem.client.seen import FalseReceipt, Seen
 from greekholdem.client.site import Site
+from greekholdem.client.spreadsheet import day_csv
 from greekholdem.client.turn import Turn
 from greekholdem.client.view import SeatView, TableView
 from greekholdem.client.wallet import Wallet
 from greekholdem.client.watch import Watch
-from greekholdem.receipts.checks import CheckFailed
+from greekholdem.fairness import PublicKeys
+from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.receipts.receipt import Receipt
 from greekholdem.receipts.verifier import Verdict
 from greekholdem.receipts.writer import write_receipt
-from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.errors import Reason, Refusal, SetupError
+from greekholdem.runtime.roles import Role
 from greekholdem.v1.game_pb2 import Jackpot, TableConfig
 from greekholdem.v1.history_pb2 import HandFilter
 from greekholdem.v1.lobby_pb2 import TableFilter
 
 __all__ = [
+    "Accounting",
+    "Cashier",
+    "Check",
     "CheckFailed",
     "Client",
     "Dispute",
@@ -38,12 +47,16 @@ __all__ = [
     "Notice",
     "Oversight",
     "Player",
+    "Protections",
+    "PublicKeys",
     "Reason",
     "Receipt",
     "Refusal",
+    "Role",
     "Seat",
     "SeatView",
     "Seen",
+    "SetupError",
     "Site",
     "TableConfig",
     "TableFilter",
@@ -55,5 +68,6 @@ __all__ = [
     "Wallet",
     "Watch",
     "Witness",
+    "day_csv",
     "write_receipt",
 ]

@@ -63,7 +63,7 @@ class Accounting:
         request = pb.ListAdjustmentsRequest(player_id=player_id, pending_only=pending_only)
         return paged(self._call, self._stub.ListAdjustments, request, lambda page: page.adjustments)
 
-    def staff_actions(
+    def staff_log(
         self, since_ms: int = 0, until_ms: int = 0, staff_id: str = "", target: str = ""
     ) -> AsyncIterator[StaffAction]:
         """What staff have changed in the wallet, newest first."""

@@ -14,6 +14,7 @@ from greekholdem.client.history import History
 from greekholdem.client.lobby import Lobby
 from greekholdem.client.names import Names
 from greekholdem.client.oversight import Oversight
+from greekholdem.client.pages import paged
 from greekholdem.client.player import Player
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.client.session import Presence, Session
@@ -183,7 +184,7 @@ class Client:
         """What staff have changed in both services, newest first. For auditors and admins."""
         logs = (
             self.site.staff_log(since_ms, until_ms),
-            self.wallet.accounting.staff_actions(since_ms, until_ms),
+            self.wallet.accounting.staff_log(since_ms, until_ms),
         )
         heads = {log: head for log in logs if (head := await anext(log, None))}
         while heads:
@@ -196,18 +197,12 @@ class Client:
         """Checks the ledger against itself and the tables. For finance, auditors and admins."""
         return await self._call(self._books.Reconcile, ReconcileRequest(), RECONCILE_TIMEOUT_S)
 
-    async def rake(
+    def rake(
         self, currency: str, since_ms: int = 0, until_ms: int = 0
     ) -> AsyncIterator[PlayerRake]:
         """What each player has paid. For finance, auditors and admins."""
         request = ListRakeRequest(currency=currency, since_ms=since_ms, until_ms=until_ms)
-        while True:
-            page = await self._call(self._books.ListRake, request)
-            for player in page.players:
-                yield player
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._books.ListRake, request, lambda page: page.players)
 
     def _player(self, presence: Presence) -> Player:
         call = Caller(presence.credential, self._call.patience_s)

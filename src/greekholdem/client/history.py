@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
+from greekholdem.client.pages import paged
 from greekholdem.client.retries import Caller, delay_s
 from greekholdem.client.seen import FalseReceipt, Seen
 from greekholdem.fairness import PublicKeys
@@ -28,16 +29,10 @@ class History:
         self._call = call
         self._keys: PublicKeys | None = None
 
-    async def hands(self, which: pb.HandFilter | None = None) -> AsyncIterator[pb.FinishedHand]:
+    def hands(self, which: pb.HandFilter | None = None) -> AsyncIterator[pb.FinishedHand]:
         """By default, all of the caller's own, oldest first."""
         request = pb.ListHandsRequest(filter=which)
-        while True:
-            page = await self._call(self._stub.ListHands, request)
-            for hand in page.hands:
-                yield hand
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._stub.ListHands, request, lambda page: page.hands)
 
     async def export(
         self, which: pb.HandFilter | None = None, *, as_text: bool = False

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from greekholdem.client.pages import paged
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Refusal
@@ -21,17 +22,11 @@ class Lobby:
         self._stub = stub
         self._call = call
 
-    async def tables(
+    def tables(
         self, wanted: pb.TableFilter | None = None, *, include_closed: bool = False
     ) -> AsyncIterator[pb.TableSummary]:
         request = pb.ListTablesRequest(filter=wanted, include_closed=include_closed)
-        while True:
-            page = await self._call(self._stub.ListTables, request)
-            for table in page.tables:
-                yield table
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._stub.ListTables, request, lambda page: page.tables)
 
     async def watch(
         self, wanted: pb.TableFilter | None = None
@@ -75,13 +70,7 @@ class Lobby:
         )
         return (await self._call(self._stub.PutTemplate, request)).template
 
-    async def templates(self, template_id: str = "") -> AsyncIterator[pb.Template]:
+    def templates(self, template_id: str = "") -> AsyncIterator[pb.Template]:
         """For staff: the newest version of each, or every version of one."""
         request = pb.ListTemplatesRequest(template_id=template_id)
-        while True:
-            page = await self._call(self._stub.ListTemplates, request)
-            for template in page.templates:
-                yield template
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return paged(self._call, self._stub.ListTemplates, request, lambda page: page.templates)

@@ -50,6 +50,7 @@ class LocalStack:
     def __init__(
         self,
         data_dir: Path | str,
+        *,
         table_nodes: int = 1,
         base_port: int | None = None,
         extra_env: Mapping[str, Mapping[str, str]] | None = None,
@@ -219,7 +220,9 @@ async def throwaway_stack(
     """A stack that leaves nothing: no folder, and no databases on a server that the user gave."""
     with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
         try:
-            async with LocalStack(root, table_nodes, None, extra_env, web, prometheus) as stack:
+            async with LocalStack(
+                root, table_nodes=table_nodes, extra_env=extra_env, web=web, prometheus=prometheus
+            ) as stack:
                 yield stack
         finally:
             await drop_given_databases(Path(root))

@@ -31,7 +31,7 @@ async def test_one_command_lists_both_services_logs_in_order(room, admin, clock,
     await admin.pause_table(table.id, "=third")
     both = [
         *[action async for action in admin.site.staff_log()],
-        *[action async for action in admin.wallet.accounting.staff_actions()],
+        *[action async for action in admin.wallet.accounting.staff_log()],
     ]
     printed = json.loads((await command("staff-log", "--json")).out)
     assert [(a["time_ms"], a["action"], a["reason"]) for a in printed] == [

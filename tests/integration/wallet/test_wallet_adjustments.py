@@ -23,7 +23,7 @@ def fay(wallet):
 
 
 async def logged(wallet, **filters):
-    return [each async for each in wallet.sdk(Role.AUDITOR).accounting.staff_actions(**filters)]
+    return [each async for each in wallet.sdk(Role.AUDITOR).accounting.staff_log(**filters)]
 
 
 async def test_an_adjustment_moves_money_once_and_only_when_another_approves(wallet, twin, fay):

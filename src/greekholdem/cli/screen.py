@@ -35,6 +35,8 @@ _STORY_STYLES = {
 }
 
 _out = Console(markup=False, highlight=False, emoji=False)
+# For a pipe or a file, where each row must stay on one line.
+_unfolded = Console(markup=False, highlight=False, emoji=False, width=100_000)
 _err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
@@ -119,7 +121,7 @@ def show_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(heading, overflow="fold", no_wrap=heading == "Table")
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    _out.print(table)
+    (_out if _out.is_terminal else _unfolded).print(table)
 
 
 def show_failed_receipts(tally: Tally) -> None:

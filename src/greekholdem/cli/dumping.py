@@ -4,8 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.staff import MAX_NUMBER, AsJson, Why, as_admin, list_as_admin, print_list, when
-from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.cli.staff import (
+    MAX_NUMBER,
+    AsJson,
+    Why,
+    as_admin,
+    at_tables,
+    list_as_admin,
+    print_list,
+    when,
+)
+from greekholdem.cli.target import Target
 from greekholdem.history import printable
 
 if TYPE_CHECKING:
@@ -15,17 +24,14 @@ app = typer.Typer(help="Review one-way flows of chips between players.", no_args
 
 
 @app.command("list")
+@at_tables
 def list_flags(
-    data: Data = None,
+    target: Target,
     player: Annotated[str, typer.Option(metavar="ID", help="Only this player's.")] = "",
     judged: Annotated[bool, typer.Option("--all", help="Also those that are judged.")] = False,
     as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print the flags that await a verdict, each with its hands. Amounts are in minor units."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda c: c.oversight.flags(player, include_judged=judged))
     if as_json:
         print_list(found, as_json, (), ())
@@ -39,17 +45,14 @@ def list_flags(
 
 
 @app.command()
+@at_tables
 def judge(
+    target: Target,
     flag: Annotated[int, typer.Argument(metavar="FLAG", min=1, max=MAX_NUMBER, help="Its number.")],
     confirmed: Annotated[bool, typer.Option("--confirm/--dismiss", help="The verdict.")],
     reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Record a verdict, for good. It does nothing to the players."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     typer.echo(_heading(as_admin(target, lambda c: c.oversight.judge(flag, confirmed, reason))))
 
 

@@ -11,44 +11,32 @@ from greekholdem.cli.staff import (
     TableArgument,
     Why,
     as_admin,
+    at_tables,
     list_as_admin,
     print_list,
     when,
 )
-from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.cli.target import Target
 from greekholdem.history import printable
 
 app = typer.Typer(help="Find and mend tables whose settlement was refused.", no_args_is_help=True)
 
 
 @app.command("list")
-def list_halts(
-    data: Data = None,
-    as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def list_halts(target: Target, as_json: AsJson = False) -> None:
     """Print each halted table, with the refusal."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.oversight.halts())
     rows = ((h.table_id, h.settlement, when(h.queued_at_ms), h.waiting, h.refusal) for h in found)
     print_list(found, as_json, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows)
 
 
 @app.command()
-def inspect(
-    table_id: TableArgument,
-    data: Data = None,
-    as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def inspect(target: Target, table_id: TableArgument, as_json: AsJson = False) -> None:
     """Compare a table's log with its outbox and the ledger. Exit 1 if they disagree."""
     from greekholdem.cli.table_file import plain
 
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = as_admin(target, lambda client: client.oversight.inspect(table_id))
     lines = (
         f"Settlements: {found.logged_through} in the log, {found.settled_through} in the ledger,"
@@ -61,7 +49,9 @@ def inspect(
 
 
 @app.command()
+@at_tables
 def repair(
+    target: Target,
     table_id: TableArgument,
     reason: Why,
     waive_closing: Annotated[
@@ -74,13 +64,8 @@ def repair(
             help="Give up the proof of this settlement's hand, which the dealer will never close.",
         ),
     ] = 0,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Rebuild a table's waiting settlements from its log, and try them at once."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     repaired = as_admin(
         target,
         lambda client: client.oversight.repair(table_id, reason, waive_closing=waive_closing),
@@ -89,15 +74,8 @@ def repair(
 
 
 @app.command()
-def retry(
-    table_id: TableArgument,
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def retry(target: Target, table_id: TableArgument, reason: Why) -> None:
     """Try a table's waiting settlements at once, as they are."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.oversight.retry(table_id, reason))
     typer.echo("The table deals again once its settlements are taken.")

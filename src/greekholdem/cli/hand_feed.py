@@ -5,22 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.staff import MAX_NUMBER, as_admin
-from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.cli.staff import MAX_NUMBER, as_admin, at_tables
+from greekholdem.cli.target import Target
 
 if TYPE_CHECKING:
     from greekholdem.client import Client
 
 
+@at_tables
 def hand_feed(
-    data: Data = None,
+    target: Target,
     after: Annotated[
         int, typer.Option(metavar="N", min=0, max=MAX_NUMBER, help="The last position dealt with.")
     ] = 0,
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new hands.")] = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print every finished hand once, as a line of JSON with its position."""
     from greekholdem.cli.table_file import plain
@@ -29,4 +27,4 @@ def hand_feed(
         async for fed in client.oversight.hands(after, follow=follow):
             typer.echo(json.dumps(plain(fed)))
 
-    as_admin(Target.of(data, table_address, tls_ca=tls_ca, token=token), copy)
+    as_admin(target, copy)

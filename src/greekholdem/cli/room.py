@@ -7,8 +7,16 @@ import typer
 
 from greekholdem.cli.amounts import stake
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.staff import AsJson, TableArgument, Why, as_admin, list_as_admin, print_list
-from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
+from greekholdem.cli.staff import (
+    AsJson,
+    TableArgument,
+    Why,
+    as_admin,
+    at_tables,
+    list_as_admin,
+    print_list,
+)
+from greekholdem.cli.target import Target
 from greekholdem.engine import Structure
 
 if TYPE_CHECKING:
@@ -25,17 +33,15 @@ templates = typer.Typer(help="Keep tables open from versioned templates.", no_ar
 
 
 @tables.command("list")
+@at_tables
 def list_tables(
-    data: Data = None,
+    target: Target,
     structure: Annotated[Structure | None, typer.Option(case_sensitive=False)] = None,
     currency: Annotated[str, typer.Option(metavar="CODE")] = "",
     min_small_blind: Blind = 0,
     max_small_blind: Blind = 0,
     min_free_seats: Annotated[int, typer.Option(metavar="N", min=0, max=10)] = 0,
     as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print the lobby."""
     from greekholdem.client import TableFilter
@@ -51,7 +57,6 @@ def list_tables(
         min_free_seats=min_free_seats,
     )
 
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.tables(wanted))
     rows = (
         (
@@ -66,93 +71,59 @@ def list_tables(
 
 
 @tables.command("open")
-def open_table(
-    file: ConfigFile,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def open_table(target: Target, file: ConfigFile) -> None:
     """Open one table, and print its id."""
     config = _read(file)
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     typer.echo(as_admin(target, lambda client: client.open_table(config)))
 
 
 @tables.command("close")
-def close_table(
-    table_id: TableArgument,
-    data: Data = None,
-    reason: Why = "",
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def close_table(target: Target, table_id: TableArgument, reason: Why = "") -> None:
     """Let the hand in play finish, then send every stack home."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.close_table(table_id, reason))
     typer.echo("The table closes when the hand in play has ended.")
 
 
 @tables.command("pause")
-def pause_table(
-    table_id: TableArgument,
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def pause_table(target: Target, table_id: TableArgument, reason: Why) -> None:
     """Let the hand in play finish, then deal no more. Players keep their seats."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.pause_table(table_id, reason))
     typer.echo("The table starts no new hand.")
 
 
 @tables.command("resume")
-def resume_table(
-    table_id: TableArgument,
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def resume_table(target: Target, table_id: TableArgument, reason: Why) -> None:
     """End a pause."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.resume_table(table_id, reason))
     typer.echo("The table is not paused.")
 
 
 @templates.command("put")
+@at_tables
 def put_template(
+    target: Target,
     template_id: TemplateId,
     file: ConfigFile,
-    data: Data = None,
     retired: Annotated[bool, typer.Option("--retired", help="Open no more tables.")] = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Create a template, or its next version. Its tables follow from their next hand."""
     config = _read(file)
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     put = as_admin(target, lambda c: c.lobby.put_template(template_id, config, retired=retired))
     typer.echo(f"Stored as version {put.version}.")
 
 
 @templates.command("list")
+@at_tables
 def list_templates(
+    target: Target,
     template_id: Annotated[str, typer.Argument(metavar="[ID]", help="List its versions.")] = "",
-    data: Data = None,
     as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print every template's newest version, or every version of one."""
-
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.lobby.templates(template_id))
     rows = (
         (t.template_id, t.version, _game(t.config), "retired" if t.retired else "in use", t.put_by)
@@ -161,20 +132,16 @@ def list_templates(
     print_list(found, as_json, ("Template", "Version", "Game", "Status", "Put by"), rows)
 
 
+@at_tables
 def rake(
+    target: Target,
     currency: Annotated[str, typer.Argument(metavar="CURRENCY", help="Such as EUR.")],
-    data: Data = None,
     since: Since = None,
     until: Until = None,
     as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print the rake that each player has paid, in minor units."""
     period = period_ms(since, until)
-
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.rake(currency.strip().upper(), *period))
     rows = [(player.player_id, player.hands, player.rake) for player in found]
     total = ("All", "", sum(player.rake for player in found))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.staff import AsJson, Why, as_admin, list_as_admin, when
+from greekholdem.cli.staff import AsJson, Why, as_admin, at_tables, list_as_admin, when
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
 from greekholdem.cli.wallet_calls import AsCsv, show_list
 
@@ -22,62 +22,42 @@ names = typer.Typer(help="Read, set and erase players' display names.", no_args_
 
 
 @site.command("show")
-def show_site(
-    data: Data = None,
-    as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def show_site(target: Target, as_json: AsJson = False) -> None:
     """Print whether the site is stopped, and its house rules."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     _show(as_admin(target, lambda client: client.site.get()), as_json)
 
 
 @site.command()
-def stop(
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def stop(target: Target, reason: Why) -> None:
     """Let every hand finish, then deal no more and sell no chips."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     _show(as_admin(target, lambda client: client.site.stop(reason)))
 
 
 @site.command()
-def restart(
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def restart(target: Target, reason: Why) -> None:
     """End a stop."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     _show(as_admin(target, lambda client: client.site.restart(reason)))
 
 
 @site.command()
+@at_tables
 def rules(
+    target: Target,
     reason: Why,
-    data: Data = None,
     reality_check_minutes: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=1440, help="For everyone. 0 for none.")
     ] = None,
     pre_actions: Annotated[bool | None, typer.Option(help="Allow moves ahead of turn.")] = None,
     auto_top_up: Annotated[bool | None, typer.Option(help="Allow automatic top-up.")] = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
     if reality_check_minutes is None and pre_actions is None and auto_top_up is None:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
-        Target.of(data, table_address, tls_ca=tls_ca, token=token),
+        target,
         lambda client: client.site.set_rules(
             reason,
             reality_check_ms=reality_check_minutes and reality_check_minutes * MINUTE_MS,
@@ -89,18 +69,15 @@ def rules(
 
 
 @names.command("show")
+@at_tables
 def show_names(
+    target: Target,
     players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help="Players' ids.")],
-    data: Data = None,
     as_json: AsJson = False,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Print the names of those who have one."""
     from greekholdem.cli.screen import show_rows
 
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     found = as_admin(target, lambda client: client.names.of(players))
     if as_json:
         typer.echo(json.dumps(found))
@@ -109,32 +86,22 @@ def show_names(
 
 
 @names.command("set")
+@at_tables
 def set_name(
+    target: Target,
     player: PlayerId,
     name: Annotated[str, typer.Argument(metavar="NAME", help="At most 64 characters.")],
     reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
 ) -> None:
     """Set a player's name. Keep it out of the reason, which cannot be erased."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.names.set(name, player, reason))
     typer.echo("The name is set.")
 
 
 @names.command()
-def erase(
-    player: PlayerId,
-    reason: Why,
-    data: Data = None,
-    table_address: TableAddresses = None,
-    token: BearerToken = None,
-    tls_ca: TlsCa = None,
-) -> None:
+@at_tables
+def erase(target: Target, player: PlayerId, reason: Why) -> None:
     """Delete a player's name. Every receipt still verifies."""
-    target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     as_admin(target, lambda client: client.names.erase(player, reason))
     typer.echo("The player has no name.")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from greekholdem.cli.stopping import run_or_stop
-from greekholdem.cli.target import Target
+from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, present_as
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -22,6 +22,20 @@ MAX_NUMBER = 2**63 - 1
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 TableArgument = Annotated[str, typer.Argument(metavar="ID", help="The table.")]
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the staff log.")]
+
+
+def at_tables(work: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options that pick a stack, which it gets as its first argument."""
+
+    def command(
+        data: Data, table_address: TableAddresses, token: BearerToken, tls_ca: TlsCa, **own: object
+    ) -> None:
+        work(Target.of(data, table_address, tls_ca=tls_ca, token=token), **own)
+
+    present_as(
+        command, work, data=Data, table_address=TableAddresses, token=BearerToken, tls_ca=TlsCa
+    )
+    return command
 
 
 def as_admin(target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:

@@ -1,6 +1,8 @@
 """Which stack a command talks to: a local one by its folder, or a remote one by its addresses."""
 
+import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
@@ -50,6 +52,18 @@ IssuerKey = Annotated[
 ]
 JwtIssuer = Annotated[str, _option("--jwt-issuer", "NAME", "The issuer that it expects.")]
 JwtAudience = Annotated[str, _option("--jwt-audience", "NAME", "The audience that it expects.")]
+
+
+def present_as(command: Callable[..., None], work: Callable[..., object], **added: object) -> None:
+    """Shows Typer `command` as `work`, less its first argument and with the `added` options."""
+    _, *parameters = inspect.signature(work).parameters.values()
+    parameters += (
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in added.items()
+    )
+    command.__name__, command.__doc__ = work.__name__, work.__doc__
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(command)["__signature__"] = inspect.Signature(parameters)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What the commands that go to a wallet share: how they connect, and how they print."""
 
-import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import UTC, datetime
@@ -18,6 +17,7 @@ from greekholdem.cli.target import (
     Target,
     TlsCa,
     WalletAddresses,
+    present_as,
 )
 from greekholdem.runtime.auth import Role
 
@@ -44,16 +44,13 @@ _Subject = Annotated[
         "--as", metavar="ID", help="Who you are, on a local stack.", rich_help_panel="Which stack"
     ),
 ]
-_CONNECTION = [
-    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-    for name, option in {
-        "data": Data,
-        "subject": _Subject,
-        "wallet_address": WalletAddresses,
-        "token": BearerToken,
-        "tls_ca": TlsCa,
-    }.items()
-]
+_CONNECTION = {
+    "data": Data,
+    "subject": _Subject,
+    "wallet_address": WalletAddresses,
+    "token": BearerToken,
+    "tls_ca": TlsCa,
+}
 
 _Work = Callable[..., Awaitable[None]]
 
@@ -66,7 +63,7 @@ def at_wallet(role: Role) -> Callable[[_Work], Callable[..., None]]:
 
     def decorate(work: _Work) -> Callable[..., None]:
         def command(**options: Any) -> None:
-            data, subject, wallets, token, tls_ca = (options.pop(p.name) for p in _CONNECTION)
+            data, subject, wallets, token, tls_ca = map(options.pop, _CONNECTION)
             if options.get("as_json") and options.get("as_csv"):
                 raise typer.BadParameter("give --json or --csv, not both")
             if subject and data is None:
@@ -88,11 +85,7 @@ def at_wallet(role: Role) -> Callable[[_Work], Callable[..., None]]:
             async with open_channel(target.wallets, target.tls) as channel:
                 await work(Wallet(channel, call), **options)
 
-        _, *own = inspect.signature(work).parameters.values()
-        parameters = [*own, *_CONNECTION]
-        command.__name__, command.__doc__ = work.__name__, work.__doc__
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        vars(command)["__signature__"] = inspect.Signature(parameters)
+        present_as(command, work, **_CONNECTION)
         return command
 
     return decorate

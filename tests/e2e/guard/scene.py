@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1.table_pb2 import SitRequest
+from greekholdem.v1.wallet_pb2 import ACCOUNT_KIND_CASHIER, ACCOUNT_KIND_PLAYER
 from tests.support.room import QUIET_TABLE, Player, Table, new_id
 
 DAY_MS = 86_400_000
@@ -14,12 +15,13 @@ class Scene:
     table: Table
     turn: game.Turn
     player: Player  # whose turn it is
+    seq: int
 
     @classmethod
     async def of(cls, room):
         table = await room.game()
         turn = await table.turn()
-        return cls(table, turn, table.players[turn.seat])
+        return cls(table, turn, table.players[turn.seat], (await table.state()).seq)
 
 
 def plausible(message, scene):
@@ -28,15 +30,24 @@ def plausible(message, scene):
     if name == "Any":
         message.Pack(plausible(SitRequest(), scene))
         return message
+    if name == "Posting":
+        message.request_id = new_id()
+        message.legs.add(account={"kind": ACCOUNT_KIND_CASHIER, "currency": "EUR"}, amount=-1)
+        account = {"kind": ACCOUNT_KIND_PLAYER, "owner": scene.player.id, "currency": "EUR"}
+        message.legs.add(account=account, amount=1)
+        return message
     known = {
         "request_id": new_id(),
-        "table_id": scene.table.id,
+        "table_id": new_id() if name in ("BuyIn", "Settlement") else scene.table.id,
         "player_id": scene.player.id,
         "token": scene.player.token,
         "subject": scene.player.id,
         "template_id": "" if name == "TableConfig" else new_id(),
         "key": new_id(),
         "adjustment_id": new_id(),
+        "seen_seq": scene.seq,
+        "reality_check_ms": 0,
+        "bps": 100,
         "name": "Ann",
         "reason": "a test",
         "date": "2024-02-29",
@@ -46,8 +57,16 @@ def plausible(message, scene):
         "raise_to": scene.turn.min_raise_to,
         "duration_ms": 200 * DAY_MS if name == "SelfExcludeRequest" else DAY_MS,
         **dict.fromkeys(["amount", "buy_in", "top_up_to"], 100),
-        **dict.fromkeys(["commitment", "nonce", "next_commitment", "rules_hash"], bytes(32)),
-        **dict.fromkeys(["attempt", "number", "sitting", "flag_id"], 1),
+        **dict.fromkeys(
+            [
+                "commitment",
+                "nonce",
+                "next_commitment",
+            ],
+            bytes(32),
+        ),
+        **dict.fromkeys(["rules_hash", "record_hash"], bytes(32)),
+        **dict.fromkeys(["attempt", "number", "sitting", "flag_id", "button"], 1),
         **dict.fromkeys(["kind", "period", "verdict", "action"], 1),
         **QUIET_TABLE,
     }
@@ -60,3 +79,12 @@ def plausible(message, scene):
         elif not field.containing_oneof and field.name != "jackpot":
             plausible(getattr(message, field.name), scene)
     return message
+
+
+def choose(message, field, scene):
+    """Gives `message` a plausible `field`, which is itself a message."""
+    getattr(message, field.name).SetInParent()
+    plausible(getattr(message, field.name), scene)
+    if field.name == "seal":  # A table's first, so that the dealer stores it.
+        message.table_id, message.seal.seats[0].seat = new_id(), 1
+        message.seal.seats.add(seat=2, player_id="another")

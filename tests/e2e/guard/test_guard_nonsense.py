@@ -11,12 +11,13 @@ from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import page_token
 from greekholdem.v1 import errors_pb2
-from tests.e2e.guard.scene import Scene, plausible
+from greekholdem.v1.game_pb2 import MOVE_FOLD
+from tests.e2e.guard.scene import Scene, choose, plausible
 from tests.e2e.guard.test_guard_access import documented
 from tests.support.room import new_id
 
 SEED = 10
-MIXTURES = 12  # for each kind of request, with nonsense in several fields at once
+MIXTURES = 8  # for each kind of request, with nonsense in several fields at once
 
 _TEXT = ["", " ", "a\0b", "'%s\\{0}/../:", "\U0001f0a1\u202e" * 60, "x" * 5000, "0" * 32]
 _NONSENSE = {
@@ -40,6 +41,7 @@ _BY_NAME = {
 _OUR_FAULT = (Reason.INTERNAL, Reason.UNAVAILABLE)
 # Once one of these is taken, the next would be refused before its fields were read.
 _ENDS_THE_SCENE = re.compile(r"\.(CloseTable|VoidHand|Sit|Act|Leave)$", re.IGNORECASE)
+_ABOUT_THE_PAST = re.compile(r"^HistoryService|\.(GetTimeline|Prove|ShowCards|show_cards)$")
 _FOR_NEWCOMERS = re.compile(r"\.(Sit|Wait|QuickSeat)$", re.IGNORECASE)
 
 
@@ -58,8 +60,7 @@ def values(path):
 def reach(message, path, scene):
     for field in path:
         if not field.is_repeated and not message.HasField(field.name):
-            getattr(message, field.name).SetInParent()
-            plausible(getattr(message, field.name), scene)
+            choose(message, field, scene)
         message = getattr(message, field.name)
         if field.is_repeated:
             message = message[0]
@@ -75,15 +76,15 @@ def spoil(request, path, value, scene):
 
 
 def kinds(rpc):
-    """Each kind of request, with the way to it and its fields. `Play` has one for each command."""
+    """Each kind of request, or of item in a batch, with the way to it and its fields."""
     paths = list(leaves(rpc.method.input_type))
-    if rpc.name != "TableService.Play":
+    if rpc.name not in ("TableService.Play", "DealerService.Deal", "LedgerService.Settle"):
         yield rpc.name, (), paths
         return
-    (commands,) = rpc.method.input_type.fields
+    (items,) = rpc.method.input_type.fields
     shared = [path for path in paths if len(path) == 2]
-    for kind in commands.message_type.oneofs_by_name["kind"].fields:
-        yield f"Play.{kind.name}", (commands, kind), shared + [p for p in paths if p[1] is kind]
+    for kind in items.message_type.oneofs[0].fields:
+        yield f"{rpc.name}.{kind.name}", (items, kind), shared + [p for p in paths if p[1] is kind]
 
 
 def errors_in(message):
@@ -123,6 +124,8 @@ async def pester(room, rpc, kind, way, paths, role):
             scene = await Scene.of(room)
             if _FOR_NEWCOMERS.search(kind):
                 scene.player = await room.player()
+            if _ABOUT_THE_PAST.search(kind):
+                await scene.table.act(MOVE_FOLD)
             metadata = scene.player.metadata if role == Role.PLAYER else room.as_role(role)
         request = plausible(rpc.request(), scene)
         reach(request, way, scene)

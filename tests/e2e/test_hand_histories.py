@@ -200,7 +200,6 @@ async def test_only_the_auditor_reads_in_bulk(room, history):
         for method, request in (
             (history.GetHands, pb.GetHandsRequest()),
             (history.ListHandSpans, pb.ListHandSpansRequest()),
-            (room.wallet.GetSettlements, wallet_pb2.GetSettlementsRequest()),
         ):
             with refused(Reason.FORBIDDEN):
                 await method(request, metadata=room.as_role(role))

@@ -1,45 +1,67 @@
 """The limits that are too large to reach on a stack, with the node left out."""
 
+import asyncio
 import math
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock, call
+
+import pytest
 
 from greekholdem.runtime.auth import Caller, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.api import session
 from greekholdem.table.api.pace import Pace
-from greekholdem.table.requests import refusal_reply
+from greekholdem.table.requests import refusal_reply, try_again
 from greekholdem.table.store.catalog import TABLE_ID_BYTES
 from greekholdem.v1 import table_pb2 as pb
 
 TABLE_ID = "00" * TABLE_ID_BYTES
 
 
-def gateway():
+def opened_by(role, node=None):
     """A token here is just its player's id, and a watch begins at once."""
     tokens = SimpleNamespace(identify=lambda sub: Caller(sub, session.PLAYERS, math.inf))
     feeds = SimpleNamespace(watch=lambda _, __, viewer: SimpleNamespace(viewer=viewer), unwatch=id)
     balances = SimpleNamespace(follow=lambda *_: None, unfollow=lambda *_: None)
-    floor = session.Floor(tokens, Mock(), feeds, balances, Mock())
-    opened = session.Session(Caller("gateway", frozenset({Role.GATEWAY}), math.inf), floor)
-    opened.outbound = Mock(ended=False, reply=lambda *_: None)
-    return opened
+    floor = session.Floor(tokens, node, feeds, balances, Mock())
+    opened = session.Session(Caller("opener", frozenset({role}), math.inf), floor)
+    reasons = []
+    opened.outbound = Mock(ended=False, reply=lambda _, reply: reasons.append(reply.error.reason))
+    return opened, reasons
 
 
 async def test_a_stream_carries_only_so_many_players():
-    opened = gateway()
-    tokens = map(str, range(session.MAX_PLAYERS + 1))
-    taken = [opened.take(pb.Command(attach={"token": token})) for token in tokens]
-    assert taken == [True] * session.MAX_PLAYERS + [False]
+    opened, reasons = opened_by(Role.GATEWAY)
+    for number in range(session.MAX_PLAYERS + 1):
+        opened.take(pb.Command(attach={"token": str(number)}))
+    assert reasons == [0] * session.MAX_PLAYERS + [Reason.LIMIT_EXCEEDED]
     opened.close()
 
 
 async def test_a_stream_carries_only_so_many_watches():
-    opened, taken = gateway(), []
+    opened, reasons = opened_by(Role.GATEWAY)
     for number in range(session.MAX_WATCHES + 1):
-        taken.append(opened.take(pb.Command(id=number, watch={"table_id": TABLE_ID})))
+        opened.take(pb.Command(id=number, watch={"table_id": TABLE_ID}))
         opened._begun(number, 0)
-    assert taken == [True] * session.MAX_WATCHES + [False]
+    assert reasons == [0] * session.MAX_WATCHES + [Reason.LIMIT_EXCEEDED]
+    opened.close()
+
+
+@pytest.mark.parametrize(("role", "refusals"), [(Role.PLAYER, [10]), (Role.GATEWAY, [])])
+async def test_only_a_players_own_stream_rests_for_what_is_refused(monkeypatch, role, refusals):
+    node = SimpleNamespace(submit=lambda _, respond: respond(try_again("a later try will do")))
+    opened, reasons = opened_by(role, node)
+    act = pb.Command(player_id="ann", act={"request_id": "a", "table_id": TABLE_ID})
+
+    async def requests():
+        yield pb.PlayRequest(commands=[pb.Command(attach={"token": "ann"})])
+        yield pb.PlayRequest(commands=[act] * 10)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(asyncio, "sleep", sleep := AsyncMock())
+        await opened.listen(requests())
+    assert reasons == [0] + [Reason.UNAVAILABLE] * 10
+    assert sleep.await_args_list == [call(n * session.REST_PER_REFUSAL_S) for n in refusals]
     opened.close()
 
 

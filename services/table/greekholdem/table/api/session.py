@@ -30,7 +30,7 @@ MAX_PLAYERS = 10_000
 MAX_WATCHES = 20_000
 MAX_WATCHES_PER_PLAYER = 100
 MAX_EXPIRY_WAIT_S = 30 * 86_400
-REST_PER_REFUSAL_S = 0.001
+REST_PER_REFUSAL_S = 0.005
 
 PLAYERS = frozenset({Role.PLAYER})
 
@@ -63,6 +63,7 @@ class Session:
         self._beginning: set[int] = set()
         self._unanswered = 0
         self._most_unanswered = MAX_UNANSWERED_FOR_A_PLAYER if opener.player_id else MAX_UNANSWERED
+        self._refused = 0  # since the last message came
         self._listening = True
         self._expiry = _at_expiry(opener, self._lapse)
         if opener.player_id:
@@ -73,10 +74,12 @@ class Session:
             async for request in requests:
                 if len(request.commands) > MAX_COMMANDS_PER_MESSAGE:
                     raise _too_many(MAX_COMMANDS_PER_MESSAGE, "commands in a message")
-                refused = len(request.commands) - sum(map(self.take, request.commands))
-                if refused and self._opener.player_id:
+                self._refused = 0 if request.commands else 1
+                for command in request.commands:
+                    self.take(command)
+                if self._refused and self._opener.player_id:
                     # Refusing costs time too. A gateway is never held up: others play through it.
-                    await asyncio.sleep(refused * REST_PER_REFUSAL_S)
+                    await asyncio.sleep(self._refused * REST_PER_REFUSAL_S)
         except Exception as error:
             self.outbound.end(as_refusal(error))
         self.stop_listening()
@@ -86,10 +89,9 @@ class Session:
         self._listening = False
         self._end_if_done()
 
-    def take(self, command: pb.Command) -> bool:
-        """False if the command is refused on sight."""
+    def take(self, command: pb.Command) -> None:
         if self.outbound.ended:  # its token may have lapsed while its last words are unread
-            return False
+            return
         self._unanswered += 1
         try:
             if self._unanswered > self._most_unanswered:
@@ -116,8 +118,6 @@ class Session:
                     self._floor.node.submit(request, partial(self._reply, command.id))
         except Refusal as refusal:
             self._reply(command.id, refusal_reply(refusal))
-            return False
-        return True
 
     def close(self) -> None:
         self._expiry.cancel()
@@ -129,6 +129,7 @@ class Session:
 
     def _reply(self, command_id: int, reply: pb.Reply) -> None:
         self._unanswered -= 1
+        self._refused += reply.HasField("error")
         self.outbound.reply(command_id, reply)
         self._end_if_done()
 

@@ -44,6 +44,7 @@ class Watch:
         "_end_seq",
         "_held",
         "_next_seq",
+        "_outbound",
         "_task",
         "table_id",
         "viewer",
@@ -55,6 +56,7 @@ class Watch:
         self.table_id = table_id
         self.viewer = viewer
         self._address = WatchUpdate(watch_id=viewer.watch_id).SerializeToString()
+        self._outbound = viewer.outbound
         self._db = db
         self._cards = cards
         self._next_seq = from_seq
@@ -64,8 +66,11 @@ class Watch:
 
     def offer(self, news: News) -> None:
         if self._task is None and news.first_seq == self._next_seq:
-            cards = self._known_cards(news) if news.hands else ()
-            if cards is not None:
+            if not (news.hands or news.closes):  # nearly always
+                self._next_seq = news.last_seq + 1
+                self._outbound.update(self._address + news.public)
+                return
+            if (cards := self._known_cards(news)) is not None:
                 self._send(news, cards)
                 return
         self._held.append(news)
@@ -99,8 +104,8 @@ class Watch:
         if self._next_seq == 0:
             cards = await self._cards.in_play(table, viewer.player_id)
             update = TableUpdate(state=public_state(table), hole_cards=[cards] if cards else [])
-            await viewer.outbound.room()
-            viewer.outbound.update(self._address + for_watchers(update.SerializeToString()))
+            await self._outbound.room()
+            self._outbound.update(self._address + for_watchers(update.SerializeToString()))
             self._next_seq = table.seq + 1
         viewer.on_begun(table.seq)
         self._end_seq = max(self._end_seq, table.seq)
@@ -120,7 +125,7 @@ class Watch:
                 raise
             await asyncio.sleep(RETRY_DELAY_S)
             return
-        await self.viewer.outbound.room()
+        await self._outbound.room()
         self._send(news, cards)
 
     async def _next_news(self) -> News | None:
@@ -143,11 +148,10 @@ class Watch:
         return cards
 
     def _send(self, news: News, cards: Sequence[HoleCards]) -> None:
-        viewer = self.viewer
-        viewer.outbound.update(self._address + (news.with_cards(cards) if cards else news.public))
+        self._outbound.update(self._address + (news.with_cards(cards) if cards else news.public))
         self._next_seq = news.last_seq + 1
         if news.closes:
-            viewer.on_end(_closed())
+            self.viewer.on_end(_closed())
 
 
 def _closed() -> Refusal:

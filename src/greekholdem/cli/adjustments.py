@@ -88,7 +88,7 @@ async def list_adjustments(
 
 
 def _show(adjustment: "Adjustment", as_json: bool) -> None:
-    what = f"{adjustment.amount:+} {adjustment.currency} for {adjustment.player_id}"
+    what = f"{adjustment.amount:+} minor units of {adjustment.currency} for {adjustment.player_id}"
     words = f"Adjustment {adjustment.adjustment_id}, {what}, is {_status(adjustment)}."
     show_one(adjustment, as_json, words)
 

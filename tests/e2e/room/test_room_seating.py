@@ -204,7 +204,8 @@ async def test_a_template_opens_tables_as_they_fill_and_closes_the_empty(room, c
 
         return (await eventually(counted))[0]
 
-    await put_template(room, currency, currency=currency)
+    # The clock races ahead below, and the player who stays has no stream.
+    await put_template(room, currency, currency=currency, max_absence_ms=24 * 3_600_000)
     (first,) = await tables(1)
     for _ in range(2):
         await first.seat(await room.player(currency=currency))
@@ -217,8 +218,8 @@ async def test_a_template_opens_tables_as_they_fill_and_closes_the_empty(room, c
 
     await eventually(lambda: in_time(1))
     assert [table.id for table in await tables(1)] == [first.id]
-    await put_template(room, currency, currency=currency, retired=True)
     (stayer,) = (await first.state()).seats
+    await put_template(room, currency, currency=currency, retired=True)
     await first.call("Leave", first.players[stayer.seat])
     await eventually(lambda: in_time(0))
     async with room.database("table") as db:

@@ -40,8 +40,10 @@ def _fill_our_tables() -> None:
     for board in combinations_with_replacement(clubs, 5):
         if len(set(board)) > 1:
             greek_rank((1, 2), [club + board[:at].count(club) for at, club in enumerate(board)])
-    for flush in combinations(clubs, 5):
-        greek_rank(flush[:2], [*flush[2:], 1, 2])
+    for count in (3, 4, 5):
+        for flush in combinations(clubs, 2 + count):
+            for hole, suited in (flush[:2], flush[2:]), (flush[count:], flush[:count]):
+                greek_rank(hole, [*suited, 1, 2][:5])
 
 
 def _deal(count: int) -> list[tuple[list[int], list[int]]]:

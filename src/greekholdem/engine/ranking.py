@@ -48,13 +48,21 @@ _GROUPED = {
 
 _HOLE_RANKS = list(combinations_with_replacement(range(len(RANKS)), 2))
 _COLUMN_OF = {ranks: column for column, ranks in enumerate(_HOLE_RANKS)}
-_COLUMNS = [[_COLUMN_OF[min(a, b) // 4, max(a, b) // 4] for b in DECK] for a in DECK]
+# For each suit, a bit for the rank of each of its cards.
+_BITS = [[1 << card // 4 if card % 4 == suit else 0 for card in DECK] for suit in range(4)]
+# For two hole cards: their column, and if they are suited, that suit's bits.
+_HOLES = [
+    [
+        (_COLUMN_OF[min(a, b) // 4, max(a, b) // 4], _BITS[a % 4] if a % 4 == b % 4 else None)
+        for b in DECK
+    ]
+    for a in DECK
+]
 # A board's weights add up to a base-5 number that counts its cards of each rank.
 _WEIGHTS = [5 ** (card // 4) for card in DECK]
 _ROW_STARTS: dict[int, int] = {}
 _CELLS = array("I")  # all rows, end to end
 _ADDING = Lock()
-_SAME_SUIT = [[int(a % 4 == b % 4) for b in DECK] for a in DECK]
 
 
 def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
@@ -69,11 +77,10 @@ def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
         row = _ROW_STARTS[key]
     except KeyError:
         row = _ROW_STARTS[key] = _add_row(board)
-    rank = _CELLS[row + _COLUMNS[first][second]]
-    suited = _SAME_SUIT[first]
-    if suited[second] and suited[a] + suited[b] + suited[c] + suited[d] + suited[e] >= 3:
-        return max(rank, _best_flush(hole, board))
-    return rank
+    column, bits = _HOLES[first][second]
+    if bits and (suited := bits[a] + bits[b] + bits[c] + bits[d] + bits[e]).bit_count() >= 3:
+        return max(_CELLS[row + column], _best_flush(bits[first] + bits[second], suited))
+    return _CELLS[row + column]
 
 
 def texas_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
@@ -109,12 +116,19 @@ def _rank_before_river(hole: Sequence[Card], board: Sequence[Card]) -> int:
     return max(map(five_card_rank, _greek_hands(hole, board)))
 
 
-def _best_flush(hole: Sequence[Card], board: Sequence[Card]) -> int:
-    suit = hole[0] % 4
-    suited = [card for card in board if card % 4 == suit]
-    if len(suited) == 3:
-        return five_card_rank((*hole, *suited))
-    return max(map(five_card_rank, _greek_hands(hole, suited)))
+def _best_flush(hole_bits: int, board_bits: int) -> int:
+    return max([_flush(hole_bits + three) for three in _threes(board_bits)])
+
+
+@cache
+def _threes(bits: int) -> list[int]:
+    each = [1 << rank for rank in range(len(RANKS)) if bits >> rank & 1]
+    return [sum(three) for three in combinations(each, 3)]
+
+
+@cache
+def _flush(bits: int) -> int:
+    return _rank(tuple(rank for rank in range(len(RANKS)) if bits >> rank & 1), True)
 
 
 def _greek_hands(hole: Sequence[Card], board: Sequence[Card]) -> Iterable[tuple[Card, ...]]:

@@ -210,5 +210,7 @@ class Company:
             self._sit()
         elif kind in _MAY_BE_OVERTAKEN and error.reason in _OVERTAKEN:
             pass  # The table moved on without it. The checker sees from the log whether it might.
+        elif kind == "pre_act" and error.reason == errors.ERROR_REASON_NOT_YOUR_TURN:
+            pass  # Likewise: the player's own leave got there first, and folded them.
         elif not (self.closing and error.reason in _CLOSING):
             self.testimony.complaints.append(f"answers: {kind} was refused: {error.message}")

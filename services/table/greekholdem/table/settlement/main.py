@@ -22,7 +22,15 @@ from greekholdem.table.store.outbox import Outbox
 
 def serve() -> None:
     logging.getLogger("celery").setLevel(logging.WARNING)  # or it writes two lines for each task
+    logging.getLogger("celery.worker.consumer.consumer").addFilter(_outage_is_a_warning)
     server.run("settlement", SettlementSettings.from_environment(), wire)
+
+
+def _outage_is_a_warning(record: logging.LogRecord) -> bool:
+    """As it is everywhere in our logs. Celery calls it an error, though it tries again."""
+    if str(record.msg).startswith("consumer: Cannot connect"):
+        record.levelno, record.levelname = logging.WARNING, "WARNING"
+    return True
 
 
 @asynccontextmanager

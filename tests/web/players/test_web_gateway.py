@@ -165,13 +165,15 @@ async def test_a_reader_who_stops_reading_is_let_go(web_stack, room, monkeypatch
 
     async with doorless_web(web_stack) as url:
         socket = await socket_to(url, max_queue=1)
-        await socket.send(json.dumps({"token": room.token(Role.PLAYER)}))
+        # A gateway's, as the table node slows a player who is refused this often.
+        await socket.send(json.dumps({"token": room.token(Role.GATEWAY)}))
         await socket.recv()
         assert open_sockets() == 1
 
         async def send_until_let_go():
-            for _ in range(20):
-                await socket.send(frame)
+            with contextlib.suppress(ConnectionClosed):
+                for _ in range(20):
+                    await socket.send(frame)
             return not open_sockets()
 
         await eventually(send_until_let_go)

@@ -8,7 +8,7 @@ from benchmarks.room import local_room
 ACTIONS_PER_HAND = (10, 15)
 
 
-async def measure(repeats: int = 5, seconds: float = 15, tables: int = 600) -> Result:
+async def measure(repeats: int = 5, seconds: float = 15, tables: int = 300) -> Result:
     async with (
         local_room() as room,
         gathered(room, tables) as crowd,

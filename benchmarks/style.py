@@ -2,8 +2,8 @@
 
 from random import random
 
-FOLDS = 0.52  # of the turns that face a bet
-RAISES = 0.13
+FOLDS = 0.58  # of the turns that face a bet
+RAISES = 0.11
 
 
 def raises() -> bool:

@@ -15,6 +15,7 @@ from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
 from greekholdem.table.settlement import worker
 from greekholdem.table.settlement.worker import QUEUE, Workers
+from tests.support.commands import run
 from tests.support.servers import free_port
 from tests.support.stack import eventually
 
@@ -76,3 +77,26 @@ async def test_a_worker_that_fails_is_unhealthy_and_is_started_again(secure_redi
         await workers.probe()
     finally:
         await workers.stop()
+
+
+PUBLISH_AND_LIST_IMPORTS = """
+import asyncio, sys
+from greekholdem.table.settlement.worker import Workers
+
+async def main():
+    Workers._work = lambda _: None
+    workers = Workers(sys.argv[1], print, print)
+    workers.start()
+    before = set(sys.modules)
+    await workers.hand_over(["table"], 60)
+    print([name for name in sys.modules.keys() - before if name.startswith("celery")])
+
+asyncio.run(main())
+"""
+
+
+async def test_the_publisher_imports_nothing_of_celerys_beside_the_worker(secure_redis):
+    """Two threads that import one circle of modules can deadlock."""
+    url = "{}/4?ssl_ca_certs={}".format(*secure_redis)
+    ended = await run("-c", PUBLISH_AND_LIST_IMPORTS, url)
+    assert ended.out == "[]\n", ended.err

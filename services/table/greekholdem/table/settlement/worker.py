@@ -77,9 +77,12 @@ class Workers:
 
     def start(self) -> None:
         try:
-            # Kombu imports its transport on first use, which would be in the worker's thread.
+            # Each of these is imported on first use. Left to the worker and the publisher, a
+            # failure would pass unseen, and Celery's circular imports can deadlock the two.
             with self._app.connection_for_read() as connection:
                 _ = connection.transport
+            app: Any = self._app
+            _ = app.amqp, app.backend, app.events.Dispatcher, app.AsyncResult
         except ImportError as error:
             raise SetupError(
                 f"Celery cannot use Redis; install greekholdem again: {error}"

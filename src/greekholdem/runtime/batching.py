@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.errors import overload
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +39,7 @@ class Batcher(Generic[Item, Result]):
     def submit(self, item: Item) -> asyncio.Future[Result]:
         """Cancelling the future gives up the answer, but not the item or its batch."""
         if self._queued >= self._max_queued:
-            raise Refusal(Reason.LIMIT_EXCEEDED, "the server is overloaded; try again shortly")
+            raise overload()
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         weight = self._weight(item)
         self._queue.append((item, future, weight))

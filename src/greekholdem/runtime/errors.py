@@ -141,3 +141,7 @@ class Refusal(Exception):
 
 class SetupError(Exception):
     """A service or command cannot start as it is configured. The message says what to change."""
+
+
+def overload() -> Refusal:
+    return Refusal(Reason.LIMIT_EXCEEDED, "the server is overloaded; try again shortly")

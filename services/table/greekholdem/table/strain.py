@@ -6,7 +6,7 @@ from statistics import median
 
 from prometheus_client import Gauge
 
-from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.errors import overload
 
 SAMPLE_EVERY_S = 0.05
 SAMPLES = 9  # Their median counts, so that one stall turns nobody away.
@@ -37,7 +37,3 @@ class Strain:
         """Call before work that no hand in play depends on."""
         if self.overloaded:
             raise overload()
-
-
-def overload() -> Refusal:
-    return Refusal(Reason.LIMIT_EXCEEDED, "the server is overloaded; try again shortly")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import structlog
 
 from greekholdem.runtime.database import OUTAGES
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Refusal, overload
 from greekholdem.runtime.guard import as_refusal
 from greekholdem.table import metrics
 from greekholdem.table.clock import Clock
@@ -30,7 +30,7 @@ from greekholdem.table.store.answers import find_pre_actions
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import Holding, Leases, Survey
 from greekholdem.table.store.presence import Presence
-from greekholdem.table.strain import Strain, overload
+from greekholdem.table.strain import Strain
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import game_pb2
 from greekholdem.v1.room_pb2 import Site

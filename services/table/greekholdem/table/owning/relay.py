@@ -11,7 +11,7 @@ import grpc
 import structlog
 
 from greekholdem.internal.v1 import relay_pb2, relay_pb2_grpc
-from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.errors import overload
 from greekholdem.runtime.health import ask_health
 from greekholdem.table.identity import Identity
 from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
@@ -67,7 +67,7 @@ class _Link:
 
     def send(self, request: Request, respond: Respond) -> None:
         if len(self._unanswered) >= MAX_UNANSWERED:
-            respond(refusal_reply(Refusal(Reason.LIMIT_EXCEEDED, "the server is overloaded")))
+            respond(refusal_reply(overload()))
             return
         command = relay_pb2.RelayedCommand(id=next(self._ids), subject=request.subject)
         command.request.Pack(request.message, type_url_prefix="/")

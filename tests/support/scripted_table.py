@@ -8,6 +8,7 @@ import grpc
 from greekholdem.client import Client
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.tasks import within
 from greekholdem.v1 import game_pb2, table_pb2_grpc
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.events_pb2 import Event
@@ -47,7 +48,7 @@ class ScriptedTable(table_pb2_grpc.TableServiceServicer):
                     self.commands.put_nowait(command)
 
     async def take(self, kind):
-        command = await asyncio.wait_for(self.commands.get(), PATIENCE_S)
+        command = await within(PATIENCE_S, self.commands.get())
         assert command.WhichOneof("kind") == kind, command
         return command
 

@@ -1,6 +1,5 @@
 """A caller's token, and when to ask for the next one."""
 
-import asyncio
 import inspect
 import math
 import time
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 import jwt
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.tasks import within
 
 Token: TypeAlias = str | Callable[[], str | Awaitable[str]]
 
@@ -58,7 +58,7 @@ class Credential:
     async def _fetch(self) -> str:
         token = self._source if isinstance(self._source, str) else self._source()
         if inspect.isawaitable(token):
-            return await asyncio.wait_for(token, FETCH_TIMEOUT_S)
+            return await within(FETCH_TIMEOUT_S, token)
         return token
 
     def _keep(self, token: str) -> None:

@@ -1,6 +1,5 @@
 """Reads the operator's feeds through outages."""
 
-import asyncio
 from collections.abc import AsyncGenerator
 from typing import TypeVar
 
@@ -9,6 +8,7 @@ import grpc
 from greekholdem.client.retries import Caller, Retries
 from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.tasks import within
 
 MAX_SILENCE_S = 30  # a server with nothing to send says so every few seconds
 
@@ -27,7 +27,7 @@ async def resumed(
         stream = method(request, metadata=bearer(await call.credential.current()))
         responses = aiter(stream)
         try:
-            while response := await asyncio.wait_for(anext(responses, None), MAX_SILENCE_S):
+            while response := await within(MAX_SILENCE_S, anext(responses, None)):
                 retries.worked()
                 yield response
             return

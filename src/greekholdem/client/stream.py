@@ -20,6 +20,7 @@ from greekholdem.client.feed import Signal
 from greekholdem.client.retries import PASSING, Retries, delay_s
 from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.tasks import stop
 from greekholdem.v1 import table_pb2 as pb
 
 MAX_BATCH_COMMANDS = 1000
@@ -125,8 +126,7 @@ class PlayStream:
         running = self._running
         self._abandon(error)
         if running:
-            running.cancel()
-            await asyncio.wait([running])
+            await stop(running)
 
     def _enqueue(self, command_id: int) -> None:
         self._queue.append(command_id)
@@ -174,10 +174,8 @@ class PlayStream:
         except Refusal as refusal:
             return refusal
         finally:
-            for task in tasks:
-                task.cancel()
             call.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await stop(*tasks)
         return Refusal(Reason.UNAVAILABLE, "the server ended the stream")
 
     async def _read(self, call: _Call, retries: Retries) -> None:

@@ -9,6 +9,7 @@ from greekholdem.doctor.findings import Finding, Subject
 from greekholdem.doctor.peers import TIMEOUT_S, check_peer
 from greekholdem.doctor.postgres import check_database
 from greekholdem.runtime.channels import open_probe
+from greekholdem.runtime.tasks import within
 from greekholdem.stack.errors import StackError
 from greekholdem.stack.running import Process, RunningStack
 from greekholdem.stack.services import answers_http
@@ -35,6 +36,6 @@ async def _check_process(process: Process) -> list[Finding]:
             return [await check_peer(process.name, channel, process.address)]
     web = Subject(process.name)
     with suppress(TimeoutError):
-        if await asyncio.wait_for(answers_http(process.address, "/healthz"), TIMEOUT_S):
+        if await within(TIMEOUT_S, answers_http(process.address, "/healthz")):
             return [web.ok("health", f"serving at {process.address}")]
     return [web.failed("health", f"{process.address}: it did not answer")]

@@ -1,11 +1,10 @@
 """Our own services, as their callers reach them."""
 
-import asyncio
-
 import grpc
 
 from greekholdem.doctor.findings import Finding, Subject
 from greekholdem.runtime.health import ask_health
+from greekholdem.runtime.tasks import within
 
 TIMEOUT_S = 5
 
@@ -13,7 +12,7 @@ TIMEOUT_S = 5
 async def check_peer(name: str, channel: grpc.aio.Channel, where: str) -> Finding:
     peer = Subject(name)
     try:
-        await asyncio.wait_for(ask_health(channel), TIMEOUT_S)
+        await within(TIMEOUT_S, ask_health(channel))
     except grpc.aio.AioRpcError as error:
         return peer.failed("health", f"{where}: {error.details()}")
     except (TimeoutError, ConnectionError) as error:

@@ -14,6 +14,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
+from greekholdem.runtime.tasks import stop, together
 from greekholdem.runtime.urls import redis_url
 
 DEALER_CHANNEL = "greekholdem:dealer"
@@ -60,10 +61,7 @@ class Bus:
     async def __aexit__(self, *_: object) -> None:
         if self._publisher:
             await asyncio.wait([self._publisher], timeout=REDIS_TIMEOUT_S)
-        tasks = [task for task in (self._publisher, self._subscriber) if task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await stop(*(task for task in (self._publisher, self._subscriber) if task))
         with suppress(RedisError, OSError):
             await self._redis.aclose()
 
@@ -105,11 +103,10 @@ class Bus:
     async def _stay_subscribed(self) -> None:
         while True:
             try:
-                async with self._redis.pubsub() as pubsub, asyncio.TaskGroup() as tasks:
+                async with self._redis.pubsub() as pubsub:
                     await pubsub.connect()  # type: ignore[no-untyped-call]
-                    tasks.create_task(self._follow_listeners(pubsub))
-                    tasks.create_task(self._receive(pubsub))
-            except* (RedisError, OSError):
+                    await together(self._follow_listeners(pubsub), self._receive(pubsub))
+            except (RedisError, OSError):
                 await asyncio.sleep(RECONNECT_DELAY_S)
 
     async def _follow_listeners(self, pubsub: PubSub) -> None:

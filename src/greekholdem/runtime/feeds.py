@@ -13,6 +13,7 @@ from greekholdem.runtime.database import Connection, Pool, borrow
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import current_caller
 from greekholdem.runtime.horizon import horizon
+from greekholdem.runtime.tasks import within
 
 MAX_READERS = 20
 MAX_CONNECTIONS = 2  # that readers may keep from the service's other work
@@ -60,7 +61,7 @@ class Feed:
                     return
                 await asyncio.sleep(REST_S)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), QUIET_S)
+                    await within(QUIET_S, news.wait())
         finally:
             self._readers.remove(news)
 

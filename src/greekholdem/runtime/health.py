@@ -14,6 +14,8 @@ import structlog
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from prometheus_client import Gauge
 
+from greekholdem.runtime.tasks import within
+
 Probe = Callable[[], Awaitable[object]]
 
 ESSENTIAL = "postgres"
@@ -42,7 +44,7 @@ class Health:
         was_up = None
         while True:
             try:
-                await asyncio.wait_for(probe(), PROBE_TIMEOUT_S)
+                await within(PROBE_TIMEOUT_S, probe())
                 up, cause = True, {}
             except grpc.aio.AioRpcError as error:
                 up, cause = False, {"error": error.details()}

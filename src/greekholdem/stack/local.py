@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Self
 
 from greekholdem.dealer.keys import ensure_keys
+from greekholdem.runtime.tasks import together
 from greekholdem.runtime.tokens import Issuer
 from greekholdem.stack import services
 from greekholdem.stack.databases import Postgres
@@ -106,14 +107,16 @@ class LocalStack:
         redis = asyncio.ensure_future(self._start_redis(memory))
         kinds = services.service_kinds(self._table_nodes, self._web)
         prometheus = asyncio.ensure_future(self._start_prometheus(memory, kinds))
-        await _together([databases, redis, prometheus])
+        await together(databases, redis, prometheus)
         in_use = {name: memory.ports[name] for name in names}
         wiring = services.Wiring(
             folder, issuer, in_use, databases.result(), redis.result(), prometheus.result()
         )
-        await _together(
-            self._run(wiring.program(name, kind, self._extra_env.get(kind, {})))
-            for name, kind in kinds.items()
+        await together(
+            *(
+                self._run(wiring.program(name, kind, self._extra_env.get(kind, {})))
+                for name, kind in kinds.items()
+            )
         )
         self._wiring = wiring
         self._publish()
@@ -204,7 +207,7 @@ class LocalStack:
             for process in processes:
                 process.stop_restarting()
             for kinds in _STOP_ORDER:
-                await _together(p.stop() for p in processes if p.program.kind in kinds)
+                await together(*(p.stop() for p in processes if p.program.kind in kinds))
         finally:
             for process in processes:
                 process.kill()
@@ -226,14 +229,3 @@ async def throwaway_stack(
                 yield stack
         finally:
             await drop_given_databases(Path(root))
-
-
-async def _together(jobs: Iterable[Awaitable[object]]) -> None:
-    """Like a task group, but it raises the first failure by itself: people want one error."""
-    tasks = [asyncio.ensure_future(job) for job in jobs]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)

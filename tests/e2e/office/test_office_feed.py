@@ -1,12 +1,12 @@
 """The feed of finished hands misses and repeats nothing."""
 
-import asyncio
 import json
 
 import pytest
 
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.tasks import within
 from greekholdem.v1 import game_pb2 as game
 from tests.support.parlour import NODES
 from tests.support.services import refused
@@ -51,7 +51,7 @@ async def test_an_event_wakes_the_feed(room, admin, end, monkeypatch):
     table, feed = await room.game(), admin.oversight.hands(end, follow=True)
     for hand in (1, 2, 3):
         await table.act(game.MOVE_FOLD)
-        assert (await asyncio.wait_for(anext(feed), 30)).hand.hand == hand
+        assert (await within(30, anext(feed))).hand.hand == hand
     await feed.aclose()
 
 

@@ -1,9 +1,12 @@
+import asyncio
 import secrets
+from contextlib import suppress
 
 import pytest
 from redis.asyncio.client import PubSub
 
 from greekholdem.runtime import bus as bus_module
+from greekholdem.runtime import tasks
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.errors import SetupError
 from greekholdem.stack.redis_server import prepare_redis
@@ -67,6 +70,28 @@ async def test_it_comes_back_after_redis_restarts(tmp_path):
                 bus.publish("news", b"while Redis is down")
                 async with Supervised(program, tmp_path):
                     await gets_through(bus, "news", heard, life)
+
+
+@pytest.mark.parametrize("mishap", [None, ConnectionResetError])
+async def test_it_closes_though_redis_fails_or_answers_as_it_is_cancelled(
+    redis_url, monkeypatch, mishap
+):
+    monkeypatch.setattr(tasks, "CANCEL_AGAIN_S", 0.05)
+    subscribing = asyncio.Event()
+
+    async def subscribe(*_):
+        subscribing.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        if mishap:
+            raise mishap
+
+    monkeypatch.setattr(PubSub, "subscribe", subscribe)
+    before = asyncio.all_tasks()
+    async with Bus(redis_url) as bus:
+        bus.listen("news", print)
+        await subscribing.wait()
+    assert not [task for task in asyncio.all_tasks() - before if "Bus." in repr(task)]
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from greekholdem.runtime.errors import Reason, Refusal, SetupError
 from greekholdem.runtime.guard import allow, current_caller
 from greekholdem.runtime.server import Wiring, serving
 from greekholdem.runtime.settings import Settings
+from greekholdem.runtime.tasks import within
 from tests.support.services import as_role, refused, settings_for
 
 TABLE = as_role(Role.TABLE)
@@ -124,7 +125,7 @@ async def test_a_cancelled_stream_is_cleaned_up(stub, servicer):
     await stream.read()
     with capture_logs() as logs:
         stream.cancel()
-        await asyncio.wait_for(servicer.stream_closed.wait(), 30)
+        await within(30, servicer.stream_closed.wait())
     assert [line for line in logs if line["log_level"] == "error"] == []
 
 

@@ -11,6 +11,7 @@ from redis.exceptions import RedisError
 from greekholdem.runtime.authority import issue, new_authority
 from greekholdem.runtime.bus import redis_client
 from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.tasks import within
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
 from greekholdem.table.settlement import worker
@@ -73,7 +74,7 @@ async def test_a_worker_that_fails_is_unhealthy_and_is_started_again(secure_redi
             await workers.probe()
     try:
         await workers.hand_over(["table"], 60)
-        assert await asyncio.wait_for(settled.get(), 60) == ["table"]
+        assert await within(60, settled.get()) == ["table"]
         await workers.probe()
     finally:
         await workers.stop()

@@ -9,6 +9,7 @@ from greekholdem.client import Client, Reason, Refusal
 from greekholdem.client.feed import MAX_UNREAD
 from greekholdem.client.stream import MAX_BATCH_COMMANDS
 from greekholdem.runtime.auth import Role
+from greekholdem.runtime.tasks import within
 from greekholdem.v1 import game_pb2
 from greekholdem.v1.table_pb2 import WatchUpdate
 from tests.support.scripted_table import TABLE, scripted_table
@@ -199,7 +200,7 @@ async def test_the_opening_token_is_renewed_on_the_stream():
         await client.player()
         seen = set()
         while len(seen) < 2:
-            seen.add(await asyncio.wait_for(table.renewals.get(), 20))
+            seen.add(await within(20, table.renewals.get()))
 
 
 async def test_a_detached_player_is_attached_again_with_a_new_token():

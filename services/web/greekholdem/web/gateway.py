@@ -16,9 +16,9 @@ from prometheus_client import Gauge
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from greekholdem.client.bots.jobs import together
 from greekholdem.runtime.channels import bearer
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.tasks import together, within
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 from greekholdem.web.guard import GATEWAY_PATH
@@ -55,7 +55,7 @@ async def _serve(socket: WebSocket) -> None:
 async def _greet(socket: WebSocket) -> Visitor:
     site = site_of(socket)
     try:
-        greeting = await asyncio.wait_for(_receive(socket), GREETING_TIMEOUT_S)
+        greeting = await within(GREETING_TIMEOUT_S, _receive(socket))
     except TimeoutError:
         raise Refusal(Reason.UNAUTHENTICATED, "no greeting came") from None
     match greeting:

@@ -11,10 +11,10 @@ import structlog
 from greekholdem.client import Client, Reason, Refusal, Seat, TableConfig, TableView
 from greekholdem.client.bots import Venue
 from greekholdem.client.bots.bot import Bot
-from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.style import Style
 from greekholdem.client.bots.venue import CURRENCY
 from greekholdem.runtime.auth import Role
+from greekholdem.runtime.tasks import stop, together, within
 from greekholdem.v1.game_pb2 import TABLE_STATUS_PAUSED
 from greekholdem.web.api import CALL_TIMEOUT_S
 from greekholdem.web.settings import listed
@@ -81,9 +81,7 @@ class Practice:
         try:
             yield
         finally:
-            for job in self._jobs:
-                job.cancel()
-            await asyncio.gather(*self._jobs, return_exceptions=True)
+            await stop(*self._jobs)
 
     async def _take_up_old_tables(self) -> None:
         async with self._opening, self._venue.client(Role.ADMIN, math.inf) as admin:
@@ -137,7 +135,7 @@ async def _last_as_long_as_the_guests(admin: Client, table: TableView) -> None:
         return any(not s.reserved and not s.player_id.startswith(_BOT_PREFIX) for s in seats)
 
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(_until(has_guest), ARRIVAL_TIMEOUT_S)
+        await within(ARRIVAL_TIMEOUT_S, _until(has_guest))
         if table.status == TABLE_STATUS_PAUSED and not table.hand:
             await admin.resume_table(table.table_id, "the guest has sat down")
         await _until(lambda: not has_guest())

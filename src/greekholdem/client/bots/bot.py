@@ -7,8 +7,8 @@ from random import Random
 from typing import TypeVar
 
 from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Wallet
-from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.style import Style
+from greekholdem.runtime.tasks import together
 
 BANKROLL_BUY_INS = 10
 STOPPED_POLL_S = 1

@@ -21,9 +21,9 @@ from greekholdem.client import (
     Seen,
     write_receipt,
 )
-from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.tally import Tally
 from greekholdem.receipts.strict_json import Unreadable
+from greekholdem.runtime.tasks import together
 from greekholdem.v1.events_pb2 import Event
 
 FIRST_HANDS_CHECKED = 20

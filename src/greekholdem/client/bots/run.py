@@ -11,11 +11,11 @@ from pathlib import Path
 from greekholdem.client import Client, Jackpot, Reason, Refusal, Seat, TableConfig
 from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.clerk import Clerk
-from greekholdem.client.bots.jobs import together
 from greekholdem.client.bots.style import MIN_BUY_IN_BLINDS, STYLES
 from greekholdem.client.bots.tally import Scorer, Tally
 from greekholdem.client.bots.venue import CURRENCY, Venue
 from greekholdem.runtime.auth import Role
+from greekholdem.runtime.tasks import stop, together
 from greekholdem.v1.game_pb2 import Structure
 
 SMALL_BLIND = 50
@@ -103,10 +103,7 @@ class _Run:
             await self._cash_out(tables)
             raise
         finally:
-            tables.cancel()
-            checked.cancel()
-            guard.cancel()
-            await asyncio.gather(tables, checked, guard, return_exceptions=True)
+            await stop(tables, checked, guard)
         tally = self._tally
         if tally.hands < self._plan.hands:
             raise Refusal(Reason.TABLE_CLOSED, f"the tables were closed after {tally.hands} hands")

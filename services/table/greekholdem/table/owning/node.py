@@ -12,6 +12,7 @@ import structlog
 from greekholdem.runtime.database import OUTAGES
 from greekholdem.runtime.errors import Refusal, overload
 from greekholdem.runtime.guard import as_refusal
+from greekholdem.runtime.tasks import within
 from greekholdem.table import metrics
 from greekholdem.table.clock import Clock
 from greekholdem.table.game.state import UnknownFormat
@@ -118,7 +119,7 @@ class Node:
             owner.drop()
         await self._relays.keep_only(())
         try:
-            await asyncio.wait_for(self._leases.resign(), DRAIN_TIMEOUT_S)
+            await within(DRAIN_TIMEOUT_S, self._leases.resign())
         except OUTAGES as error:
             _log.warning("left the leases to lapse", error=repr(error))
 

@@ -8,6 +8,7 @@ clock counts, it asks the database whether any node was in trouble while that cl
 import asyncio
 from collections.abc import Awaitable, Iterable
 
+from greekholdem.runtime.tasks import within
 from greekholdem.table.game.flow import Wait
 from greekholdem.table.store.leases import Leases
 
@@ -32,6 +33,6 @@ class Excuses:
 
 
 async def all_answer(probes: Iterable[Awaitable[object]], timeout_s: float) -> bool:
-    timed = [asyncio.wait_for(probe, timeout_s) for probe in probes]
+    timed = [within(timeout_s, probe) for probe in probes]
     results = await asyncio.gather(*timed, return_exceptions=True)
     return not any(isinstance(result, BaseException) for result in results)

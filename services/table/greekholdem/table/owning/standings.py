@@ -2,13 +2,13 @@
 reality checks. No deal waits for it, so play goes on with the last word while the wallet is down.
 """
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
 from greekholdem.internal.v1.ledger_pb2 import Standing
 from greekholdem.runtime.batching import Batcher
 from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.tasks import within
 from greekholdem.table.game.state import Table
 from greekholdem.table.peers import Peers
 
@@ -34,7 +34,7 @@ class Standings:
         table.standings = self._found
         if not self._asked.issuperset(_players(table)):
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.refresh(), LOAD_PATIENCE_S)
+                await within(LOAD_PATIENCE_S, self.refresh())
 
     def forget(self, table_id: str) -> None:
         self._tables.pop(table_id, None)

@@ -4,8 +4,9 @@ A rank is an integer, and the higher one wins. It is the category followed by fi
 card ranks in the order that breaks ties.
 
 Flushes apart, a Greek hand's rank depends only on the ranks of its cards. So each of the 6,175
-boards (by ranks) has a row that holds the answer for each of the 91 pairs of hole ranks. A row is
-built the first time that its board is seen: import costs nothing, and all rows take about 2 MB.
+boards (by ranks) has a row that holds the answer for each of the 91 pairs of hole ranks. A tree,
+indexed by one board card after another, leads to the row. Import costs nothing: the tree is grown
+for the first hand, and a row is filled when its board is first seen. Together they take 3 MB.
 
 Cards must be valid and distinct. The engine checks that before it ranks them.
 """
@@ -15,7 +16,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import combinations, combinations_with_replacement
-from threading import Lock
+from typing import Any
 
 from greekholdem.engine.cards import DECK, RANKS, Card
 
@@ -58,11 +59,7 @@ _HOLES = [
     ]
     for a in DECK
 ]
-# A board's weights add up to a base-5 number that counts its cards of each rank.
-_WEIGHTS = [5 ** (card // 4) for card in DECK]
-_ROW_STARTS: dict[int, int] = {}
-_CELLS = array("I")  # all rows, end to end
-_ADDING = Lock()
+_ROWS: list[Any] = []  # the root of the tree
 
 
 def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
@@ -72,15 +69,14 @@ def greek_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
         a, b, c, d, e = board
     except ValueError:
         return _rank_before_river(hole, board)
-    key = _WEIGHTS[a] + _WEIGHTS[b] + _WEIGHTS[c] + _WEIGHTS[d] + _WEIGHTS[e]
-    try:
-        row = _ROW_STARTS[key]
-    except KeyError:
-        row = _ROW_STARTS[key] = _add_row(board)
     column, bits = _HOLES[first][second]
+    try:
+        rank: int = _ROWS[a][b][c][d][e][column]
+    except IndexError:
+        rank = _filled_row(board)[column]
     if bits and (suited := bits[a] + bits[b] + bits[c] + bits[d] + bits[e]).bit_count() >= 3:
-        return max(_CELLS[row + column], _best_flush(bits[first] + bits[second], suited))
-    return _CELLS[row + column]
+        return max(rank, _best_flush(bits[first] + bits[second], suited))
+    return rank
 
 
 def texas_rank(hole: Sequence[Card], board: Sequence[Card]) -> int:
@@ -135,12 +131,22 @@ def _greek_hands(hole: Sequence[Card], board: Sequence[Card]) -> Iterable[tuple[
     return ((*hole, *three) for three in combinations(board, 3))
 
 
-def _add_row(board: Sequence[Card]) -> int:
+def _filled_row(board: Sequence[Card]) -> "array[int]":
+    _ROWS[:] = _branch(())
+    a, b, c, d, e = board
+    row: array[int] = _ROWS[a][b][c][d][e]
     threes = set(combinations(sorted(card // 4 for card in board), 3))
-    row = array("I", map(max, zip(*map(_three_card_row, threes), strict=True)))
-    with _ADDING:
-        _CELLS.extend(row)
-        return len(_CELLS) - len(row)
+    row[:] = array("I", map(max, zip(*map(_three_card_row, threes), strict=True)))
+    return row
+
+
+@cache
+def _branch(ranks: tuple[int, ...]) -> Any:
+    """The part of the tree that these board ranks lead to, in whatever order they came."""
+    if len(ranks) == 5:
+        return array("I")
+    onward = [_branch(tuple(sorted((*ranks, rank)))) for rank in range(len(RANKS))]
+    return tuple([onward[card // 4] for card in DECK])
 
 
 @cache

@@ -23,10 +23,11 @@ BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
 
 
 def main(names: list[str]) -> None:
-    results = {}
+    file = FOLDER / "results-long.json"
+    results = json.loads(file.read_text()) if names and file.exists() else {}
     for name in chosen(names, BENCHMARKS):
         results[name] = figures = run(BENCHMARKS[name]())
-        (FOLDER / "results-long.json").write_text(json.dumps(results, indent=2) + "\n")
+        file.write_text(json.dumps(results, indent=2) + "\n")
         rich.print({name: figures})
         if name == "soak":
             draw_soak(figures, FOLDER / "results-soak.svg")

@@ -6,20 +6,31 @@ from benchmarks.crowd import gathered
 from benchmarks.room import local_room
 
 NODES = (1, 2, 4)
-TABLES = (200, 2000)
+FEW, MANY = 200, 2000
 
 
-async def measure(repeats: int = 3, seconds: float = 10) -> dict[str, object]:
-    figures: dict[str, object] = {}
-    for nodes in NODES:
-        costs_us = {}
-        async with local_room(nodes) as room, gathered(room, 0) as crowd:
-            for tables in TABLES:
-                await crowd.seat(tables - len(crowd.tables))
-                await crowd.play(2 * seconds)  # until the tables are spread, and out of step
-                spells = [await crowd.play(seconds) for _ in range(repeats)]
-                cost_s = median(spell.server_cpu_s / spell.actions for spell in spells)
-                costs_us[f"{tables} tables"] = round(1e6 * cost_s)
-            await room.check_books()
-        figures[f"cpu_us_an_action_on_{nodes}_nodes"] = costs_us
-    return figures
+async def measure(repeats: int = 5, seconds: float = 5) -> dict[str, object]:
+    return {f"{nodes} table nodes": await _on(nodes, repeats, seconds) for nodes in NODES}
+
+
+async def _on(nodes: int, repeats: int, seconds: float) -> dict[str, float]:
+    async with (
+        local_room(nodes) as small_room,
+        local_room(nodes) as large_room,
+        gathered(small_room, FEW) as few,
+        gathered(large_room, MANY) as many,
+    ):
+        await few.play(seconds)  # until the tables are out of step
+        await many.play(6 * seconds)
+        turns = [(await few.play(seconds), await many.play(seconds)) for _ in range(repeats)]
+        await small_room.check_books()
+        await large_room.check_books()
+    few_us, many_us = (
+        1e6 * median(spell.server_cpu_s / spell.actions for spell in spells)
+        for spells in zip(*turns, strict=True)
+    )
+    return {
+        f"cpu_us_an_action_at_{FEW}_tables": round(few_us),
+        f"cpu_us_an_action_at_{MANY}_tables": round(many_us),
+        "ratio": round(many_us / few_us, 2),
+    }

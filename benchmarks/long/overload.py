@@ -14,7 +14,7 @@ THINK_S = (0.1, 0.5)
 
 
 async def measure(seconds: float = 60) -> dict[str, object]:
-    async with local_room() as room, gathered(room, 600) as crowd:
+    async with local_room() as room, gathered(room, 300) as crowd:
         await crowd.play(seconds / 10)
         capacity = (await crowd.play(seconds / 4)).rate
     tables = round(2 * capacity * sum(THINK_S) / 2)
@@ -31,6 +31,7 @@ async def measure(seconds: float = 60) -> dict[str, object]:
         "tables_offered": tables,
         "tables_playing": len(hands),
         "actions_a_second": round(full.rate),
+        "action_ms": percentiles_ms(full.latencies_s),
         "refusals": len(crowd.refusals_s),
         "refusal_ms": percentiles_ms(crowd.refusals_s) if len(crowd.refusals_s) > 1 else None,
     }

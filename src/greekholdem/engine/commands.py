@@ -10,7 +10,7 @@ from greekholdem.engine.facts import Move
 from greekholdem.engine.rules import Seat
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would triple the cost of making one
 class Turn:
     """A player must act. Each amount is capped by their stack; no limits means no raise."""
 
@@ -35,7 +35,7 @@ class ShowdownDue:
 Due: TypeAlias = Turn | BoardDue | ShowdownDue
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would triple the cost of making one
 class Act:
     """`to` is the total of a bet or raise on this street. Either of those stands for the other."""
 

@@ -29,7 +29,7 @@ class BlindPosted:
     big: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would triple the cost of making one
 class Acted:
     """The seat added `amount`, which brings its bet on this street to `total`."""
 

@@ -1,6 +1,7 @@
 """The one way in which the protocol hashes: SHA-256 over a tag and length-prefixed fields."""
 
 import struct
+from functools import cache
 from hashlib import sha256
 from typing import TypeAlias
 
@@ -27,7 +28,7 @@ def encode(*fields: Field) -> bytes:
 
 
 def preimage(tag: str, *fields: Field) -> bytes:
-    return encode(f"greekholdem/{VERSION}/{tag}", *fields)
+    return _encoded_tag(tag) + encode(*fields)
 
 
 def digest(tag: str, *fields: Field) -> bytes:
@@ -37,3 +38,8 @@ def digest(tag: str, *fields: Field) -> bytes:
 def numbers(*values: int) -> bytes:
     """Several numbers as one field."""
     return struct.pack(f">{len(values)}Q", *values)
+
+
+@cache
+def _encoded_tag(tag: str) -> bytes:
+    return encode(f"greekholdem/{VERSION}/{tag}")

@@ -1,12 +1,12 @@
 """A service's PostgreSQL: a pool confined to its schema, and numbered migrations."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib import resources
 from importlib.resources.abc import Traversable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import asyncpg
 import structlog
@@ -73,6 +73,11 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
                 elif connection.is_in_transaction():
                     await connection.execute("ROLLBACK")
             raise
+
+
+def columns_of(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
+    """Rows as the arrays that `unnest` turns back into rows."""
+    return list(zip(*rows, strict=True)) or [()] * width
 
 
 async def ping(pool: Pool) -> None:

@@ -1,17 +1,15 @@
 """Checks each item of a request, and turns it into a job whose answer is protobuf again."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from greekholdem.dealer.batch import STREETS, Batch
 from greekholdem.dealer.dealer import Job
 from greekholdem.dealer.store import MAX_HAND, AttemptKey, HandKey
 from greekholdem.engine import card_text
-from greekholdem.fairness import HASH_BYTES, OpenCard, SealedSeat, check_seats
+from greekholdem.fairness import HASH_BYTES, SealedSeat, check_seats
 from greekholdem.internal.v1 import dealer_pb2 as pb
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
-from greekholdem.v1.dealing_pb2 import Card, HoleCards, Seal
 from greekholdem.wire.seals import seat_from_proto
 
 MAX_ATTEMPT = 2**31 - 1
@@ -33,7 +31,7 @@ def step_job(step: pb.Step) -> Job[pb.StepResult]:
                 raise Refusal(Reason.INVALID_FIELD, "dealt must be 0, 3 or 4")
             return Job([hand], partial(_board, hand, step.board.dealt))
         case "hole_cards":
-            return Job([hand], lambda batch: pb.StepResult(hole_cards=_hole_cards(hand, batch)))
+            return Job([hand], partial(_hole_cards, hand))
     raise Refusal(Reason.INVALID_FIELD, "the step has no kind that this dealer knows")
 
 
@@ -76,13 +74,17 @@ def _seal(
     key: AttemptKey, seats: tuple[SealedSeat, ...], step: pb.SealStep, batch: Batch
 ) -> pb.StepResult:
     row = batch.seal(key, seats, step.button, step.rules_hash)
-    return pb.StepResult(seal=Seal.FromString(row.encoded_seal))
+    result = pb.StepResult()
+    result.seal.MergeFromString(row.encoded_seal)
+    return result
 
 
 def _cut(key: AttemptKey, step: pb.CutStep, batch: Batch) -> pb.StepResult:
     played, secret = batch.cut(key, tuple(step.nonces))
-    holes = _hole_cards(key[:2], batch)
-    return pb.StepResult(played_deck=played, secrets=[secret], hole_cards=holes)
+    result = _hole_cards(key[:2], batch)
+    result.played_deck = played
+    result.secrets.append(secret)
+    return result
 
 
 def _burn(key: AttemptKey, step: pb.BurnStep, batch: Batch) -> pb.StepResult:
@@ -90,15 +92,16 @@ def _burn(key: AttemptKey, step: pb.BurnStep, batch: Batch) -> pb.StepResult:
 
 
 def _board(hand: HandKey, dealt: int, batch: Batch) -> pb.StepResult:
-    return pb.StepResult(board=_cards(batch.board(hand, dealt)))
+    result = pb.StepResult()
+    for card, salt in batch.board(hand, dealt):
+        result.board.add(text=card_text(card), salt=salt)
+    return result
 
 
-def _hole_cards(hand: HandKey, batch: Batch) -> list[HoleCards]:
-    return [
-        HoleCards(hand=hand[1], seat=seat.seat, player_id=seat.player_id, cards=_cards(cards))
-        for seat, cards in batch.hole_cards(hand)
-    ]
-
-
-def _cards(cards: Iterable[OpenCard]) -> list[Card]:
-    return [Card(text=card_text(card), salt=salt) for card, salt in cards]
+def _hole_cards(hand: HandKey, batch: Batch) -> pb.StepResult:
+    result = pb.StepResult()
+    for seat, cards in batch.hole_cards(hand):
+        hole = result.hole_cards.add(hand=hand[1], seat=seat.seat, player_id=seat.player_id).cards
+        for card, salt in cards:
+            hole.add(text=card_text(card), salt=salt)
+    return result

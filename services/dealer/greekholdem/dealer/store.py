@@ -11,7 +11,7 @@ import asyncpg
 
 from greekholdem.fairness import NONCE_BYTES, Burn, Closing, Seal
 from greekholdem.fairness.checkpoint import Head
-from greekholdem.runtime.database import Pool, borrow
+from greekholdem.runtime.database import Pool, borrow, columns_of
 from greekholdem.v1 import dealing_pb2
 from greekholdem.wire.seals import seal_from_proto
 
@@ -153,7 +153,7 @@ class Store:
 
 def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
     """Sorted by key, so that racing inserts queue up behind each other and never deadlock."""
-    return list(zip(*sorted(rows), strict=True)) or [()] * width
+    return columns_of(sorted(rows), width)
 
 
 def _outcome(attempt: StoredAttempt) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from hashlib import sha256
+from hashlib import blake2s
 from typing import Self, TypeAlias
 
 from google.protobuf.message import Message
@@ -75,14 +75,14 @@ def check_table_id(table_id: str) -> str:
 def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
     check_id("request_id", request_id)
     # No id holds a control character, so the line ends keep the three apart.
-    return sha256(f"{subject}\n{request_id}\n{scope}".encode()).digest()[:KEY_BYTES]
+    return blake2s(f"{subject}\n{request_id}\n{scope}".encode()).digest()[:KEY_BYTES]
 
 
 def fingerprint_of(message: Message) -> bytes:
     encoded = message.SerializeToString(deterministic=True)
     if len(encoded) > MAX_REQUEST_BYTES:
         raise Refusal(Reason.INVALID_FIELD, f"the request is over {MAX_REQUEST_BYTES} bytes")
-    return sha256(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
+    return blake2s(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
 
 
 def reused_id() -> Refusal:

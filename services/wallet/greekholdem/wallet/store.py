@@ -12,11 +12,10 @@ A player's debt, and what counts toward their limits, are guarded by the lock on
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import chain
-from typing import Any
 
 import asyncpg
 
-from greekholdem.runtime.database import Connection, Pool, borrow
+from greekholdem.runtime.database import Connection, Pool, borrow, columns_of
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wallet import accounts, locks, players, staff_log
 from greekholdem.wallet.accounts import Account, AccountKind
@@ -176,7 +175,7 @@ async def _lock_debts(
 
 async def _write(connection: Connection, ledger: Ledger) -> None:
     if opened := sorted(holding.account for holding in ledger.holdings.values() if not holding.id):
-        for name, id_ in await connection.fetch(_OPEN_ACCOUNTS, *_columns(opened, 5)):
+        for name, id_ in await connection.fetch(_OPEN_ACCOUNTS, *columns_of(opened, 5)):
             ledger.holdings[name].id = id_
         if debtors := [account.owner for account in opened if account.kind is AccountKind.DEBT]:
             await connection.execute(_NOTE_DEBTORS, debtors)
@@ -202,16 +201,12 @@ async def _write(connection: Connection, ledger: Ledger) -> None:
             changed[holding.id] = (holding.id, balance, version, holding.staked)
     await connection.execute(
         _WRITE,
-        *_columns(transactions, 9),
-        *_columns(entries, 5),
-        *_columns(list(changed.values()), 4),
+        *columns_of(transactions, 9),
+        *columns_of(entries, 5),
+        *columns_of(changed.values(), 4),
         ledger.now_ms,
     )
     if deeds := [posting.deed for posting, _, _ in ledger.added if posting.deed]:
         await staff_log.record(connection, ledger.now_ms, deeds)
     if tables := ledger.settled_through:
         await connection.execute(_ADVANCE_TABLES, list(tables), list(tables.values()))
-
-
-def _columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
-    return list(zip(*rows, strict=True)) or [()] * width

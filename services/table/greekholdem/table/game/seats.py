@@ -114,9 +114,9 @@ def close_if_deserted(table: Table) -> None:
 
 def tidy(table: Table) -> None:
     """Sees to the seats that no hand holds: chips bought or to buy, and those who are going."""
-    dealt_in = table.deal.commitments if table.deal else ()
-    if dealt_in and len(dealt_in) == len(table.seats) and not table.waiting_list:
+    if table.all_dealt_in:
         return
+    dealt_in = table.deal.commitments if table.deal else ()
     closing = table.closing and table.status != game_pb2.TABLE_STATUS_CLOSED
     for seat in [seat for seat in table.seats.values() if seat.number not in dealt_in]:
         if seat.pending_chips:

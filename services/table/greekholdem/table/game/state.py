@@ -89,6 +89,12 @@ class Table:
     def closing(self) -> bool:
         return self.status in _CLOSING
 
+    @property
+    def all_dealt_in(self) -> bool:
+        """If so, only the hand's own clocks are running: nobody is absent, or waits for a seat."""
+        deal = self.deal
+        return bool(deal and len(deal.commitments) == len(self.seats) and not self.waiting_list)
+
     def is_ready(self, seat: Seat) -> bool:
         away = seat.sitting_out or seat.leaving or seat.reality_check
         return seat.stack > self.config.ante and not away

@@ -65,14 +65,14 @@ class Journal:
         self.on_failure = on_failure
 
     def keep(self, answer: Answer) -> None:
-        self._draft.commit.answers.append(answer)
+        self._draft.commit.answers += (answer,)
 
     def keep_ack(self, key: bytes, fingerprint: bytes) -> None:
         """For an action or a reveal that has just been applied."""
         self._draft.commit.acks += ACK.pack(key, fingerprint, self._table.seq)
 
     def keep_staff_action(self, action: StaffAction) -> None:
-        self._draft.commit.staff_actions.append(action)
+        self._draft.commit.staff_actions += (action,)
 
     def keep_pre_actions(self) -> None:
         self._draft.commit.pre_actions = PreActions(seats=self._table.pre_actions)
@@ -101,9 +101,9 @@ class Journal:
                 commit.currency = table.config.currency
                 commit.summary = commit.summary or summary(table).SerializeToString()
                 commit.money |= isinstance(fact, MONEY_EVENTS)
-                commit.outbox += outbox_entries(table.table_id, commit.currency, fact)
+                commit.outbox += tuple(outbox_entries(table.table_id, commit.currency, fact))
                 if isinstance(fact, ev.HandEnded):
-                    commit.hand_ends.append(events.events[at])
+                    commit.hand_ends += (events.events[at],)
         return draft
 
 

@@ -263,8 +263,7 @@ class Node:
                 await asyncio.sleep(0)
             holding = survey.holdings.get(table_id)
             if holding and holding.epoch == owner.epoch:
-                owner.table.outbox_status = self._status(owner, holding)
-                owner.tick()
+                owner.tend(self._status(owner, holding))
             else:
                 owner.drop()
         self._balance(survey)

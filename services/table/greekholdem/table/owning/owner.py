@@ -47,6 +47,7 @@ from greekholdem.table.store.presence import Presence
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.game_pb2 import TableStatus
 
 INBOX_POLL_S = 0.01
 STALLED_AFTER_MS = 10_000  # beyond any time that the players were given
@@ -130,6 +131,13 @@ class Owner:
     def tick(self) -> None:
         """Lets holds and absences run out, and takes up what the node has told the table."""
         self.decide(self._look_around)
+
+    def tend(self, outbox_status: TableStatus.ValueType) -> None:
+        """The node's regular call, which passes over a table where it could change nothing."""
+        table = self.table
+        if outbox_status != table.outbox_status or not table.all_dealt_in:
+            table.outbox_status = outbox_status
+            self.tick()
 
     def drop(self) -> None:
         """Ends this owner. Whatever it had not committed never happened."""

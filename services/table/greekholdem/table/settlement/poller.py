@@ -16,6 +16,8 @@ from greekholdem.table.store.outbox import Outbox
 
 POLL_S = 0.1
 SLOW_POLL_S = 1
+REST_PER_TABLE_S = 0.01
+MAX_REST_S = 0.4
 PATIENCE_S = 5  # how long the workers have, before an entry is overdue
 
 _FORESEEN = (*OUTAGES, Refusal, KombuError, RedisError)
@@ -31,6 +33,8 @@ async def poll(outbox: Outbox, workers: Workers, settler: Settler) -> None:
         table_ids = await outbox.claim_new(PATIENCE_S)
         for at in range(0, len(table_ids), MAX_TABLES_PER_BATCH):
             await workers.hand_over(table_ids[at : at + MAX_TABLES_PER_BATCH], PATIENCE_S)
+        # A batch costs far more than an entry, so a busy room settles more at a time.
+        await asyncio.sleep(min(len(table_ids) * REST_PER_TABLE_S, MAX_REST_S))
 
     async def settle_overdue() -> None:
         await settler.settle(await outbox.claim_overdue(SLOW_POLL_S), Path.DIRECT)

@@ -5,11 +5,11 @@ successor had loaded the log, and holding a lock across statements would let a f
 its successor.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, Snapshot
+from greekholdem.runtime.database import columns_of
 from greekholdem.table.store.answers import Answer
 from greekholdem.table.store.database import Database
 from greekholdem.v1 import events_pb2 as ev
@@ -30,12 +30,12 @@ class Commit:
     events: bytes = b""
     acks: bytes = b""
     money: bool = False
-    answers: list[Answer] = field(default_factory=list)
-    outbox: list[OutboxEntry] = field(default_factory=list)
-    hand_ends: list[ev.Event] = field(default_factory=list)
+    answers: tuple[Answer, ...] = ()
+    outbox: tuple[OutboxEntry, ...] = ()
+    hand_ends: tuple[ev.Event, ...] = ()
     snapshot: Snapshot | None = None
     pre_actions: PreActions | None = None
-    staff_actions: list[StaffAction] = field(default_factory=list)
+    staff_actions: tuple[StaffAction, ...] = ()
 
 
 _WRITE = """
@@ -138,7 +138,3 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         *zip(*staff, strict=True),
     )
     return {row[0] for row in passed}
-
-
-def columns_of(rows: Iterable[tuple[Any, ...]], width: int) -> list[tuple[Any, ...]]:
-    return list(zip(*rows, strict=True)) or [()] * width

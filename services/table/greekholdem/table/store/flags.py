@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asyncpg import Record
 
-from greekholdem.table.store.commits import columns_of
+from greekholdem.runtime.database import columns_of
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.staff_log import Change, columns, logging
 from greekholdem.v1.oversight_pb2 import Flag, JudgeFlagRequest

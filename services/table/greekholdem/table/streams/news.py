@@ -1,6 +1,7 @@
 """A run of events, encoded once for every watcher of its table."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from google.protobuf.message import Message
 
@@ -10,6 +11,8 @@ from greekholdem.v1.events_pb2 import Event, HandStarted, StatusChanged
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 from greekholdem.v1.table_pb2 import TableUpdate
 from greekholdem.wire.facts import content
+
+HEADERS_REMEMBERED = 4096
 
 
 class News:
@@ -45,4 +48,9 @@ class News:
 
 def for_watchers(update: bytes) -> bytes:
     """A `TableUpdate` as a `WatchUpdate` that lacks only its watch's id."""
-    return EncodedWatchUpdate(update=update).SerializeToString()
+    return _header(len(update)) + update
+
+
+@lru_cache(HEADERS_REMEMBERED)
+def _header(size: int) -> bytes:
+    return EncodedWatchUpdate(update=bytes(size)).SerializeToString()[:-size]

@@ -86,7 +86,7 @@ class Crowd:
         self._admin, self._cashier = staff
         self._group = group
         self._path = path
-        self._floor = Floor(lambda error: self._spawn(_raise(error)), think_s)
+        self.floor = Floor(lambda error: self._spawn(_raise(error)), think_s)
         self._tasks: set[asyncio.Task[None]] = set()
         self._channels: list[grpc.aio.Channel] = []
         self._shared: dict[int, Line] = {}
@@ -95,28 +95,22 @@ class Crowd:
     def hands(self) -> int:
         return sum(table.hand for table in self.tables)
 
-    async def seat(self, tables: int) -> None:
-        """Adds full tables."""
+    async def add_tables(self, count: int, seated: bool = True) -> None:
+        """Each with six players who have money and watch it."""
         room = asyncio.Semaphore(TABLES_SEATED_AT_ONCE)
 
         async def add() -> None:
             async with room:
-                await self.add_table()
+                table = Table(await self._admin.open_table(CONFIG), self.floor, len(self.tables))
+                self.tables.append(table)
+                await asyncio.gather(*(self._bring(table, seat + 1) for seat in range(SEATS)))
+                if seated:
+                    await self.seat(table)
 
-        await asyncio.gather(*(add() for _ in range(tables)))
+        await asyncio.gather(*(add() for _ in range(count)))
 
-    async def add_table(self) -> None:
-        table = Table(await self._admin.open_table(CONFIG), self._floor, len(self.tables))
-        self.tables.append(table)
-
-        async def join(seat: int) -> None:
-            player = Player(f"{table.table_id[:8]}-{seat}", seat, table)
-            table.players.append(player)
-            await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK)
-            await self._connect_player(table, player)
-            await self._insist(partial(player.sit, STACK))
-
-        await asyncio.gather(*map(join, range(1, SEATS + 1)))
+    async def seat(self, table: Table) -> None:
+        await asyncio.gather(*(self._insist(partial(p.sit, STACK)) for p in table.players))
 
     async def hang_up(self) -> None:
         for task in self._tasks:
@@ -129,7 +123,7 @@ class Crowd:
 
     async def play(self, during: float | Callable[[], Awaitable[object]]) -> Spell:
         """Plays for so many seconds, or while `during` runs."""
-        floor = self._floor
+        floor = self.floor
         floor.actions, floor.latencies_s, hands = 0, [], self.hands
         cpu_s, started = self.room.cpu_s(), time.perf_counter()
         held, floor.held = floor.held, None
@@ -150,6 +144,11 @@ class Crowd:
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := self._group.create_task(work))
         task.add_done_callback(self._tasks.discard)
+
+    async def _bring(self, table: Table, seat: int) -> None:
+        table.players.append(player := Player(f"{table.table_id[:8]}-{seat}", seat, table))
+        await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK)
+        await self._connect_player(table, player)
 
     async def _connect_player(self, table: Table, player: Player) -> None:
         token = self.room.venue.issuer.token(player.player_id, Role.PLAYER)
@@ -204,7 +203,7 @@ async def gathered(
     ):
         crowd = Crowd(room, (admin, cashier), group, path, think_s)
         try:
-            await crowd.seat(tables)
+            await crowd.add_tables(tables)
             yield crowd
         finally:
             await crowd.hang_up()

@@ -28,6 +28,7 @@ class Floor:
 
     fail: Callable[[Exception], None]
     think_s: Callable[[], float] | None = None
+    on_schedule: bool = True  # or else a player thinks from when their turn reaches them
     held: list[Callable[[], None]] | None = field(default_factory=list)  # None while play goes on
     unanswered: int = 0
     actions: int = 0
@@ -121,7 +122,8 @@ class Player:
             self._send("act", request)
             return
         now_s = time.perf_counter()
-        table.due_s = table.dues_s[self._seat] = (table.due_s or now_s) + think_s()
+        began_s = table.due_s if table.due_s and self._floor.on_schedule else now_s
+        table.due_s = table.dues_s[self._seat] = began_s + think_s()
         asyncio.get_running_loop().call_later(table.due_s - now_s, self._send, "act", request)
 
     def _reveal(self, seal: Any) -> None:

@@ -5,7 +5,6 @@ import random
 from contextlib import suppress
 from functools import partial
 
-from benchmarks.contest import Unsound
 from benchmarks.crowd import Crowd, gathered
 from benchmarks.long.latency import percentiles_ms
 from benchmarks.room import local_room
@@ -20,16 +19,15 @@ async def measure(seconds: float = 60) -> dict[str, object]:
     tables = round(2 * capacity * sum(THINK_S) / 2)
     think_s = partial(random.uniform, *THINK_S)
     async with local_room() as room, gathered(room, 0, think_s=think_s) as crowd:
-        await crowd.play(partial(_arrive, crowd, tables, seconds))
-        hands = {table.table_id: table.hand for table in crowd.tables if table.hand}
-        full = await crowd.play(seconds / 2)
+        crowd.floor.on_schedule = False
+        await crowd.add_tables(tables, seated=False)
+        await crowd.play(partial(_arrive, crowd, seconds))
+        full = await crowd.play(seconds / 2)  # It fails if any table stops short of its next turn.
         await room.check_books()
-        if stuck := [t for t in crowd.tables if hands.get(t.table_id) == t.hand]:
-            raise Unsound(f"{len(stuck)} tables dealt no further hand")
     return {
         "capacity_actions_a_second": round(capacity),
         "tables_offered": tables,
-        "tables_playing": len(hands),
+        "tables_playing": sum(table.hand > 0 for table in crowd.tables),
         "actions_a_second": round(full.rate),
         "action_ms": percentiles_ms(full.latencies_s),
         "refusals": len(crowd.refusals_s),
@@ -37,12 +35,12 @@ async def measure(seconds: float = 60) -> dict[str, object]:
     }
 
 
-async def _arrive(crowd: Crowd, tables: int, seconds: float) -> None:
+async def _arrive(crowd: Crowd, seconds: float) -> None:
     """At an even pace, whether or not the earlier ones are seated. At the end the rest give up."""
     with suppress(TimeoutError):
         async with asyncio.timeout(1.25 * seconds), asyncio.TaskGroup() as arrivals:
             started = asyncio.get_running_loop().time()
-            for number in range(tables):
-                due = started + seconds * number / tables
+            for number, table in enumerate(crowd.tables):
+                due = started + seconds * number / len(crowd.tables)
                 await asyncio.sleep(due - asyncio.get_running_loop().time())
-                arrivals.create_task(crowd.add_table())
+                arrivals.create_task(crowd.seat(table))

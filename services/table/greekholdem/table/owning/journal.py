@@ -115,8 +115,16 @@ class Committer:
         self._announce = announce
         self._queued: dict[Journal, None] = {}
         self._writer: asyncio.Task[None] | None = None
+        self._queued_since_s = 0.0
+        self._latest = (0.0, 0)
+
+    def latest(self) -> tuple[float, int]:
+        """How long the last commit's first table waited in all, and how many tables it had."""
+        return self._latest if self._writer and not self._writer.done() else (0.0, 0)
 
     def queue(self, journal: Journal) -> None:
+        if not self._queued:
+            self._queued_since_s = time.perf_counter()
         self._queued[journal] = None
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write_all())
@@ -133,8 +141,10 @@ class Committer:
             journals = list(islice(self._queued, MAX_TABLES_PER_COMMIT))
             for journal in journals:
                 del self._queued[journal]
+            since_s = self._queued_since_s
             try:
                 await self._write(journals)
+                self._latest = (time.perf_counter() - since_s, len(journals))
             except Exception as error:
                 if isinstance(error, OUTAGES):
                     _log.warning("a commit may have failed", error=repr(error))

@@ -77,6 +77,14 @@ async def load(db: Database, table_id: str) -> Table:
     return table
 
 
+async def end(db: Database, table_id: str) -> tuple[int, bool]:
+    """The number of the table's last event, and whether it has closed."""
+    rows = await db.fetch("SELECT seq, closed FROM leases WHERE table_id = $1", table_id)
+    if not rows:
+        raise no_such_table()
+    return rows[0]["seq"], rows[0]["closed"]
+
+
 async def ends(db: Database, table_ids: list[str]) -> dict[str, int]:
     """The number of each table's last event."""
     rows = await db.fetch("SELECT table_id, seq FROM leases WHERE table_id = ANY($1)", table_ids)

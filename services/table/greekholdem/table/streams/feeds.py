@@ -20,6 +20,7 @@ from greekholdem.table.store import log
 from greekholdem.table.store.database import Database
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.news import News
+from greekholdem.table.streams.reader import Reader
 from greekholdem.table.streams.watch import Viewer, Watch
 from greekholdem.v1.dealing_pb2 import HoleCards
 
@@ -32,6 +33,7 @@ _log = structlog.get_logger()
 
 @dataclass(slots=True)
 class _Feed:
+    reader: Reader
     cards: TableCards
     watches: set[Watch] = field(default_factory=set)
     seq: int = 0
@@ -65,10 +67,11 @@ class Feeds:
 
     def watch(self, table_id: str, from_seq: int, viewer: Viewer) -> Watch:
         if table_id not in self._feeds:
-            self._feeds[table_id] = _Feed(TableCards(table_id, self._peers))
+            reader, cards = Reader(self._db, table_id), TableCards(table_id, self._peers)
+            self._feeds[table_id] = _Feed(reader, cards)
             self._tune(table_id)
         feed = self._feeds[table_id]
-        watch = Watch(table_id, from_seq, viewer, self._db, feed.cards)
+        watch = Watch(table_id, from_seq, viewer, feed.reader, feed.cards)
         feed.watches.add(watch)
         if viewer.player_id:
             self._watching[table_id, viewer.player_id] += 1

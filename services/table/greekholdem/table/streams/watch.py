@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import as_refusal
 from greekholdem.table.game.view import public_state
-from greekholdem.table.store import log
-from greekholdem.table.store.database import Database
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.news import News, for_watchers
 from greekholdem.table.streams.outbound import Outbound
+from greekholdem.table.streams.reader import Reader
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 from greekholdem.v1.table_pb2 import TableUpdate, WatchUpdate
@@ -40,24 +39,24 @@ class Watch:
     __slots__ = (
         "_address",
         "_cards",
-        "_db",
         "_end_seq",
         "_held",
         "_next_seq",
         "_outbound",
+        "_reader",
         "_task",
         "table_id",
         "viewer",
     )
 
     def __init__(
-        self, table_id: str, from_seq: int, viewer: Viewer, db: Database, cards: TableCards
+        self, table_id: str, from_seq: int, viewer: Viewer, reader: Reader, cards: TableCards
     ) -> None:
         self.table_id = table_id
         self.viewer = viewer
         self._address = WatchUpdate(watch_id=viewer.watch_id).SerializeToString()
         self._outbound = viewer.outbound
-        self._db = db
+        self._reader = reader
         self._cards = cards
         self._next_seq = from_seq
         self._end_seq = 0
@@ -97,20 +96,22 @@ class Watch:
         self._task = None
 
     async def _begin(self) -> None:
-        viewer = self.viewer
-        table = await log.load(self._db, self.table_id)
-        if self._next_seq > table.seq + 1:
-            raise Refusal(Reason.INVALID_FIELD, f"from_seq is past the log's end at {table.seq}")
-        if self._next_seq == 0:
-            cards = await self._cards.in_play(table, viewer.player_id)
-            update = TableUpdate(state=public_state(table), hole_cards=[cards] if cards else [])
-            await self._outbound.room()
-            self._outbound.update(self._address + for_watchers(update.SerializeToString()))
-            self._next_seq = table.seq + 1
-        viewer.on_begun(table.seq)
-        self._end_seq = max(self._end_seq, table.seq)
-        if table.status == TABLE_STATUS_CLOSED and self._next_seq > table.seq:
+        seq, closed = await (self._reader.end() if self._next_seq else self._send_state())
+        if self._next_seq > seq + 1:
+            raise Refusal(Reason.INVALID_FIELD, f"from_seq is past the log's end at {seq}")
+        self.viewer.on_begun(seq)
+        self._end_seq = max(self._end_seq, seq)
+        if closed and self._next_seq > seq:
             raise _closed()
+
+    async def _send_state(self) -> tuple[int, bool]:
+        table = await self._reader.table()
+        cards = await self._cards.in_play(table, self.viewer.player_id)
+        update = TableUpdate(state=public_state(table), hole_cards=[cards] if cards else [])
+        await self._outbound.room()
+        self._outbound.update(self._address + for_watchers(update.SerializeToString()))
+        self._next_seq = table.seq + 1
+        return table.seq, table.status == TABLE_STATUS_CLOSED
 
     async def _catch_up(self) -> None:
         try:
@@ -133,8 +134,7 @@ class Watch:
             news = self._held.popleft()
             if news.last_seq >= self._next_seq:
                 return news.starting_at(self._next_seq)
-        events = await log.read(self._db, self.table_id, self._next_seq)
-        return News.of(events) if events else None
+        return await self._reader.news(self._next_seq)
 
     def _dealt_into(self, news: News) -> list[int]:
         return [hand for hand, players in news.hands.items() if self.viewer.player_id in players]

@@ -36,6 +36,7 @@ class Wiring:
     servicers: Mapping[str, Callable[[grpc.aio.Server], None]]  # registrars, by full service name
     probes: Mapping[str, Probe]  # must have "postgres"
     drain: Callable[[], Awaitable[None]] | None = None  # runs before the listener stops
+    paced: bool = False  # for a service that takes streams of commands
 
 
 S = TypeVar("S", bound=Settings)
@@ -84,7 +85,7 @@ async def serving(settings: S, wire: Wire[S]) -> AsyncIterator[str]:
     ports = Listeners(settings)
     async with open_authenticator(settings) as tokens, wire(settings, tokens) as wiring:
         health = Health(list(wiring.servicers), wiring.probes)
-        listeners = ports.bind(wiring.servicers, tokens)
+        listeners = ports.bind(wiring.servicers, tokens, wiring.paced)
         for listener in listeners:
             for service in listener.services:
                 wiring.servicers[service](listener.server)

@@ -15,6 +15,7 @@ from structlog.testing import capture_logs
 
 from greekholdem.internal.v1 import ledger_pb2 as pb
 from greekholdem.internal.v1 import ledger_pb2_grpc as rpc
+from greekholdem.internal.v1 import relay_pb2, relay_pb2_grpc
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.channels import open_channel
 from greekholdem.runtime.errors import Reason, Refusal, SetupError
@@ -170,3 +171,32 @@ async def test_with_a_certificate_it_serves_tls_and_nothing_else(serve, tls_file
 async def test_a_certificate_needs_its_key(serve, tls_files):
     with pytest.raises(SetupError, match="set both"):
         await serve(tls_cert_file=tls_files["tls_cert_file"]).__aenter__()
+
+
+async def test_a_paced_server_keeps_a_writer_only_a_few_messages_ahead(tmp_path):
+    written, leads = 0, []
+
+    class SlowReader(relay_pb2_grpc.RelayServiceServicer):
+        @allow(Role.TABLE)
+        async def Relay(self, requests, context):
+            async for _ in requests:
+                leads.append(written - len(leads))
+                await asyncio.sleep(0.005)
+            yield relay_pb2.RelayResponse()
+
+    @asynccontextmanager
+    async def wire(settings, authenticator):
+        register = partial(relay_pb2_grpc.add_RelayServiceServicer_to_server, SlowReader())
+        probes = {"postgres": partial(asyncio.sleep, 0)}
+        yield Wiring({"greekholdem.internal.v1.RelayService": register}, probes, paced=True)
+
+    settings = settings_for(Settings, tmp_path, "-", "-")
+    async with serving(settings, wire) as address, open_channel([address]) as channel:
+        call = relay_pb2_grpc.RelayServiceStub(channel).Relay(metadata=TABLE)
+        while written < 100:
+            await call.write(relay_pb2.RelayRequest(commands=[{"subject": "x" * 60}]))
+            written += 1
+        await call.done_writing()
+        await call.read()
+    assert len(leads) == 100
+    assert max(leads) <= 10

@@ -103,6 +103,7 @@ async def wire(
                     **peers.probes,
                 },
                 drain=drain,
+                paced=True,
             )
         finally:
             poller.cancel()

@@ -8,6 +8,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 
 MAX_AMOUNT = 10**15  # below 2**53, so that JavaScript holds it exactly
 MAX_ID_CHARS = 128
+MAX_REASON_CHARS = 500
 DEFAULT_PAGE_SIZE = 100
 MAX_PAGE_SIZE = 500
 
@@ -28,6 +29,12 @@ def check_id(field: str, value: str) -> str:
     if not value:
         raise Refusal(Reason.INVALID_FIELD, f"{field} is required")
     return check_text(field, value, MAX_ID_CHARS)
+
+
+def check_reason(reason: str, required: bool = True) -> str:
+    if not check_text("reason", reason, MAX_REASON_CHARS).strip() and required:
+        raise Refusal(Reason.INVALID_FIELD, "reason is required")
+    return reason
 
 
 def check_currency(value: str) -> str:

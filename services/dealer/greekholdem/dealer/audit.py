@@ -11,13 +11,18 @@ from greekholdem.dealer.store import AttemptKey
 from greekholdem.fairness.checkpoint import CheckpointHasher
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import MAX_ID_CHARS, check_id, check_page_size, check_text
+from greekholdem.runtime.fields import (
+    MAX_ID_CHARS,
+    check_id,
+    check_page_size,
+    check_reason,
+    check_text,
+)
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.v1 import audit_pb2 as pb
 from greekholdem.v1 import audit_pb2_grpc
 from greekholdem.wire.proofs import attempt_to_proto, head_to_proto
 
-MAX_REASON_CHARS = 500
 MAX_TIME_MS = 253_370_764_800_000  # the year 9999
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -33,8 +38,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
         self, request: pb.ListAttemptsRequest, context: Context
     ) -> pb.ListAttemptsResponse:
         scope = _scope(request)
-        if not check_text("reason", request.reason, MAX_REASON_CHARS).strip():
-            raise Refusal(Reason.INVALID_FIELD, "reason is required")
+        check_reason(request.reason)
         after = _position(request.page_token, scope) if request.page_token else None
         attempts, resume = await self._archive.open_page(
             scope,

@@ -3,19 +3,10 @@
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
-from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import check_text
 from greekholdem.v1.staff_pb2 import StaffAction
-
-MAX_REASON_CHARS = 500
 
 # These have fields of their own in the log, or no place in it: a player's name must be erasable.
 _NOT_DETAILS = frozenset({"request_id", "reason", "table_id", "template_id", "player_id", "name"})
-
-
-def check_reason(reason: str, required: bool = True) -> None:
-    if not check_text("reason", reason, MAX_REASON_CHARS).strip() and required:
-        raise Refusal(Reason.INVALID_FIELD, "reason is required")
 
 
 def action_of(request: Message, staff_id: str, at_ms: int, target: str = "") -> StaffAction:

@@ -8,6 +8,7 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
 from greekholdem.runtime.database import Pool
+from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.v1 import accounting_pb2 as pb
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceServicer
@@ -41,7 +42,7 @@ class AccountingService(AccountingServiceServicer):
             callers.check_not_own(request.player_id),
             fields.check_currency(request.currency),
             request.amount,
-            callers.check_reason(request.reason),
+            check_reason(request.reason),
             current_caller().subject,
         )
         log_staff_action("propose_adjustment", key=proposal.key)
@@ -52,7 +53,7 @@ class AccountingService(AccountingServiceServicer):
     async def ApproveAdjustment(
         self, request: pb.ApproveAdjustmentRequest, context: Context
     ) -> pb.ApproveAdjustmentResponse:
-        reason = request.reason and callers.check_reason(request.reason)
+        reason = request.reason and check_reason(request.reason)
         proposal = await self._to_decide("approve_adjustment", request.adjustment_id)
         approved = await self._adjustments.approve(proposal, current_caller().subject, reason)
         return pb.ApproveAdjustmentResponse(adjustment=_write_adjustment(approved))
@@ -61,7 +62,7 @@ class AccountingService(AccountingServiceServicer):
     async def RejectAdjustment(
         self, request: pb.RejectAdjustmentRequest, context: Context
     ) -> pb.RejectAdjustmentResponse:
-        caller, reason = current_caller(), callers.check_reason(request.reason)
+        caller, reason = current_caller(), check_reason(request.reason)
         proposal = await self._to_decide("reject_adjustment", request.adjustment_id)
         if caller.subject != proposal.proposed_by:
             caller.require(_APPROVERS, "rejecting another's adjustment")

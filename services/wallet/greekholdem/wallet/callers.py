@@ -7,8 +7,6 @@ from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import current_caller
 
-MAX_REASON_CHARS = 500
-
 BOOKKEEPERS = frozenset({Role.FINANCE, Role.AUDITOR, Role.ADMIN})
 BACK_OFFICE = BOOKKEEPERS | {Role.SUPPORT}
 STAFF = BACK_OFFICE | {Role.CASHIER}
@@ -29,12 +27,6 @@ def check_not_own(player_id: str) -> str:
     if fields.check_id("player_id", player_id) == current_caller().subject:
         raise Refusal(Reason.FORBIDDEN, "staff may not do this to their own account")
     return player_id
-
-
-def check_reason(reason: str) -> str:
-    if not fields.check_text("reason", reason, MAX_REASON_CHARS).strip():
-        raise Refusal(Reason.INVALID_FIELD, "reason is required")
-    return reason
 
 
 def log_staff_action(action: str, **details: object) -> None:

@@ -2,12 +2,13 @@
 
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
+from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.v1 import cashier_pb2 as pb
 from greekholdem.v1.cashier_pb2_grpc import CashierServiceServicer
 from greekholdem.wallet import postings
 from greekholdem.wallet.bookkeeper import Bookkeeper
-from greekholdem.wallet.callers import STAFF, check_reason, log_staff_action, readable_player
+from greekholdem.wallet.callers import STAFF, log_staff_action, readable_player
 from greekholdem.wallet.cashier import Cashier
 from greekholdem.wallet.statements import Statements
 

@@ -8,6 +8,7 @@ from typing import Protocol
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.runtime.quotas import Allowance
 from greekholdem.v1 import protection_pb2 as pb
@@ -139,7 +140,7 @@ class ProtectionService(ProtectionServiceServicer):
         else:
             caller.require(_PROTECTORS, "changing another player's protection")
             player_id = fields.check_id("player_id", request.player_id)
-            reason = callers.check_reason(request.reason)
+            reason = check_reason(request.reason)
             deed = Deed(caller.subject, action, player_id, reason, details)
             callers.log_staff_action(action, player_id=player_id, details=details)
         asked = f"{action}\t{player_id}\t{details}"

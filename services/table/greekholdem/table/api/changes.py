@@ -2,6 +2,7 @@
 
 from google.protobuf.message import Message
 
+from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import current_caller
 from greekholdem.table import requests, staff
 from greekholdem.table.clock import Clock
@@ -15,5 +16,5 @@ def own_change(request_id: str, request: Message) -> Change:
 
 def staff_change(request_id: str, request: Message, clock: Clock, target: str = "") -> Change:
     action = staff.action_of(request, current_caller().subject, clock.now_ms(), target)
-    staff.check_reason(action.reason)
+    check_reason(action.reason)
     return own_change(request_id, request)._replace(action=action)

@@ -7,6 +7,7 @@ from typing import cast
 
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
 from greekholdem.table import metrics, requests, staff
 from greekholdem.table.api.session import Floor, Session
@@ -65,26 +66,26 @@ class Tables(TableServiceServicer):
     async def CloseTable(
         self, request: pb.CloseTableRequest, context: Context
     ) -> pb.CloseTableResponse:
-        staff.check_reason(request.reason, required=request.retire)
+        check_reason(request.reason, required=request.retire)
         return pb.CloseTableResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.ADMIN)
     async def PauseTable(
         self, request: pb.PauseTableRequest, context: Context
     ) -> pb.PauseTableResponse:
-        staff.check_reason(request.reason)
+        check_reason(request.reason)
         return pb.PauseTableResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.ADMIN)
     async def ResumeTable(
         self, request: pb.ResumeTableRequest, context: Context
     ) -> pb.ResumeTableResponse:
-        staff.check_reason(request.reason)
+        check_reason(request.reason)
         return pb.ResumeTableResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.ADMIN)
     async def VoidHand(self, request: pb.VoidHandRequest, context: Context) -> pb.VoidHandResponse:
-        staff.check_reason(request.reason)
+        check_reason(request.reason)
         return pb.VoidHandResponse(seq=(await self._submit(request)).seq)
 
     @allow(Role.PLAYER)

@@ -5,13 +5,15 @@ BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
 BASELINE := proto/baseline.binpb
+LONG_TESTS := tests/system tests/chaos tests/web
+SIDE_BY_SIDE := -n 3 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
 
 # Without cached bytecode, each of a stack's processes takes seconds to start.
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
-.PHONY: help demo up test chaos bench bench-long test-deploy format lint generate baseline lock
+.PHONY: help demo up test test-long chaos bench bench-long test-deploy format lint generate baseline lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s%s\n", $$1, $$2 }' Makefile
@@ -22,8 +24,11 @@ demo: $(READY) ## Let bots play on a throwaway stack, then check the books
 up: $(READY) ## Run a lasting stack with bots to watch, with its data in .stack/
 	@$(BIN)/greekholdem up --data .stack --bots 12 $(ARGS)
 
-test: $(READY) ## Run the tests, on real PostgreSQL and Redis
-	$(BIN)/pytest $(ARGS)
+test: $(READY) ## Run all but the long tests, or those in ARGS, on real PostgreSQL and Redis
+	$(BIN)/pytest $(or $(ARGS),$(SIDE_BY_SIDE) $(addprefix --ignore=,$(LONG_TESTS)))
+
+test-long: $(READY) ## Run the tests that break whole stacks or drive a browser
+	$(BIN)/pytest $(LONG_TESTS) $(ARGS)
 
 test-deploy: $(READY) ## Test installs, the Helm chart and the Compose file; downloads large tools
 	$(BIN)/pytest tests/deploy $(ARGS)
@@ -59,9 +64,10 @@ generate: $(READY) ## Generate the protos' Python code and reference, and the da
 	$(BIN)/python tools/reference.py
 	$(BIN)/python tools/monitoring.py
 
-baseline: $(READY) ## Promise the public protos as they now are; for a release
+baseline: $(READY) ## Promise the public protos and the stored formats as they now are; for a release
 	$(BUF) breaking proto --against $(BASELINE)
 	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(BASELINE)
+	$(BIN)/python -m tests.releases.sample
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \

@@ -50,3 +50,11 @@ async def stack(tmp_path_factory):
         yield started
     await drop_given_databases(folder)
     shutil.rmtree(folder / "postgres", ignore_errors=True)
+
+
+@pytest.fixture
+async def room(stack):
+    from tests.support.room import enter
+
+    async with enter(stack) as entered:
+        yield entered

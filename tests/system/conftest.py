@@ -1,13 +1,8 @@
+"""These tests start or break whole stacks."""
+
 import pytest
 
 from greekholdem.stack.local import throwaway_stack
-from tests.support.room import enter
-
-
-@pytest.fixture
-async def room(stack):
-    async with enter(stack) as entered:
-        yield entered
 
 
 @pytest.fixture(scope="module")

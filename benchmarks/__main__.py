@@ -1,13 +1,13 @@
 """`make bench`: the four headline ratios, written to benchmarks/results.json."""
 
-import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from rich.console import Console
 
 from benchmarks import actions, engine, ledger, ranking
-from benchmarks.contest import chosen, run
+from benchmarks.contest import chosen, run, save
 
 RESULTS = Path(__file__).with_name("results.json")
 # Each with the ratio that it must reach.
@@ -20,12 +20,10 @@ BENCHMARKS = {
 
 
 def main(names: list[str]) -> None:
-    results = {}
     for name in chosen(names, BENCHMARKS):
         measure, reach = BENCHMARKS[name]
         result = run(measure())
-        results[name] = {"ours": result.ours, "baseline": result.baseline, "ratio": result.ratio}
-        RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+        save(RESULTS, name, asdict(result) | {"ratio": result.ratio})
         Console(highlight=False, soft_wrap=True).print(
             f"{name:8}{result.ours:>12,.0f}/s  [bold]{result.ratio:5.1f}x[/] (target {reach}x)"
             f"  against {result.baseline:,.0f}/s for {result.baseline_name}"

@@ -25,5 +25,5 @@ async def measure(repeats: int = 5, seconds: float = 15, tables: int = 300) -> R
         per_hand = sum(spell.actions for spell in spells) / sum(spell.hands for spell in spells)
         if not ACTIONS_PER_HAND[0] <= per_hand <= ACTIONS_PER_HAND[1]:
             raise Unsound(f"hands had {per_hand:.1f} actions on average")
-        await room.check_books()
+        await crowd.check_nothing_lost()
         return result

@@ -1,10 +1,12 @@
 """How two rates are compared: in turns, so that a machine's slow spell hits both alike."""
 
 import gc
+import json
 import sys
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
 
@@ -26,6 +28,7 @@ class Result:
     ours: float
     baseline: float
     baseline_name: str
+    ratios: list[float]  # of each turn
 
     @property
     def ratio(self) -> float:
@@ -41,7 +44,8 @@ async def compare(ours: Trial, baselines: Mapping[str, Trial], repeats: int) -> 
         for name, trial in baselines.items():
             their_rates[name].append(await trial())
     best, name = max((median(rates), name) for name, rates in their_rates.items())
-    return Result(median(our_rates), best, name)
+    ratios = [our / their for our, their in zip(our_rates, their_rates[name], strict=True)]
+    return Result(median(our_rates), best, name, ratios)
 
 
 def chosen(names: list[str], known: Collection[str]) -> Collection[str]:
@@ -49,6 +53,12 @@ def chosen(names: list[str], known: Collection[str]) -> Collection[str]:
         if name not in known:
             sys.exit(f"no benchmark is called {name}; there are: {', '.join(known)}")
     return names or known
+
+
+def save(file: Path, name: str, figures: Mapping[str, object]) -> None:
+    """Beside the figures of the other benchmarks."""
+    results = json.loads(file.read_text()) if file.exists() else {}
+    file.write_text(json.dumps(results | {name: figures}, indent=2) + "\n")
 
 
 def run(benchmark: Coroutine[Any, Any, T]) -> T:

@@ -82,6 +82,7 @@ class Crowd:
     ) -> None:
         self.room = room
         self.tables: list[Table] = []
+        self.seated = 0
         self.refusals_s: list[float] = []  # how long each refusal for overload took
         self._admin, self._cashier = staff
         self._group = group
@@ -110,7 +111,11 @@ class Crowd:
         await asyncio.gather(*(add() for _ in range(count)))
 
     async def seat(self, table: Table) -> None:
-        await asyncio.gather(*(self._insist(partial(p.sit, STACK)) for p in table.players))
+        async def sit(player: Player) -> None:
+            await self._insist(partial(player.sit, STACK))
+            self.seated += 1
+
+        await asyncio.gather(*map(sit, table.players))
 
     async def hang_up(self) -> None:
         for task in self._tasks:
@@ -124,7 +129,7 @@ class Crowd:
     async def play(self, during: float | Callable[[], Awaitable[object]]) -> Spell:
         """Plays for so many seconds, or while `during` runs."""
         floor = self.floor
-        floor.actions, floor.latencies_s, hands = 0, [], self.hands
+        floor.latencies_s, actions, hands = [], floor.actions, self.hands
         cpu_s, started = self.room.cpu_s(), time.perf_counter()
         held, floor.held = floor.held, None
         for turn in held or ():
@@ -136,7 +141,13 @@ class Crowd:
                 await asyncio.sleep(POLL_S)
         await self.room.settled()
         seconds, cpu_s = time.perf_counter() - started, self.room.cpu_s() - cpu_s
-        return Spell(seconds, floor.actions, self.hands - hands, cpu_s, floor.latencies_s)
+        return Spell(seconds, floor.actions - actions, self.hands - hands, cpu_s, floor.latencies_s)
+
+    async def check_nothing_lost(self) -> None:
+        """For the only crowd that its room has had."""
+        if (logged := await self.room.logged_actions()) != self.floor.actions:
+            raise Unsound(f"{self.floor.actions} actions were acknowledged, and {logged} logged")
+        await self.room.check_books()
 
     def _dealt_tables(self) -> int:
         return sum(table.hand > 0 for table in self.tables)

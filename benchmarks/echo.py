@@ -12,9 +12,8 @@ from functools import partial
 from typing import Any
 
 import grpc
-import uvloop
 
-from benchmarks.contest import Trial
+from benchmarks.contest import Trial, run
 from greekholdem.v1.table_pb2 import ActRequest
 
 CONCURRENCIES = (8, 32, 128, 512)
@@ -72,4 +71,4 @@ async def _serve() -> None:
 
 
 if __name__ == "__main__":
-    uvloop.run(_serve())
+    run(_serve())

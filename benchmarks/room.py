@@ -15,6 +15,7 @@ from greekholdem.client.bots.venue import Venue
 from greekholdem.runtime.auth import Role
 from greekholdem.stack.local import throwaway_stack
 from greekholdem.stack.supervisor import Supervised
+from greekholdem.table.store import log
 
 PATIENCE_S = 120
 POLL_S = 0.02
@@ -60,10 +61,18 @@ class Room:
 
     async def check_books(self) -> None:
         await self.settled()
-        async with self.venue.client(Role.FINANCE, PATIENCE_S) as finance:
+        async with self.venue.client(Role.FINANCE, 5 * PATIENCE_S) as finance:
             books = await finance.reconcile()
         if books.difference or books.problems:
             raise Unsound(f"the books do not balance: {books}")
+
+    async def logged_actions(self) -> int:
+        connection = await asyncpg.connect(self.database_urls["table"])
+        try:
+            rows = await connection.fetch("SELECT events FROM tables.log")
+        finally:
+            await connection.close()
+        return sum(event.HasField("player_acted") for (row,) in rows for event in log.decode(row))
 
     async def _value(self, owner: str, query: str) -> Any:
         connection = await asyncpg.connect(self.database_urls[owner])

@@ -1,6 +1,5 @@
 """Runs the long benchmarks that are named, or all, and writes benchmarks/results-long.json."""
 
-import json
 import sys
 from collections.abc import Callable, Coroutine
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import rich
 
-from benchmarks.contest import chosen, run
+from benchmarks.contest import chosen, run, save
 from benchmarks.long import growth, latency, overload, paths, soak
 from benchmarks.long.plot import draw_soak
 
@@ -23,11 +22,9 @@ BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
 
 
 def main(names: list[str]) -> None:
-    file = FOLDER / "results-long.json"
-    results = json.loads(file.read_text()) if names and file.exists() else {}
     for name in chosen(names, BENCHMARKS):
-        results[name] = figures = run(BENCHMARKS[name]())
-        file.write_text(json.dumps(results, indent=2) + "\n")
+        figures = run(BENCHMARKS[name]())
+        save(FOLDER / "results-long.json", name, figures)
         rich.print({name: figures})
         if name == "soak":
             draw_soak(figures, FOLDER / "results-soak.svg")

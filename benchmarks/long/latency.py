@@ -13,22 +13,22 @@ THINK_S = (1, 5)
 IDLE_THINK_S = (0.05, 0.15)  # One table, so that no action ever meets another.
 
 
-async def measure(seconds: float = 60) -> dict[str, object]:
+async def measure(repeats: int = 3, seconds: float = 20) -> dict[str, object]:
     async with local_room() as room:
         async with gathered(room, 1, think_s=partial(random.uniform, *IDLE_THINK_S)) as crowd:
             await crowd.play(seconds / 10)
-            idle = await crowd.play(seconds)
+            idle = await crowd.play(repeats * seconds)
         empty = room.memory_bytes()
         tables = -(-PLAYERS // SEATS)
         async with gathered(room, tables, think_s=partial(random.uniform, *THINK_S)) as crowd:
-            await crowd.play(seconds)  # until the tables are out of step
-            busy = await crowd.play(seconds)
+            await crowd.play(2 * seconds)  # until the tables are out of step
+            busy = [await crowd.play(seconds) for _ in range(repeats)]
             grown = room.memory_bytes() - empty
             await room.check_books()
     return {
         "idle_ms": percentiles_ms(idle.latencies_s),
-        "busy_ms": percentiles_ms(busy.latencies_s),
-        "actions_a_second": round(busy.rate),
+        "busy_ms": [percentiles_ms(spell.latencies_s) for spell in busy],
+        "actions_a_second": [round(spell.rate) for spell in busy],
         "server_kib_a_player": round(grown.total() / 1024 / (tables * SEATS), 1),
     }
 

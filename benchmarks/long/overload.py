@@ -5,8 +5,10 @@ import random
 from contextlib import suppress
 from functools import partial
 
+from benchmarks.contest import Unsound
 from benchmarks.crowd import Crowd, gathered
 from benchmarks.long.latency import percentiles_ms
+from benchmarks.players import SEATS
 from benchmarks.room import local_room
 
 THINK_S = (0.1, 0.5)
@@ -23,15 +25,17 @@ async def measure(seconds: float = 60) -> dict[str, object]:
         await crowd.add_tables(tables, seated=False)
         await crowd.play(partial(_arrive, crowd, seconds))
         full = await crowd.play(seconds / 2)  # It fails if any table stops short of its next turn.
-        await room.check_books()
+        await crowd.check_nothing_lost()
+    if len(crowd.refusals_s) < tables:
+        raise Unsound(f"twice the capacity met only {len(crowd.refusals_s)} refusals")
     return {
         "capacity_actions_a_second": round(capacity),
-        "tables_offered": tables,
-        "tables_playing": sum(table.hand > 0 for table in crowd.tables),
+        "players_offered": tables * SEATS,
+        "players_seated": crowd.seated,
         "actions_a_second": round(full.rate),
         "action_ms": percentiles_ms(full.latencies_s),
         "refusals": len(crowd.refusals_s),
-        "refusal_ms": percentiles_ms(crowd.refusals_s) if len(crowd.refusals_s) > 1 else None,
+        "refusal_ms": percentiles_ms(crowd.refusals_s),
     }
 
 

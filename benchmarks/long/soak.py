@@ -27,6 +27,7 @@ async def measure(seconds: float = 1200) -> dict[str, object]:
             memory.append(room.memory_bytes())
         stored = {owner: size // old.hands for owner, size in (await room.stored_bytes()).items()}
         history = await _beside_a_young_stack(old, spell_s / 6)
+        await room.check_books()
     return {
         "bytes_a_hand": stored,
         "old_and_young": history,

@@ -1,5 +1,6 @@
 """The benchmarks still run, and do the work that they claim. Nothing here is timed."""
 
+from collections import defaultdict
 from functools import partial
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from benchmarks import engine, ranking
 from benchmarks.contest import Unsound, compare
 from benchmarks.crowd import Path, gathered
+from benchmarks.players import Player
 from benchmarks.room import local_room
 from greekholdem.runtime.auth import Role
 from tests.support.stack import eventually
@@ -42,7 +44,16 @@ async def test_a_ranking_that_disagrees_is_not_timed(monkeypatch):
 
 
 @pytest.mark.parametrize("path", Path)
-async def test_the_crowd_counts_the_logs_actions_and_has_six_nonces_in_each_cut(room, path):
+async def test_six_seats_see_each_event_and_cut_and_the_logs_actions_are_counted(
+    room, path, monkeypatch
+):
+    see, seen = Player._see, defaultdict(list)
+
+    def note(player, update):
+        seen[player].extend(event.seq for event in update.events)
+        see(player, update)
+
+    monkeypatch.setattr(Player, "_see", note)
     async with gathered(room, 1, path) as crowd, room.venue.client(Role.ADMIN, 60) as admin:
         (table,) = crowd.tables
         spell = await crowd.play(partial(eventually, lambda: table.hand > 12))
@@ -52,6 +63,8 @@ async def test_the_crowd_counts_the_logs_actions_and_has_six_nonces_in_each_cut(
             events.append(event)
             if event.seq == end:
                 break
+        await eventually(lambda: all(seen[player][-1] == end for player in table.players))
+    assert [seqs == list(range(seqs[0], end + 1)) for seqs in seen.values()] == [True] * 6
     assert spell.actions == sum(event.HasField("player_acted") for event in events)
     cuts = [event.reveals_closed for event in events if event.HasField("reveals_closed")]
     assert len(cuts[-1].reveals) == 6

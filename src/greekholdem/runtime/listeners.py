@@ -34,10 +34,6 @@ _OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 1000),
     ("grpc.http2.max_ping_strikes", 0),
 )
-# A busy server reads one message of a stream every few turns of its loop. Given gRPC's usual
-# megabytes of window, a client would queue small messages faster than that, out of our sight.
-# With this little, its write waits for our read, and what it has to say meanwhile forms a batch.
-_PACED = (("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 256))
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,7 @@ class Listeners:
             self._internal = Certificate.in_folder(settings.internal_tls_dir).server_credentials()
 
     def bind(
-        self, services: Collection[str], authenticator: Authenticator, paced: bool
+        self, services: Collection[str], authenticator: Authenticator, window_bytes: int
     ) -> list[Listener]:
         """The public listener comes first."""
         settings = self._settings
@@ -69,10 +65,10 @@ class Listeners:
         if internal:
             require_internal_port(settings)
         public = [name for name in services if not (settings.internal_listen and name in internal)]
-        server = _server(partial(by_token, authenticator), PUBLIC_CONNECTION_AGE_MS, paced)
+        server = _server(partial(by_token, authenticator), PUBLIC_CONNECTION_AGE_MS, window_bytes)
         bound = [Listener(server, _bind(server, "LISTEN", settings.listen, self._public), public)]
         if address := settings.internal_listen:
-            server = _server(by_certificate, INTERNAL_CONNECTION_AGE_MS, paced)
+            server = _server(by_certificate, INTERNAL_CONNECTION_AGE_MS, window_bytes)
             address = _bind(server, "INTERNAL_LISTEN", address, self._internal)
             bound.append(Listener(server, address, internal))
         if address := settings.health_listen:
@@ -95,12 +91,13 @@ def require_internal_port(settings: Settings) -> None:
         )
 
 
-def _server(identify: Identify, connection_age_ms: int, paced: bool) -> grpc.aio.Server:
-    options = (
-        *_OPTIONS,
-        *(_PACED if paced else ()),
-        ("grpc.max_connection_age_ms", connection_age_ms),
-    )
+def _server(identify: Identify, connection_age_ms: int, window_bytes: int) -> grpc.aio.Server:
+    options = [*_OPTIONS, ("grpc.max_connection_age_ms", connection_age_ms)]
+    if window_bytes:
+        # A busy server reads one message of a stream every few turns of its loop. Given gRPC's
+        # usual megabytes, a client queues small messages faster than that, out of our sight. In a
+        # small window its write waits for our read, and what it has to say meanwhile forms a batch.
+        options += ("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", window_bytes)
     return grpc.aio.server(interceptors=[Guard(identify)], options=options)
 
 

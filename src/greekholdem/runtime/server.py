@@ -36,7 +36,7 @@ class Wiring:
     servicers: Mapping[str, Callable[[grpc.aio.Server], None]]  # registrars, by full service name
     probes: Mapping[str, Probe]  # must have "postgres"
     drain: Callable[[], Awaitable[None]] | None = None  # runs before the listener stops
-    paced: bool = False  # for a service that takes streams of commands
+    window_bytes: int = 0  # how far a caller may write ahead of our reading; 0 leaves it to gRPC
 
 
 S = TypeVar("S", bound=Settings)
@@ -85,7 +85,7 @@ async def serving(settings: S, wire: Wire[S]) -> AsyncIterator[str]:
     ports = Listeners(settings)
     async with open_authenticator(settings) as tokens, wire(settings, tokens) as wiring:
         health = Health(list(wiring.servicers), wiring.probes)
-        listeners = ports.bind(wiring.servicers, tokens, wiring.paced)
+        listeners = ports.bind(wiring.servicers, tokens, wiring.window_bytes)
         for listener in listeners:
             for service in listener.services:
                 wiring.servicers[service](listener.server)

@@ -1,7 +1,8 @@
 """Running tasks side by side, and making sure that they end.
 
 Python 3.11 can lose a cancellation: `asyncio.wait_for` does when its work ends in the same moment,
-and a `TaskGroup` when a child fails in it. So we use neither, and redis-py's use is allowed for.
+and a `TaskGroup` when a child fails in it. The services use neither. redis-py calls `wait_for`,
+so a task that outlives its cancellation is cancelled again.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ async def together(*jobs: Awaitable[_T]) -> list[_T]:
 
 
 async def stop(*tasks: "asyncio.Future[Any]") -> None:
-    """Cancels them until they end, and drops their results and errors."""
+    """Ends them, and drops their results and errors. Clean-up gets `CANCEL_AGAIN_S` to finish."""
     for task in tasks:
         _keep_cancelling(task)
     await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,12 +1,7 @@
 """A node with too much to do."""
 
-import asyncio
-
-import pytest
-
 from greekholdem.runtime.errors import Reason
-from greekholdem.runtime.tasks import stop
-from greekholdem.table.strain import CROWDED_COMMIT, SAMPLES, Strain
+from greekholdem.table.strain import SAMPLES, Strain
 from greekholdem.v1.history_pb2 import ListHandsRequest
 from tests.support.services import refused
 from tests.support.stack import eventually
@@ -34,15 +29,6 @@ async def test_an_overloaded_node_turns_new_work_away_and_plays_on(room, monkeyp
     await eventually(lambda: not any(strain.overloaded for strain in overloaded))
     await table.seat(newcomer, request_id="sit")
     assert len((await table.state()).seats) == 3
-
-
-@pytest.mark.parametrize(("tables", "overloaded"), [(CROWDED_COMMIT, True), (1, False)])
-async def test_slow_commits_are_overload_only_if_they_are_crowded(tables, overloaded):
-    strain, samples = Strain(max_lag_ms=60_000), []
-    watching = asyncio.create_task(strain.watch(lambda: samples.append(1) or (61, tables)))
-    await eventually(lambda: len(samples) >= SAMPLES)
-    await stop(watching)
-    assert strain.overloaded == overloaded
 
 
 def test_a_few_stalls_are_no_overload():

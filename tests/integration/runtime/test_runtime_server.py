@@ -173,7 +173,7 @@ async def test_a_certificate_needs_its_key(serve, tls_files):
         await serve(tls_cert_file=tls_files["tls_cert_file"]).__aenter__()
 
 
-async def test_a_paced_server_keeps_a_writer_only_a_few_messages_ahead(tmp_path):
+async def test_a_small_window_keeps_a_writer_only_a_few_messages_ahead(tmp_path):
     written, leads = 0, []
 
     class SlowReader(relay_pb2_grpc.RelayServiceServicer):
@@ -188,7 +188,7 @@ async def test_a_paced_server_keeps_a_writer_only_a_few_messages_ahead(tmp_path)
     async def wire(settings, authenticator):
         register = partial(relay_pb2_grpc.add_RelayServiceServicer_to_server, SlowReader())
         probes = {"postgres": partial(asyncio.sleep, 0)}
-        yield Wiring({"greekholdem.internal.v1.RelayService": register}, probes, paced=True)
+        yield Wiring({"greekholdem.internal.v1.RelayService": register}, probes, window_bytes=256)
 
     settings = settings_for(Settings, tmp_path, "-", "-")
     async with serving(settings, wire) as address, open_channel([address]) as channel:

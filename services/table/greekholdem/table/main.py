@@ -103,7 +103,7 @@ async def wire(
                     **peers.probes,
                 },
                 drain=drain,
-                paced=True,
+                window_bytes=settings.stream_window_bytes,
             )
         finally:
             poller.cancel()

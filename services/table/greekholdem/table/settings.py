@@ -26,6 +26,7 @@ class TableSettings(CallerSettings):
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
     max_lag_ms: Annotated[int, Field(ge=10)] = 100
+    stream_window_bytes: Annotated[int, Field(ge=0, le=2**22)] = 256
 
     @property
     def node_address(self) -> str:

@@ -11,7 +11,6 @@ from greekholdem.runtime.errors import overload
 
 SAMPLE_EVERY_S = 0.05
 SAMPLES = 9  # Their median counts, so that one stall turns nobody away.
-CROWDED_COMMIT = 20  # tables. With fewer, a slow commit is not the load's doing.
 
 _LAG = Gauge("greekholdem_lag_seconds", "How long work waits for a table node and its commit.")
 
@@ -22,17 +21,13 @@ class Strain:
         self._lags_s = deque([0.0] * SAMPLES, SAMPLES)
         self.overloaded = False
 
-    async def watch(self, commits: Callable[[], tuple[float, int]]) -> None:
-        """A timer rings late by as long as any work waits to begin. It then waits for its commit.
-
-        `commits` gives how long that has lately taken, and for how many tables.
-        """
+    async def watch(self, commit_wait_s: Callable[[], float]) -> None:
+        """A timer rings late by as long as work waits to begin. Work then waits for its commit."""
         loop = asyncio.get_running_loop()
         while True:
             due = loop.time() + SAMPLE_EVERY_S
             await asyncio.sleep(SAMPLE_EVERY_S)
-            commit_s, tables = commits()
-            self.note(max(0, loop.time() - due) + (commit_s if tables >= CROWDED_COMMIT else 0))
+            self.note(max(0, loop.time() - due) + commit_wait_s())
 
     def note(self, lag_s: float) -> None:
         self._lags_s.append(lag_s)

@@ -91,7 +91,7 @@ class Table:
 
     @property
     def all_dealt_in(self) -> bool:
-        """If so, only the hand's own clocks are running: nobody is absent, or waits for a seat."""
+        """And nobody waits for a seat, so no absence or hold can run out."""
         deal = self.deal
         return bool(deal and len(deal.commitments) == len(self.seats) and not self.waiting_list)
 

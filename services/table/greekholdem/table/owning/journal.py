@@ -29,6 +29,7 @@ from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
 from greekholdem.v1.staff_pb2 import StaffAction
 
 MAX_TABLES_PER_COMMIT = 500
+CROWDED_COMMIT = 20  # tables. With fewer, a slow commit is not the load's doing.
 EVENTS_PER_SNAPSHOT = 100  # at least: a snapshot waits for the end of the hand
 
 Announce = Callable[[str, int, Sequence[Message], bytes], None]
@@ -113,19 +114,17 @@ class Committer:
     def __init__(self, db: Database, announce: Announce) -> None:
         self._db = db
         self._announce = announce
-        self._queued: dict[Journal, None] = {}
+        self._queued: dict[Journal, float] = {}  # each with the time since when
         self._writer: asyncio.Task[None] | None = None
-        self._queued_since_s = 0.0
-        self._latest = (0.0, 0)
+        self._crowded_wait_s = 0.0
 
-    def latest(self) -> tuple[float, int]:
-        """How long the last commit's first table waited in all, and how many tables it had."""
-        return self._latest if self._writer and not self._writer.done() else (0.0, 0)
+    def crowded_wait_s(self) -> float:
+        """The longest that a table waited for the last commit, if many did and more are waiting."""
+        return self._crowded_wait_s if self._writer and not self._writer.done() else 0
 
     def queue(self, journal: Journal) -> None:
-        if not self._queued:
-            self._queued_since_s = time.perf_counter()
-        self._queued[journal] = None
+        if journal not in self._queued:
+            self._queued[journal] = time.perf_counter()
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write_all())
 
@@ -139,12 +138,11 @@ class Committer:
     async def _write_all(self) -> None:
         while self._queued:
             journals = list(islice(self._queued, MAX_TABLES_PER_COMMIT))
-            for journal in journals:
-                del self._queued[journal]
-            since_s = self._queued_since_s
+            since_s = min([self._queued.pop(journal) for journal in journals])
             try:
                 await self._write(journals)
-                self._latest = (time.perf_counter() - since_s, len(journals))
+                crowded = len(journals) >= CROWDED_COMMIT
+                self._crowded_wait_s = time.perf_counter() - since_s if crowded else 0
             except Exception as error:
                 if isinstance(error, OUTAGES):
                     _log.warning("a commit may have failed", error=repr(error))

@@ -104,7 +104,7 @@ class Node:
         self._rounds += [
             asyncio.create_task(self._repeat(self._follow_site, self.site_changed)),
             asyncio.create_task(self._repeat(self._standings.refresh, self.standings_changed)),
-            asyncio.create_task(self.strain.watch(self._committer.latest)),
+            asyncio.create_task(self.strain.watch(self._committer.crowded_wait_s)),
         ]
 
     async def drain(self) -> None:

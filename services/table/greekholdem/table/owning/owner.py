@@ -133,9 +133,9 @@ class Owner:
         self.decide(self._look_around)
 
     def tend(self, outbox_status: TableStatus.ValueType) -> None:
-        """The node's regular call, which passes over a table where it could change nothing."""
+        """The node's regular call. It passes over an open table that only its hand can move on."""
         table = self.table
-        if outbox_status != table.outbox_status or not table.all_dealt_in:
+        if outbox_status != table.outbox_status or table.closing or not table.all_dealt_in:
             table.outbox_status = outbox_status
             self.tick()
 

@@ -21,7 +21,7 @@ def hand_feed(
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new hands.")] = False,
 ) -> None:
     """Print every finished hand once, as a line of JSON with its position."""
-    from greekholdem.cli.table_file import plain
+    from greekholdem.cli.plain import plain
 
     async def copy(client: "Client") -> None:
         async for fed in client.oversight.hands(after, follow=follow):

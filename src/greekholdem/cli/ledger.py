@@ -61,8 +61,8 @@ async def report(
     as_csv: AsCsv = False,
 ) -> None:
     """Print a day's opening balances, movements and closing balances, by currency."""
+    from greekholdem.cli.plain import plain
     from greekholdem.cli.screen import show_rows
-    from greekholdem.cli.table_file import plain
     from greekholdem.client.spreadsheet import day_csv, day_figures
 
     day = await wallet.accounting.day_report(date.strip(), time_zone.strip())
@@ -92,7 +92,7 @@ async def movements(
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new ones.")] = False,
 ) -> None:
     """Print every movement of money once and in order, as a line of JSON."""
-    from greekholdem.cli.table_file import plain
+    from greekholdem.cli.plain import plain
 
     async with aclosing(wallet.accounting.movements(after, follow=follow)) as feed:
         async for transaction in feed:

@@ -121,8 +121,8 @@ async def reality_check(
 
 
 def _show(protection: "Protection", as_json: bool) -> None:
+    from greekholdem.cli.plain import plain
     from greekholdem.cli.screen import show_rows
-    from greekholdem.cli.table_file import plain
 
     if as_json:
         typer.echo(json.dumps(plain(protection)))

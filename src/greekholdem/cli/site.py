@@ -130,7 +130,7 @@ def staff_log(
 
 
 def _show(now: "Site", as_json: bool = False) -> None:
-    from greekholdem.cli.table_file import plain
+    from greekholdem.cli.plain import plain
 
     checks = f"every {now.reality_check_ms / MINUTE_MS:g} min" if now.reality_check_ms else ""
     words = (

@@ -62,8 +62,8 @@ def print_list(
     headings: Sequence[str],
     rows: Iterable[Sequence[object]],
 ) -> None:
+    from greekholdem.cli.plain import plain
     from greekholdem.cli.screen import show_rows
-    from greekholdem.cli.table_file import plain
 
     if as_json:
         typer.echo(json.dumps([plain(message) for message in found]))

@@ -1,4 +1,4 @@
-"""A table's config as people write it, and messages as scripts read them."""
+"""A table's config as people write it."""
 
 import codecs
 import tomllib
@@ -8,7 +8,6 @@ from typing import Any
 import typer
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
-from google.protobuf.message import Message
 
 from greekholdem.v1.game_pb2 import TableConfig
 
@@ -41,34 +40,6 @@ def read_config(file: Path) -> TableConfig:
     except (ValueError, RecursionError, json_format.ParseError) as error:
         problem = str(error).partition("\n")[0].replace("greekholdem.v1.", "")
     raise typer.BadParameter(f"{file}: {problem}", param_hint="FILE")
-
-
-def plain(message: Message) -> dict[str, Any]:
-    """Unlike protobuf's own JSON, amounts stay numbers and bytes are hex. Only a oneof's other
-    kinds are left out.
-    """
-    return {
-        field.name: _value(message, field)
-        for field in message.DESCRIPTOR.fields
-        if not (oneof := field.containing_oneof)
-        or len(oneof.fields) == 1  # as an `optional` field is
-        or message.HasField(field.name)
-    }
-
-
-def _value(message: Message, field: Any) -> object:
-    if field.has_presence and not message.HasField(field.name):
-        return None
-    value = getattr(message, field.name)
-    return [_item(each, field) for each in value] if field.is_repeated else _item(value, field)
-
-
-def _item(value: Any, field: Any) -> object:
-    if field.type == FieldDescriptor.TYPE_ENUM:
-        return field.enum_type.values_by_number[value].name
-    if isinstance(value, bytes):
-        return value.hex()
-    return plain(value) if isinstance(value, Message) else value
 
 
 def _check_whole(fields: dict[str, Any], message: Any) -> None:

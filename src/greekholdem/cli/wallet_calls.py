@@ -92,7 +92,7 @@ def at_wallet(role: Role) -> Callable[[_Work], Callable[..., None]]:
 
 
 def show_one(message: "Message", as_json: bool, words: str) -> None:
-    from greekholdem.cli.table_file import plain
+    from greekholdem.cli.plain import plain
     from greekholdem.history import printable
 
     typer.echo(json.dumps(plain(message)) if as_json else printable(words))
@@ -105,8 +105,8 @@ def show_list(
     as_json: bool,
     as_csv: bool,
 ) -> None:
+    from greekholdem.cli.plain import plain
     from greekholdem.cli.screen import show_rows
-    from greekholdem.cli.table_file import plain
     from greekholdem.client.spreadsheet import csv_line
 
     if as_json:

@@ -1,0 +1,34 @@
+"""Messages as scripts read them."""
+
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+
+def plain(message: Message) -> dict[str, Any]:
+    """Unlike protobuf's own JSON, amounts stay numbers and bytes are hex. Only a oneof's other
+    kinds are left out.
+    """
+    return {
+        field.name: _value(message, field)
+        for field in message.DESCRIPTOR.fields
+        if not (oneof := field.containing_oneof)
+        or len(oneof.fields) == 1  # as an `optional` field is
+        or message.HasField(field.name)
+    }
+
+
+def _value(message: Message, field: Any) -> object:
+    if field.has_presence and not message.HasField(field.name):
+        return None
+    value = getattr(message, field.name)
+    return [_item(each, field) for each in value] if field.is_repeated else _item(value, field)
+
+
+def _item(value: Any, field: Any) -> object:
+    if field.type == FieldDescriptor.TYPE_ENUM:
+        return field.enum_type.values_by_number[value].name
+    if isinstance(value, bytes):
+        return value.hex()
+    return plain(value) if isinstance(value, Message) else value

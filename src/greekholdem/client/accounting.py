@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from greekholdem.client.feeds import resumed
 from greekholdem.client.pages import paged
+from greekholdem.client.resuming import resumed
 from greekholdem.client.retries import Caller
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import accounting_pb2 as pb

@@ -5,8 +5,8 @@ from contextlib import aclosing
 
 import grpc
 
-from greekholdem.client.feeds import resumed
 from greekholdem.client.pages import paged
+from greekholdem.client.resuming import resumed
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.v1 import oversight_pb2 as pb
 from greekholdem.v1.oversight_pb2_grpc import OversightServiceStub

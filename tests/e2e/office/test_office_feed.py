@@ -47,7 +47,7 @@ async def test_a_follower_gets_each_hand_once_through_restarts_and_can_resume(
 
 async def test_an_event_wakes_the_feed(room, admin, end, monkeypatch):
     monkeypatch.setattr("greekholdem.runtime.feeds.QUIET_S", 3600)
-    monkeypatch.setattr("greekholdem.client.feeds.MAX_SILENCE_S", 3600)
+    monkeypatch.setattr("greekholdem.client.resuming.MAX_SILENCE_S", 3600)
     table, feed = await room.game(), admin.oversight.hands(end, follow=True)
     for hand in (1, 2, 3):
         await table.act(game.MOVE_FOLD)

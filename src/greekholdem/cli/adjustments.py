@@ -5,18 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greekholdem.cli.amounts import minor_units
-from greekholdem.cli.wallet_calls import (
-    AsCsv,
-    AsJson,
-    Currency,
-    OnlyPlayer,
-    Player,
-    Why,
-    at_wallet,
-    show_list,
-    show_one,
-    word,
-)
+from greekholdem.cli.output import AsCsv, AsJson, show_list, show_one, word
+from greekholdem.cli.wallet_calls import Currency, OnlyPlayer, Player, Why, at_wallet
 from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:

@@ -4,19 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.wallet_calls import (
-    Amount,
-    AsCsv,
-    AsJson,
-    Currency,
-    OnlyPlayer,
-    Player,
-    Why,
-    at_wallet,
-    moment,
-    show_list,
-    show_one,
-)
+from greekholdem.cli.output import AsCsv, AsJson, moment, show_list, show_one
+from greekholdem.cli.wallet_calls import Amount, Currency, OnlyPlayer, Player, Why, at_wallet
 from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:

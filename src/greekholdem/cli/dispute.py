@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from greekholdem.cli.staff import MAX_NUMBER, AsJson, TableArgument, as_admin
+from greekholdem.cli.output import AsJson
+from greekholdem.cli.staff import MAX_NUMBER, TableArgument, as_admin
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import typer
 
+from greekholdem.cli.output import when
 from greekholdem.cli.plain import plain
 from greekholdem.cli.screen import show_rows
-from greekholdem.cli.staff import when
 from greekholdem.client import Dispute
 from greekholdem.fairness import seal_hash
 from greekholdem.history import printable

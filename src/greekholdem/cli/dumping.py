@@ -4,16 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.staff import (
-    MAX_NUMBER,
-    AsJson,
-    Why,
-    as_admin,
-    at_tables,
-    list_as_admin,
-    print_list,
-    when,
-)
+from greekholdem.cli.output import AsJson, show_list, when
+from greekholdem.cli.staff import MAX_NUMBER, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
 from greekholdem.history import printable
 
@@ -34,12 +26,12 @@ def list_flags(
     """Print the flags that await a verdict, each with its hands. Amounts are in minor units."""
     found = list_as_admin(target, lambda c: c.oversight.flags(player, include_judged=judged))
     if as_json:
-        print_list(found, as_json, (), ())
+        show_list(found, (), (), as_json)
         return
     for flag in found:
         typer.echo(_heading(flag))
         rows = ((h.table_id, h.hand, when(h.ended_at_ms), h.amount) for h in flag.hands)
-        print_list(flag.hands, False, ("Table", "Hand", "Ended (UTC)", "Passed"), rows)
+        show_list(flag.hands, ("Table", "Hand", "Ended (UTC)", "Passed"), rows, as_json=False)
         typer.echo()
     typer.echo(f"Flags: {len(found)}.")
 

@@ -5,17 +5,8 @@ from typing import Annotated
 
 import typer
 
-from greekholdem.cli.staff import (
-    MAX_NUMBER,
-    AsJson,
-    TableArgument,
-    Why,
-    as_admin,
-    at_tables,
-    list_as_admin,
-    print_list,
-    when,
-)
+from greekholdem.cli.output import AsJson, show_list, when
+from greekholdem.cli.staff import MAX_NUMBER, TableArgument, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
 from greekholdem.history import printable
 
@@ -28,7 +19,7 @@ def list_halts(target: Target, as_json: AsJson = False) -> None:
     """Print each halted table, with the refusal."""
     found = list_as_admin(target, lambda client: client.oversight.halts())
     rows = ((h.table_id, h.settlement, when(h.queued_at_ms), h.waiting, h.refusal) for h in found)
-    print_list(found, as_json, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows)
+    show_list(found, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows, as_json)
 
 
 @app.command()

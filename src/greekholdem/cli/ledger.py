@@ -6,17 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.wallet_calls import (
-    AsCsv,
-    AsJson,
-    Currency,
-    Player,
-    at_wallet,
-    moment,
-    show_csv,
-    show_list,
-    word,
-)
+from greekholdem.cli.output import AsCsv, AsJson, moment, show_csv, show_list, word
+from greekholdem.cli.wallet_calls import Currency, Player, at_wallet
 from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:

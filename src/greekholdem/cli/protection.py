@@ -6,15 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from greekholdem.cli.amounts import minor_units
-from greekholdem.cli.wallet_calls import (
-    AsJson,
-    Currency,
-    Player,
-    Why,
-    at_wallet,
-    moment,
-    word,
-)
+from greekholdem.cli.output import AsJson, moment, word
+from greekholdem.cli.wallet_calls import Currency, Player, Why, at_wallet
 from greekholdem.runtime.auth import Role
 
 if TYPE_CHECKING:

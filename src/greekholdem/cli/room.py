@@ -6,16 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greekholdem.cli.amounts import stake
+from greekholdem.cli.output import AsJson, show_list
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.staff import (
-    AsJson,
-    TableArgument,
-    Why,
-    as_admin,
-    at_tables,
-    list_as_admin,
-    print_list,
-)
+from greekholdem.cli.staff import TableArgument, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
 from greekholdem.engine import Structure
 
@@ -67,7 +60,7 @@ def list_tables(
         for t in found
     )
     headings = ("Table", "Name", "Game", "Status", "Seats", "Waiting", "Mean pot", "Hands/h")
-    print_list(found, as_json, headings, rows)
+    show_list(found, headings, rows, as_json)
 
 
 @tables.command("open")
@@ -129,7 +122,7 @@ def list_templates(
         (t.template_id, t.version, _game(t.config), "retired" if t.retired else "in use", t.put_by)
         for t in found
     )
-    print_list(found, as_json, ("Template", "Version", "Game", "Status", "Put by"), rows)
+    show_list(found, ("Template", "Version", "Game", "Status", "Put by"), rows, as_json)
 
 
 @at_tables
@@ -145,7 +138,7 @@ def rake(
     found = list_as_admin(target, lambda client: client.rake(currency.strip().upper(), *period))
     rows = [(player.player_id, player.hands, player.rake) for player in found]
     total = ("All", "", sum(player.rake for player in found))
-    print_list(found, as_json, ("Player", "Hands", "Rake"), [*rows, total])
+    show_list(found, ("Player", "Hands", "Rake"), [*rows, total], as_json)
 
 
 def _read(file: Path) -> "TableConfig":

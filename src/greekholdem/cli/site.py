@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.output import AsCsv, AsJson, show_list, when
 from greekholdem.cli.period import Since, Until, period_ms
-from greekholdem.cli.staff import AsJson, Why, as_admin, at_tables, list_as_admin, when
+from greekholdem.cli.staff import Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
-from greekholdem.cli.wallet_calls import AsCsv, show_list
 
 if TYPE_CHECKING:
     from greekholdem.v1.room_pb2 import Site

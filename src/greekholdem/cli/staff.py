@@ -1,8 +1,6 @@
-"""What the commands for the table service's staff share: their options, connecting and printing."""
+"""What the commands for the table service's staff share: their options, and how they connect."""
 
-import json
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from collections.abc import AsyncIterable, Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -11,15 +9,12 @@ from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, present_as
 
 if TYPE_CHECKING:
-    from google.protobuf.message import Message
-
     from greekholdem.client import Client
 
 T = TypeVar("T")
 
 MAX_NUMBER = 2**63 - 1
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 TableArgument = Annotated[str, typer.Argument(metavar="ID", help="The table.")]
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, for the staff log.")]
 
@@ -54,22 +49,3 @@ def list_as_admin(target: Target, items: Callable[["Client"], AsyncIterable[T]])
         return [item async for item in items(client)]
 
     return as_admin(target, listed)
-
-
-def print_list(
-    found: Sequence["Message"],
-    as_json: bool,
-    headings: Sequence[str],
-    rows: Iterable[Sequence[object]],
-) -> None:
-    from greekholdem.cli.plain import plain
-    from greekholdem.cli.screen import show_rows
-
-    if as_json:
-        typer.echo(json.dumps([plain(message) for message in found]))
-    else:
-        show_rows(headings, rows)
-
-
-def when(at_ms: int) -> str:
-    return f"{datetime.fromtimestamp(at_ms // 1000, UTC):%Y-%m-%d %H:%M:%S}.{at_ms % 1000:03}"

@@ -1,9 +1,7 @@
-"""What the commands that go to a wallet share: how they connect, and how they print."""
+"""What the commands that go to a wallet share: their arguments, and how they connect."""
 
-import json
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -21,10 +19,6 @@ from greekholdem.cli.target import (
 )
 from greekholdem.runtime.auth import Role
 
-if TYPE_CHECKING:
-    from google.protobuf.message import Message
-
-
 Player = Annotated[str, typer.Argument(metavar="PLAYER", help="The player's id.")]
 OnlyPlayer = Annotated[str, typer.Argument(metavar="[PLAYER]", help="Only this player's.")]
 Currency = Annotated[
@@ -35,8 +29,6 @@ Amount = Annotated[
     int, typer.Argument(metavar="AMOUNT", help="In minor units, such as cents.", parser=minor_units)
 ]
 Why = Annotated[str, typer.Option("--reason", metavar="TEXT", help="For the staff log.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, and nothing else.")]
 
 _Subject = Annotated[
     str | None,
@@ -89,42 +81,3 @@ def at_wallet(role: Role) -> Callable[[_Work], Callable[..., None]]:
         return command
 
     return decorate
-
-
-def show_one(message: "Message", as_json: bool, words: str) -> None:
-    from greekholdem.cli.plain import plain
-    from greekholdem.history import printable
-
-    typer.echo(json.dumps(plain(message)) if as_json else printable(words))
-
-
-def show_list(
-    found: Sequence["Message"],
-    headings: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    as_json: bool,
-    as_csv: bool,
-) -> None:
-    from greekholdem.cli.plain import plain
-    from greekholdem.cli.screen import show_rows
-    from greekholdem.client.spreadsheet import csv_line
-
-    if as_json:
-        typer.echo(json.dumps([plain(message) for message in found]))
-    elif as_csv:
-        show_csv("".join(map(csv_line, (headings, *rows))))
-    else:
-        show_rows(headings, rows)
-
-
-def show_csv(text: str) -> None:
-    typer.echo(text.encode(), nl=False)  # as bytes, so that no locale or platform changes it
-
-
-def moment(unix_ms: int) -> str:
-    return f"{datetime.fromtimestamp(unix_ms // 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def word(name: str) -> str:
-    """An enum value's name without its two-word prefix: LIMIT_KIND_LOSS gives "loss"."""
-    return name.split("_", 2)[2].lower()

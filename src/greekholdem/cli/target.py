@@ -114,7 +114,7 @@ class Target:
         if not wallets:
             raise typer.BadParameter("give --data DIR, or --wallet-address for a remote stack")
         _check_addresses("--wallet-address", wallets)
-        return cls([], wallets, _tls(tls_ca), token=token or "")
+        return cls([], wallets, _tls(tls_ca), token=_bare(token))
 
     def client(self, role: "Role", subject: str = SUBJECT) -> "Client":
         """`role` is what the command needs; a remote caller's token must already have it."""

@@ -28,7 +28,8 @@ def _value(message: Message, field: Any) -> object:
 
 def _item(value: Any, field: Any) -> object:
     if field.type == FieldDescriptor.TYPE_ENUM:
-        return field.enum_type.values_by_number[value].name
+        known = field.enum_type.values_by_number.get(value)
+        return known.name if known else value  # A newer server may have more.
     if isinstance(value, bytes):
         return value.hex()
     return plain(value) if isinstance(value, Message) else value

@@ -48,22 +48,15 @@ class Peers:
         self._buy_ins = Batcher(self._fund, MAX_BATCH, MAX_QUEUED)
 
     async def deal(self, step: dealer_pb2.Step) -> dealer_pb2.StepResult:
-        result = await self._steps.submit(step)
-        if result.HasField("error"):
-            raise Refusal.from_error(result.error)
-        return result
+        return _unless_refused(await self._steps.submit(step))
 
     async def hole_cards(self, table_id: str, hand: int) -> Sequence[HoleCards]:
-        step = dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
-        return (await self.deal(step)).hole_cards
+        return (await self.deal(_hole_cards_step(table_id, hand))).hole_cards
 
     async def past_hole_cards(self, table_id: str, hand: int) -> Sequence[HoleCards]:
         """In a queue of their own, so that no export holds up a deal."""
-        step = dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
-        result = await self._past_steps.submit(step)
-        if result.HasField("error"):
-            raise Refusal.from_error(result.error)
-        return result.hole_cards
+        result = await self._past_steps.submit(_hole_cards_step(table_id, hand))
+        return _unless_refused(result).hole_cards
 
     async def prove(self, table_id: str, hand: int) -> dealer_pb2.ProveResponse:
         request = dealer_pb2.ProveRequest(table_id=table_id, hand=hand)
@@ -151,6 +144,16 @@ async def until_answered(ask: Callable[[], Awaitable[T]], **context: object) -> 
                 _log.error("a table is stuck on a refused call", error=str(error), **context)
                 complained = True
         await asyncio.sleep(RETRY_DELAY_S)
+
+
+def _hole_cards_step(table_id: str, hand: int) -> dealer_pb2.Step:
+    return dealer_pb2.Step(table_id=table_id, hand=hand, hole_cards=dealer_pb2.HoleCardsStep())
+
+
+def _unless_refused(result: dealer_pb2.StepResult) -> dealer_pb2.StepResult:
+    if result.HasField("error"):
+        raise Refusal.from_error(result.error)
+    return result
 
 
 def _unanswered(peer: str, error: grpc.aio.AioRpcError) -> Refusal:

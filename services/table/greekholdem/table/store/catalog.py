@@ -40,7 +40,7 @@ async def create(
             SELECT table_id, {LEAST_BUSY_NODE}, $5, $6 FROM created
         ), logged AS (
             INSERT INTO log SELECT table_id, $5, false, $7 FROM created
-        ), {staff_log.logging("created", 9)}
+        ), {staff_log.clause("created", 9)}
         INSERT INTO snapshots SELECT table_id, $8 FROM created
         """,
         table.table_id,

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from asyncpg import Record
 
 from greekholdem.runtime.database import columns_of
+from greekholdem.table.store import staff_log
 from greekholdem.table.store.database import Database
-from greekholdem.table.store.staff_log import Change, columns, logging
+from greekholdem.table.store.staff_log import Change
 from greekholdem.v1.oversight_pb2 import Flag, JudgeFlagRequest
 
 
@@ -124,11 +125,11 @@ async def judge(db: Database, change: Change, asked: JudgeFlagRequest, staff_id:
         WITH judged AS (
             UPDATE flags SET verdict = $2, judged_by = $3, reason = $4, request = $5
             WHERE flag_id = $1 AND verdict IS NULL RETURNING flag_id
-        ), {logging("judged", 6)}
+        ), {staff_log.clause("judged", 6)}
         SELECT
         """,
         *(asked.flag_id, asked.verdict, staff_id, asked.reason, request),
-        *columns(change.action),
+        *staff_log.columns(change.action),
     )
     first: bytes = await db.value("SELECT request FROM flags WHERE flag_id = $1", asked.flag_id)
     return first == request

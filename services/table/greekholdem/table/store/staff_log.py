@@ -18,8 +18,8 @@ def columns(action: StaffAction | None) -> tuple[int, bytes | None]:
     return (action.time_ms, action.SerializeToString()) if action else (0, None)
 
 
-def logging(source: str, first: int) -> str:
-    """A clause that logs if `source` has a row. `first` numbers the arguments from `columns`."""
+def clause(source: str, first: int) -> str:
+    """SQL that logs if `source` has a row. `first` numbers the arguments from `columns`."""
     return f"""staff_logged AS (
         INSERT INTO staff_log (at_ms, action)
         SELECT ${first}, ${first + 1} FROM {source} WHERE ${first + 1}::bytea IS NOT NULL
@@ -35,7 +35,7 @@ async def once(db: Database, change: Change, statement: str, *arguments: object)
         f"""
         WITH fresh AS (
             INSERT INTO requests VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING request
-        ), {logging("fresh", 3)}
+        ), {clause("fresh", 3)}
         {statement}
         """,
         change.key,

@@ -36,7 +36,7 @@ async def add(
             INSERT INTO templates (template_id, version, template, request, fingerprint)
             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
             RETURNING version
-        ), {staff_log.logging("added", 6)}
+        ), {staff_log.clause("added", 6)}
         SELECT
         """,
         template.template_id,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import structlog
 from google.protobuf.message import DecodeError
 
-from greekholdem.runtime.database import Connection, borrow
+from greekholdem.runtime.database import Connection, borrow, columns_of
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.horizon import horizon
 from greekholdem.table.store import log
@@ -118,8 +118,7 @@ async def find(db: Database, ids: Sequence[tuple[str, int]]) -> dict[tuple[str, 
             SELECT {_COLUMNS} FROM hands WHERE table_id = id AND hand = number LIMIT 1
         ) found
         """,
-        [table_id for table_id, _ in ids],
-        [hand for _, hand in ids],
+        *columns_of(ids, 2),
     )
     return {(row["table_id"], row["hand"]): Entry(*row) for row in rows}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from greekholdem.runtime.database import columns_of
 from greekholdem.table.clock import Clock
 from greekholdem.table.store.database import Database
 from greekholdem.v1.oversight_pb2 import LINK_ABSENT, LINK_CONNECTED, LINK_DISCONNECTED, Sighting
@@ -65,7 +66,8 @@ class Presence:
             await self._db.fetch(
                 _REPORT,
                 self._node,
-                *([pair[side] for pair in pairs] for pairs in (came, went) for side in (0, 1)),
+                *columns_of(came, 2),
+                *columns_of(went, 2),
                 self._clock.now_ms(),
             )
         self._stored = watching

@@ -61,9 +61,8 @@ class Deal:
     """One attempt to deal, from the request for its seal until it is burned or its hand ends."""
 
     request: ev.SealRequested
-    commitments: dict[
-        int, bytes
-    ]  # of every seat in it; empty for one that takes no part in the cut
+    # Of every seat in it; empty for one that takes no part in the cut.
+    commitments: dict[int, bytes]
     seal: dealing_pb2.Seal | None = None
     closed: ev.RevealsClosed | None = None
     play: Play | None = None

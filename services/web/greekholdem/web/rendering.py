@@ -6,6 +6,7 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from greekholdem.web.currencies import DECIMALS
 from greekholdem.web.site import site_of
 
 ROOT = Path(__file__).parent
@@ -17,6 +18,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.globals["currency_decimals"] = DECIMALS
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:

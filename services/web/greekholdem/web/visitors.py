@@ -33,7 +33,7 @@ async def spectator(site: Site) -> Visitor:
     if not (file := site.settings.spectator_token_file):
         raise Refusal(Reason.UNAUTHENTICATED, "sign in first")
     try:
-        token = file.read_text().strip()
+        token = file.read_text("utf-8-sig").strip()
         # With any other role, every passer-by would have that role's rights.
         if (await site.tokens.identify_patiently(token)).roles == {Role.GATEWAY}:
             return Visitor(token, anonymous=True)

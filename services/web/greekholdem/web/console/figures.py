@@ -8,23 +8,14 @@ from greekholdem.history.text import amount_text
 from greekholdem.v1.game_pb2 import Category, Structure, TableStatus
 from greekholdem.v1.wallet_pb2 import TransactionKind
 from greekholdem.web.console.panels import Unit
+from greekholdem.web.currencies import decimals
 
-# ISO 4217's exceptions. Its other currencies have two.
-_DECIMALS = {
-    **dict.fromkeys("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(), 0),  # noqa: SIM905
-    **dict.fromkeys("BHD IQD JOD KWD LYD OMR TND".split(), 3),  # noqa: SIM905
-}
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
     Unit.COUNT: ((1, ""),),
     Unit.SECONDS: ((3600, " h"), (60, " min"), (1, " s"), (1e-3, " ms")),
     Unit.RATIO: ((0.01, "%"),),
     Unit.BYTES: ((1e9, " GB"), (1e6, " MB")),
 }
-
-
-def decimals(currency: str) -> int:
-    """A code that cannot be ISO's, such as CHIPS, has no fraction, as on the players' pages."""
-    return _DECIMALS.get(currency, 2) if len(currency) == 3 and currency.isalpha() else 0
 
 
 def money(amount: int, currency: str, signed: bool = False) -> str:

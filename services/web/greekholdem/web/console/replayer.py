@@ -19,7 +19,7 @@ from greekholdem.v1.history_pb2 import GetDealerKeysRequest, GetReceiptRequest
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
 from greekholdem.web.console.desk import Desk
 from greekholdem.web.console.felt import Felt, replayed_felt
-from greekholdem.web.console.figures import decimals
+from greekholdem.web.currencies import decimals
 
 
 @dataclass(frozen=True)

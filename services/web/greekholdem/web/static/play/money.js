@@ -1,15 +1,20 @@
-// Amounts are whole minor units. A currency that is not an ISO code has no fraction.
+// Amounts are whole minor units. The server says where the point goes: a browser's own habit
+// leaves the fraction off some currencies, such as HUF, and so would be out a hundredfold.
 
-import { language } from "./page.js";
+import { language, page } from "./page.js";
 
 const formats = new Map();
 
 function formatOf(currency) {
   if (!formats.has(currency)) {
     const known = Intl.supportedValuesOf("currency").includes(currency);
-    const options = known ? { style: "currency", currency } : { maximumFractionDigits: 0 };
-    const format = new Intl.NumberFormat(language, options);
-    formats.set(currency, { format, digits: format.resolvedOptions().maximumFractionDigits, known });
+    const digits = /^[A-Z]{3}$/.test(currency) ? (page.decimals[currency] ?? 2) : 0;
+    const format = new Intl.NumberFormat(language, {
+      ...(known && { style: "currency", currency }),
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+    });
+    formats.set(currency, { format, digits, known });
   }
   return formats.get(currency);
 }

@@ -53,6 +53,16 @@ def check_amount(field: str, value: int, least: int = 1) -> int:
     return value
 
 
+def check_period(since_ms: int, until_ms: int) -> tuple[int, int]:
+    """An end of 0 is no end."""
+    until_ms = until_ms or 2**63 - 1
+    if not 0 <= since_ms <= until_ms:
+        raise Refusal(
+            Reason.INVALID_FIELD, "since_ms and until_ms must be Unix milliseconds, in that order"
+        )
+    return since_ms, until_ms
+
+
 def check_count(field: str, count: int, most: int) -> None:
     if count > most:
         raise Refusal(Reason.LIMIT_EXCEEDED, f"{field} has {count} items; the most is {most}")

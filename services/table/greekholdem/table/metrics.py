@@ -14,7 +14,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 TABLES = Gauge("greekholdem_tables_owned", "Tables that this node owns.")
 SEATED = Gauge("greekholdem_seated_players", "Seats taken at this node's tables.")
-STOPPED = Gauge("greekholdem_tables_stopped", "This node's tables held up by settlement.")
+HELD_UP = Gauge("greekholdem_tables_held_up", "This node's tables held up by settlement.")
 STALLED = Gauge("greekholdem_tables_stalled", "This node's tables that are long overdue to move.")
 STREAMS = Gauge("greekholdem_streams", "Open Play and Subscribe streams.")
 FAILOVERS = Counter("greekholdem_failovers", "Tables taken over from a node whose lease lapsed.")

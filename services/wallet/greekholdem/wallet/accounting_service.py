@@ -90,11 +90,10 @@ class AccountingService(AccountingServiceServicer):
         staff_id = fields.check_text("staff_id", request.staff_id, fields.MAX_ID_CHARS)
         target = fields.check_text("target", request.target, fields.MAX_ID_CHARS)
         size = fields.check_page_size(request.page_size)
+        period = fields.check_period(request.since_ms, request.until_ms)
         start = fields.page_position(request.page_token)
         log_staff_action("read_staff_log")
-        found = await self._staff_log.page(
-            request.since_ms, request.until_ms, staff_id, target, start, size + 1
-        )
+        found = await self._staff_log.page(*period, staff_id, target, start, size + 1)
         response = pb.ListWalletActionsResponse()
         for _, at_ms, deed in found[:size]:
             response.actions.add(time_ms=at_ms, **deed._asdict())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from greekholdem.runtime.database import Connection, Pool, borrow
-from greekholdem.wallet.postings import MAX_NUMBER, Deed
+from greekholdem.wallet.postings import Deed
 
 _RECORD = """
     INSERT INTO staff_actions (at_ms, staff_id, action, target, reason, details)
@@ -34,8 +34,6 @@ class StaffLog:
         """Newest first, each with its id and time. An empty or zero filter lets all through."""
         async with borrow(self._pool) as connection:
             await connection.execute(_BEGIN)
-            rows = await connection.fetch(
-                _PAGE, since_ms, until_ms or MAX_NUMBER, staff_id, target, start, size
-            )
+            rows = await connection.fetch(_PAGE, since_ms, until_ms, staff_id, target, start, size)
             await connection.execute("COMMIT")
         return [(id_, at_ms, Deed(*deed)) for id_, at_ms, *deed in rows]

@@ -32,8 +32,7 @@ class Books(BooksServiceServicer):
         found = await rake_by_player(
             self._db,
             fields.check_currency(request.currency),
-            request.since_ms,
-            request.until_ms or 2**63 - 1,
+            *fields.check_period(request.since_ms, request.until_ms),
             fields.check_text("page_token", request.page_token, fields.MAX_ID_CHARS),
             size + 1,
         )

@@ -38,17 +38,11 @@ def selection(asked: HandFilter) -> Selection:
         details = {"player_id": player_id, "table_id": table_id}
         _log.info("staff action", action="read hands", by=caller.subject, **details)
     return Selection(
-        player_id, table_id, *period(asked.since_ms, asked.until_ms), asked.newest_first
+        player_id,
+        table_id,
+        *fields.check_period(asked.since_ms, asked.until_ms),
+        asked.newest_first,
     )
-
-
-def period(since_ms: int, until_ms: int) -> tuple[int, int]:
-    until_ms = until_ms or MAX_NUMBER
-    if not 0 <= since_ms <= until_ms:
-        raise Refusal(
-            Reason.INVALID_FIELD, "since_ms and until_ms must be Unix milliseconds, in that order"
-        )
-    return since_ms, until_ms
 
 
 def hand_id(table_id: str, hand: int) -> tuple[str, int]:

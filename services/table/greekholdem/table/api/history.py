@@ -110,7 +110,7 @@ class History(HistoryServiceServicer):
         rows = await hands.spans(
             self._db,
             fields.check_text("table_id", request.table_id, fields.MAX_ID_CHARS),
-            *pages.period(request.since_ms, request.until_ms),
+            *fields.check_period(request.since_ms, request.until_ms),
             fields.page_position(request.page_token) or 0,
             size,
         )

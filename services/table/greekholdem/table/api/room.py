@@ -9,7 +9,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow
 from greekholdem.table import requests
 from greekholdem.table.api.changes import staff_change
-from greekholdem.table.api.hand_pages import next_page, period
+from greekholdem.table.api.hand_pages import next_page
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.clock import Clock
 from greekholdem.table.game.protection import check_interval
@@ -59,7 +59,7 @@ class Room(RoomServiceServicer):
         self, request: pb.ListRoomActionsRequest, context: Context
     ) -> pb.ListRoomActionsResponse:
         size = fields.check_page_size(request.page_size)
-        since_ms, until_ms = period(request.since_ms, request.until_ms)
+        since_ms, until_ms = fields.check_period(request.since_ms, request.until_ms)
         after = fields.page_position(request.page_token)
         found = await staff_log.page(self._db, since_ms, until_ms, after, size + 1)
         return pb.ListRoomActionsResponse(

@@ -302,5 +302,5 @@ class Node:
         tables = [owner.table for owner in owners]
         metrics.TABLES.set(len(tables))
         metrics.SEATED.set(sum(len(table.seats) for table in tables))
-        metrics.STOPPED.set(sum(table.status in _OUTBOX_STATUSES for table in tables))
+        metrics.HELD_UP.set(sum(table.status in _OUTBOX_STATUSES for table in tables))
         metrics.STALLED.set(sum(owner.stalled for owner in owners))

@@ -146,7 +146,7 @@ GAMES = Dashboard(
             "Overdue to move, held up by settlement, or without a node.",
             (
                 Query("stalled", STALLED.expr),
-                Query("held up", "sum(greekholdem_tables_stopped)"),
+                Query("held up", "sum(greekholdem_tables_held_up)"),
                 Query("ownerless", "max(greekholdem_tables_ownerless)"),
             ),
         ),

@@ -46,8 +46,9 @@ _PASSING = (errors.ERROR_REASON_UNAVAILABLE, errors.ERROR_REASON_LIMIT_EXCEEDED)
 
 class Path(StrEnum):
     SHARED_STREAMS = "shared Play streams"
-    OWN_CONNECTIONS = "a connection for each player"
     UNARY = "unary calls"
+    # Measure this last. After it, the process stays busy although its channels are closed.
+    OWN_CONNECTIONS = "a connection for each player"
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,16 @@ from benchmarks.long.plot import draw_soak
 
 FOLDER = Path(__file__).parents[1]
 BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
-    "paths": paths.measure,
     "latency": latency.measure,
     "growth": growth.measure,
     "overload": overload.measure,
     "soak": soak.measure,
+    "paths": paths.measure,  # last, for the reason in `crowd.Path`
 }
 
 
 def main(names: list[str]) -> None:
-    for name in chosen(names, BENCHMARKS):
+    for name in sorted(chosen(names, BENCHMARKS), key=list(BENCHMARKS).index):
         figures = run(BENCHMARKS[name]())
         save(FOLDER / "results-long.json", name, figures)
         rich.print({name: figures})

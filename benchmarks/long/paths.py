@@ -18,8 +18,8 @@ TABLES = 200
 async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
     figures = {}
     for name, path, open_room in (
-        *((path.value, path, local_room) for path in Path),
         ("shared Play streams with TLS", Path.SHARED_STREAMS, _room_with_tls),
+        *((path.value, path, local_room) for path in Path),
     ):
         async with open_room() as room, gathered(room, TABLES, path) as crowd:
             await crowd.play(seconds)

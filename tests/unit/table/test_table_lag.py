@@ -33,6 +33,9 @@ async def test_the_wait_is_that_of_a_crowded_commits_oldest_table(monkeypatch, t
         committer.queue(table)
     await committer.flush(60)
     assert (max(waits_s), committer.crowded_wait_s()) == (wait_s, 0)
+    committer.queue("after a quiet spell")
+    await committer.flush(60)
+    assert waits_s[-1] == 0
 
 
 async def test_a_long_wait_for_commits_is_overload():

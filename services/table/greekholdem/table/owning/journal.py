@@ -120,7 +120,7 @@ class Committer:
 
     def crowded_wait_s(self) -> float:
         """The longest that a table waited for the last commit, if many did and more are waiting."""
-        return self._crowded_wait_s if self._writer and not self._writer.done() else 0
+        return self._crowded_wait_s
 
     def queue(self, journal: Journal) -> None:
         if journal not in self._queued:
@@ -150,6 +150,7 @@ class Committer:
                     _log.exception("a commit failed")
                 for journal in journals:
                     journal.on_failure()
+        self._crowded_wait_s = 0
 
     async def _write(self, journals: list[Journal]) -> None:
         drafts = [journal.take_draft() for journal in journals]

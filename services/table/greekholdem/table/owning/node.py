@@ -244,7 +244,8 @@ class Node:
 
     async def _check_reach(self) -> None:
         """Players at other nodes' tables need the relays, and the dealer for their cards."""
-        probes = self._relays.probes()
+        # One dealer can hold a player's cards up while another answers the probe.
+        probes = self._relays.probes() + self._feeds.cards_awaited()
         if self._feeds.remote:
             probes.append(self._around.peers.probes["dealer"]())
         if not await all_answer(probes, self._settings.lease_s / ROUNDS_PER_LEASE):

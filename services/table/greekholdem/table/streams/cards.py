@@ -1,7 +1,7 @@
 """The only way that a hole card reaches a client: by the id of the player who was dealt it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from greekholdem.table.game.state import Table
 from greekholdem.table.peers import Peers
@@ -18,6 +18,10 @@ class TableCards:
         self._peers = peers
         self._hands: dict[int, dict[str, HoleCards]] = {}
         self._asking: dict[int, asyncio.Task[Sequence[HoleCards]]] = {}
+
+    def awaited(self) -> list[Awaitable[object]]:
+        """The calls to the dealer that watches are waiting for. Giving up on one leaves it be."""
+        return [asyncio.shield(call) for call in self._asking.values()]
 
     def remember(self, dealt: Sequence[HoleCards]) -> None:
         self._hands[dealt[0].hand] = {cards.player_id: cards for cards in dealt}

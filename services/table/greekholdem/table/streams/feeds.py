@@ -6,7 +6,7 @@ drop any of them, so the ends of those tables' logs are polled as well.
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -92,6 +92,9 @@ class Feeds:
     def cards(self, table_id: str) -> TableCards:
         feed = self._feeds.get(table_id)
         return feed.cards if feed else TableCards(table_id, self._peers)
+
+    def cards_awaited(self) -> list[Awaitable[object]]:
+        return [call for feed in self._feeds.values() for call in feed.cards.awaited()]
 
     def gained(self, table_id: str, seq: int) -> None:
         """This node now owns the table. Its last owner may have died before it could publish."""

@@ -51,13 +51,9 @@ class Room:
         return {owner: await self._value(owner, query) for owner in self.database_urls}
 
     async def settled(self) -> None:
-        connection = await asyncpg.connect(self.database_urls["table"])
-        try:
-            async with asyncio.timeout(PATIENCE_S):
-                while await connection.fetchval("SELECT EXISTS (SELECT FROM tables.outbox)"):  # noqa: ASYNC110
-                    await asyncio.sleep(POLL_S)
-        finally:
-            await connection.close()
+        async with self._database("table") as connection, asyncio.timeout(PATIENCE_S):
+            while await connection.fetchval("SELECT EXISTS (SELECT FROM tables.outbox)"):  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
 
     async def check_books(self) -> None:
         await self.settled()
@@ -67,17 +63,19 @@ class Room:
             raise Unsound(f"the books do not balance: {books}")
 
     async def logged_actions(self) -> int:
-        connection = await asyncpg.connect(self.database_urls["table"])
-        try:
+        async with self._database("table") as connection:
             rows = await connection.fetch("SELECT events FROM tables.log")
-        finally:
-            await connection.close()
         return sum(event.HasField("player_acted") for (row,) in rows for event in log.decode(row))
 
     async def _value(self, owner: str, query: str) -> Any:
+        async with self._database(owner) as connection:
+            return await connection.fetchval(query)
+
+    @asynccontextmanager
+    async def _database(self, owner: str) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
         connection = await asyncpg.connect(self.database_urls[owner])
         try:
-            return await connection.fetchval(query)
+            yield connection
         finally:
             await connection.close()
 

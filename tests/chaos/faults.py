@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
@@ -15,6 +16,8 @@ OVERLAP_CHANCE = 0.2
 SHORT_S = (0.1, 1.0)
 PAST_THE_LEASE_S = (2.0 * LEASE_S, 3.0 * LEASE_S)
 LONG_CHANCE = 0.3
+OVERTAKEN_BY_EVENTS = 10
+POLL_S = 0.1
 
 _CLIENT_LINKS = [link for link in LINKS if link.startswith("clients")]
 _NODE_LINKS = [link for link in LINKS if link.endswith(tuple(NODES)) and link not in _CLIENT_LINKS]
@@ -110,6 +113,26 @@ async def _inflict(cluster: Cluster, fault: Fault) -> None:
             await cluster.set_link(fault.target, fault.kind)
             await asyncio.sleep(fault.lasts_s)
             await cluster.set_link(fault.target, "mend")
+        case "overtake":
+            with suppress(TimeoutError):
+                async with asyncio.timeout(fault.lasts_s):
+                    await _overtake(cluster, fault.target)
+            await cluster.set_link(f"{fault.target}>postgres", "mend")
+
+
+async def _overtake(cluster: Cluster, node: str) -> None:
+    """Holds the node's next commit on the way, until its tables have played on at the other."""
+    while len(table_ids := await _tables_of(cluster, node)) < 2:  # noqa: ASYNC110
+        await asyncio.sleep(POLL_S)
+    await cluster.set_link(f"{node}>postgres", "hold")
+    async with cluster.database("table") as db:
+        query = "SELECT table_id, seq FROM leases WHERE table_id = ANY($1) AND NOT closed"
+        held_at = dict(await db.fetch(query, table_ids))
+        while any(  # noqa: ASYNC110
+            seq < held_at[table_id] + OVERTAKEN_BY_EVENTS
+            for table_id, seq in await db.fetch(query, table_ids)
+        ):
+            await asyncio.sleep(POLL_S)
 
 
 async def _tables_of(cluster: Cluster, node: str) -> frozenset[str]:

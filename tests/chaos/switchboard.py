@@ -57,12 +57,15 @@ async def _obey() -> None:
                 listeners.append(await asyncio.start_server(relay.connect, HOST, int(port)))
             case ["stall", port]:
                 relays[port].flowing.clear()
+            case ["hold", port]:
+                relays[port].requests_flowing.clear()
             case ["cut", port]:
                 relays[port].refusing = True
                 relays[port].cut()
             case ["mend", port]:
                 relays[port].refusing = False
                 relays[port].flowing.set()
+                relays[port].requests_flowing.set()
         sys.stdout.write(line)
         sys.stdout.flush()
     os._exit(0)  # Or each open connection would print a traceback as it is cancelled.

@@ -5,6 +5,7 @@ from tests.chaos.faults import Fault, schedule
 from tests.chaos.run import Plan, run
 
 PAST_THE_LEASE_S = 2 * LEASE_S
+OVERTAKEN_WITHIN_S = 5 * LEASE_S
 
 
 def broken_promises(outcome):
@@ -17,6 +18,7 @@ async def test_a_short_run_of_mixed_faults_loses_nothing(tmp_path):
         [Fault("freeze", "table-2", PAST_THE_LEASE_S)],
         [Fault("wipe", "redis"), Fault("kill", "dealer-2", 0.2)],
         [Fault("crash", "postgres")],
+        [Fault("overtake", "table-1", OVERTAKEN_WITHIN_S)],
         [Fault("cut", "clients>table-1", 0.2), Fault("stall", "services>table-2", 1)],
         [Fault("cut", "wallet-2>postgres", 0.5), Fault("kill", "settlement-1", 0.2)],
     ]
@@ -33,8 +35,8 @@ async def test_a_rolling_restart_of_every_service_unseats_nobody(tmp_path):
 
 
 async def test_the_checker_fails_a_table_service_without_fencing(tmp_path):
-    """A stalled link delivers the old owner's last commit after its successor has played on."""
-    steps = [[Fault("stall", f"{node}>postgres", PAST_THE_LEASE_S)] for node in NODES * 2]
+    """The old owner's last commit arrives after its successor has played on."""
+    steps = [[Fault("overtake", node, OVERTAKEN_WITHIN_S)] for node in NODES * 3]
     plan = Plan(seed=3, steps=steps, hands=100, tables=20, patience_s=10, sabotage="fencing")
     assert "history" in broken_promises(await run(plan, tmp_path))
 

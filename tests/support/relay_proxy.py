@@ -12,6 +12,8 @@ class Relay:
         self.url = None
         self.flowing = asyncio.Event()
         self.flowing.set()
+        self.requests_flowing = asyncio.Event()  # Cleared, it holds up one direction only.
+        self.requests_flowing.set()
         self.refusing = False
         self.lose_reply_to = None  # bytes: the next request that holds them gets no reply
 
@@ -38,6 +40,8 @@ class Relay:
             with suppress(OSError, RuntimeError):  # uvloop's word for a closed transport
                 while data := await reader.read(2**16):
                     await self.flowing.wait()
+                    if reader is from_client:
+                        await self.requests_flowing.wait()
                     if reader is from_server and doomed:
                         break
                     if reader is from_client and self.lose_reply_to and self.lose_reply_to in data:

@@ -84,6 +84,5 @@ def _show(adjustment: "Adjustment", as_json: bool) -> None:
 
 
 def _status(adjustment: "Adjustment") -> str:
-    from greekholdem.v1.accounting_pb2 import AdjustmentStatus
 
-    return word(AdjustmentStatus.Name(adjustment.status))
+    return word(adjustment, "status")

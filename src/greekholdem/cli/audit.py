@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.output import AsJson
 from greekholdem.cli.period import Since, TableId, Until, period_ms
-from greekholdem.cli.reconcile import AsJson
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import (
     PATIENCE_S,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from greekholdem.cli.amounts import basis_points
-from greekholdem.cli.reconcile import AsJson
+from greekholdem.cli.output import AsJson
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import (
     Data,

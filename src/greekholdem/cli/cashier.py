@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.output import AsCsv, AsJson, moment, show_list, show_one
+from greekholdem.cli.output import AsCsv, AsJson, iso_time, show_list, show_one
 from greekholdem.cli.wallet_calls import Amount, Currency, OnlyPlayer, Player, Why, at_wallet
 from greekholdem.runtime.auth import Role
 
@@ -85,7 +85,7 @@ async def holds(
 ) -> None:
     """Print the withdrawals that are still held, oldest first."""
     found = [each async for each in wallet.cashier.holds(player)]
-    rows = ((moment(h.time_ms), h.key, h.player_id, h.currency, h.amount) for h in found)
+    rows = ((iso_time(h.time_ms), h.key, h.player_id, h.currency, h.amount) for h in found)
     show_list(found, ("Since", "Key", "Player", "Currency", "Amount"), rows, as_json, as_csv)
 
 

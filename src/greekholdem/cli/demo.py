@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from greekholdem.cli.bots import Betting, Hands, Players, RakeBps, Tables
-from greekholdem.cli.reconcile import AsJson, findings, is_sound
+from greekholdem.cli.output import AsJson
+from greekholdem.cli.reconcile import findings, is_sound
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.engine.rules import Structure
 

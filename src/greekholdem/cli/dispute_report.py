@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from greekholdem.cli.output import when
+from greekholdem.cli.output import exact_time, word
 from greekholdem.cli.plain import plain
 from greekholdem.cli.screen import show_rows
 from greekholdem.client import Dispute
@@ -48,10 +48,11 @@ def show(dispute: Dispute) -> None:
     typer.echo(f"Table {dispute.table_id}, hand {dispute.hand}. Times are UTC.\n")
     # A sighting goes first, because an absence is the cause of the clock that follows it.
     lines = [
-        (s.time_ms, f"{s.player_id} {_LINKS[s.link].format(s.node)}") for s in dispute.sightings
+        (s.time_ms, f"{s.player_id} {_LINKS.get(s.link, word(s, 'link')).format(s.node)}")
+        for s in dispute.sightings
     ]
     for at_ms, line in sorted([*lines, *_told(dispute)], key=lambda timed: timed[0]):
-        typer.echo(f"{when(at_ms)}  {printable(line)}")
+        typer.echo(f"{exact_time(at_ms)}  {printable(line)}")
     typer.echo(f"\nSeal {seal_hash(seal_from_proto(seal)).hex()}")
     typer.echo(f"Attempt {seal.attempt}, signed with key {printable(seal.key_id)}\n")
     if not dispute.postings:
@@ -66,10 +67,9 @@ def _legs(postings: Iterable[wallet_pb2.Transaction]) -> Iterator[tuple[object, 
     for posted in postings:
         for leg in posted.legs:
             account = leg.account
-            kind = wallet_pb2.AccountKind.Name(account.kind).removeprefix("ACCOUNT_KIND_").lower()
-            name = f"{kind} {account.player_id or account.owner}".strip()
+            name = f"{word(account, 'kind')} {account.player_id or account.owner}".strip()
             amount = f"{leg.amount:+} {account.currency}"
-            yield posted.transaction_id, when(posted.time_ms), name, amount
+            yield posted.transaction_id, exact_time(posted.time_ms), name, amount
 
 
 def _told(dispute: Dispute) -> Iterator[tuple[int, str]]:
@@ -90,11 +90,11 @@ def _told(dispute: Dispute) -> Iterator[tuple[int, str]]:
 def _about_seat(event: ev.Event, players: Mapping[int, str]) -> str:
     match fact := content(event):
         case game_pb2.Turn():
-            words = f"has {(fact.deadline_ms - event.time_ms) / 1000:g} s {_CLOCKS[fact.clock]}"
+            clock = _CLOCKS.get(fact.clock, word(fact, "clock"))
+            words = f"has {(fact.deadline_ms - event.time_ms) / 1000:g} s {clock}"
         case ev.PlayerActed():
-            move = game_pb2.Move.Name(fact.move).removeprefix("MOVE_").lower()
             total = f", making {fact.total}" if fact.amount else ""
-            words = f"{move}s{total}{_CAUSES.get(fact.cause, '')}"
+            words = f"{word(fact, 'move')}s{total}{_CAUSES.get(fact.cause, '')}"
         case ev.AntePosted():
             words = f"antes {fact.amount}"
         case ev.BlindPosted():
@@ -130,8 +130,7 @@ def _about_table(event: ev.Event, players: Mapping[int, str]) -> str:
             shares = ", ".join(f"{share.amount} to {players[share.seat]}" for share in fact.shares)
             return f"A pot of {fact.amount} pays {shares}"
         case ev.StatusChanged():
-            status = game_pb2.TableStatus.Name(fact.status).removeprefix("TABLE_STATUS_")
-            return f"The table is {status.lower()}"
+            return f"The table is {word(fact, 'status')}"
         case ev.HandEnded():
             nets = ", ".join(f"{result.player_id} {result.net:+}" for result in fact.results)
             return f"The hand {'is voided' if fact.voided else 'ends'}: {nets}"

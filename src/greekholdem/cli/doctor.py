@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from greekholdem.cli.reconcile import AsJson
+from greekholdem.cli.output import AsJson
 from greekholdem.cli.services import EnvFile, Service, prepare_environment, settings_classes
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.doctor.findings import Finding, Status, Subject

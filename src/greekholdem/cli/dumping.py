@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.output import AsJson, show_list, when
+from greekholdem.cli.output import AsJson, exact_time, show_list, word
 from greekholdem.cli.staff import MAX_NUMBER, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
 from greekholdem.history import printable
@@ -30,7 +30,7 @@ def list_flags(
         return
     for flag in found:
         typer.echo(_heading(flag))
-        rows = ((h.table_id, h.hand, when(h.ended_at_ms), h.amount) for h in flag.hands)
+        rows = ((h.table_id, h.hand, exact_time(h.ended_at_ms), h.amount) for h in flag.hands)
         show_list(flag.hands, ("Table", "Hand", "Ended (UTC)", "Passed"), rows, as_json=False)
         typer.echo()
     typer.echo(f"Flags: {len(found)}.")
@@ -49,9 +49,7 @@ def judge(
 
 
 def _heading(flag: "Flag") -> str:
-    from greekholdem.v1.oversight_pb2 import FlagVerdict
-
-    verdict = FlagVerdict.Name(flag.verdict).removeprefix("FLAG_VERDICT_").lower()
+    verdict = word(flag, "verdict")
     status = f"{verdict} by {flag.judged_by}: {flag.reason}" if flag.verdict else "not judged"
     passed = f"{flag.amount} {flag.currency} from {flag.giver_id} to {flag.taker_id}"
     return printable(f"Flag {flag.flag_id}: {passed}; {status}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greekholdem.cli.output import AsJson, show_list, when
+from greekholdem.cli.output import AsJson, exact_time, show_list
 from greekholdem.cli.staff import MAX_NUMBER, TableArgument, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
 from greekholdem.history import printable
@@ -18,7 +18,9 @@ app = typer.Typer(help="Find and mend tables whose settlement was refused.", no_
 def list_halts(target: Target, as_json: AsJson = False) -> None:
     """Print each halted table, with the refusal."""
     found = list_as_admin(target, lambda client: client.oversight.halts())
-    rows = ((h.table_id, h.settlement, when(h.queued_at_ms), h.waiting, h.refusal) for h in found)
+    rows = (
+        (h.table_id, h.settlement, exact_time(h.queued_at_ms), h.waiting, h.refusal) for h in found
+    )
     show_list(found, ("Table", "Settlement", "Queued (UTC)", "Waiting", "Refusal"), rows, as_json)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.output import AsCsv, AsJson, moment, show_csv, show_list, word
+from greekholdem.cli.output import AsCsv, AsJson, iso_time, show_csv, show_list, word
 from greekholdem.cli.wallet_calls import Currency, Player, at_wallet
 from greekholdem.runtime.auth import Role
 
@@ -33,13 +33,9 @@ async def statement(
     as_csv: AsCsv = False,
 ) -> None:
     """Print every entry of a player's wallet, newest first."""
-    from greekholdem.v1.wallet_pb2 import TransactionKind
 
     found = [entry async for entry in wallet.statement(currency, player)]
-    rows = (
-        (moment(e.time_ms), word(TransactionKind.Name(e.kind)), e.key, e.amount, e.balance)
-        for e in found
-    )
+    rows = ((iso_time(e.time_ms), word(e, "kind"), e.key, e.amount, e.balance) for e in found)
     show_list(found, ("Time", "Kind", "Key", "Amount", "Balance"), rows, as_json, as_csv)
 
 

@@ -44,14 +44,19 @@ def show_csv(text: str) -> None:
     typer.echo(text.encode(), nl=False)  # as bytes, so that no locale or platform changes it
 
 
-def moment(unix_ms: int) -> str:
+def iso_time(unix_ms: int) -> str:
     return f"{datetime.fromtimestamp(unix_ms // 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def word(name: str) -> str:
-    """An enum value's name without its two-word prefix: LIMIT_KIND_LOSS gives "loss"."""
-    return name.split("_", 2)[2].lower()
+def exact_time(unix_ms: int) -> str:
+    return f"{datetime.fromtimestamp(unix_ms // 1000, UTC):%Y-%m-%d %H:%M:%S}.{unix_ms % 1000:03}"
 
 
-def when(at_ms: int) -> str:
-    return f"{datetime.fromtimestamp(at_ms // 1000, UTC):%Y-%m-%d %H:%M:%S}.{at_ms % 1000:03}"
+def word(message: "Message", field: str) -> str:
+    """An enum field without its prefix: LIMIT_KIND_LOSS gives "loss"."""
+    number, enum = getattr(message, field), message.DESCRIPTOR.fields_by_name[field].enum_type
+    if enum is None or number not in enum.values_by_number:
+        return f"{field} {number}"  # A newer server may have more.
+    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
+    name: str = enum.values_by_number[number].name
+    return name.removeprefix(prefix).lower()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from greekholdem.cli.amounts import minor_units
-from greekholdem.cli.output import AsJson, moment, word
+from greekholdem.cli.output import AsJson, iso_time, word
 from greekholdem.cli.wallet_calls import Currency, Player, Why, at_wallet
 from greekholdem.runtime.auth import Role
 
@@ -126,7 +126,9 @@ def _show(protection: "Protection", as_json: bool) -> None:
     breaks = {"Time-out": protection.time_out_until_ms, "Excluded": protection.excluded_until_ms}
     for name, until_ms in breaks.items():
         if until_ms:
-            typer.echo(f"{name} {'for good' if until_ms == _NO_END else 'to ' + moment(until_ms)}.")
+            typer.echo(
+                f"{name} {'for good' if until_ms == _NO_END else 'to ' + iso_time(until_ms)}."
+            )
     if protection.reality_check_ms:
         typer.echo(f"A reality check every {protection.reality_check_ms / _MINUTE_MS:g} min.")
     if protection.limits:
@@ -135,11 +137,10 @@ def _show(protection: "Protection", as_json: bool) -> None:
 
 
 def _row(limit: "PlayerLimit") -> tuple[object, ...]:
-    from greekholdem.v1.protection_pb2 import LimitKind, LimitPeriod
 
     becomes = limit.next_amount if limit.HasField("next_amount") else "none"
     return (
-        *(word(LimitKind.Name(limit.kind)), word(LimitPeriod.Name(limit.period))),
+        *(word(limit, "kind"), word(limit, "period")),
         *(limit.currency, limit.amount, limit.used),
-        f"{becomes} at {moment(limit.changes_at_ms)}" if limit.changes_at_ms else "",
+        f"{becomes} at {iso_time(limit.changes_at_ms)}" if limit.changes_at_ms else "",
     )

@@ -1,17 +1,16 @@
 """`greekholdem reconcile`: check the ledger against itself and against the tables."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
+from greekholdem.cli.output import AsJson
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa
 
 if TYPE_CHECKING:
     from greekholdem.v1.books_pb2 import ReconcileResponse
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 
 
 def reconcile(

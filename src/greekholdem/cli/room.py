@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greekholdem.cli.amounts import stake
-from greekholdem.cli.output import AsJson, show_list
+from greekholdem.cli.output import AsJson, show_list, word
 from greekholdem.cli.period import Since, Until, period_ms
 from greekholdem.cli.staff import TableArgument, Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import Target
@@ -54,7 +54,7 @@ def list_tables(
     rows = (
         (
             *(t.table_id, t.config.name, _game(t.config)),
-            game_pb2.TableStatus.Name(t.status).removeprefix("TABLE_STATUS_").lower(),
+            word(t, "status"),
             *(f"{t.players}/{t.config.seats}", t.waiting, t.average_pot, t.hands_per_hour),
         )
         for t in found

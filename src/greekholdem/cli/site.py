@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.output import AsCsv, AsJson, show_list, when
+from greekholdem.cli.output import AsCsv, AsJson, exact_time, show_list
 from greekholdem.cli.period import Since, Until, period_ms
 from greekholdem.cli.staff import Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
@@ -125,7 +125,9 @@ def staff_log(
         raise typer.BadParameter("a remote stack needs --wallet-address too")
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.staff_log(*period))
-    rows = ((when(a.time_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found)
+    rows = (
+        (exact_time(a.time_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found
+    )
     show_list(found, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows, as_json, as_csv)
 
 

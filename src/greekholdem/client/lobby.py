@@ -8,7 +8,7 @@ import grpc
 from greekholdem.client.pages import paged
 from greekholdem.client.retries import Caller, Retries, new_request_id
 from greekholdem.runtime.channels import bearer
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import lobby_pb2 as pb
 from greekholdem.v1.game_pb2 import TableConfig
@@ -44,10 +44,12 @@ class Lobby:
                     for table_id in change.removed_table_ids:
                         del tables[table_id]
                     yield tables
+                refusal = Refusal(Reason.UNAVAILABLE, "the server ended the stream")
             except grpc.aio.AioRpcError as error:
-                await retries.pause(Refusal.from_rpc(error))
+                refusal = Refusal.from_rpc(error)
             finally:
                 call.cancel()
+            await retries.pause(refusal)
 
     async def quick_seat(
         self, wanted: pb.TableFilter, buy_in: int, *, sitting_out: bool = False

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+from collections.abc import Sequence
 
 from greekholdem.runtime.errors import Reason, Refusal
 
@@ -76,6 +77,11 @@ def check_page_size(value: int) -> int:
 
 def page_token(position: int) -> str:
     return base64.urlsafe_b64encode(position.to_bytes(9, "big")).decode()
+
+
+def next_page(found: Sequence[tuple[int, object]], size: int) -> str:
+    """The token after `size` items, each with its position, of which one more has been read."""
+    return page_token(found[size - 1][0]) if len(found) > size else ""
 
 
 def page_position(token: str) -> int | None:

@@ -21,6 +21,7 @@ class Role(StrEnum):
     SETTLEMENT = "settlement"
 
 
+BACK_OFFICE = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
 INTERNAL_ROLES = frozenset({Role.TABLE, Role.SETTLEMENT})
 
 # Only these hold several values in one string. Elsewhere "admin assistant" must not mean "admin".

@@ -10,12 +10,13 @@ from greekholdem.runtime.bus import WALLET_CHANNEL, Bus
 from greekholdem.runtime.database import Pool
 from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.v1 import accounting_pb2 as pb
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceServicer
 from greekholdem.wallet import callers, days, messages, movements
 from greekholdem.wallet.accounts import AccountKind
 from greekholdem.wallet.adjustments import Adjustment, Adjustments, Proposal
-from greekholdem.wallet.callers import BACK_OFFICE, BOOKKEEPERS, log_staff_action
+from greekholdem.wallet.callers import BOOKKEEPERS, log_staff_action
 from greekholdem.wallet.postings import Kind
 from greekholdem.wallet.reports import Figures, Reports
 from greekholdem.wallet.staff_log import StaffLog

@@ -6,9 +6,9 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 
 BOOKKEEPERS = frozenset({Role.FINANCE, Role.AUDITOR, Role.ADMIN})
-BACK_OFFICE = BOOKKEEPERS | {Role.SUPPORT}
 STAFF = BACK_OFFICE | {Role.CASHIER}
 
 _log = structlog.get_logger()

@@ -4,12 +4,12 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceServicer
 from greekholdem.wallet import accounts, messages, postings
 from greekholdem.wallet.bookkeeper import Bookkeeper
 from greekholdem.wallet.callers import (
-    BACK_OFFICE,
     BOOKKEEPERS,
     STAFF,
     log_staff_action,

@@ -7,11 +7,12 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from greekholdem.runtime.auth import Role
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.web import sessions
 from greekholdem.web.door import LocalDoor
 from greekholdem.web.forms import read_form
 from greekholdem.web.practice import Practice
-from greekholdem.web.sessions import STAFF_ROLES, Kind
+from greekholdem.web.sessions import Kind
 from greekholdem.web.sign_in import destination
 
 
@@ -19,7 +20,7 @@ def routes(door: LocalDoor, practice: Practice) -> list[Route]:
     async def enter_as_staff(request: Request) -> Response:
         form = await read_form(request)
         response = RedirectResponse(destination(form.get("next", "/console/")), 303)
-        await sessions.begin(request, response, Kind.STAFF, door.token("operator", STAFF_ROLES))
+        await sessions.begin(request, response, Kind.STAFF, door.token("operator", BACK_OFFICE))
         return response
 
     async def enter_as_guest(request: Request) -> Response:

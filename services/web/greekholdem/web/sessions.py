@@ -12,9 +12,9 @@ from starlette.responses import Response
 
 from greekholdem.runtime.auth import Caller, Role
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.web.site import site_of
 
-STAFF_ROLES = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
 MAX_COOKIE_TOKEN_CHARS = 4000  # Browsers drop a larger cookie in silence.
 
 
@@ -23,7 +23,7 @@ class Kind(StrEnum):
     STAFF = "staff"
 
 
-_ROLES = {Kind.PLAYER: frozenset({Role.PLAYER}), Kind.STAFF: STAFF_ROLES}
+_ROLES = {Kind.PLAYER: frozenset({Role.PLAYER}), Kind.STAFF: BACK_OFFICE}
 
 
 @dataclass(frozen=True)

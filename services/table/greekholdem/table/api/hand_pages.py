@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import structlog
 
 from greekholdem.runtime import fields
-from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.table.store.hands import Entry, Place, Selection
 from greekholdem.v1.history_pb2 import HandFilter
 
@@ -17,8 +17,6 @@ MAX_PAGE_BYTES = 1 << 20
 # Live tables share the event loop with whatever decodes these.
 MAX_PAGE_EVENTS = 10_000
 MAX_NUMBER = 2**63 - 1
-
-STAFF = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
 
 _NUMBERS = struct.Struct(">qq")
 
@@ -32,7 +30,7 @@ def selection(asked: HandFilter) -> Selection:
     if caller.player_id and player_id in ("", caller.player_id):
         player_id = caller.player_id
     else:
-        caller.require(STAFF, "listing another player's hands")
+        caller.require(BACK_OFFICE, "listing another player's hands")
         if not player_id and not table_id:
             raise Refusal(Reason.INVALID_FIELD, "staff must give a player_id or a table_id")
         details = {"player_id": player_id, "table_id": table_id}
@@ -88,8 +86,3 @@ def place(token: str) -> Place | None:
 def _token(last: Place) -> str:
     packed = _NUMBERS.pack(last.ended_ms, last.hand) + last.table_id.encode()
     return base64.urlsafe_b64encode(packed).decode()
-
-
-def next_page(found: Sequence[tuple[int, object]], size: int) -> str:
-    """For any listing by position, of which one item more than a page has been read."""
-    return fields.page_token(found[size - 1][0]) if len(found) > size else ""

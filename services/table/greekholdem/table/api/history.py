@@ -11,6 +11,7 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.peers import Peers
 from greekholdem.table.store import hands, names
@@ -39,7 +40,7 @@ class History(HistoryServiceServicer):
         self._peers = peers
         self._strain = strain
 
-    @allow(Role.PLAYER, *pages.STAFF)
+    @allow(Role.PLAYER, *BACK_OFFICE)
     async def ListHands(
         self, request: pb.ListHandsRequest, context: Context
     ) -> pb.ListHandsResponse:
@@ -49,7 +50,7 @@ class History(HistoryServiceServicer):
         token = pages.token_after(entries, sent)
         return pb.ListHandsResponse(hands=found[:sent], next_page_token=token)
 
-    @allow(Role.PLAYER, *pages.STAFF)
+    @allow(Role.PLAYER, *BACK_OFFICE)
     async def ExportHands(
         self, request: pb.ExportHandsRequest, context: Context
     ) -> pb.ExportHandsResponse:
@@ -69,7 +70,7 @@ class History(HistoryServiceServicer):
             text="".join(texts[:sent]), hands=sent, next_page_token=pages.token_after(entries, sent)
         )
 
-    @allow(Role.PLAYER, Role.GATEWAY, *pages.STAFF)
+    @allow(Role.PLAYER, Role.GATEWAY, *BACK_OFFICE)
     async def GetReceipt(
         self, request: pb.GetReceiptRequest, context: Context
     ) -> pb.GetReceiptResponse:
@@ -83,7 +84,7 @@ class History(HistoryServiceServicer):
         receipt = build_receipt(record, proof, public_cards(hand), viewer_of(hand))
         return pb.GetReceiptResponse(json=write_receipt(receipt).decode())
 
-    @allow(Role.PLAYER, Role.GATEWAY, *pages.STAFF)
+    @allow(Role.PLAYER, Role.GATEWAY, *BACK_OFFICE)
     async def GetDealerKeys(
         self, request: pb.GetDealerKeysRequest, context: Context
     ) -> pb.GetDealerKeysResponse:

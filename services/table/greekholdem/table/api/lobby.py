@@ -10,8 +10,8 @@ from greekholdem.runtime.auth import Role
 from greekholdem.runtime.batching import Batcher
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.table import requests, staff
-from greekholdem.table.api.hand_pages import next_page
 from greekholdem.table.api.session import Floor
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.game import config, lobby
@@ -62,7 +62,8 @@ class Lobby(LobbyServiceServicer):
             found += [(position, table) for position, table in read if lobby.fits(table, wanted)]
             after = read[-1][0]
         return pb.ListTablesResponse(
-            tables=[table for _, table in found[:size]], next_page_token=next_page(found, size)
+            tables=[table for _, table in found[:size]],
+            next_page_token=fields.next_page(found, size),
         )
 
     @allow(*VIEWERS)
@@ -155,7 +156,7 @@ class Lobby(LobbyServiceServicer):
             raise requests.reused_id()
         return pb.PutTemplateResponse(template=put[0])
 
-    @allow(Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    @allow(*BACK_OFFICE)
     async def ListTemplates(
         self, request: pb.ListTemplatesRequest, context: Context
     ) -> pb.ListTemplatesResponse:
@@ -165,7 +166,7 @@ class Lobby(LobbyServiceServicer):
         found = await templates.page(self._db, template_id, after, size + 1)
         return pb.ListTemplatesResponse(
             templates=[template for _, template in found[:size]],
-            next_page_token=next_page(found, size),
+            next_page_token=fields.next_page(found, size),
         )
 
     async def _read_for_all(self, readers: list[None]) -> list[list[pb.TableSummary]]:

@@ -8,6 +8,7 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.table import books, repair, requests
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.api.changes import staff_change
@@ -32,7 +33,7 @@ class Oversight(OversightServiceServicer):
         self._clock = clock
         self._one_at_a_time = asyncio.Lock()
 
-    @allow(*pages.STAFF)
+    @allow(*BACK_OFFICE)
     async def ListHalts(
         self, request: pb.ListHaltsRequest, context: Context
     ) -> pb.ListHaltsResponse:
@@ -88,7 +89,7 @@ class Oversight(OversightServiceServicer):
             raise requests.reused_id()
         return pb.RetryTableResponse()
 
-    @allow(*pages.STAFF)
+    @allow(*BACK_OFFICE)
     async def GetTimeline(
         self, request: pb.GetTimelineRequest, context: Context
     ) -> pb.GetTimelineResponse:
@@ -111,7 +112,7 @@ class Oversight(OversightServiceServicer):
             async for found in feed:
                 yield pb.StreamHandsResponse(hands=found)
 
-    @allow(*pages.STAFF)
+    @allow(*BACK_OFFICE)
     async def ListFlags(
         self, request: pb.ListFlagsRequest, context: Context
     ) -> pb.ListFlagsResponse:
@@ -120,7 +121,7 @@ class Oversight(OversightServiceServicer):
         before = fields.page_position(request.page_token)
         found = await flags.page(self._db, player_id, request.include_judged, before, size + 1)
         return pb.ListFlagsResponse(
-            flags=[flag for _, flag in found[:size]], next_page_token=pages.next_page(found, size)
+            flags=[flag for _, flag in found[:size]], next_page_token=fields.next_page(found, size)
         )
 
     @allow(*MODERATORS)

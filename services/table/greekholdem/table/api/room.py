@@ -9,7 +9,6 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.guard import Context, allow
 from greekholdem.table import requests
 from greekholdem.table.api.changes import staff_change
-from greekholdem.table.api.hand_pages import next_page
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.clock import Clock
 from greekholdem.table.game.protection import check_interval
@@ -63,7 +62,8 @@ class Room(RoomServiceServicer):
         after = fields.page_position(request.page_token)
         found = await staff_log.page(self._db, since_ms, until_ms, after, size + 1)
         return pb.ListRoomActionsResponse(
-            actions=[action for _, action in found[:size]], next_page_token=next_page(found, size)
+            actions=[action for _, action in found[:size]],
+            next_page_token=fields.next_page(found, size),
         )
 
     async def _switch(

@@ -9,6 +9,7 @@ from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_reason
 from greekholdem.runtime.guard import Context, allow, current_caller
+from greekholdem.runtime.roles import BACK_OFFICE
 from greekholdem.table import metrics, requests, staff
 from greekholdem.table.api.session import Floor, Session
 from greekholdem.table.game import config
@@ -19,7 +20,7 @@ from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.errors_pb2 import ERROR_REASON_TABLE_CLOSED
 from greekholdem.v1.table_pb2_grpc import TableServiceServicer
 
-VIEWERS = (Role.PLAYER, Role.GATEWAY, Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+VIEWERS = (Role.PLAYER, Role.GATEWAY, *BACK_OFFICE)
 
 
 class Tables(TableServiceServicer):

@@ -115,8 +115,7 @@ class Node:
         for task in (*self._rounds, *(search.task for search in self._searches.values())):
             task.cancel()
         await self._committer.flush(DRAIN_TIMEOUT_S)
-        for owner in list(self._owners.values()):
-            owner.drop()
+        self._drop_all()
         await self._relays.keep_only(())
         try:
             await within(DRAIN_TIMEOUT_S, self._leases.resign())
@@ -192,6 +191,10 @@ class Node:
         self._feeds.gained(table_id, table.seq)
         owner.start()
 
+    def _drop_all(self) -> None:
+        for owner in list(self._owners.values()):
+            owner.drop()
+
     def _dropped(self, owner: Owner) -> None:
         del self._owners[owner.table.table_id]
         self._feeds.lost(owner.table.table_id)
@@ -212,8 +215,7 @@ class Node:
             except OUTAGES as error:
                 _log.warning("the database did not answer", error=repr(error))
                 # No action can be committed now, so no clock may go on running.
-                for owner in list(self._owners.values()):
-                    owner.drop()
+                self._drop_all()
             except Exception:
                 _log.exception("tending the tables failed")
             with suppress(TimeoutError):
@@ -238,8 +240,7 @@ class Node:
         self._rounds_unrenewed += 1
         if self._rounds_unrenewed > ROUNDS_PER_LEASE + 1:
             self._rounds_unrenewed = 0
-            for owner in list(self._owners.values()):
-                owner.drop()
+            self._drop_all()
             self.on_cut_off()
 
     async def _check_reach(self) -> None:

@@ -11,7 +11,8 @@ from greekholdem.runtime.bus import Bus
 from greekholdem.table.dumping.scan import scan
 from greekholdem.table.peers import open_peers
 from greekholdem.table.settings import SettlementSettings
-from greekholdem.table.settlement.poller import SLOW_POLL_S, attempt, poll, repeat
+from greekholdem.table.settlement.poller import poll
+from greekholdem.table.settlement.rounds import SLOW_POLL_S, attempt, repeat
 from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.settlement.watchman import keep_watch
 from greekholdem.table.settlement.worker import Workers

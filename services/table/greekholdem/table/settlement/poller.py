@@ -1,28 +1,19 @@
 """Hands new outbox entries to the workers, and settles by itself those that no worker has."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
-import structlog
-from kombu.exceptions import KombuError
 from prometheus_client import Gauge
-from redis.exceptions import RedisError
 
-from greekholdem.runtime.database import OUTAGES
-from greekholdem.runtime.errors import Refusal
+from greekholdem.table.settlement.rounds import SLOW_POLL_S, repeat
 from greekholdem.table.settlement.settler import MAX_TABLES_PER_BATCH, Path, Settler
 from greekholdem.table.settlement.worker import Workers
 from greekholdem.table.store.outbox import Outbox
 
 POLL_S = 0.1
-SLOW_POLL_S = 1
 REST_PER_TABLE_S = 0.01
 MAX_REST_S = 0.4
 PATIENCE_S = 5  # how long the workers have, before an entry is overdue
 
-_FORESEEN = (*OUTAGES, Refusal, KombuError, RedisError)
-
-_log = structlog.get_logger()
 _BACKLOG = Gauge("greekholdem_outbox_entries", "Settlements waiting in the outbox.")
 _REFUSED = Gauge("greekholdem_outbox_refused", "Refused settlements. Each halts a table.")
 _AGE = Gauge("greekholdem_outbox_age_seconds", "The age of the oldest waiting settlement.")
@@ -50,22 +41,3 @@ async def poll(outbox: Outbox, workers: Workers, settler: Settler) -> None:
         repeat(settle_overdue, SLOW_POLL_S),
         repeat(measure, SLOW_POLL_S),
     )
-
-
-async def attempt(work: Awaitable[None]) -> bool:
-    """Whatever goes wrong, the entries stay in the outbox and fall overdue."""
-    try:
-        await work
-    except _FORESEEN as error:
-        _log.warning("settlement must wait", error=repr(error))
-    except Exception:
-        _log.exception("settlement failed")
-    else:
-        return True
-    return False
-
-
-async def repeat(work: Callable[[], Awaitable[None]], every_s: float) -> None:
-    while True:
-        succeeded = await attempt(work())
-        await asyncio.sleep(every_s if succeeded else SLOW_POLL_S)

@@ -8,7 +8,7 @@ from prometheus_client import Gauge
 
 from greekholdem.table.books import reconcile
 from greekholdem.table.peers import Peers
-from greekholdem.table.settlement.poller import SLOW_POLL_S, attempt, repeat
+from greekholdem.table.settlement.rounds import SLOW_POLL_S, attempt, repeat
 from greekholdem.table.store.database import Database
 from greekholdem.table.store.leases import count_ownerless
 

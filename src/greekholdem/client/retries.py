@@ -18,6 +18,8 @@ MAX_DELAY_S = MAX_RECONNECT_DELAY_MS / 1000
 CALL_TIMEOUT_S = 15.0
 
 PASSING = frozenset({Reason.UNAVAILABLE, Reason.LIMIT_EXCEEDED, Reason.SLOW_READER})
+# These can come before a request's id is looked up, and so say nothing of an earlier try.
+_UNJUDGED = (Reason.UNAUTHENTICATED, Reason.FORBIDDEN, Reason.LIMIT_EXCEEDED, Reason.INTERNAL)
 
 _Response = TypeVar("_Response")
 
@@ -72,10 +74,18 @@ class Caller:
         request: object,
         timeout_s: float = CALL_TIMEOUT_S,
     ) -> _Response:
-        retries = Retries(self.credential, self.patience_s)
-        while True:
-            metadata = bearer(await self.credential.current())
-            try:
-                return await method(request, metadata=metadata, timeout=timeout_s)
-            except grpc.aio.AioRpcError as error:
-                await retries.pause(Refusal.from_rpc(error))
+        retries, in_doubt = Retries(self.credential, self.patience_s), False
+        try:
+            while True:
+                metadata = bearer(await self.credential.current())
+                try:
+                    return await method(request, metadata=metadata, timeout=timeout_s)
+                except grpc.aio.AioRpcError as error:
+                    last = Refusal.from_rpc(error)
+                in_doubt |= last.reason is Reason.UNAVAILABLE
+                await retries.pause(last)
+        except Refusal as refusal:
+            if in_doubt and refusal.reason in _UNJUDGED:
+                message = f"a try that got no answer may have taken effect; the last got: {refusal}"
+                raise Refusal(Reason.UNAVAILABLE, message) from None
+            raise

@@ -1,0 +1,37 @@
+"""What the SDK says of a call whose first answer was lost."""
+
+import grpc
+import pytest
+
+from greekholdem.client import Reason, Refusal
+from greekholdem.client.credentials import Credential
+from greekholdem.client.retries import Caller
+from greekholdem.runtime.auth import Role
+from tests.support.services import ISSUER, refused
+
+UNJUDGED = [Reason.UNAUTHENTICATED, Reason.FORBIDDEN, Reason.LIMIT_EXCEEDED, Reason.INTERNAL]
+
+
+async def call(*reasons):
+    """Each try is refused with the next reason, and the last one for ever."""
+    left = list(reasons)
+
+    async def method(request, **_):
+        refusal = Refusal(left.pop(0) if len(left) > 1 else left[0], "scripted")
+        trailers = grpc.aio.Metadata(*refusal.to_trailers())
+        raise grpc.aio.AioRpcError(refusal.code, grpc.aio.Metadata(), trailers, refusal.message)
+
+    await Caller(Credential(ISSUER.token("till", Role.CASHIER)), patience_s=0.5)(method, None)
+
+
+@pytest.mark.parametrize("reason", UNJUDGED)
+async def test_a_retry_that_is_turned_away_leaves_the_outcome_unknown(reason):
+    with refused(Reason.UNAVAILABLE, reason.name):
+        await call(Reason.UNAVAILABLE, reason)
+    with refused(reason):
+        await call(reason)
+
+
+async def test_a_retry_that_is_judged_gives_the_outcome():
+    with refused(Reason.INSUFFICIENT_FUNDS):
+        await call(Reason.UNAVAILABLE, Reason.INSUFFICIENT_FUNDS)

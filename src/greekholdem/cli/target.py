@@ -44,7 +44,8 @@ BearerToken = Annotated[
     str | None, _option("--token", "JWT", "Your token for a remote stack.", "GREEKHOLDEM_TOKEN")
 ]
 TlsCa = Annotated[
-    Path | None, _option("--tls-ca", "FILE", "Use TLS, trusting the certificates in this PEM file.")
+    Path | None,
+    _option("--tls-ca", "FILE", "Trust the certificates in this PEM file, not public authorities."),
 ]
 IssuerKey = Annotated[
     Path | None,
@@ -102,7 +103,8 @@ class Target:
         _check_addresses("--table-address", tables)
         _check_addresses("--wallet-address", wallets or [])
         _check_addresses("--dealer-address", dealers or [])
-        return cls(tables, wallets or [], _tls(tls_ca), issuer, _bare(token), dealers or [])
+        tls = _tls(tls_ca, [*tables, *(wallets or []), *(dealers or [])])
+        return cls(tables, wallets or [], tls, issuer, _bare(token), dealers or [])
 
     @classmethod
     def of_wallet(
@@ -114,7 +116,7 @@ class Target:
         if not wallets:
             raise typer.BadParameter("give --data DIR, or --wallet-address for a remote stack")
         _check_addresses("--wallet-address", wallets)
-        return cls([], wallets, _tls(tls_ca), token=_bare(token))
+        return cls([], wallets, _tls(tls_ca, wallets), token=_bare(token))
 
     def client(self, role: "Role", subject: str = SUBJECT) -> "Client":
         """`role` is what the command needs; a remote caller's token must already have it."""
@@ -164,12 +166,16 @@ def _check_addresses(flag: str, addresses: list[str]) -> None:
             raise typer.BadParameter(f"{address!r} is not host:port", param_hint=flag) from None
 
 
-def _tls(ca_file: Path | None) -> "grpc.ChannelCredentials | None":
-    if ca_file is None:
-        return None
+def _tls(ca_file: Path | None, addresses: list[str]) -> "grpc.ChannelCredentials | None":
+    """A token leaves this machine in the clear only where a mesh is said to encrypt it."""
     import grpc
     from cryptography import x509
 
+    from greekholdem.runtime.settings import is_loopback, mesh_encrypts
+
+    if ca_file is None:
+        plain = all(map(is_loopback, addresses)) or mesh_encrypts()
+        return None if plain else grpc.ssl_channel_credentials()
     pem = _read("--tls-ca", ca_file)
     try:
         x509.load_pem_x509_certificates(pem)

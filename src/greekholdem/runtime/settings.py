@@ -14,6 +14,7 @@ from pydantic import (
     DirectoryPath,
     Field,
     FilePath,
+    TypeAdapter,
     ValidationError,
     field_validator,
 )
@@ -37,6 +38,15 @@ def is_loopback(address: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def mesh_encrypts() -> bool:
+    """`tls_by_mesh`, for a command that has no other settings."""
+    name = PREFIX + "TLS_BY_MESH"
+    try:
+        return TypeAdapter(bool).validate_python(variables().get(name, False))
+    except ValidationError:
+        raise SetupError(f"{name} must be true or false") from None
 
 
 def _check_address(address: str) -> str:

@@ -17,6 +17,7 @@ from benchmarks.lines import Line, StreamLine, UnaryLine
 from benchmarks.players import RETRY_S, SEATS, Floor, Player, Table
 from benchmarks.room import PATIENCE_S, POLL_S, Room
 from greekholdem.client import Client, TableConfig
+from greekholdem.client.retries import new_request_id
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.channels import open_channel
 from greekholdem.v1 import errors_pb2 as errors
@@ -159,7 +160,8 @@ class Crowd:
 
     async def _bring(self, table: Table, seat: int) -> None:
         table.players.append(player := Player(f"{table.table_id[:8]}-{seat}", seat, table))
-        await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK)
+        key = new_request_id()
+        await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK, key=key)
         await self._connect_player(table, player)
 
     async def _connect_player(self, table: Table, player: Player) -> None:

@@ -85,10 +85,9 @@ class Room:
 
 
 @asynccontextmanager
-async def local_room(
-    table_nodes: int = 1, extra_env: Mapping[str, Mapping[str, str]] | None = None
-) -> AsyncIterator[Room]:
-    async with throwaway_stack(table_nodes, extra_env) as stack:
+async def local_room(table_nodes: int = 1) -> AsyncIterator[Room]:
+    as_in_production = {"table": {"GREEKHOLDEM_MAX_LAG_MS": "100"}}
+    async with throwaway_stack(table_nodes, as_in_production) as stack:
         running = stack.running
         venue = Venue(running.table_addresses, running.wallet_addresses, running.issuer)
         yield Room(venue, running.database_urls, stack.processes)

@@ -105,6 +105,7 @@ class Cluster:
         if kind == "table":
             settings["GREEKHOLDEM_ADVERTISE"] = self.address(f"services>{name}")
             settings["GREEKHOLDEM_LEASE_S"] = str(LEASE_S)
+            settings["GREEKHOLDEM_MAX_LAG_MS"] = "100"  # as in production
         program = wiring.program(name, kind, settings)
         if kind != "table" or not sabotage:
             return program

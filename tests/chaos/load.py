@@ -49,7 +49,7 @@ class Load:
         for player in company.players.values():
             player.line.player_tokens.append(issuer.token(player.id, Role.PLAYER))
         deposits = company.testimony.deposits.items()
-        await asyncio.gather(*(cashier.wallet.deposit(p, CURRENCY, sum_) for p, sum_ in deposits))
+        await asyncio.gather(*(cashier.wallet.deposit(p, CURRENCY, n, key=p) for p, n in deposits))
 
     async def play(self) -> None:
         """Until it is cancelled."""

@@ -36,7 +36,7 @@ async def play_regulars(venue: Venue, patience_s: float, ending: Callable[[], bo
     ):
         players = []
         for number in range(PLAYERS):
-            await cashier.wallet.deposit(f"regular-{number}", CURRENCY, 10**12)
+            await cashier.wallet.deposit(f"regular-{number}", CURRENCY, 10**12, key=f"r{number}")
             players.append(await gateway.attach(venue.token(f"regular-{number}", Role.PLAYER)))
         for version in itertools.takewhile(lambda _: not ending(), itertools.count()):
             await admin.lobby.put_template(TEMPLATE, _config(version))

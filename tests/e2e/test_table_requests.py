@@ -46,6 +46,7 @@ async def test_a_table_opens_with_its_defaults_and_only_once(room):
     [
         ({"small_blind": 0}, Reason.INVALID_AMOUNT, "small_blind"),
         ({"small_blind": 2**63 - 1}, Reason.INVALID_AMOUNT, "small_blind"),
+        ({"small_blind": 2, "big_blind": 5}, Reason.INVALID_FIELD, "big_blind"),
         ({"ante": -1}, Reason.INVALID_AMOUNT, "ante"),
         ({"ante": 50, "min_buy_in": 50}, Reason.INVALID_AMOUNT, "min_buy_in"),
         ({"min_buy_in": 100, "max_buy_in": 99}, Reason.INVALID_AMOUNT, "max_buy_in"),

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 
 from greekholdem.client import Client, TableConfig
+from greekholdem.client.retries import new_request_id
 from greekholdem.runtime.auth import Role
 
 BANKROLL = 100_000
@@ -37,7 +38,7 @@ class SdkRoom:
 
     async def funded(self, currency="EUR"):
         player_id = f"player-{secrets.token_hex(4)}"
-        await self.cashier.wallet.deposit(player_id, currency, BANKROLL)
+        await self.cashier.wallet.deposit(player_id, currency, BANKROLL, key=new_request_id())
         return player_id
 
     async def player(self, currency="EUR"):

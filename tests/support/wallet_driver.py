@@ -170,7 +170,8 @@ class Wallet:
         [balance] = (await self.api.GetBalance(request, metadata=AUDITOR)).balances
         return balance.available, balance.at_tables
 
-    async def look_up(self, key, scope="", caller=AUDITOR):
+    async def look_up(self, key, scope="unspecified", caller=AUDITOR):
+        scope = f"KEY_SCOPE_{scope.upper()}" if isinstance(scope, str) else scope
         request = pb.GetTransactionRequest(key=key, scope=scope)
         return await self.api.GetTransaction(request, metadata=caller)
 

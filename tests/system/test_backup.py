@@ -55,7 +55,7 @@ async def dumps(site, new_database, tools):
             config = TableConfig(currency="EUR", small_blind=50, action_timeout_ms=300_000)
             table_id = await admin.open_table(config)
             for name in PLAYERS:
-                await cashier.wallet.deposit(name, "EUR", BUY_IN)
+                await cashier.wallet.deposit(name, "EUR", BUY_IN, key=name)
                 player = await gateway.attach(site.provider.token(name, Role.PLAYER))
                 await player.sit(table_id, BUY_IN)
 

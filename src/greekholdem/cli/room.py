@@ -150,5 +150,5 @@ def _read(file: Path) -> "TableConfig":
 def _game(config: "TableConfig") -> str:
     from greekholdem.wire.facts import ENGINE_STRUCTURES
 
-    blinds = f"{config.small_blind}/{2 * config.small_blind}"
+    blinds = f"{config.small_blind}/{config.big_blind}"
     return f"{ENGINE_STRUCTURES[config.structure].value} {blinds} {config.currency}"

@@ -10,7 +10,7 @@ from greekholdem.client.accounting import Accounting
 from greekholdem.client.cashier import Cashier
 from greekholdem.client.pages import paged
 from greekholdem.client.protection import Protections
-from greekholdem.client.retries import Caller, new_request_id
+from greekholdem.client.retries import Caller
 from greekholdem.runtime.errors import Refusal, SetupError
 from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.v1 import wallet_pb2 as pb
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Wallet:
-    """`player_id` defaults to the caller. A `key` makes a repeat safe from any process."""
+    """`player_id` defaults to the caller. A payment's `key` makes any repeat of it safe."""
 
     def __init__(self, channel: grpc.aio.Channel | None, call: Caller) -> None:
         self._channel = channel
@@ -40,10 +40,10 @@ class Wallet:
         return WalletServiceStub(self._connected())
 
     async def deposit(
-        self, player_id: str, currency: str, amount: int, *, key: str | None = None
+        self, player_id: str, currency: str, amount: int, *, key: str
     ) -> pb.DepositResponse:
         request = pb.DepositRequest(
-            request_id=new_request_id() if key is None else key,
+            request_id=key,
             player_id=player_id,
             currency=currency,
             amount=check_amount("amount", amount),
@@ -51,10 +51,10 @@ class Wallet:
         return await self._call(self._stub.Deposit, request)
 
     async def withdraw(
-        self, player_id: str, currency: str, amount: int, *, key: str | None = None
+        self, player_id: str, currency: str, amount: int, *, key: str
     ) -> pb.WithdrawResponse:
         request = pb.WithdrawRequest(
-            request_id=new_request_id() if key is None else key,
+            request_id=key,
             player_id=player_id,
             currency=currency,
             amount=check_amount("amount", amount),
@@ -92,8 +92,8 @@ class Wallet:
         request = pb.GetSettlementsRequest(keys=keys)
         return list((await self._call(self._stub.GetSettlements, request)).transactions)
 
-    async def transaction(self, key: str, scope: str = "") -> pb.GetTransactionResponse:
-        """What is stored under a key: a transaction, or a refusal."""
-        return await self._call(
-            self._stub.GetTransaction, pb.GetTransactionRequest(key=key, scope=scope)
-        )
+    async def transaction(self, key: str, scope: str = "cashier") -> pb.GetTransactionResponse:
+        """What is stored under a key: a transaction, or a refusal. `scope` names a `KeyScope`."""
+        among = pb.KeyScope.Value(f"KEY_SCOPE_{scope.upper()}")
+        request = pb.GetTransactionRequest(key=key, scope=among)
+        return await self._call(self._stub.GetTransaction, request)

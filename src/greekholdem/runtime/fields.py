@@ -66,7 +66,7 @@ def check_period(since_ms: int, until_ms: int) -> tuple[int, int]:
 
 def check_count(field: str, count: int, most: int) -> None:
     if count > most:
-        raise Refusal(Reason.LIMIT_EXCEEDED, f"{field} has {count} items; the most is {most}")
+        raise Refusal(Reason.INVALID_FIELD, f"{field} has {count} items; the most is {most}")
 
 
 def check_page_size(value: int) -> int:

@@ -101,6 +101,8 @@ class Wiring:
             settings["SERVICE_TOKEN_FILE"] = str(self.folder.service_token(kind))
             settings["DEALER_ADDRESS"] = self._address("dealer")
             settings["WALLET_ADDRESS"] = self._address("wallet")
+        if kind == "table":
+            settings["MAX_LAG_MS"] = "5000"  # A busy laptop should be slow, not turn players away.
         if kind == "dealer":
             settings["KEYS_DIR"] = str(self.folder.dealer_keys)
         return {

@@ -30,7 +30,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_FORBIDDEN: _ErrorReason.ValueType  # 2
     """The caller's role does not allow this, or the thing is another player's. PERMISSION_DENIED."""
     ERROR_REASON_INVALID_FIELD: _ErrorReason.ValueType  # 3
-    """A field is missing or malformed; the message names it. INVALID_ARGUMENT."""
+    """A field is missing, malformed or too large; the message names it. INVALID_ARGUMENT."""
     ERROR_REASON_INVALID_AMOUNT: _ErrorReason.ValueType  # 4
     """An amount is negative, zero or too large. INVALID_ARGUMENT."""
     ERROR_REASON_REQUEST_ID_REUSED: _ErrorReason.ValueType  # 5
@@ -38,7 +38,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_NOT_FOUND: _ErrorReason.ValueType  # 6
     """No such transaction, hand or watch. NOT_FOUND."""
     ERROR_REASON_LIMIT_EXCEEDED: _ErrorReason.ValueType  # 7
-    """A size, count or queue is at its limit. RESOURCE_EXHAUSTED."""
+    """A rate, count or queue is at its limit for now. RESOURCE_EXHAUSTED."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 8
     """The outcome is unknown: send the same request again, with the same id. UNAVAILABLE."""
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 9
@@ -121,7 +121,7 @@ ERROR_REASON_UNAUTHENTICATED: ErrorReason.ValueType  # 1
 ERROR_REASON_FORBIDDEN: ErrorReason.ValueType  # 2
 """The caller's role does not allow this, or the thing is another player's. PERMISSION_DENIED."""
 ERROR_REASON_INVALID_FIELD: ErrorReason.ValueType  # 3
-"""A field is missing or malformed; the message names it. INVALID_ARGUMENT."""
+"""A field is missing, malformed or too large; the message names it. INVALID_ARGUMENT."""
 ERROR_REASON_INVALID_AMOUNT: ErrorReason.ValueType  # 4
 """An amount is negative, zero or too large. INVALID_ARGUMENT."""
 ERROR_REASON_REQUEST_ID_REUSED: ErrorReason.ValueType  # 5
@@ -129,7 +129,7 @@ ERROR_REASON_REQUEST_ID_REUSED: ErrorReason.ValueType  # 5
 ERROR_REASON_NOT_FOUND: ErrorReason.ValueType  # 6
 """No such transaction, hand or watch. NOT_FOUND."""
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 7
-"""A size, count or queue is at its limit. RESOURCE_EXHAUSTED."""
+"""A rate, count or queue is at its limit for now. RESOURCE_EXHAUSTED."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 8
 """The outcome is unknown: send the same request again, with the same id. UNAVAILABLE."""
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 9

@@ -230,6 +230,7 @@ class TableConfig(_message.Message):
     CURRENCY_FIELD_NUMBER: _builtins.int
     STRUCTURE_FIELD_NUMBER: _builtins.int
     SMALL_BLIND_FIELD_NUMBER: _builtins.int
+    BIG_BLIND_FIELD_NUMBER: _builtins.int
     ANTE_FIELD_NUMBER: _builtins.int
     SEATS_FIELD_NUMBER: _builtins.int
     MIN_BUY_IN_FIELD_NUMBER: _builtins.int
@@ -254,7 +255,9 @@ class TableConfig(_message.Message):
     structure: Global___Structure.ValueType
     """The default is classic."""
     small_blind: _builtins.int
-    """The big blind is twice this."""
+    """Required."""
+    big_blind: _builtins.int
+    """The default, and the only amount that this version accepts, is twice the small blind."""
     ante: _builtins.int
     """Paid by every player dealt in."""
     seats: _builtins.int
@@ -304,6 +307,7 @@ class TableConfig(_message.Message):
         currency: _builtins.str = ...,
         structure: Global___Structure.ValueType = ...,
         small_blind: _builtins.int = ...,
+        big_blind: _builtins.int = ...,
         ante: _builtins.int = ...,
         seats: _builtins.int = ...,
         min_buy_in: _builtins.int = ...,
@@ -324,7 +328,7 @@ class TableConfig(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "ante", b"ante", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "ante", b"ante", "big_blind", b"big_blind", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__disconnect_time_ms: _TypeAlias = _typing.Literal["disconnect_time_ms"]  # noqa: Y015
     _WhichOneofArgType__disconnect_time_ms: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms"]  # noqa: Y015

@@ -128,6 +128,46 @@ TRANSACTION_KIND_ADJUSTMENT: TransactionKind.ValueType  # 12
 """A correction that two members of staff agreed on."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
+class _KeyScope:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _KeyScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_KeyScope.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    KEY_SCOPE_UNSPECIFIED: _KeyScope.ValueType  # 0
+    """The same as `KEY_SCOPE_CASHIER`."""
+    KEY_SCOPE_CASHIER: _KeyScope.ValueType  # 1
+    """Payments, by the cashier's request id."""
+    KEY_SCOPE_TABLE: _KeyScope.ValueType  # 2
+    """Buy-ins and top-ups."""
+    KEY_SCOPE_SETTLEMENT: _KeyScope.ValueType  # 3
+    """Hands, jackpots and cash-outs."""
+    KEY_SCOPE_OUTCOME: _KeyScope.ValueType  # 4
+    """What confirmed, cancelled or reversed the payment that has the same key."""
+    KEY_SCOPE_ADJUSTMENT: _KeyScope.ValueType  # 5
+    """Approved adjustments, by their id."""
+    KEY_SCOPE_COLLECTION: _KeyScope.ValueType  # 6
+    """The ledger's own collections of a player's debt."""
+
+class KeyScope(_KeyScope, metaclass=_KeyScopeEnumTypeWrapper):
+    """A set of keys, in which each key has one result."""
+
+KEY_SCOPE_UNSPECIFIED: KeyScope.ValueType  # 0
+"""The same as `KEY_SCOPE_CASHIER`."""
+KEY_SCOPE_CASHIER: KeyScope.ValueType  # 1
+"""Payments, by the cashier's request id."""
+KEY_SCOPE_TABLE: KeyScope.ValueType  # 2
+"""Buy-ins and top-ups."""
+KEY_SCOPE_SETTLEMENT: KeyScope.ValueType  # 3
+"""Hands, jackpots and cash-outs."""
+KEY_SCOPE_OUTCOME: KeyScope.ValueType  # 4
+"""What confirmed, cancelled or reversed the payment that has the same key."""
+KEY_SCOPE_ADJUSTMENT: KeyScope.ValueType  # 5
+"""Approved adjustments, by their id."""
+KEY_SCOPE_COLLECTION: KeyScope.ValueType  # 6
+"""The ledger's own collections of a player's debt."""
+Global___KeyScope: _TypeAlias = KeyScope  # noqa: Y015
+
 @_typing.final
 class Account(_message.Message):
     """Names an account."""
@@ -714,16 +754,13 @@ class GetTransactionRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """A cashier's request id, or "<table_id>/<number>" for a buy-in or a settlement."""
-    scope: _builtins.str
-    """Which set of keys: "cashier" (the default), "table" or "settlement". Or "outcome", for what
-    confirmed, cancelled or reversed a cashier's payment; "adjustment"; or "collection".
-    A cashier may look up only "cashier" and "outcome".
-    """
+    scope: Global___KeyScope.ValueType
+    """Which set of keys. A cashier may look up only payments and their outcomes."""
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
-        scope: _builtins.str = ...,
+        scope: Global___KeyScope.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

@@ -50,7 +50,8 @@ async def test_a_barred_player_plays_the_hand_out_is_stood_up_and_can_withdraw(
     assert len(await table.facts("seal_requested")) == 1
     with refused(Reason.PLAYER_BARRED):
         await table.seat(barred, 104)
-    assert (await client(Role.CASHIER).wallet.withdraw(barred.id, "EUR", 10_004)).balance == 0
+    paid = await client(Role.CASHIER).wallet.withdraw(barred.id, "EUR", 10_004, key=barred.id)
+    assert paid.balance == 0
 
 
 async def test_a_bar_reaches_seats_and_waiting_lists_though_its_event_is_lost(

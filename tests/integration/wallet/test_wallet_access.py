@@ -44,7 +44,7 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
         (api.GetTransaction, pb.GetTransactionRequest(key=key), STAFF),
         (
             api.GetTransaction,
-            pb.GetTransactionRequest(key=f"{table}/1", scope="table"),
+            pb.GetTransactionRequest(key=f"{table}/1", scope=pb.KEY_SCOPE_TABLE),
             BACK_OFFICE,
         ),
         (wallet.ledger.Fund, ledger_pb2.FundRequest(), {Role.TABLE}),

@@ -120,7 +120,7 @@ async def test_a_batch_posts_in_order_around_its_refusals(wallet):
 
 async def test_a_batch_may_be_empty_but_not_over_its_limit(wallet):
     assert await wallet.post() == []
-    with refused(Reason.LIMIT_EXCEEDED, "1000"):
+    with refused(Reason.INVALID_FIELD, "1000"):
         await wallet.post(*[move("", "ann", 1)] * 1001)
 
 
@@ -134,7 +134,7 @@ async def test_a_key_gives_back_its_transaction_and_text_stays_text(wallet):
 
 
 async def test_a_look_up_checks_its_fields(wallet):
-    for key, scope, field in [("", "", "key"), ("a\0", "", "key"), ("a", "player", "scope")]:
+    for key, scope, field in [("", 0, "key"), ("a\0", 0, "key"), ("a", 99, "scope")]:
         with refused(Reason.INVALID_FIELD, field):
             await wallet.look_up(key, scope)
 

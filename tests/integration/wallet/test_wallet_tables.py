@@ -177,7 +177,7 @@ async def test_a_full_ledger_refuses_deposits_and_still_settles(wallet):
 
 
 async def test_a_batch_over_its_limit_fails_whole(wallet):
-    with refused(Reason.LIMIT_EXCEEDED, "buy_ins"):
+    with refused(Reason.INVALID_FIELD, "buy_ins"):
         await wallet.fund(*[buy_in("t", 1, 1, "p", 1)] * 1001)
-    with refused(Reason.LIMIT_EXCEEDED, "settlements"):
+    with refused(Reason.INVALID_FIELD, "settlements"):
         await wallet.settle(*[hand("t", 1, {})] * 2001)

@@ -53,7 +53,7 @@ def _jobs(
     items: Sequence[Item], check: Callable[[Item], Job[Answer]], most: int
 ) -> list[Job[Answer] | Refusal]:
     if len(items) > most:
-        raise Refusal(Reason.LIMIT_EXCEEDED, f"a batch holds at most {most}, not {len(items)}")
+        raise Refusal(Reason.INVALID_FIELD, f"a batch holds at most {most}, not {len(items)}")
     jobs: list[Job[Answer] | Refusal] = []
     for item in items:
         try:

@@ -21,6 +21,8 @@ from greekholdem.wallet.statements import Statements
 MAX_POSTINGS = 1000
 MAX_KEY_CHARS = fields.MAX_ID_CHARS + len(f"/{postings.MAX_NUMBER}")
 
+_SCOPES = {pb.KeyScope.Value(f"KEY_SCOPE_{scope.name}"): scope for scope in Scope}
+
 
 class WalletService(WalletServiceServicer):
     def __init__(self, bookkeeper: Bookkeeper, statements: Statements) -> None:
@@ -100,11 +102,9 @@ class WalletService(WalletServiceServicer):
     async def GetTransaction(
         self, request: pb.GetTransactionRequest, context: Context
     ) -> pb.GetTransactionResponse:
-        try:
-            scope = Scope(request.scope or Scope.CASHIER)
-        except ValueError:
-            known = ", ".join(Scope)
-            raise Refusal(Reason.INVALID_FIELD, f"scope must be one of {known}") from None
+        scope = _SCOPES.get(request.scope or pb.KEY_SCOPE_CASHIER)
+        if scope is None:
+            raise Refusal(Reason.INVALID_FIELD, f"scope {request.scope} is not a KeyScope")
         if scope not in (Scope.CASHIER, Scope.OUTCOME):
             current_caller().require(BACK_OFFICE, f"looking up a {scope} key")
         if not fields.check_text("key", request.key, MAX_KEY_CHARS):

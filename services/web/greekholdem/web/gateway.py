@@ -107,7 +107,7 @@ def _request(frame: dict[str, Any]) -> pb.PlayRequest:
     commands = frame.get("commands")
     if isinstance(commands, list) and len(commands) > MAX_COMMANDS_PER_FRAME:
         problem = f"the limit is {MAX_COMMANDS_PER_FRAME} commands in a frame"
-        raise Refusal(Reason.LIMIT_EXCEEDED, problem)
+        raise Refusal(Reason.INVALID_FIELD, problem)
     try:
         return json_format.ParseDict(frame, pb.PlayRequest())
     except Exception as error:  # For a value of the wrong type, protobuf raises almost anything.

@@ -13,6 +13,7 @@ from greekholdem.client.bots import Venue
 from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.style import Style
 from greekholdem.client.bots.venue import CURRENCY
+from greekholdem.client.retries import new_request_id
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.tasks import stop, together, within
 from greekholdem.v1.game_pb2 import TABLE_STATUS_PAUSED
@@ -58,7 +59,7 @@ class Practice:
         wallet = self._cashier.wallet
         held = (await wallet.balance(CURRENCY, player_id)).available
         if held < PLAY_MONEY:
-            await wallet.deposit(player_id, CURRENCY, PLAY_MONEY - held)
+            await wallet.deposit(player_id, CURRENCY, PLAY_MONEY - held, key=new_request_id())
 
     async def table_for(self, player_id: str) -> str:
         """The practice table at which the player sits, or else a new one."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Wallet
 from greekholdem.client.bots.style import Style
+from greekholdem.client.retries import new_request_id
 from greekholdem.runtime.tasks import together
 
 BANKROLL_BUY_INS = 10
@@ -39,7 +40,8 @@ class Bot:
         """Enough for several of its largest buy-ins, whatever the table's minimum."""
         largest = self._style.buy_in_blinds[1] * 2 * self._config.small_blind
         amount = BANKROLL_BUY_INS * max(largest, self._config.min_buy_in)
-        await self._cashier.deposit(self.player.player_id, self._config.currency, amount)
+        key = new_request_id()
+        await self._cashier.deposit(self.player.player_id, self._config.currency, amount, key=key)
         self.deposited += amount
 
     async def sit(self, table_id: str) -> Seat:

@@ -8,6 +8,7 @@ from functools import partial
 
 from greekholdem.runtime.auth import Authenticator, Caller, Role
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_count
 from greekholdem.runtime.guard import as_refusal
 from greekholdem.table.api.pace import Pace
 from greekholdem.table.clock import Clock
@@ -72,8 +73,7 @@ class Session:
     async def listen(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
         try:
             async for request in requests:
-                if len(request.commands) > MAX_COMMANDS_PER_MESSAGE:
-                    raise _too_many(MAX_COMMANDS_PER_MESSAGE, "commands in a message")
+                check_count("commands", len(request.commands), MAX_COMMANDS_PER_MESSAGE)
                 self._refused = 0 if request.commands else 1
                 for command in request.commands:
                     self.take(command)

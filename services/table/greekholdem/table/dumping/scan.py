@@ -51,7 +51,7 @@ def _flows(outcome: hands.Outcome) -> list[Flow]:
     where = (outcome.position, outcome.table_id, ended.hand_ended.hand, ended.time_ms)
     return [
         Flow(Pair(first, second, config.currency), *where, amount)
-        for first, second, amount in rule.flows(nets, 2 * config.small_blind)
+        for first, second, amount in rule.flows(nets, config.big_blind)
     ]
 
 

@@ -38,6 +38,9 @@ DEFAULT_JACKPOT_SHARES = Jackpot(loser_bps=4000, winner_bps=2000, table_bps=2000
 def complete(asked: TableConfig) -> TableConfig:
     """The config with its defaults filled in. Refuses one that could not be played."""
     big_blind = 2 * check_amount("small_blind", asked.small_blind)
+    if asked.big_blind not in (0, big_blind):
+        problem = f"big_blind must be twice small_blind: {big_blind}, not {asked.big_blind}"
+        raise Refusal(Reason.INVALID_FIELD, problem)
     ante = check_amount("ante", asked.ante, least=0)
     least = asked.min_buy_in or DEFAULT_MIN_BUY_IN_BIG_BLINDS * big_blind
     most = asked.max_buy_in or max(least, DEFAULT_MAX_BUY_IN_BIG_BLINDS * big_blind)
@@ -58,6 +61,7 @@ def complete(asked: TableConfig) -> TableConfig:
         currency=check_currency(asked.currency),
         structure=structure,
         small_blind=asked.small_blind,
+        big_blind=big_blind,
         ante=ante,
         seats=_within("seats", asked.seats or DEFAULT_SEATS, MIN_PLAYERS, MAX_PLAYERS),
         min_buy_in=check_amount("min_buy_in", least, least=ante + 1),

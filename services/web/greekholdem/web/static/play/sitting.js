@@ -12,8 +12,8 @@ const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_C
 
 export const maySit = (table) => !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
 
-function usualBuyIn({ small_blind, min_buy_in, max_buy_in }) {
-  return Math.min(Math.max(USUAL_BUY_IN_BIG_BLINDS * 2 * small_blind, min_buy_in), max_buy_in);
+function usualBuyIn({ big_blind, min_buy_in, max_buy_in }) {
+  return Math.min(Math.max(USUAL_BUY_IN_BIG_BLINDS * big_blind, min_buy_in), max_buy_in);
 }
 
 export class Sitting {
@@ -41,10 +41,11 @@ export class Sitting {
     const available = this.wallet.available(currency);
     const offers = this.#offers(table);
     element.hidden = available === undefined && !offers.length;
-    redraw(element, [available, offers.map(([key]) => key)], () => [
-      available !== undefined && el("p.purse", el("span.muted", say("wallet")), el("b", money(available, currency))),
-      el("div.row", offers.map(([key]) => actionButton("small", key, () => this.#work.get(key)()))),
-    ]);
+    // Apart, or a new balance would replace a button in the middle of a click.
+    const [purse, buttons] = element.children;
+    purse.hidden = available === undefined;
+    if (!purse.hidden) redraw(purse, [available], () => [el("span.muted", say("wallet")), el("b", money(available, currency))]);
+    redraw(buttons, offers.map(([key]) => key), () => offers.map(([key]) => actionButton("small", key, () => this.#work.get(key)())));
     this.#work = new Map(offers);
   }
 

@@ -15,8 +15,8 @@ const STATUSES = {
 
 export const tableName = (id, config) => config.name || `${say("table")} ${id.slice(-6)}`;
 
-export function blinds({ small_blind, currency }) {
-  return `${money(small_blind, currency)} / ${money(2 * small_blind, currency)}`;
+export function blinds({ small_blind, big_blind, currency }) {
+  return `${money(small_blind, currency)} / ${money(big_blind, currency)}`;
 }
 
 export function drawHeading(element, { id, config, hand }) {

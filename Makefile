@@ -5,6 +5,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
 BASELINE := proto/baseline.binpb
+STORED_BASELINE := proto/stored.binpb
+STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry)
 LONG_TESTS := tests/system tests/chaos tests/web
 SIDE_BY_SIDE := -n 3 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
@@ -55,6 +57,7 @@ lint: $(READY) ## Check style, types, layers, protos and generated code
 	$(BUF) lint proto
 	$(BUF) format --diff --exit-code proto
 	$(BUF) breaking proto --against $(BASELINE)
+	$(BUF) breaking proto --against $(STORED_BASELINE)
 	$(BIN)/python tools/generate.py --check
 	$(BIN)/python tools/reference.py --check
 	$(BIN)/python tools/monitoring.py --check
@@ -64,9 +67,9 @@ generate: $(READY) ## Generate the protos' Python code and reference, and the da
 	$(BIN)/python tools/reference.py
 	$(BIN)/python tools/monitoring.py
 
-baseline: $(READY) ## Promise the public protos and the stored formats as they now are; for a release
-	$(BUF) breaking proto --against $(BASELINE)
+baseline: lint ## Promise the public protos and the stored formats as they now are; for a release
 	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(BASELINE)
+	$(BUF) build proto $(STORED_TYPES) --exclude-source-info --output $(STORED_BASELINE)
 	$(BIN)/python -m tests.releases.sample
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml

@@ -22,7 +22,10 @@ from greekholdem.stack.databases import Postgres
 from greekholdem.stack.folder import DataFolder
 from greekholdem.stack.local import throwaway_stack
 from greekholdem.stack.memory import Memory
+from greekholdem.table.owning.journal import EVENTS_PER_SNAPSHOT
 from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK, MOVE_FOLD
+from greekholdem.v1.table_pb2 import PRE_ACTION_CHECK_FOLD
+from tests.releases.commands import offered
 from tests.support.hands import audit, client_for, sdk_game
 from tests.support.production import postgres_programs, program
 from tests.support.room import enter
@@ -40,12 +43,21 @@ async def make(sample):
         await audit(stack, "--write-checkpoint", sample / "checkpoint.json")
         table = await room.open_table(rake_bps=500)
         async with sdk_game(room, table):
+            leaver = await room.player()
+            await table.call("Sit", leaver, buy_in=100, sitting_out=True)
+            while (await table.state()).seq < 2 * EVENTS_PER_SNAPSHOT:
+                await table.check_down()
             await stack.processes["settlement"].stop()  # so that the outbox is not empty
             await table.check_down()
+            await table.call("Leave", leaver)
             turn, act = await _bet_on_the_flop(table)
+            bettor = table.players[turn.seat]
+            await table.call("TopUp", bettor, amount=7)
+            await table.call("PreAct", bettor, seen_seq=act["seq"], action=PRE_ACTION_CHECK_FOLD)
             expected = {
                 "table_id": table.id,
                 "state": MessageToDict(await table.state()),
+                "leaver": leaver.id,
                 "last_act": act | {"seat": turn.seat},
                 "seats": {
                     seat: {
@@ -58,6 +70,7 @@ async def make(sample):
             for name in ("table-1", "dealer", "wallet"):
                 stack.processes[name].kill()
         (sample / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
+        (sample / "commands.txt").write_text("\n".join(sorted(offered())) + "\n")
         await _save(stack, sample)
 
 

@@ -16,6 +16,7 @@ from greekholdem.stack.given import POSTGRES_VARIABLE, drop_given_databases
 from greekholdem.stack.memory import Memory
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TableState
+from tests.releases.commands import offered
 from tests.support.commands import GREEKHOLDEM, run
 from tests.support.hands import audit, client_for, verify
 from tests.support.room import Player, Table
@@ -50,6 +51,10 @@ async def stack(sample, postgres, tmp_path_factory):
 
 def test_there_is_a_sample():
     assert SAMPLES
+
+
+def test_its_commands_and_flags_are_all_there(sample):
+    assert set((sample / "commands.txt").read_text().splitlines()) <= set(offered())
 
 
 async def test_its_receipts_are_fair(sample):
@@ -93,6 +98,7 @@ async def test_its_hand_goes_on_and_the_whole_history_is_sound(sample, stack, ro
     await table.call("CloseTable", table.admin)
     await table.check_down()
     await player.settled()
+    assert await Player(room, expected.leaver).settled() == 10_000
     async with client_for(stack, Role.PLAYER, player.id) as client:
         receipt = await client.history.receipt(table.id, then.hand)
     assert await verify(stack, tmp_path, receipt) == ["ok consistent"]

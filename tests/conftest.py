@@ -3,10 +3,13 @@
 import secrets
 import shutil
 
+import hypothesis
 import pytest
 
 from greekholdem.stack.given import drop_given_databases
 from tests.support.servers import postgres_server, redis_server
+
+hypothesis.settings.load_profile("ci")  # The same examples in every run, and no deadlines.
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +61,9 @@ async def room(stack):
 
     async with enter(stack) as entered:
         yield entered
+
+
+@pytest.fixture
+def currency():
+    """One that no other test's tables play."""
+    return "X" + secrets.token_hex(3).upper()

@@ -15,7 +15,7 @@ from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
 from tests.chaos.cluster import LEASE_S, NODES, open_cluster
-from tests.support.room import PlayStream, Room, Table
+from tests.support.room import PlayStream, Room
 from tests.support.stack import eventually, frozen, stopped
 
 CLOCK_MS = 2 * LEASE_S * 1000
@@ -58,12 +58,6 @@ async def owner_and_other(cluster, table):
     return sorted(NODES, key=lambda name: cluster.address(f"services>{name}") != address)
 
 
-def through(room, table):
-    same = Table(room, table.id)
-    same.players = table.players
-    return same
-
-
 @asynccontextmanager
 async def broken(cluster, order, *links):
     for link in links:
@@ -99,7 +93,7 @@ async def test_a_player_whose_stream_is_in_trouble_gets_a_fresh_clock(cluster, r
     table = await room.game(action_timeout_ms=CLOCK_MS)
     owner, other = await owner_and_other(cluster, table)
     async with enter(cluster, owner) as near_room, enter(cluster, other) as far_room:
-        near, far = through(near_room, table), through(far_room, table)
+        near, far = table.through(near_room), table.through(far_room)
         stream = PlayStream(far_room, table.players[1].token)
         await stream.ask(watch=pb.SubscribeRequest(table_id=table.id))
         await far.act(game.MOVE_CALL)
@@ -116,8 +110,12 @@ async def test_an_absent_player_times_out_once_the_outage_is_past(cluster, room)
         for _ in range(2):
             await table.seat(await room.player())
         assert (await after_the_clock(table, await table.turn())).HasField("turn_started")
-        await db.execute("UPDATE nodes SET troubled_at = now() - interval '1 hour'")
-    (acted, *_) = await eventually(lambda: table.facts("player_acted"))
+
+        async def acted_in_calm():
+            await db.execute("UPDATE nodes SET troubled_at = now() - interval '1 hour'")
+            return await table.facts("player_acted")
+
+        (acted, *_) = await eventually(acted_in_calm)
     assert acted.cause == ev.CAUSE_TIMED_OUT
     await table.call("CloseTable", table.admin)
 
@@ -128,7 +126,7 @@ async def test_nobody_is_blamed_for_a_nonce_that_a_frozen_node_may_hold(cluster,
     await table.seat(ann, commitment=commitment(table.id, ann.id, nonce))
     owner, other = await owner_and_other(cluster, table)
     async with enter(cluster, owner) as near_room:
-        near = through(near_room, table)
+        near = table.through(near_room)
         await near.seat(bob)
         async with frozen(cluster, other):
 
@@ -155,7 +153,7 @@ async def test_a_node_that_loses_its_database_sends_its_clients_to_another(clust
                     return (await owner_and_other(cluster, table))[0] == "table-2"
 
                 await eventually(taken_over)
-                await through(sound_room, table).act(game.MOVE_CALL)
+                await table.through(sound_room).act(game.MOVE_CALL)
             async with asyncio.timeout(60):
                 assert [(await anext(each)).player_acted.move for each in moves] == [
                     game.MOVE_CALL
@@ -177,7 +175,7 @@ async def test_a_lost_nodes_table_is_taken_over_unasked(cluster, room, fault):
             cluster.address(f"services>{owner}"),
         )
         assert left_s <= LEASE_S
-        event = await after_the_clock(through(live_room, table), turn)
+        event = await after_the_clock(table.through(live_room), turn)
     assert event.turn_started.turn == turn.turn
     await table.close()
 
@@ -189,7 +187,7 @@ async def test_nothing_is_acknowledged_without_postgres_and_all_resumes(cluster,
     owner, _ = await owner_and_other(cluster, table)
     async with enter(cluster, owner) as near_room:
         async with {"stopped": stopped, "frozen": frozen}[fault](cluster, "postgres"):
-            acting = asyncio.create_task(through(near_room, table).act(game.MOVE_CALL, turn))
+            acting = asyncio.create_task(table.through(near_room).act(game.MOVE_CALL, turn))
             done, _ = await asyncio.wait([acting], timeout=1.25 * CLOCK_MS / 1000)
             assert not done
         await acting

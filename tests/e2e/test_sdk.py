@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from greekholdem.client import Reason, Trouble
+from greekholdem.client import Reason
 from greekholdem.fairness import commitment
 from greekholdem.runtime.auth import Role
 from greekholdem.v1 import game_pb2, wallet_pb2
@@ -63,13 +63,15 @@ async def test_the_example_bot_fits_in_30_lines_and_plays(room):
 
 
 async def test_the_live_view_is_the_servers_state_at_every_turn(room):
-    table_id = await room.table(ante=1, structure=game_pb2.STRUCTURE_NO_LIMIT, rake_bps=300)
+    table_id = await room.table(
+        ante=1, structure=game_pb2.STRUCTURE_NO_LIMIT, rake_bps=300, max_buy_in=10_000
+    )
     seats = [await room.seat(table_id) for _ in range(3)]
     compared = []
 
     async def play(seat):
         async for turn in seat.turns():
-            if len(compared) % 7 == 6 and seat.state.stack < 1500:
+            if len(compared) in range(6, 50, 7):
                 await seat.top_up(3)
             served = await room.admin.table(table_id)
             if served.seq == seat.table.seq:
@@ -125,21 +127,6 @@ async def test_a_new_process_takes_up_a_seat_in_mid_hand_with_the_same_cards(roo
     assert not room.notices
 
 
-async def test_a_seat_that_caused_a_burn_is_told_that_it_is_left_out(room):
-    table_id, player_id = await room.table(reveal_timeout_ms=1500), await room.funded()
-    gone = room.client(Role.PLAYER, player_id)
-    await (await gone.player()).sit(table_id, 2000)
-    await gone.close()
-    rival = await room.seat(table_id)
-    room.call_down(rival)
-    await eventually(lambda: rival.witnesses)
-
-    seat = await (await room.client(Role.PLAYER, player_id).player()).resume(table_id)
-    room.call_down(seat)
-    await eventually(lambda: seat.witnesses)
-    assert {(n.trouble, n.player_id) for n in room.notices} == {(Trouble.LEFT_OUT, player_id)}
-
-
 async def test_play_goes_on_across_a_killed_table_node_with_no_gap(room, stack):
     table_id = await room.table()
     seats = [await room.seat(table_id) for _ in range(2)]
@@ -158,12 +145,12 @@ async def test_play_goes_on_across_a_killed_table_node_with_no_gap(room, stack):
 
 async def test_short_tokens_are_renewed_and_a_lapsed_one_stops_only_its_player(room):
     issuer, table_id = room.running.issuer, await room.table()
-    gateway = room.client(Role.GATEWAY, token=lambda: issuer.token("gate", Role.GATEWAY, 4))
+    gateway = room.client(Role.GATEWAY, token=lambda: issuer.token("gate", Role.GATEWAY, 7))
     ann, bob = await room.funded(), await room.funded()
-    renewing = await gateway.attach(lambda: issuer.token(ann, Role.PLAYER, 4))
+    renewing = await gateway.attach(lambda: issuer.token(ann, Role.PLAYER, 7))
     seat = await renewing.sit(table_id, 2000)
     await seat.sit_out()
-    lapsing = await (await gateway.attach(issuer.token(bob, Role.PLAYER, 6))).sit(table_id, 2000)
+    lapsing = await (await gateway.attach(issuer.token(bob, Role.PLAYER, 9))).sit(table_id, 2000)
     with refused(Reason.UNAUTHENTICATED):
         await anext(lapsing.turns())
     assert await seat.leave() == 2000

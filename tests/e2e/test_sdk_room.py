@@ -3,8 +3,6 @@
 import asyncio
 import contextlib
 import json
-import random
-import string
 import tomllib
 
 import pytest
@@ -22,11 +20,6 @@ from tests.support.stack import eventually
 async def room(stack):
     async with contextlib.AsyncExitStack() as exits:
         yield SdkRoom(stack, exits)
-
-
-@pytest.fixture
-def currency():
-    return "Q" + "".join(random.choices(string.ascii_uppercase, k=2))
 
 
 async def test_a_lobby_watcher_sees_a_quick_seat_fill_the_table(room, currency):
@@ -68,6 +61,7 @@ async def test_a_pre_action_a_show_and_an_automatic_top_up(room):
     await (await anext(raiser.turns())).call()
     moves = [(await anext(events)).player_acted for _ in range(2)]
     assert (moves[1].move, moves[1].cause) == (game_pb2.MOVE_CHECK, events_pb2.CAUSE_CHOSEN)
+    await raiser.sit_out()  # Or a slow wallet would let a second hand start first.
     await (await anext(folder.turns())).fold()
     await anext(events)
     assert (await anext(events)).chips_added.amount == 10
@@ -78,6 +72,7 @@ async def test_a_pre_action_a_show_and_an_automatic_top_up(room):
     await asyncio.gather(*(seat.leave() for seat in seats))
 
 
+@pytest.mark.timeout(1200)
 async def test_a_jackpot_from_real_deals_is_in_the_receipt_the_history_and_the_books(
     room, stack, currency
 ):
@@ -105,6 +100,7 @@ async def test_a_jackpot_from_real_deals_is_in_the_receipt_the_history_and_the_b
     (told,) = (h for h in tomllib.loads("".join(exported)).values() if h["hand"] == hit.hand)
     assert dict(zip(told["seats"], told["_jackpot_bps"], strict=True)) == shares
 
+    ends = [e.hand_ended async for e in room.admin.log(table_id) if e.HasField("hand_ended")]
     await eventually(lambda: settled(room))
     paid = [
         entry.amount
@@ -112,7 +108,6 @@ async def test_a_jackpot_from_real_deals_is_in_the_receipt_the_history_and_the_b
         async for entry in player.wallet.statement(currency)
         if entry.kind == wallet_pb2.TRANSACTION_KIND_JACKPOT
     ]
-    ends = [e.hand_ended async for e in room.admin.log(table_id) if e.HasField("hand_ended")]
     house = await room.admin.wallet.house_balance(currency)
     assert 0 < sum(paid) == sum(end.jackpot_drop for end in ends) - house.jackpot
     assert sum([payer.rake async for payer in room.admin.rake(currency)]) == house.rake

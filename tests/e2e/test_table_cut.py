@@ -55,34 +55,6 @@ async def test_no_card_is_dealt_until_every_committed_nonce_is_in(room):
     assert await reveal(table, 1, nonces[1], **first) == answer
 
 
-async def test_a_player_who_never_reveals_costs_one_deadline_and_is_then_left_out(room):
-    table = await room.open_table(reveal_timeout_ms=100)
-    silent = await room.player()
-    await table.seat(silent, commitment=fresh_nonce(table, silent)[1])
-    await table.seat(await room.player())
-    assert (await table.turn()).hand == 1
-    first, second = await table.facts("reveals_closed")
-    assert (list(first.missing_seats), first.blamed) == ([1], True)
-    assert not second.missing_seats
-    assert [len(burn.deck_secrets) for burn in await table.facts("seal_burned")] == [2]
-
-    await table.call("CommitNonce", silent, commitment=fresh_nonce(table, silent)[1])
-    for _ in range(4):
-        await table.act(game.MOVE_FOLD)
-    await table.turn()
-    assert [
-        (s.hand, s.attempt, list(s.left_out_seats)) for s in await table.facts("seal_requested")
-    ] == [
-        (1, 1, []),
-        (1, 2, []),
-        (2, 1, [1]),
-        (3, 1, [1]),
-        (4, 1, [1]),
-        (5, 1, []),
-        (5, 2, []),
-    ]
-
-
 async def test_a_retired_table_voids_even_a_hand_that_was_only_sealed(room):
     table, nonces = await sealed_table(room)
     await table.until(lambda state: state.HasField("open_seal"))

@@ -108,7 +108,8 @@ async def test_a_players_stream_carries_their_balance_changes_and_nobody_elses(r
 async def test_an_expired_player_is_detached_and_the_shared_stream_goes_on(room):
     table = await room.open_table()
     stream = PlayStream(room, room.token(Role.GATEWAY))
-    await stream.ask(attach=pb.Attach(token=room.token(Role.PLAYER, "brief", lifetime_s=3)))
+    brief = room.token(Role.PLAYER, "brief", lifetime_s=8)
+    assert not (await stream.ask(attach=pb.Attach(token=brief))).HasField("error")
     await stream.until(lambda: stream.heard.detached_player_ids == ["brief"])
     watch = pb.SubscribeRequest(table_id=table.id)
     assert (await stream.ask(watch=watch, player_id="brief")).error.reason == Reason.NOT_ATTACHED
@@ -117,7 +118,7 @@ async def test_an_expired_player_is_detached_and_the_shared_stream_goes_on(room)
 
 
 async def test_a_stream_ends_with_its_token_unless_that_is_renewed(room):
-    token = room.token(Role.PLAYER, "brief", lifetime_s=3)
+    token = room.token(Role.PLAYER, "brief", lifetime_s=8)
     lapsing, renewed = PlayStream(room, token), PlayStream(room, token)
     another = await renewed.ask(renew=pb.Renew(token=room.token(Role.PLAYER, "another")))
     assert another.error.reason == Reason.FORBIDDEN
@@ -145,22 +146,19 @@ async def test_a_client_that_has_finished_sending_still_gets_its_answers(room):
 
 async def test_a_message_with_too_many_commands_ends_the_stream(room):
     flood = pb.PlayRequest(commands=[pb.Command()] * 1001)
-    with refused(Reason.LIMIT_EXCEEDED, "1000"):
+    with refused(Reason.INVALID_FIELD, "1000"):
         await room.tables.Play([flood], metadata=bearer(room.token(Role.GATEWAY))).read()
 
 
 async def test_a_stream_that_hangs_up_is_forgotten(room):
     table = await room.open_table()
 
-    async def streams():
-        return await room.metric("table-1", "greekholdem_streams")
+    async def streams(count):
+        return await room.metric("table-1", "greekholdem_streams") == count
 
+    await eventually(lambda: streams(0))
     stream = PlayStream(room, room.token(Role.GATEWAY))
     await stream.ask(watch=pb.SubscribeRequest(table_id=table.id))
-    with_it = await streams()
+    assert await streams(1)
     stream.call.cancel()
-
-    async def forgotten():
-        return await streams() < with_it
-
-    await eventually(forgotten)
+    await eventually(lambda: streams(0))

@@ -17,6 +17,7 @@ from greekholdem.table.store.leases import Leases
 from tests.support.stack import eventually
 
 NODES = ("table-1", "table-2")
+LEASE_S = 30  # Both nodes share the test's loop, and no stall of it may move a table.
 
 
 @dataclass
@@ -70,14 +71,14 @@ class Parlour:
         environment = self.stack._wiring.environment(name, "table")
         given = {k.removeprefix(prefix).lower(): v for k, v in environment.items() if prefix in k}
         self._nodes[name] = node = AsyncExitStack()
-        settings = TableSettings(**given, lease_s=2)
+        settings = TableSettings(**given, lease_s=LEASE_S)
         await node.enter_async_context(serving(settings, partial(wire, clock=self.clock)))
 
     async def stop(self, name):
         await self._nodes.pop(name).aclose()
 
     async def fail_over(self, table):
-        """Takes the table's owner away until the other node has loaded the table."""
+        """Takes the table's owner away until the other node has claimed the table."""
 
         async def lease():
             async with table.room.database("table") as db:
@@ -120,6 +121,7 @@ async def open_parlour(monkeypatch):
 
         monkeypatch.setattr(Peers, "deal", fixed_deal)
         monkeypatch.setattr(Leases, "trouble_within", no_trouble)
+        monkeypatch.setattr("greekholdem.table.owning.node.ROUNDS_PER_LEASE", 2 * LEASE_S)
         for name in NODES:
             await stack.processes[name].stop()
             await parlour.start(name)

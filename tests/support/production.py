@@ -94,9 +94,10 @@ async def settled_books(venue):
     return books
 
 
-async def play_and_reconcile(venue, progress=lambda *_: None, hands=8):
+async def play_and_reconcile(venue):
     """A client's one stream goes to one node, so with two nodes some of it is relayed."""
-    tally = await play(venue, Plan(tables=4, players=2, hands=hands), progress)
+    hands = 8
+    tally = await play(venue, Plan(tables=4, players=2, hands=hands))
     assert tally.hands >= hands
     assert (tally.voided, tally.unaccounted, tally.receipts_failed) == (0, 0, 0)
     books = await settled_books(venue)

@@ -150,6 +150,12 @@ class Table:
         self.admin = Player(room, "admin")
         self.admin.metadata = room.as_role(Role.ADMIN)
 
+    def through(self, room):
+        """The same table, reached by another node."""
+        same = Table(room, self.id)
+        same.players = self.players
+        return same
+
     async def call(self, method, caller, **fields):
         fields = {"request_id": new_id(), "table_id": self.id} | fields
         request = getattr(pb, f"{method}Request")(**fields)
@@ -201,13 +207,23 @@ class Table:
 
     async def log(self):
         """Every event so far."""
-        end, events = (await self.state()).seq, []
+        end = (await self.state()).seq
+
+        async def read(request, metadata):
+            stream, events = self.room.tables.Subscribe(request, metadata=metadata), []
+            while len(events) < end:
+                events += [e for update in (await stream.read()).updates for e in update.events]
+            stream.cancel()
+            return events
+
         request = pb.SubscribeRequest(table_id=self.id, from_seq=1)
-        stream = self.room.tables.Subscribe(request, metadata=self.admin.metadata)
-        while len(events) < end:
-            events += [event for update in (await stream.read()).updates for event in update.events]
-        stream.cancel()
-        return events
+        return await persistently(read, request, self.admin.metadata)
+
+    async def settled(self):
+        """Waits until both the wallet and the dealer have all of its settlements."""
+        query = "SELECT NOT EXISTS (SELECT FROM outbox WHERE table_id = $1)"
+        async with self.room.database("table") as db:
+            await eventually(lambda: db.fetchval(query, self.id))
 
     async def facts(self, kind):
         return [getattr(event, kind) for event in await self.log() if event.HasField(kind)]

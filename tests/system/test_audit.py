@@ -22,7 +22,8 @@ from tests.support.stack import eventually, kill, stopped
 @pytest.fixture(scope="module")
 async def stack():
     """Its own, since an audit reads all that any test has done, and keys are rotated."""
-    async with throwaway_stack() as started:
+    unhurried = {"table": {"GREEKHOLDEM_LEASE_S": "20"}}  # so that no stall excuses a burn
+    async with throwaway_stack(extra_env=unhurried) as started:
         yield started
 
 
@@ -91,7 +92,7 @@ async def test_keys_rotate_in_play_and_old_and_new_receipts_verify(room, stack, 
 async def test_burns_and_voids_show_in_receipts_and_by_seat_and_a_live_hand_stays_closed(
     room, stack, tmp_path
 ):
-    table = await room.open_table(reveal_timeout_ms=1500)
+    table = await room.open_table(reveal_timeout_ms=5000)
     silent = await room.player()
     promise = fairness.commitment(table.id, silent.id, secrets.token_bytes(32))
     await table.seat(silent, commitment=promise)

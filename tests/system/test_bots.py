@@ -7,10 +7,11 @@ import signal
 import asyncpg
 import pytest
 
-from greekholdem.client.bots import Plan, Venue, bot, company, keep_company, play
+from greekholdem.client.bots import Plan, bot, company, keep_company, play
 from greekholdem.runtime.auth import Role
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 from tests.support.commands import GREEKHOLDEM, ended, run, started
+from tests.support.hands import venue_of
 from tests.support.stack import eventually, kill
 
 FIELDS = {
@@ -21,8 +22,7 @@ FIELDS = {
 
 @pytest.fixture
 def venue(stack):
-    running = stack.running
-    return Venue(running.table_addresses, running.wallet_addresses, running.issuer)
+    return venue_of(stack)
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ async def test_the_commands_print_json_for_a_remote_stack(stack):
 
 async def test_reconcile_exits_1_when_a_balance_is_wrong(stack, venue):
     async with venue.client(Role.CASHIER, 60) as cashier:
-        await cashier.wallet.deposit("tampered", "EUR", 10)
+        await cashier.wallet.deposit("tampered", "EUR", 10, key="tampered")
     change = "UPDATE wallet.accounts SET balance = balance + $1 WHERE owner = 'tampered'"
     database = await asyncpg.connect(stack.running.database_urls["wallet"])
     await database.execute(change, 7)

@@ -57,7 +57,7 @@ async def reaches(room, name, value, processes=NODES):
     async def reached():
         return await total(room, name, processes) == value
 
-    await eventually(reached)
+    await eventually(reached, 200)  # A reconciliation rests twenty times as long as it took.
 
 
 async def test_every_series_that_a_chart_or_an_alert_reads_exists_from_the_start(room):

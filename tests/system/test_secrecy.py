@@ -22,7 +22,7 @@ from tests.support.room import PlayStream, enter
 from tests.support.stack import eventually, kill
 
 CARD_NAME = re.compile(r"(?<![\w%])[2-9TJQKA][cdhs]\b")
-HANDS = 12
+HANDS = 16
 
 
 def spellings(secret):

@@ -1,14 +1,15 @@
-from greekholdem.client.bots import Plan, Venue, play
+from greekholdem.client.bots import Plan, play
 from greekholdem.stack.local import throwaway_stack
+from tests.support.hands import venue_of
 from tests.support.room import enter
 from tests.support.stack import eventually
 
 
 async def test_on_a_healthy_stack_settlement_goes_through_celery():
     async with throwaway_stack() as stack, enter(stack) as room:
-        running = stack.running
-        venue = Venue(running.table_addresses, running.wallet_addresses, running.issuer)
-        tally = await play(venue, Plan(tables=3, players=6, hands=150))
+        celery_up = "settlement", "greekholdem_dependency_up"
+        await eventually(lambda: room.metric(*celery_up, dependency="celery"))
+        tally = await play(venue_of(stack), Plan(tables=3, players=6, hands=150))
         entries = tally.hands + 3 * 6
 
         async def all_counted():

@@ -7,7 +7,7 @@ import pytest
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Snapshot
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import table_pb2 as pb
-from tests.support.room import PlayStream, Table, enter
+from tests.support.room import PlayStream, enter
 from tests.support.stack import eventually, frozen, kill, restart, stopped
 
 NODES = ("table-1", "table-2")
@@ -24,12 +24,6 @@ async def owner_and_other(room, table):
     async with room.database("table") as db:
         address = await db.fetchval("SELECT node FROM leases WHERE table_id = $1", table.id)
     return sorted(NODES, key=lambda name: room.stack.processes[name].program.address != address)
-
-
-def through(room, table):
-    same = Table(room, table.id)
-    same.players = table.players
-    return same
 
 
 async def moment(table):
@@ -58,7 +52,7 @@ async def test_any_node_serves_any_table_with_or_without_redis(room, cluster):
     table = await room.game()
     _, other = await owner_and_other(room, table)
     async with enter(cluster, other) as far_room:
-        far = through(far_room, table)
+        far = table.through(far_room)
         stream = PlayStream(far_room, table.players[1].token)
         watch = (await stream.ask(watch=pb.SubscribeRequest(table_id=table.id, from_seq=1))).id
         await far.check_down()
@@ -96,10 +90,10 @@ async def test_a_frozen_owner_is_replaced_and_cannot_commit_when_it_wakes(room, 
     turn = await table.turn()
     owner, other = await owner_and_other(room, table)
     async with enter(cluster, owner) as stale_room, enter(cluster, other) as live_room:
-        await through(stale_room, table).state()
+        await table.through(stale_room).state()
         async with frozen(cluster, owner):
-            late = asyncio.create_task(through(stale_room, table).act(game.MOVE_FOLD, turn))
-            await through(live_room, table).act(game.MOVE_CALL, turn)
+            late = asyncio.create_task(table.through(stale_room).act(game.MOVE_FOLD, turn))
+            await table.through(live_room).act(game.MOVE_CALL, turn)
         with pytest.raises(Exception, match="is not open"):
             await late
     assert [acted.move for acted in await table.facts("player_acted")][-1] == game.MOVE_CALL

@@ -7,9 +7,8 @@ from tests.support.room import enter
 
 @pytest.fixture(scope="package")
 async def abused():
-    """A stack of the package's own, whose books nonsense may spoil. It sheds no load."""
-    settings = {"GREEKHOLDEM_MAX_LAG_MS": "10000"}
-    async with throwaway_stack(extra_env={"table": settings}) as started:
+    """A stack of the package's own, whose books nonsense may spoil."""
+    async with throwaway_stack() as started:
         yield started
 
 

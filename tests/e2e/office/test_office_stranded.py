@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from greekholdem.client import TableConfig, TableFilter
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason, Refusal
@@ -12,15 +10,10 @@ from greekholdem.table.store.presence import Presence
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1.table_pb2 import SubscribeRequest
 from tests.support.parlour import NODES
-from tests.support.room import QUIET_TABLE, enter, new_id
+from tests.support.room import QUIET_TABLE, enter
 from tests.support.stack import eventually
 
 ABSENCE_MS = 300_000
-
-
-@pytest.fixture
-def currency():
-    return "X" + new_id()[:6].upper()
 
 
 async def watch(room, table, player):

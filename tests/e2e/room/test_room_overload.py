@@ -12,13 +12,13 @@ async def test_an_overloaded_node_turns_new_work_away_and_plays_on(room, monkeyp
     hands = ListHandsRequest()
     note, overloaded = Strain.note, set()
 
-    def note_a_second(strain, _):
-        note(strain, 1)
+    def note_a_minute(strain, _):
+        note(strain, 60)
         if strain.overloaded:
             overloaded.add(strain)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Strain, "note", note_a_second)
+        patch.setattr(Strain, "note", note_a_minute)
         await eventually(lambda: len(overloaded) == 2)
         with refused(Reason.LIMIT_EXCEEDED):
             await table.seat(newcomer, request_id="sit")

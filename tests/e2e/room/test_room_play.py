@@ -1,7 +1,6 @@
 """Clocks, pre-actions, showing, rake and the jackpot."""
 
 import asyncio
-import secrets
 
 import pytest
 
@@ -192,11 +191,6 @@ async def test_all_in_hands_get_their_exact_chances_on_the_flop_and_the_turn(roo
         (990, [(907, 0), (83, 0)]),
         (44, [(42, 0), (2, 0)]),
     ]
-
-
-@pytest.fixture
-def currency():
-    return "X" + secrets.token_hex(3).upper()
 
 
 async def house(room, currency, role=Role.FINANCE):

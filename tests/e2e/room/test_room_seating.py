@@ -1,9 +1,6 @@
 """The lobby, waiting lists, templates and buy-ins."""
 
 import asyncio
-import secrets
-
-import pytest
 
 from greekholdem.runtime.auth import Role
 from greekholdem.runtime.errors import Reason
@@ -15,12 +12,6 @@ from greekholdem.v1.table_pb2 import SitResponse
 from tests.support.room import QUIET_TABLE, Table, new_id, persistently
 from tests.support.services import refused
 from tests.support.stack import eventually
-
-
-@pytest.fixture
-def currency():
-    """One that no other test's tables play."""
-    return "X" + secrets.token_hex(3).upper()
 
 
 async def listed(room, **wanted):

@@ -176,12 +176,13 @@ async def test_a_hand_is_closed_once_and_only_after_its_cut(dealer, rival, table
 
 async def test_racing_dealers_agree_on_every_seal(dealer, rival):
     tables = [Steps() for _ in range(30)]
+    races = REGISTRY.get_sample_value("greekholdem_dealer_races_total")
     for hand in range(1, 4):
         steps = [table.seal(hand) for table in tables]
         ours, theirs = await asyncio.gather(dealer.deal(*steps), rival.deal(*steps[::-1]))
         assert ours == theirs[::-1]
         await dealer.take(*(table.cut(hand) for table in tables))
-    assert REGISTRY.get_sample_value("greekholdem_dealer_races_total") > 0
+    assert REGISTRY.get_sample_value("greekholdem_dealer_races_total") > races
 
 
 async def test_a_race_of_cut_and_burn_has_one_winner_and_one_chain(dealer, rival, sql):
@@ -198,9 +199,9 @@ async def test_a_race_of_cut_and_burn_has_one_winner_and_one_chain(dealer, rival
 
 async def test_a_batch_has_a_limit(dealer, table):
     assert await dealer.deal() == []
-    with refused(Reason.LIMIT_EXCEEDED, "500"):
+    with refused(Reason.INVALID_FIELD, "500"):
         await dealer.deal(*[table.seal()] * 501)
-    with refused(Reason.LIMIT_EXCEEDED, "2000"):
+    with refused(Reason.INVALID_FIELD, "2000"):
         await dealer.close(*[table.closing()] * 2001)
 
 

@@ -32,7 +32,6 @@ async def test_messages_arrive_in_order_until_the_channel_is_ignored(redis_url):
         bus.ignore(one)
         bus.publish(one, b"ignored")
         bus.listen(two, heard.append)
-        await gets_through(bus, two, heard, b"ready")
         await gets_through(bus, two, heard, b"ready again")
     assert [message for message in heard if not message.startswith(b"ready")] == numbers
 

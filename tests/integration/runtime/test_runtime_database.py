@@ -113,7 +113,7 @@ async def test_pgbouncer_serves_in_session_mode_and_is_refused_in_any_other(
 
 
 async def test_a_frozen_server_times_a_query_out(new_database, opened, monkeypatch):
-    monkeypatch.setattr(database, "QUERY_TIMEOUT_S", 1)
+    monkeypatch.setattr(database, "QUERY_TIMEOUT_S", 4)
     async with relay_to(await new_database()) as relay, opened(relay.url) as pool:
         relay.flowing.clear()
         [done], _ = await asyncio.wait([asyncio.create_task(ping(pool))], timeout=30)

@@ -168,9 +168,9 @@ async def test_a_long_audit_outlasts_the_usual_time_outs(
 ):
     url = await new_database()
     async with running_wallet(tmp_path, url, redis_url) as wallet, wallet.sql() as sql:
-        await sql.execute("ALTER ROLE CURRENT_USER SET statement_timeout = '1s'")
-    monkeypatch.setattr(database, "QUERY_TIMEOUT_S", 1)
-    monkeypatch.setattr(audit, "_CHECKS", ("SELECT 'slow', 1 FROM pg_sleep(1.2)",))
+        await sql.execute("ALTER ROLE CURRENT_USER SET statement_timeout = '3s'")
+    monkeypatch.setattr(database, "QUERY_TIMEOUT_S", 3)
+    monkeypatch.setattr(audit, "_CHECKS", ("SELECT 'slow', 1 FROM pg_sleep(3.2)",))
     async with running_wallet(tmp_path, url, redis_url) as wallet:
         assert await wallet.books() == ({"slow": 1}, {})
 

@@ -1,7 +1,9 @@
 """The feed of money movements."""
 
 import asyncio
+import math
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import pytest
 from redis.asyncio import Redis
@@ -139,8 +141,9 @@ async def test_a_follower_keeps_up_with_racing_wallets_through_outages(
 
 async def test_a_feed_ends_with_its_token(wallet, start, monkeypatch):
     monkeypatch.setattr(feeds, "QUIET_S", 0.05)
-    stream = follow(wallet, start, bearer(ISSUER.token("etl", Role.FINANCE, 2)))
+    stream = follow(wallet, start, bearer(ISSUER.token("etl", Role.FINANCE)))
     await stream.read()
+    monkeypatch.setattr(feeds, "time", SimpleNamespace(time=lambda: math.inf))
     with refused(Reason.UNAUTHENTICATED, "expired"):
         while True:
             await stream.read()

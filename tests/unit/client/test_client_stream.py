@@ -152,8 +152,9 @@ async def test_closing_the_client_reaches_everyone_who_waits_and_leaves_no_task(
 
 
 async def test_a_command_that_is_never_answered_fails_when_patience_ends():
-    async with scripted_table(patience_s=1) as (table, client):
+    async with scripted_table() as (table, client):
         seat, _ = await table.seat(await client.player())
+        client._session._stream.patience_s = 1
         with refused(Reason.UNAVAILABLE, "within 1 s"):
             await seat.top_up(5)
 

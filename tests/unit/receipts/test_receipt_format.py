@@ -146,7 +146,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.integers(0, 10_000), JSON)
 def test_fuzzed_values_are_refused_and_never_crash(index, value):
     document = json.loads(GOLDEN.read_bytes())
@@ -158,7 +158,7 @@ def test_fuzzed_values_are_refused_and_never_crash(index, value):
     assert accepted(document) == harmless
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.integers(0, 12_000), st.integers(0, 200), st.binary(max_size=20))
 def test_fuzzed_bytes_are_refused_or_change_nothing(start, length, junk):
     data = GOLDEN.read_bytes()

@@ -17,7 +17,8 @@ MARKUP = "<img src=x onerror=alert(1)> Ζωή"
 
 
 async def follow(page, name):
-    await page.get_by_role("link", name=name, exact=True).first.click()
+    async with page.expect_navigation():  # until it has loaded, and its buttons work
+        await page.get_by_role("link", name=name, exact=True).first.click()
 
 
 async def order(page, words, reason):
@@ -44,7 +45,7 @@ async def test_from_the_floor_to_a_replayed_hand_and_its_player_s_statement(cons
 
     await table.check_down()
     await table.close()
-    await player.settled()
+    await table.settled()
     ended = (await table.facts("hand_ended"))[0]
     await console.reload()
     await follow(console, "Hand 1")

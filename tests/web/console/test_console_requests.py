@@ -78,7 +78,7 @@ async def test_a_voided_hand_is_replayed_and_a_live_one_is_not(staff, room):
     assert "once it is over and settled" in (await auditor.get(first)).text
     await table.call("VoidHand", table.admin, hand=1, reason="a test")
     await table.close()
-    await table.players[1].settled()
+    await table.settled()
     replay = (await auditor.get(first)).text
     assert "every bet goes back" in replay
     assert 'role="img"' not in replay  # No card was shown.
@@ -87,7 +87,7 @@ async def test_a_voided_hand_is_replayed_and_a_live_one_is_not(staff, room):
 async def test_a_hand_that_was_changed_in_the_log_is_not_replayed(staff, room):
     support, table = await staff(Role.SUPPORT), await room.game()
     await table.close()
-    await table.players[1].settled()
+    await table.settled()
     seq = next(event.seq for event in await table.log() if event.HasField("hand_started"))
 
     async def change_a_stack(by):

@@ -91,7 +91,7 @@ async def test_the_gateway_checks_tokens_as_the_api_does(url, room):
 
 
 async def test_a_socket_ends_with_its_token(url, room):
-    token = room.token(Role.PLAYER, lifetime_s=2)
+    token = room.token(Role.PLAYER, lifetime_s=6)
     assert await farewell(url, {"token": token}) == ("UNAUTHENTICATED", 1008)
 
 
@@ -107,7 +107,7 @@ async def test_a_frame_that_cannot_be_read_is_named_as_such(url, room):
 async def test_frames_are_bounded(url, room):
     greeting = {"token": room.token(Role.PLAYER)}
     crowd = {"commands": [{}] * (gateway.MAX_COMMANDS_PER_FRAME + 1)}
-    assert await farewell(url, greeting, crowd) == ("LIMIT_EXCEEDED", 1008)
+    assert await farewell(url, greeting, crowd) == ("INVALID_FIELD", 1008)
     assert await farewell(url, greeting, " " * (MAX_FRAME_BYTES + 1)) == ("", 1009)
 
 

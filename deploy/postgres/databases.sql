@@ -1,9 +1,16 @@
 -- A database for each service, which only that service's role can enter. Run it once with psql 15
 -- or newer, as a superuser, with DEALER_PASSWORD, TABLE_PASSWORD and WALLET_PASSWORD set.
 \set ON_ERROR_STOP on
+\set dealer_password ''
+\set table_password ''
+\set wallet_password ''
 \getenv dealer_password DEALER_PASSWORD
 \getenv table_password TABLE_PASSWORD
 \getenv wallet_password WALLET_PASSWORD
+SELECT '' IN (:'dealer_password', :'table_password', :'wallet_password') AS lacking \gset
+\if :lacking
+    DO $$ BEGIN RAISE 'set DEALER_PASSWORD, TABLE_PASSWORD and WALLET_PASSWORD'; END $$;
+\endif
 
 CREATE ROLE dealer LOGIN PASSWORD :'dealer_password';
 CREATE ROLE tables LOGIN PASSWORD :'table_password';

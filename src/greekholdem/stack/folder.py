@@ -40,7 +40,9 @@ class DataFolder:
     @contextlib.contextmanager
     def occupy(self) -> Iterator[None]:
         """Make the folder if need be, and keep it to this stack until the block ends."""
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.root.exists():
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.root / ".gitignore").write_text("*\n")  # It will hold private keys.
         with open_private(self._up_lock) as up, open_private(self._live_lock) as live:
             if not try_lock(up):
                 raise StackError(f"a stack is already running in {self.root}")

@@ -68,9 +68,9 @@ generate: $(READY) ## Generate the protos' Python code and reference, and the da
 	$(BIN)/python tools/monitoring.py
 
 baseline: lint ## Promise the public protos and the stored formats as they now are; for a release
+	$(BIN)/python -m tests.releases.sample
 	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(BASELINE)
 	$(BUF) build proto $(STORED_TYPES) --exclude-source-info --output $(STORED_BASELINE)
-	$(BIN)/python -m tests.releases.sample
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \

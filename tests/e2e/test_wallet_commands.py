@@ -40,7 +40,6 @@ def command(stack, monkeypatch, capsys):
 @pytest.mark.parametrize("page", ["cashier.md", "player-protection.md"])
 async def test_the_commands_in_the_docs_print_what_the_docs_say(command, page):
     script = "".join(re.findall(r"```console\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
-    script = re.sub(r"\b(ann|bob)\b", r"till-\1", script)  # The stack is shared.
     steps = re.findall(r"^\$ greekholdem (.*) --data room\n((?:[^$].*\n)*)", script, re.MULTILINE)
     assert len(steps) == script.count("$ ") > 0
     for line, shown in steps:
@@ -53,7 +52,8 @@ async def test_lists_and_reports_come_as_json_and_as_csv_that_runs_nothing(comma
     key = f"=cmd|{player}"
     await command(f"cashier deposit {player} {currency.lower()} 500 --key {key}")
     await command(f"cashier hold {player} {currency} 20 --key +{player}")
-    await command(f"adjustments propose {player} {currency} --amount -5 --reason @SUM(A1)")
+    proposal = f"--amount -5 --key a{player} --reason @SUM(A1)"
+    await command(f"adjustments propose {player} {currency} {proposal}")
 
     async def both(line):
         rows = csv.DictReader((await command(f"{line} --csv")).splitlines())
@@ -61,14 +61,14 @@ async def test_lists_and_reports_come_as_json_and_as_csv_that_runs_nothing(comma
 
     entries, rows = await both(f"statement {player} {currency}")
     assert [(each["key"], each["amount"]) for each in entries] == [(f"+{player}", -20), (key, 500)]
-    assert [(row["Key"], row["Amount"]) for row in rows] == [
+    assert [(row["key"], row["amount"]) for row in rows] == [
         (f"'+{player}", "-20"),
         (f"'{key}", "500"),
     ]
     [proposed], [row] = await both(f"adjustments list {player} --pending")
-    assert (proposed["reason"], row["Reason"], row["Amount"]) == ("@SUM(A1)", "'@SUM(A1)", "-5")
+    assert (proposed["reason"], row["reason"], row["amount"]) == ("@SUM(A1)", "'@SUM(A1)", "-5")
     [hold], [row] = await both(f"cashier holds {player}")
-    assert (hold["amount"], row["Key"]) == (20, f"'+{player}")
+    assert (hold["amount"], row["key"]) == (20, f"'+{player}")
 
     today = datetime.fromtimestamp(entries[0]["time_ms"] // 1000, UTC).date()
     report, rows = await both(f"report {today}")
@@ -124,10 +124,19 @@ async def test_a_followed_feed_rides_out_a_killed_wallet(stack, room):
         ("protection limit ann loss day EUR", 2, "AMOUNT or --remove"),
         ("cashier deposit ann EUR 5.00 --key k", 2, "write 5.00 as 500"),
         ("cashier holds \udcff", 2, "not UTF-8"),
+        ("dumping judge 1 --reason why", 2, "--confirm or --dismiss"),
+        ("audit --write-checkpoint precious.json", 2, "it exists"),
         ("report 2026-01-01 --json --csv", 2, "not both"),
     ],
 )
-async def test_a_mistake_gets_one_clear_line(stack, line, code, words):
-    result = await run(*GREEKHOLDEM, *line.split(), "--data", stack.data_dir)
+async def test_a_mistake_gets_one_clear_line(stack, tmp_path, line, code, words):
+    (tmp_path / "precious.json").touch()
+    result = await run(*GREEKHOLDEM, *line.split(), "--data", stack.data_dir, cwd=tmp_path)
     assert (result.code, result.out, result.err.count("\n")) == (code, "", 1)
     assert words in result.err
+
+
+async def test_another_services_address_is_named_as_such(stack, room):
+    wrong = "--table-address", stack.running.wallet_addresses[0]
+    result = await run(*GREEKHOLDEM, "reconcile", *wrong, "--token", room.token(Role.FINANCE))
+    assert (result.code, "another service" in result.err) == (1, True)

@@ -32,8 +32,8 @@ async def propose(
     ],
     reason: Why,
     key: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Such as a ticket's. Random if unset.")
-    ] = None,
+        str, typer.Option("--key", metavar="ID", help="Its id, such as a ticket's. It acts once.")
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Propose an adjustment. No money moves until someone else approves it."""
@@ -69,20 +69,18 @@ async def list_adjustments(
     rows = (
         (
             *(a.adjustment_id, a.player_id, a.currency, a.amount, a.reason),
-            *(a.proposed_by, _status(a), a.decided_by),
+            *(a.proposed_by, word(a, "status"), a.decided_by),
         )
         for a in found
     )
-    headings = ("ID", "Player", "Currency", "Amount", "Reason", "Proposer", "Status", "Decider")
+    headings = (
+        *("adjustment_id", "player_id", "currency", "amount", "reason"),
+        *("proposed_by", "status", "decided_by"),
+    )
     show_list(found, headings, rows, as_json, as_csv)
 
 
 def _show(adjustment: "Adjustment", as_json: bool) -> None:
     what = f"{adjustment.amount:+} minor units of {adjustment.currency} for {adjustment.player_id}"
-    words = f"Adjustment {adjustment.adjustment_id}, {what}, is {_status(adjustment)}."
+    words = f"Adjustment {adjustment.adjustment_id}, {what}, is {word(adjustment, 'status')}."
     show_one(adjustment, as_json, words)
-
-
-def _status(adjustment: "Adjustment") -> str:
-
-    return word(adjustment, "status")

@@ -59,6 +59,9 @@ def audit(
     earlier = _read_checkpoint(checkpoint) if checkpoint else None
     if write_checkpoint and not os.access(write_checkpoint.parent, os.W_OK):
         raise typer.BadParameter("its folder cannot be written", param_hint="--write-checkpoint")
+    if write_checkpoint and write_checkpoint != checkpoint and write_checkpoint.exists():
+        problem = "it exists, and only the file given as --checkpoint may be replaced"
+        raise typer.BadParameter(problem, param_hint="--write-checkpoint")
     target = Target.of(
         data, table_address, wallet_address, dealers=dealer_address, tls_ca=tls_ca, token=token
     )

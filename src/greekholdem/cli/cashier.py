@@ -31,7 +31,7 @@ async def deposit(
 ) -> None:
     """Credit a player."""
     done = await wallet.deposit(player, currency, amount, key=key)
-    show_one(done, as_json, f"Deposited. That left {done.balance} {currency} available.")
+    show_one(done, as_json, f"Deposited. {_left(player, done.balance, currency)}")
 
 
 @app.command()
@@ -46,7 +46,7 @@ async def withdraw(
 ) -> None:
     """Debit a player at once."""
     done = await wallet.withdraw(player, currency, amount, key=key)
-    show_one(done, as_json, f"Withdrawn. That left {done.balance} {currency} available.")
+    show_one(done, as_json, f"Withdrawn. {_left(player, done.balance, currency)}")
 
 
 @app.command()
@@ -61,7 +61,7 @@ async def hold(
 ) -> None:
     """Set money aside for a withdrawal, until it is confirmed or cancelled."""
     done = await wallet.cashier.hold(player, currency, amount, key=key)
-    show_one(done, as_json, f"Held. That left {done.balance} {currency} available.")
+    show_one(done, as_json, f"Held. {_left(player, done.balance, currency)}")
 
 
 @app.command()
@@ -86,7 +86,7 @@ async def holds(
     """Print the withdrawals that are still held, oldest first."""
     found = [each async for each in wallet.cashier.holds(player)]
     rows = ((iso_time(h.time_ms), h.key, h.player_id, h.currency, h.amount) for h in found)
-    show_list(found, ("Since", "Key", "Player", "Currency", "Amount"), rows, as_json, as_csv)
+    show_list(found, ("time", "key", "player_id", "currency", "amount"), rows, as_json, as_csv)
 
 
 @app.command()
@@ -99,3 +99,7 @@ async def reverse(wallet: "Wallet", key: Key, reason: Why, as_json: AsJson = Fal
     else:
         words = "No deposit was posted under this key, and now none can be."
     show_one(done, as_json, words)
+
+
+def _left(player: str, balance: int, currency: str) -> str:
+    return f"That left {player} with {balance} {currency} available."

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from greekholdem.history import printable
+from greekholdem.runtime.errors import SetupError
 
 SERVICES = ("dealer", "settlement", "table", "wallet")
 MAX_DAYS = 825
@@ -52,6 +53,8 @@ def certificates(
     home = folder / "authority"
     # Under a new authority, renewed services would not know those that are not yet renewed.
     if any((folder / name / CERT_FILE).exists() for name in ("authority", *SERVICES)):
+        if not (home / KEY_FILE).exists():
+            raise SetupError(f"renewing needs the authority: put it back in {home}")
         authority = Pair.load((home / CERT_FILE).read_bytes(), (home / KEY_FILE).read_bytes())
     else:
         authority = new_authority()

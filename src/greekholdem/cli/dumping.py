@@ -41,10 +41,14 @@ def list_flags(
 def judge(
     target: Target,
     flag: Annotated[int, typer.Argument(metavar="FLAG", min=1, max=MAX_NUMBER, help="Its number.")],
-    confirmed: Annotated[bool, typer.Option("--confirm/--dismiss", help="The verdict.")],
     reason: Why,
+    confirmed: Annotated[
+        bool | None, typer.Option("--confirm/--dismiss", help="The verdict.", show_default=False)
+    ] = None,
 ) -> None:
     """Record a verdict, for good. It does nothing to the players."""
+    if confirmed is None:
+        raise typer.BadParameter("give --confirm or --dismiss")
     typer.echo(_heading(as_admin(target, lambda c: c.oversight.judge(flag, confirmed, reason))))
 
 

@@ -35,7 +35,7 @@ def inspect(target: Target, table_id: TableArgument, as_json: AsJson = False) ->
         f"Settlements: {found.logged_through} in the log, {found.settled_through} in the ledger,"
         f" {found.waiting} waiting.",
         *(map(printable, found.problems) if found.problems else ["They agree."]),
-        f"Entries that a repair would change: {found.repairable}.",
+        f"Entries that a repair would change: {found.entries_to_repair}.",
     )
     typer.echo(json.dumps(plain(found)) if as_json else "\n".join(lines))
     raise typer.Exit(1 if found.problems else 0)

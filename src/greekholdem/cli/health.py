@@ -30,6 +30,6 @@ async def _ask(address: str) -> None:
         async with open_probe(address) as channel, asyncio.timeout(TIMEOUT_S):
             await ask_health(channel)
     except (grpc.RpcError, TimeoutError):
-        raise SetupError(f"{address} did not answer") from None
+        raise SetupError(f"{address} did not answer as a gRPC port without TLS") from None
     except ConnectionError:
         raise SetupError(f"{address} is not ready: it is stopping, or has no database") from None

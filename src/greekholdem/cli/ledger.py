@@ -21,7 +21,7 @@ async def balance(
     """Print a player's balances, in minor units."""
     found = await wallet.balances(player)
     rows = ((b.currency, b.available, b.at_tables, b.held, b.owed) for b in found)
-    show_list(found, ("Currency", "Available", "At tables", "Held", "Owed"), rows, as_json, as_csv)
+    show_list(found, ("currency", "available", "at_tables", "held", "owed"), rows, as_json, as_csv)
 
 
 @at_wallet(Role.SUPPORT)
@@ -33,10 +33,9 @@ async def statement(
     as_csv: AsCsv = False,
 ) -> None:
     """Print every entry of a player's wallet, newest first."""
-
     found = [entry async for entry in wallet.statement(currency, player)]
     rows = ((iso_time(e.time_ms), word(e, "kind"), e.key, e.amount, e.balance) for e in found)
-    show_list(found, ("Time", "Kind", "Key", "Amount", "Balance"), rows, as_json, as_csv)
+    show_list(found, ("time", "kind", "key", "amount", "balance"), rows, as_json, as_csv)
 
 
 @at_wallet(Role.FINANCE)

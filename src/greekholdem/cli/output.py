@@ -28,6 +28,7 @@ def show_list(
     as_json: bool,
     as_csv: bool = False,
 ) -> None:
+    """The headings of a list that can be CSV are field names, and are labels on a screen."""
     from greekholdem.cli.plain import plain
     from greekholdem.cli.screen import show_rows
     from greekholdem.client.spreadsheet import csv_line
@@ -37,7 +38,11 @@ def show_list(
     elif as_csv:
         show_csv("".join(map(csv_line, (headings, *rows))))
     else:
-        show_rows(headings, rows)
+        show_rows([_label(heading) for heading in headings], rows)
+
+
+def _label(heading: str) -> str:
+    return heading[:1].upper() + heading[1:].removesuffix("_id").replace("_", " ")
 
 
 def show_csv(text: str) -> None:

@@ -120,15 +120,14 @@ def _show(protection: "Protection", as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps(plain(protection)))
         return
-    typer.echo(f"The player may {'not ' if protection.barred else ''}deposit or play.")
+    typer.echo(f"The player may {'not deposit or' if protection.barred else 'deposit and'} play.")
     if protection.suspended:
         typer.echo("Suspended by staff.")
     breaks = {"Time-out": protection.time_out_until_ms, "Excluded": protection.excluded_until_ms}
     for name, until_ms in breaks.items():
         if until_ms:
-            typer.echo(
-                f"{name} {'for good' if until_ms == _NO_END else 'to ' + iso_time(until_ms)}."
-            )
+            end = "for good" if until_ms == _NO_END else f"to {iso_time(until_ms)}"
+            typer.echo(f"{name} {end}.")
     if protection.reality_check_ms:
         typer.echo(f"A reality check every {protection.reality_check_ms / _MINUTE_MS:g} min.")
     if protection.limits:
@@ -137,7 +136,6 @@ def _show(protection: "Protection", as_json: bool) -> None:
 
 
 def _row(limit: "PlayerLimit") -> tuple[object, ...]:
-
     becomes = limit.next_amount if limit.HasField("next_amount") else "none"
     return (
         *(word(limit, "kind"), word(limit, "period")),

@@ -92,7 +92,7 @@ def pause_table(target: Target, table_id: TableArgument, reason: Why) -> None:
 def resume_table(target: Target, table_id: TableArgument, reason: Why) -> None:
     """End a pause."""
     as_admin(target, lambda client: client.resume_table(table_id, reason))
-    typer.echo("The table is not paused.")
+    typer.echo("The pause is over.")
 
 
 @templates.command("put")

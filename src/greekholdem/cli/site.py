@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greekholdem.cli.output import AsCsv, AsJson, exact_time, show_list
+from greekholdem.cli.output import AsCsv, AsJson, iso_time, show_list
 from greekholdem.cli.period import Since, Until, period_ms
 from greekholdem.cli.staff import Why, as_admin, at_tables, list_as_admin
 from greekholdem.cli.target import BearerToken, Data, TableAddresses, Target, TlsCa, WalletAddresses
@@ -126,9 +126,10 @@ def staff_log(
     target = Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token)
     found = list_as_admin(target, lambda client: client.staff_log(*period))
     rows = (
-        (exact_time(a.time_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found
+        (iso_time(a.time_ms), a.staff_id, a.action, a.target, a.reason, a.details) for a in found
     )
-    show_list(found, ("UTC", "Who", "Action", "Target", "Reason", "Details"), rows, as_json, as_csv)
+    headings = ("time", "staff_id", "action", "target", "reason", "details")
+    show_list(found, headings, rows, as_json, as_csv)
 
 
 def _show(now: "Site", as_json: bool = False) -> None:

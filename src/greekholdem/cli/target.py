@@ -1,6 +1,7 @@
 """Which stack a command talks to: a local one by its folder, or a remote one by its addresses."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -173,6 +174,7 @@ def _tls(ca_file: Path | None, addresses: list[str]) -> "grpc.ChannelCredentials
 
     from greekholdem.runtime.settings import is_loopback, mesh_encrypts
 
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or it logs every failed handshake
     if ca_file is None:
         plain = all(map(is_loopback, addresses)) or mesh_encrypts()
         return None if plain else grpc.ssl_channel_credentials()

@@ -136,6 +136,8 @@ class Refusal(Exception):
             for detail in status_pb2.Status.FromString(status).details:
                 if detail.Unpack(info) and info.domain == DOMAIN:
                     return cls(Reason.__members__.get(info.reason, Reason.INTERNAL), message)
+        if error.code() is StatusCode.UNIMPLEMENTED:
+            message = "the server has no such call: it is another service, or an older version"
         return cls(_TRANSPORT_REASONS.get(error.code(), Reason.UNAVAILABLE), message)
 
 

@@ -197,14 +197,14 @@ class InspectTableResponse(_message.Message):
     SETTLED_THROUGH_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
-    REPAIRABLE_FIELD_NUMBER: _builtins.int
+    ENTRIES_TO_REPAIR_FIELD_NUMBER: _builtins.int
     logged_through: _builtins.int
     """The number of the last settlement in the table's log."""
     settled_through: _builtins.int
     """The number of the last that the ledger has."""
     waiting: _builtins.int
     """How many wait in the outbox."""
-    repairable: _builtins.int
+    entries_to_repair: _builtins.int
     """How many entries of the outbox a repair would add, replace or remove."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -217,11 +217,11 @@ class InspectTableResponse(_message.Message):
         settled_through: _builtins.int = ...,
         waiting: _builtins.int = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
-        repairable: _builtins.int = ...,
+        entries_to_repair: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["logged_through", b"logged_through", "problems", b"problems", "repairable", b"repairable", "settled_through", b"settled_through", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries_to_repair", b"entries_to_repair", "logged_through", b"logged_through", "problems", b"problems", "settled_through", b"settled_through", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

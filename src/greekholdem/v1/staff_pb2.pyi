@@ -39,7 +39,7 @@ class StaffAction(_message.Message):
     reason: _builtins.str
     """Why, in their own words."""
     details: _builtins.str
-    """The rest of the request, such as an amount, in words."""
+    """The rest of the request, such as an amount, in words for people. Do not parse it."""
     def __init__(
         self,
         *,

@@ -42,7 +42,7 @@ async def test_a_damaged_a_lost_and_a_forged_settlement_are_repaired_from_the_lo
     shown = await command("halts", "inspect", lost.id, "--json")
     found = json.loads(shown.out)
     assert (shown.code, found["logged_through"], found["settled_through"]) == (1, 2, 0)
-    assert found["repairable"] == 1
+    assert found["entries_to_repair"] == 1
     assert "settlement 1 is in neither outbox nor ledger" in " ".join(found["problems"])
 
     assert await finance.oversight.repair(damaged.id, "a bad disk") == 2

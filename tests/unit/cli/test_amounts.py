@@ -14,7 +14,7 @@ from greekholdem.cli.main import app
         ("tables list --min-small-blind -1", "not from 0"),
         ("bots --rake-bps 5.0", "write 5% as 500"),
         ("bots --rake-bps 10001", "not from 0 to 10000"),
-        ("adjustments propose ann EUR --amount 5.00 --id a --reason b", "write 5.00 as 500"),
+        ("adjustments propose ann EUR --amount 5.00 --key a --reason b", "write 5.00 as 500"),
         ("protection limit ann loss day EUR 5.00 --reason b", "write 5.00 as 500"),
     ],
 )

@@ -56,7 +56,7 @@ class Oversight(OversightServiceServicer):
             settled_through=found.books.settled_through,
             waiting=len(found.mark.outbox),
             problems=books.in_words(problems),
-            repairable=len(found.to_write) + len(found.to_remove),
+            entries_to_repair=len(found.to_write) + len(found.to_remove),
         )
 
     @allow(Role.FINANCE, Role.ADMIN)

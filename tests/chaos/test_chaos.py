@@ -14,11 +14,11 @@ def broken_promises(outcome):
 
 async def test_a_short_run_of_mixed_faults_loses_nothing(tmp_path):
     steps = [
+        [Fault("overtake", "table-1", OVERTAKEN_WITHIN_S)],
         [Fault("kill", "table-1", 0.2), Fault("kill", "wallet-1", 0.2)],
         [Fault("freeze", "table-2", PAST_THE_LEASE_S)],
         [Fault("wipe", "redis"), Fault("kill", "dealer-2", 0.2)],
         [Fault("crash", "postgres")],
-        [Fault("overtake", "table-1", OVERTAKEN_WITHIN_S)],
         [Fault("cut", "clients>table-1", 0.2), Fault("stall", "services>table-2", 1)],
         [Fault("cut", "wallet-2>postgres", 0.5), Fault("kill", "settlement-1", 0.2)],
     ]

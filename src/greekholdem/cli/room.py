@@ -148,7 +148,5 @@ def _read(file: Path) -> "TableConfig":
 
 
 def _game(config: "TableConfig") -> str:
-    from greekholdem.wire.facts import ENGINE_STRUCTURES
-
     blinds = f"{config.small_blind}/{config.big_blind}"
-    return f"{ENGINE_STRUCTURES[config.structure].value} {blinds} {config.currency}"
+    return f"{word(config, 'structure').replace('_', '-')} {blinds} {config.currency}"

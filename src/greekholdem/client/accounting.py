@@ -1,7 +1,6 @@
 """The wallet's back office."""
 
 import datetime
-import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from functools import cached_property
@@ -34,13 +33,12 @@ class Accounting:
         return AccountingServiceStub(self._channel())
 
     async def propose_adjustment(
-        self, player_id: str, currency: str, amount: int, reason: str, *, key: str | None = None
+        self, player_id: str, currency: str, amount: int, reason: str, *, key: str
     ) -> pb.Adjustment:
         """`amount` is negative if the player is to pay. `key` becomes the adjustment's id."""
         check_amount("the size of amount", abs(amount))
         request = pb.ProposeAdjustmentRequest(
-            # People pass it to commands, so it must not start with a dash.
-            request_id=secrets.token_hex(8) if key is None else key,
+            request_id=key,
             player_id=player_id,
             currency=currency,
             amount=amount,

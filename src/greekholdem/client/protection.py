@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import grpc
 
+from greekholdem.client.enums import named
 from greekholdem.client.retries import Caller, new_request_id
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1 import protection_pb2 as pb
@@ -85,8 +86,8 @@ class Protections:
         request = pb.SetLimitRequest(
             request_id=new_request_id(),
             player_id=player_id,
-            kind=pb.LimitKind.Value(f"LIMIT_KIND_{kind.upper()}"),
-            period=pb.LimitPeriod.Value(f"LIMIT_PERIOD_{period.upper()}"),
+            kind=named(pb.LimitKind, "kind", kind),
+            period=named(pb.LimitPeriod, "period", period),
             currency=currency,
             amount=None if amount is None else check_amount("amount", amount, least=0),
             reason=reason,

@@ -74,7 +74,8 @@ class Caller:
         request: object,
         timeout_s: float = CALL_TIMEOUT_S,
     ) -> _Response:
-        retries, in_doubt = Retries(self.credential, self.patience_s), False
+        retries = Retries(self.credential, self.patience_s)
+        in_doubt = misrouted = False
         try:
             while True:
                 metadata = bearer(await self.credential.current())
@@ -82,10 +83,11 @@ class Caller:
                     return await method(request, metadata=metadata, timeout=timeout_s)
                 except grpc.aio.AioRpcError as error:
                     last = Refusal.from_rpc(error)
+                    misrouted = error.code() is grpc.StatusCode.UNIMPLEMENTED
                 in_doubt |= last.reason is Reason.UNAVAILABLE
                 await retries.pause(last)
         except Refusal as refusal:
-            if in_doubt and refusal.reason in _UNJUDGED:
+            if in_doubt and (misrouted or refusal.reason in _UNJUDGED):
                 message = f"a try that got no answer may have taken effect; the last got: {refusal}"
                 raise Refusal(Reason.UNAVAILABLE, message) from None
             raise

@@ -243,5 +243,8 @@ class PlayStream:
             for command_id, pending in list(self._pending.items()):
                 if pending.give_up_at_s > now:
                     break
+                # Whatever refused one try, another may have been carried out, or yet be.
                 message = f"the table service did not answer within {self.patience_s:g} s"
-                self._fail([command_id], pending.refusal or Refusal(Reason.UNAVAILABLE, message))
+                if pending.refusal:
+                    message += f", except with: {pending.refusal}"
+                self._fail([command_id], Refusal(Reason.UNAVAILABLE, message))

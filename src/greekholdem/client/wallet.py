@@ -8,6 +8,7 @@ import grpc
 
 from greekholdem.client.accounting import Accounting
 from greekholdem.client.cashier import Cashier
+from greekholdem.client.enums import named
 from greekholdem.client.pages import paged
 from greekholdem.client.protection import Protections
 from greekholdem.client.retries import Caller
@@ -94,6 +95,5 @@ class Wallet:
 
     async def transaction(self, key: str, scope: str = "cashier") -> pb.GetTransactionResponse:
         """What is stored under a key: a transaction, or a refusal. `scope` names a `KeyScope`."""
-        among = pb.KeyScope.Value(f"KEY_SCOPE_{scope.upper()}")
-        request = pb.GetTransactionRequest(key=key, scope=among)
+        request = pb.GetTransactionRequest(key=key, scope=named(pb.KeyScope, "scope", scope))
         return await self._call(self._stub.GetTransaction, request)

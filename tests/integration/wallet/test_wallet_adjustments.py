@@ -1,5 +1,7 @@
 """Adjustments, and the staff log."""
 
+from functools import partial
+
 import pytest
 
 from greekholdem.runtime import fields
@@ -48,7 +50,7 @@ async def test_an_adjustment_moves_money_once_and_only_when_another_approves(wal
 
 async def test_a_rejected_adjustment_can_never_be_posted(wallet, sue, fay):
     ann = unique()
-    key = (await sue.propose_adjustment(ann, "EUR", 25, "goodwill")).adjustment_id
+    key = (await sue.propose_adjustment(ann, "EUR", 25, "goodwill", key=unique())).adjustment_id
     with refused(Reason.FORBIDDEN, "another's"):
         await wallet.sdk(Role.SUPPORT, "sam").accounting.reject_adjustment(key, "no")
     for _ in range(2):
@@ -61,7 +63,7 @@ async def test_a_rejected_adjustment_can_never_be_posted(wallet, sue, fay):
 
 async def test_an_approval_and_a_rejection_that_race_have_one_winner(wallet, twin, sue, fay):
     ann, ada = unique(), twin.sdk(Role.ADMIN, "ada").accounting
-    key = (await sue.propose_adjustment(ann, "EUR", 25, "goodwill")).adjustment_id
+    key = (await sue.propose_adjustment(ann, "EUR", 25, "goodwill", key=unique())).adjustment_id
     approved, rejected = await race(
         wallet, attempt(fay.approve_adjustment(key)), attempt(ada.reject_adjustment(key, "no"))
     )
@@ -77,7 +79,7 @@ async def test_an_adjustment_never_overdraws_and_a_failed_one_stays_failed(
     ann = unique()
     await wallet.deposit(ann, 10)
     too_much, enough, waiting = [
-        (await sue.propose_adjustment(ann, "EUR", amount, "paid twice")).adjustment_id
+        (await sue.propose_adjustment(ann, "EUR", amount, "paid twice", key=unique())).adjustment_id
         for amount in (-11, -10, 1)
     ]
     for _ in range(2):
@@ -99,12 +101,13 @@ async def test_an_adjustment_never_overdraws_and_a_failed_one_stays_failed(
 async def test_a_wrong_adjustment_is_refused_by_name(wallet, sue, fay):
     ann, key = unique(), unique()
     await sue.propose_adjustment("fay", "EUR", 5, "a favour", key=key)
+    propose = partial(sue.propose_adjustment, key=unique())
     for call, reason, words in [
         (fay.approve_adjustment(key), Reason.FORBIDDEN, "own account"),
-        (sue.propose_adjustment("sue", "EUR", 5, "mine"), Reason.FORBIDDEN, "own account"),
-        (sue.propose_adjustment(ann, "EUR", 5, " "), Reason.INVALID_FIELD, "reason"),
-        (sue.propose_adjustment(ann, "eur", 5, "why"), Reason.INVALID_FIELD, "currency"),
-        (sue.propose_adjustment(ann, "EUR", 0, "why"), Reason.INVALID_AMOUNT, "amount"),
+        (propose("sue", "EUR", 5, "mine"), Reason.FORBIDDEN, "own account"),
+        (propose(ann, "EUR", 5, " "), Reason.INVALID_FIELD, "reason"),
+        (propose(ann, "eur", 5, "why"), Reason.INVALID_FIELD, "currency"),
+        (propose(ann, "EUR", 0, "why"), Reason.INVALID_AMOUNT, "amount"),
         (sue.propose_adjustment(ann, "EUR", 5, "why", key=key), Reason.REQUEST_ID_REUSED, ""),
         (sue.reject_adjustment(key, ""), Reason.INVALID_FIELD, "reason"),
         (fay.approve_adjustment(unique()), Reason.NOT_FOUND, "no adjustment"),

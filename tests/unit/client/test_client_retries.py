@@ -17,7 +17,10 @@ async def call(*reasons):
     left = list(reasons)
 
     async def method(request, **_):
-        refusal = Refusal(left.pop(0) if len(left) > 1 else left[0], "scripted")
+        reason = left.pop(0) if len(left) > 1 else left[0]
+        if isinstance(reason, grpc.StatusCode):
+            raise grpc.aio.AioRpcError(reason, grpc.aio.Metadata(), grpc.aio.Metadata())
+        refusal = Refusal(reason, "scripted")
         trailers = grpc.aio.Metadata(*refusal.to_trailers())
         raise grpc.aio.AioRpcError(refusal.code, grpc.aio.Metadata(), trailers, refusal.message)
 
@@ -30,6 +33,11 @@ async def test_a_retry_that_is_turned_away_leaves_the_outcome_unknown(reason):
         await call(Reason.UNAVAILABLE, reason)
     with refused(reason):
         await call(reason)
+
+
+async def test_so_does_one_that_reaches_another_service():
+    with refused(Reason.UNAVAILABLE, "another service"):
+        await call(grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNIMPLEMENTED)
 
 
 async def test_a_retry_that_is_judged_gives_the_outcome():

@@ -159,6 +159,16 @@ async def test_a_command_that_is_never_answered_fails_when_patience_ends():
             await seat.top_up(5)
 
 
+async def test_a_command_that_was_refused_once_and_then_not_answered_has_no_known_outcome():
+    async with scripted_table() as (table, client):
+        seat, _ = await table.seat(await client.player())
+        client._session._stream.patience_s = 4
+        topping_up = asyncio.create_task(seat.top_up(5))
+        table.refuse(await table.take("top_up"), Reason.LIMIT_EXCEEDED)
+        with refused(Reason.UNAVAILABLE, "LIMIT_EXCEEDED"):
+            await topping_up
+
+
 async def test_a_server_that_is_not_there_fails_when_patience_ends():
     with free_port() as port:
         async with Client(tables=f"127.0.0.1:{port}", token=ANN, patience_s=0.2) as client:

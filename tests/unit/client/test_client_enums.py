@@ -1,0 +1,11 @@
+from greekholdem.client import Reason
+from greekholdem.client.enums import named
+from greekholdem.v1.wallet_pb2 import KEY_SCOPE_OUTCOME, KeyScope
+from tests.support.services import refused
+
+
+def test_a_word_names_its_value_or_is_refused_with_those_that_do():
+    assert named(KeyScope, "scope", "Outcome") == KEY_SCOPE_OUTCOME
+    for wrong in "player", "", "unspecified":
+        with refused(Reason.INVALID_FIELD, "scope must be one of cashier, table,"):
+            named(KeyScope, "scope", wrong)

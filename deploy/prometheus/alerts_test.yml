@@ -94,6 +94,21 @@ tests:
               summary: "The books have gone unchecked for too long."
               runbook: docs/runbook.md#reconciliationoverdue
 
+  - name: a full pass may be a week old
+    interval: 1m
+    input_series:
+      - series: greekholdem_ledger_full_pass_timestamp_seconds
+        values: -601200x90  # a week before the hour
+    alert_rule_test:
+      - {alertname: FullPassOverdue, eval_time: 74m}
+      - alertname: FullPassOverdue
+        eval_time: 76m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Old logs and ledger rows have not been read again for a week."
+              runbook: docs/runbook.md#fullpassoverdue
+
   - name: a stall must last
     interval: 10s
     input_series:

@@ -30,13 +30,14 @@ RESTORE = """
 """
 
 
-async def test_reconcile_is_clean_all_through_play(stack, room):
+@pytest.mark.parametrize("incremental", [False, True])
+async def test_reconcile_is_clean_all_through_play(stack, room, incremental):
     running = stack.running
     venue = CardRoom(running.table_addresses, running.wallet_addresses, running.issuer)
     playing = asyncio.create_task(play(venue, Plan(tables=2, players=3, hands=60, rake_bps=500)))
     seen = set()
     while not playing.done():
-        books = await room.reconcile()
+        books = await room.reconcile(incremental)
         assert (books.difference, list(books.problems)) == (0, [])
         seen.add(books.settlements)
     assert (await playing).unaccounted == 0

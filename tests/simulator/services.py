@@ -110,7 +110,7 @@ async def wallet(world, host):
 
     books, bus = world.postgres.connect(world.postgres.books), world.redis.connect()
     committer = GroupCommitter(MemoryLedger(books), publish)
-    service = LedgerService(committer, auditor=None, protections=books)
+    service = LedgerService(committer, auditor=None, stretches=None, protections=books)
     add_LedgerServiceServicer_to_server(service, _server(world, host))
 
 

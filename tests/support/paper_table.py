@@ -21,7 +21,7 @@ CASH = CashGame()
 
 
 class PaperTable:
-    def __init__(self, seed):
+    def __init__(self, seed, table_id=TABLE_ID):
         self.random = chance = random.Random(seed)
         asked = game.TableConfig(
             currency="EUR",
@@ -42,7 +42,7 @@ class PaperTable:
             asked.jackpot.MergeFrom(
                 game.Jackpot(category=game.CATEGORY_FULL_HOUSE, min_players=2, drop_bps=5000)
             )
-        self.table = Table(TABLE_ID, config.complete(asked))
+        self.table = Table(table_id, config.complete(asked))
         self.table.emit(ev.TableOpened(config=self.table.config))
         self.table.restrictions = {"p0": Standing(reality_check_ms=100_000)}
         self.wait = None
@@ -123,7 +123,7 @@ class PaperTable:
 
     def _commitment(self, player):
         nonce = self.random.randbytes(32)
-        commitment = fairness.commitment(TABLE_ID, player, nonce)
+        commitment = fairness.commitment(self.table.table_id, player, nonce)
         self._nonces[commitment] = nonce
         return commitment
 

@@ -93,8 +93,8 @@ class Room:
         await table.turn()
         return table
 
-    async def reconcile(self):
-        request = books_pb2.ReconcileRequest()
+    async def reconcile(self, incremental=False):
+        request = books_pb2.ReconcileRequest(incremental=incremental)
         return await persistently(self.books.Reconcile, request, self.as_role(Role.FINANCE))
 
     @asynccontextmanager

@@ -206,6 +206,17 @@ class Wallet:
                 tables.setdefault(part.table_id, ledger_pb2.TableBooks()).MergeFrom(part)
         return problems, tables
 
+    async def check_stretches(self, *parts):
+        """The words of what is wrong, from every stretch of those parts."""
+        problems = set()
+        for part in parts:
+            request, more = ledger_pb2.CheckLedgerRequest(part=f"LEDGER_PART_{part.upper()}"), True
+            while more:
+                checked = await self.ledger.CheckLedger(request, metadata=TABLE)
+                problems |= {each.problem for each in checked.discrepancies}
+                request.after, more = checked.through, checked.more
+        return problems
+
     async def seated_pair(self):
         """A new table where two new players each have 100 in sittings 1 and 2, and 900 left."""
         table, ann, bob = unique("table"), unique("ann"), unique("bob")

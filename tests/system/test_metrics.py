@@ -73,6 +73,7 @@ async def test_every_series_that_a_chart_or_an_alert_reads_exists_from_the_start
     assert moved <= {
         "greekholdem_dependency_up",
         "greekholdem_ledger_reconciled_timestamp_seconds",
+        "greekholdem_ledger_full_pass_timestamp_seconds",
         "greekholdem_rpc_seconds_bucket",
         "greekholdem_rpcs_total",
     }

@@ -195,9 +195,10 @@ class Client:
             if head := await anext(log, None):
                 heads[log] = head
 
-    async def reconcile(self) -> ReconcileResponse:
+    async def reconcile(self, *, incremental: bool = False) -> ReconcileResponse:
         """Checks the ledger against itself and the tables. For finance, auditors and admins."""
-        return await self._call(self._books.Reconcile, ReconcileRequest(), RECONCILE_TIMEOUT_S)
+        request = ReconcileRequest(incremental=incremental)
+        return await self._call(self._books.Reconcile, request, RECONCILE_TIMEOUT_S)
 
     def rake(
         self, currency: str, since_ms: int = 0, until_ms: int = 0

@@ -43,6 +43,14 @@ groups:
           summary: The books have gone unchecked for too long.
           runbook: docs/runbook.md#reconciliationoverdue
 
+      - alert: FullPassOverdue
+        expr: time() - max(greekholdem_ledger_full_pass_timestamp_seconds) > 7 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Old logs and ledger rows have not been read again for a week.
+          runbook: docs/runbook.md#fullpassoverdue
+
   - name: greekholdem-games
     rules:
       - alert: StalledTable

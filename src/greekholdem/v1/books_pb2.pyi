@@ -24,12 +24,19 @@ class ReconcileRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    INCREMENTAL_FIELD_NUMBER: _builtins.int
+    incremental: _builtins.bool
+    """Read only what is new since the last sound check. A problem that any check has found is still
+    listed until it is fixed. Without this, everything is checked.
+    """
     def __init__(
         self,
+        *,
+        incremental: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["incremental", b"incremental"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -67,6 +74,7 @@ class ReconcileResponse(_message.Message):
     TABLES_FIELD_NUMBER: _builtins.int
     SETTLEMENTS_FIELD_NUMBER: _builtins.int
     DIFFERENCES_FIELD_NUMBER: _builtins.int
+    HANDS_FIELD_NUMBER: _builtins.int
     difference: _builtins.int
     """The sum of the sizes of all disagreements, in minor units."""
     unsettled: _builtins.int
@@ -75,6 +83,8 @@ class ReconcileResponse(_message.Message):
     """How many tables were checked."""
     settlements: _builtins.int
     """How many settlements were checked."""
+    hands: _builtins.int
+    """How many finished hands were read from the logs and checked."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each disagreement in words, up to a limit."""
@@ -92,10 +102,11 @@ class ReconcileResponse(_message.Message):
         tables: _builtins.int = ...,
         settlements: _builtins.int = ...,
         differences: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        hands: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "differences", b"differences", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "differences", b"differences", "hands", b"hands", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -35,6 +35,9 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
     async def read_books(request, metadata):
         return [piece async for piece in wallet.ledger.ReadBooks(request, metadata=metadata)]
 
+    async def read_new_books(request, metadata):
+        return [piece async for piece in wallet.ledger.ReadNewBooks(request, metadata=metadata)]
+
     api = wallet.api
     for call, request, roles in [
         (api.Deposit, pb.DepositRequest(request_id=unique(), **money), {Role.CASHIER}),
@@ -51,6 +54,8 @@ async def test_each_call_is_open_to_its_roles_alone(wallet, role):
         (wallet.ledger.Fund, ledger_pb2.FundRequest(), {Role.TABLE}),
         (wallet.ledger.Settle, ledger_pb2.SettleRequest(), {Role.SETTLEMENT}),
         (read_books, ledger_pb2.ReadBooksRequest(), {Role.TABLE, Role.SETTLEMENT}),
+        (read_new_books, ledger_pb2.ReadNewBooksRequest(), {Role.TABLE, Role.SETTLEMENT}),
+        (wallet.ledger.CheckLedger, ledger_pb2.CheckLedgerRequest(), {Role.TABLE, Role.SETTLEMENT}),
     ]:
         if role in roles:
             await call(request, metadata=as_role(role))

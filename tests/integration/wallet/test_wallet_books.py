@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 
 from greekholdem.runtime.errors import Reason
 from greekholdem.runtime.postgres import database
-from greekholdem.wallet.store import audit
+from greekholdem.wallet.store import audit, stretches
 from tests.support.stack import eventually
 from tests.support.wallet_driver import (
     buy_in,
@@ -105,7 +105,8 @@ async def test_the_database_guards_the_ledger_by_itself(wallet, statement, compl
         ),
     ],
 )
-async def test_the_audit_finds_planted_damage(own_wallet, damage, findings):
+async def test_the_audit_finds_planted_damage(own_wallet, monkeypatch, damage, findings):
+    monkeypatch.setattr(stretches, "MAX_STRETCH_ROWS", 2)
     table, _, _ = await own_wallet.seated_pair()
     await own_wallet.settle(
         hand(table, 1, {1: 4, 2: -5}, rake=1),
@@ -113,11 +114,35 @@ async def test_the_audit_finds_planted_damage(own_wallet, damage, findings):
         hand(table, 3, {1: 9, 2: -9}),
     )
     assert (await own_wallet.books())[0] == {}
+    assert not await own_wallet.check_stretches("postings", "transactions", "accounts")
     await own_wallet.tamper(damage)
+    assert await own_wallet.check_stretches("postings")
+    assert await own_wallet.check_stretches("transactions", "accounts")
     problems, _ = await own_wallet.books()
     assert len(problems) == len(findings), problems
     for words, amount in findings.items():
         assert [by for problem, by in problems.items() if words in problem] == [amount], problems
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        ("INSERT INTO entries VALUES (1, 99, 99999, 5, 5)", "transaction 99999 (no key)"),
+        ("INSERT INTO entries VALUES (1, 99, -1, 5, 5)", "transaction -1 (no key)"),
+        ("DELETE FROM accounts WHERE kind = 'sitting'", "has an entry in no account"),
+        (
+            """INSERT INTO accounts (name, kind, owner, currency, player_id, balance)
+               VALUES ('player:EUR:eve', 'player', 'eve', 'EUR', 'eve', 5)""",
+            "account player:EUR:eve has balance 0.05 EUR",
+        ),
+    ],
+    ids=["after the last id", "before the first", "no account", "no entry"],
+)
+async def test_no_row_lies_outside_every_stretch(own_wallet, monkeypatch, damage, words):
+    monkeypatch.setattr(stretches, "MAX_STRETCH_ROWS", 2)
+    await own_wallet.seated_pair()
+    await own_wallet.tamper(damage)
+    assert words in " ".join(await own_wallet.check_stretches("transactions", "accounts"))
 
 
 async def test_a_damaged_account_stops_only_its_own_postings(own_wallet):

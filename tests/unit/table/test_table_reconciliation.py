@@ -58,6 +58,36 @@ def test_money_in_flight_is_no_problem(table, lag):
         assert reconcile(table, mark, later_books) == []
 
 
+def tally_at(table, seq, lag):
+    reconciliation = Reconciliation(table, *books_at(table, seq, lag))
+    for event in table.events.events:
+        reconciliation.read(event)
+    return reconciliation.tally()
+
+
+def test_a_tally_reaches_the_mark_but_no_settlement_that_is_still_in_the_outbox(table):
+    assert tally_at(table, 300, lag=0).seq == 300
+    mark, books = books_at(table, table.seq, lag=3)
+    tally = tally_at(table, table.seq, lag=3)
+    waiting = outbox_entries(TABLE_ID, "EUR", content(table.events.events[tally.seq]))
+    assert min(mark.outbox) in [entry.settlement.number for entry in waiting]
+    assert books.settled_through - 1 <= tally.settlement <= books.settled_through
+
+
+@pytest.mark.parametrize("lag", [0, 2])
+def test_going_on_from_any_tally_comes_to_the_same_as_reading_from_the_start(table, lag):
+    whole = tally_at(table, table.seq, 0)
+    for seq in range(1, table.seq, 23):
+        since = tally_at(table, seq, lag)
+        (mark, books), (_, known) = books_at(table, table.seq), books_at(table, since.seq)
+        books.rake -= known.rake
+        books.jackpot_drop -= known.jackpot_drop
+        reconciliation = Reconciliation(table, mark, books, since)
+        for event in table.events.events[since.seq :]:
+            reconciliation.read(event)
+        assert (reconciliation.finish(), reconciliation.tally()) == ([], whole)
+
+
 def test_a_changed_sitting_or_rake_is_found_with_its_size(table):
     mark, books = books_at(table, table.seq)
     sitting, held = min(books.sittings.items())

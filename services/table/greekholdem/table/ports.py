@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
+from greekholdem.runtime.errors import Refusal
 from greekholdem.table.log.commit import Answer, Commit
 from greekholdem.table.requests import Request, Respond
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
@@ -255,8 +256,25 @@ class Wallet(Protocol):
         self, player_ids: Sequence[str], after_version: int | None
     ) -> ledger_pb2.ReadStandingsResponse: ...
 
+
+class OldWallet(Refusal):
+    """The wallet that answered is of the first release, and can read only its whole ledger."""
+
+
+class Ledger(Protocol):
+    """The wallet, as reconciling sees it."""
+
     def read_books(self, table_id: str = "") -> AsyncIterator[ledger_pb2.ReadBooksResponse]:
         """One snapshot of the ledger: of every table, or of the one named."""
+
+    def read_new_books(
+        self, tables: Sequence[ledger_pb2.BooksSince]
+    ) -> AsyncIterator[ledger_pb2.TableBooks]:
+        """One snapshot, in which a table may have several parts."""
+
+    async def check_ledger(
+        self, part: ledger_pb2.LedgerPart.ValueType, after: int, through: int
+    ) -> ledger_pb2.CheckLedgerResponse: ...
 
 
 class Relay(Protocol):

@@ -19,6 +19,8 @@ class CallerSettings(Settings):
 
 class SettlementSettings(CallerSettings):
     reconcile_every_s: Annotated[float, Field(ge=1)] = 600
+    full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as often as that
+    full_pass_share: Annotated[float, Field(ge=0.001, le=1)] = 0.05  # of the time
     dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
 
 

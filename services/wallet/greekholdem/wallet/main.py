@@ -32,6 +32,7 @@ from greekholdem.wallet.store.pools import open_pools
 from greekholdem.wallet.store.protections import ProtectionStore
 from greekholdem.wallet.store.registrations import Registrations
 from greekholdem.wallet.store.statements import Statements
+from greekholdem.wallet.store.stretches import Stretches
 
 
 def serve() -> None:
@@ -83,7 +84,9 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
                 ),
                 "greekholdem.internal.v1.LedgerService": partial(
                     add_LedgerServiceServicer_to_server,
-                    LedgerService(committer, Auditor(pools.reports), protections),
+                    LedgerService(
+                        committer, Auditor(pools.reports), Stretches(pools.reports), protections
+                    ),
                 ),
                 **revoked.servicers,
             },

@@ -1,7 +1,7 @@
 """`greekholdem reconcile`: check the ledger against itself and against the tables."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +18,10 @@ def reconcile(
     table_address: TableAddresses = None,
     token: BearerToken = None,
     tls_ca: TlsCa = None,
+    incremental: Annotated[
+        bool,
+        typer.Option("--incremental", help="Read only what is new since the last sound check."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the ledger against itself and against the tables. Exits 1 if they disagree."""
@@ -25,20 +29,20 @@ def reconcile(
 
     target = Target.of(data, table_address, tls_ca=tls_ca, token=token)
     with working("Checking the books", quiet=as_json):
-        books = run_or_stop(_check(target))
+        books = run_or_stop(_check(target, incremental))
     if as_json:
         typer.echo(json.dumps(findings(books)))
     else:
-        show_books(books)
+        show_books(books, incremental)
     if not is_sound(books):
         raise typer.Exit(1)
 
 
-async def _check(target: Target) -> "ReconcileResponse":
+async def _check(target: Target, incremental: bool) -> "ReconcileResponse":
     from greekholdem.runtime.auth.roles import Role
 
     async with target.client(Role.FINANCE) as client:
-        return await client.reconcile()
+        return await client.reconcile(incremental=incremental)
 
 
 def is_sound(books: "ReconcileResponse") -> bool:
@@ -53,4 +57,5 @@ def findings(books: "ReconcileResponse") -> dict[str, object]:
         "problems": list(books.problems),
         "tables_checked": books.tables,
         "settlements_checked": books.settlements,
+        "hands_checked": books.hands,
     }

@@ -153,8 +153,9 @@ def show_audit(report: "Report") -> None:
         _out.print("There was no finished hand to audit.")
 
 
-def show_books(books: ReconcileResponse) -> None:
-    checked = f"{_count(books.settlements, 'settlement')} at {_count(books.tables, 'table')}"
+def show_books(books: ReconcileResponse, incremental: bool = False) -> None:
+    settlement = "new settlement" if incremental else "settlement"
+    checked = f"{_count(books.settlements, settlement)} at {_count(books.tables, 'table')}"
     if books.difference or books.problems:
         sizes = [money(size, code) for code, size in sorted(books.differences.items()) if code]
         by = f": they differ by {' and '.join(sizes)}" if sizes else ""

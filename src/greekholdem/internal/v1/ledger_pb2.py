@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import errors_pb2 as greekholdem_dot_v1_dot_errors__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/ledger.proto\x12\x17greekholdem.internal.v1\x1a\x1bgreekholdem/v1/errors.proto\"o\n\x05\x42uyIn\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x10\n\x08\x63urrency\x18\x05 \x01(\t\x12\x0e\n\x06\x61mount\x18\x06 \x01(\x03\"X\n\x0b\x46undRequest\x12/\n\x07\x62uy_ins\x18\x01 \x03(\x0b\x32\x1e.greekholdem.internal.v1.BuyIn\x12\x18\n\x10\x61llow_unanswered\x18\x02 \x01(\x08\"G\n\x0b\x42uyInResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\x12\x12\n\nunanswered\x18\x02 \x01(\x08\"E\n\x0c\x46undResponse\x12\x35\n\x07results\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.BuyInResult\"\xf2\x01\n\nSettlement\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x37\n\x04hand\x18\x04 \x01(\x0b\x32\'.greekholdem.internal.v1.HandSettlementH\x00\x12\x34\n\x08\x63\x61sh_out\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CashOutH\x00\x12\x39\n\x07jackpot\x18\x06 \x01(\x0b\x32&.greekholdem.internal.v1.JackpotPayoutH\x00\x42\x06\n\x04kind\"\x8b\x01\n\x0eHandSettlement\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x31\n\x04nets\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.SittingNet\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x14\n\x0cjackpot_drop\x18\x04 \x01(\x03\x12\x14\n\x0cjackpot_pool\x18\x05 \x01(\t\"b\n\rJackpotPayout\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x35\n\x06shares\x18\x02 \x03(\x0b\x32%.greekholdem.internal.v1.JackpotShare\x12\x0c\n\x04pool\x18\x03 \x01(\t\".\n\x0cJackpotShare\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0b\n\x03\x62ps\x18\x02 \x01(\r\"*\n\nSittingNet\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x03\"N\n\x07\x43\x61shOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0f\n\x07partial\x18\x04 \x01(\x08\"I\n\rSettleRequest\x12\x38\n\x0bsettlements\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.Settlement\"8\n\x10SettlementResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"L\n\x0eSettleResponse\x12:\n\x07results\x18\x01 \x03(\x0b\x32).greekholdem.internal.v1.SettlementResult\"$\n\x10ReadBooksRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x85\x01\n\x11ReadBooksResponse\x12;\n\rdiscrepancies\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.Discrepancy\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.TableBooks\"@\n\x0b\x44iscrepancy\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"\xe6\x04\n\nTableBooks\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x43\n\x08sittings\x18\x04 \x03(\x0b\x32\x31.greekholdem.internal.v1.TableBooks.SittingsEntry\x12@\n\x07\x62uy_ins\x18\x05 \x03(\x0b\x32/.greekholdem.internal.v1.TableBooks.BuyInsEntry\x12\x14\n\x0cjackpot_drop\x18\x06 \x01(\x03\x12P\n\x0fjackpot_payouts\x18\x07 \x03(\x0b\x32\x37.greekholdem.internal.v1.TableBooks.JackpotPayoutsEntry\x12\x41\n\x07holders\x18\x08 \x03(\x0b\x32\x30.greekholdem.internal.v1.TableBooks.HoldersEntry\x1a/\n\rSittingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a-\n\x0b\x42uyInsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x35\n\x13JackpotPayoutsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1aV\n\x0cHoldersEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x35\n\x05value\x18\x02 \x01(\x0b\x32&.greekholdem.internal.v1.SittingHolder:\x02\x38\x01\"4\n\rSittingHolder\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"a\n\x08Standing\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x17\n\x0f\x62\x61rred_until_ms\x18\x03 \x01(\x03\x12\x18\n\x10reality_check_ms\x18\x04 \x01(\x03\"X\n\x14ReadStandingsRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\x12\x1a\n\rafter_version\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x10\n\x0e_after_version\"^\n\x15ReadStandingsResponse\x12\x34\n\tstandings\x18\x01 \x03(\x0b\x32!.greekholdem.internal.v1.Standing\x12\x0f\n\x07version\x18\x02 \x01(\x04\x32\x95\x03\n\rLedgerService\x12S\n\x04\x46und\x12$.greekholdem.internal.v1.FundRequest\x1a%.greekholdem.internal.v1.FundResponse\x12Y\n\x06Settle\x12&.greekholdem.internal.v1.SettleRequest\x1a\'.greekholdem.internal.v1.SettleResponse\x12\x64\n\tReadBooks\x12).greekholdem.internal.v1.ReadBooksRequest\x1a*.greekholdem.internal.v1.ReadBooksResponse0\x01\x12n\n\rReadStandings\x12-.greekholdem.internal.v1.ReadStandingsRequest\x1a..greekholdem.internal.v1.ReadStandingsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/ledger.proto\x12\x17greekholdem.internal.v1\x1a\x1bgreekholdem/v1/errors.proto\"o\n\x05\x42uyIn\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x10\n\x08\x63urrency\x18\x05 \x01(\t\x12\x0e\n\x06\x61mount\x18\x06 \x01(\x03\"X\n\x0b\x46undRequest\x12/\n\x07\x62uy_ins\x18\x01 \x03(\x0b\x32\x1e.greekholdem.internal.v1.BuyIn\x12\x18\n\x10\x61llow_unanswered\x18\x02 \x01(\x08\"G\n\x0b\x42uyInResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\x12\x12\n\nunanswered\x18\x02 \x01(\x08\"E\n\x0c\x46undResponse\x12\x35\n\x07results\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.BuyInResult\"\xf2\x01\n\nSettlement\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\x12\x37\n\x04hand\x18\x04 \x01(\x0b\x32\'.greekholdem.internal.v1.HandSettlementH\x00\x12\x34\n\x08\x63\x61sh_out\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CashOutH\x00\x12\x39\n\x07jackpot\x18\x06 \x01(\x0b\x32&.greekholdem.internal.v1.JackpotPayoutH\x00\x42\x06\n\x04kind\"\x8b\x01\n\x0eHandSettlement\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x31\n\x04nets\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.SittingNet\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x14\n\x0cjackpot_drop\x18\x04 \x01(\x03\x12\x14\n\x0cjackpot_pool\x18\x05 \x01(\t\"b\n\rJackpotPayout\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\x35\n\x06shares\x18\x02 \x03(\x0b\x32%.greekholdem.internal.v1.JackpotShare\x12\x0c\n\x04pool\x18\x03 \x01(\t\".\n\x0cJackpotShare\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0b\n\x03\x62ps\x18\x02 \x01(\r\"*\n\nSittingNet\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x03\"N\n\x07\x43\x61shOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0f\n\x07partial\x18\x04 \x01(\x08\"I\n\rSettleRequest\x12\x38\n\x0bsettlements\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.Settlement\"8\n\x10SettlementResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"L\n\x0eSettleResponse\x12:\n\x07results\x18\x01 \x03(\x0b\x32).greekholdem.internal.v1.SettlementResult\"$\n\x10ReadBooksRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x85\x01\n\x11ReadBooksResponse\x12;\n\rdiscrepancies\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.Discrepancy\x12\x33\n\x06tables\x18\x02 \x03(\x0b\x32#.greekholdem.internal.v1.TableBooks\"J\n\x13ReadNewBooksRequest\x12\x33\n\x06tables\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.BooksSince\"e\n\nBooksSince\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nsettlement\x18\x02 \x01(\x04\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x04\x12\x0f\n\x07\x62uy_ins\x18\x04 \x03(\x04\x12\x10\n\x08sittings\x18\x05 \x03(\x04\"K\n\x14ReadNewBooksResponse\x12\x33\n\x06tables\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.TableBooks\"g\n\x12\x43heckLedgerRequest\x12\x31\n\x04part\x18\x01 \x01(\x0e\x32#.greekholdem.internal.v1.LedgerPart\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x04\x12\x0f\n\x07through\x18\x03 \x01(\x04\"\xcf\x01\n\x13\x43heckLedgerResponse\x12;\n\rdiscrepancies\x18\x01 \x03(\x0b\x32$.greekholdem.internal.v1.Discrepancy\x12\x0f\n\x07through\x18\x02 \x01(\x04\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\x10\n\x08\x61\x66ter_ms\x18\x04 \x01(\x03\x12\x12\n\nthrough_ms\x18\x05 \x01(\x03\x12\x36\n\x06tables\x18\x06 \x03(\x0b\x32&.greekholdem.internal.v1.TableActivity\"2\n\rTableActivity\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07\x62uy_ins\x18\x02 \x03(\x04\"@\n\x0b\x44iscrepancy\x12\x0f\n\x07problem\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"\xe6\x04\n\nTableBooks\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x43\n\x08sittings\x18\x04 \x03(\x0b\x32\x31.greekholdem.internal.v1.TableBooks.SittingsEntry\x12@\n\x07\x62uy_ins\x18\x05 \x03(\x0b\x32/.greekholdem.internal.v1.TableBooks.BuyInsEntry\x12\x14\n\x0cjackpot_drop\x18\x06 \x01(\x03\x12P\n\x0fjackpot_payouts\x18\x07 \x03(\x0b\x32\x37.greekholdem.internal.v1.TableBooks.JackpotPayoutsEntry\x12\x41\n\x07holders\x18\x08 \x03(\x0b\x32\x30.greekholdem.internal.v1.TableBooks.HoldersEntry\x1a/\n\rSittingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a-\n\x0b\x42uyInsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x35\n\x13JackpotPayoutsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1aV\n\x0cHoldersEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\x35\n\x05value\x18\x02 \x01(\x0b\x32&.greekholdem.internal.v1.SittingHolder:\x02\x38\x01\"4\n\rSittingHolder\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\"a\n\x08Standing\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x17\n\x0f\x62\x61rred_until_ms\x18\x03 \x01(\x03\x12\x18\n\x10reality_check_ms\x18\x04 \x01(\x03\"X\n\x14ReadStandingsRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\x12\x1a\n\rafter_version\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x10\n\x0e_after_version\"^\n\x15ReadStandingsResponse\x12\x34\n\tstandings\x18\x01 \x03(\x0b\x32!.greekholdem.internal.v1.Standing\x12\x0f\n\x07version\x18\x02 \x01(\x04*{\n\nLedgerPart\x12\x1b\n\x17LEDGER_PART_UNSPECIFIED\x10\x00\x12\x18\n\x14LEDGER_PART_POSTINGS\x10\x01\x12\x1c\n\x18LEDGER_PART_TRANSACTIONS\x10\x02\x12\x18\n\x14LEDGER_PART_ACCOUNTS\x10\x03\x32\xee\x04\n\rLedgerService\x12S\n\x04\x46und\x12$.greekholdem.internal.v1.FundRequest\x1a%.greekholdem.internal.v1.FundResponse\x12Y\n\x06Settle\x12&.greekholdem.internal.v1.SettleRequest\x1a\'.greekholdem.internal.v1.SettleResponse\x12\x64\n\tReadBooks\x12).greekholdem.internal.v1.ReadBooksRequest\x1a*.greekholdem.internal.v1.ReadBooksResponse0\x01\x12m\n\x0cReadNewBooks\x12,.greekholdem.internal.v1.ReadNewBooksRequest\x1a-.greekholdem.internal.v1.ReadNewBooksResponse0\x01\x12h\n\x0b\x43heckLedger\x12+.greekholdem.internal.v1.CheckLedgerRequest\x1a,.greekholdem.internal.v1.CheckLedgerResponse\x12n\n\rReadStandings\x12-.greekholdem.internal.v1.ReadStandingsRequest\x1a..greekholdem.internal.v1.ReadStandingsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +40,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_options = b'8\001'
   _globals['_TABLEBOOKS_HOLDERSENTRY']._loaded_options = None
   _globals['_TABLEBOOKS_HOLDERSENTRY']._serialized_options = b'8\001'
+  _globals['_LEDGERPART']._serialized_start=3130
+  _globals['_LEDGERPART']._serialized_end=3253
   _globals['_BUYIN']._serialized_start=94
   _globals['_BUYIN']._serialized_end=205
   _globals['_FUNDREQUEST']._serialized_start=207
@@ -70,26 +72,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_READBOOKSREQUEST']._serialized_end=1347
   _globals['_READBOOKSRESPONSE']._serialized_start=1350
   _globals['_READBOOKSRESPONSE']._serialized_end=1483
-  _globals['_DISCREPANCY']._serialized_start=1485
-  _globals['_DISCREPANCY']._serialized_end=1549
-  _globals['_TABLEBOOKS']._serialized_start=1552
-  _globals['_TABLEBOOKS']._serialized_end=2166
-  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_start=1929
-  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_end=1976
-  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_start=1978
-  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_end=2023
-  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_start=2025
-  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_end=2078
-  _globals['_TABLEBOOKS_HOLDERSENTRY']._serialized_start=2080
-  _globals['_TABLEBOOKS_HOLDERSENTRY']._serialized_end=2166
-  _globals['_SITTINGHOLDER']._serialized_start=2168
-  _globals['_SITTINGHOLDER']._serialized_end=2220
-  _globals['_STANDING']._serialized_start=2222
-  _globals['_STANDING']._serialized_end=2319
-  _globals['_READSTANDINGSREQUEST']._serialized_start=2321
-  _globals['_READSTANDINGSREQUEST']._serialized_end=2409
-  _globals['_READSTANDINGSRESPONSE']._serialized_start=2411
-  _globals['_READSTANDINGSRESPONSE']._serialized_end=2505
-  _globals['_LEDGERSERVICE']._serialized_start=2508
-  _globals['_LEDGERSERVICE']._serialized_end=2913
+  _globals['_READNEWBOOKSREQUEST']._serialized_start=1485
+  _globals['_READNEWBOOKSREQUEST']._serialized_end=1559
+  _globals['_BOOKSSINCE']._serialized_start=1561
+  _globals['_BOOKSSINCE']._serialized_end=1662
+  _globals['_READNEWBOOKSRESPONSE']._serialized_start=1664
+  _globals['_READNEWBOOKSRESPONSE']._serialized_end=1739
+  _globals['_CHECKLEDGERREQUEST']._serialized_start=1741
+  _globals['_CHECKLEDGERREQUEST']._serialized_end=1844
+  _globals['_CHECKLEDGERRESPONSE']._serialized_start=1847
+  _globals['_CHECKLEDGERRESPONSE']._serialized_end=2054
+  _globals['_TABLEACTIVITY']._serialized_start=2056
+  _globals['_TABLEACTIVITY']._serialized_end=2106
+  _globals['_DISCREPANCY']._serialized_start=2108
+  _globals['_DISCREPANCY']._serialized_end=2172
+  _globals['_TABLEBOOKS']._serialized_start=2175
+  _globals['_TABLEBOOKS']._serialized_end=2789
+  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_start=2552
+  _globals['_TABLEBOOKS_SITTINGSENTRY']._serialized_end=2599
+  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_start=2601
+  _globals['_TABLEBOOKS_BUYINSENTRY']._serialized_end=2646
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_start=2648
+  _globals['_TABLEBOOKS_JACKPOTPAYOUTSENTRY']._serialized_end=2701
+  _globals['_TABLEBOOKS_HOLDERSENTRY']._serialized_start=2703
+  _globals['_TABLEBOOKS_HOLDERSENTRY']._serialized_end=2789
+  _globals['_SITTINGHOLDER']._serialized_start=2791
+  _globals['_SITTINGHOLDER']._serialized_end=2843
+  _globals['_STANDING']._serialized_start=2845
+  _globals['_STANDING']._serialized_end=2942
+  _globals['_READSTANDINGSREQUEST']._serialized_start=2944
+  _globals['_READSTANDINGSREQUEST']._serialized_end=3032
+  _globals['_READSTANDINGSRESPONSE']._serialized_start=3034
+  _globals['_READSTANDINGSRESPONSE']._serialized_end=3128
+  _globals['_LEDGERSERVICE']._serialized_start=3256
+  _globals['_LEDGERSERVICE']._serialized_end=3878
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import errors_pb2 as _errors_pb2
 import builtins as _builtins
 import sys
@@ -18,6 +19,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _LedgerPart:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LedgerPartEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LedgerPart.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LEDGER_PART_UNSPECIFIED: _LedgerPart.ValueType  # 0
+    """Nothing is checked. The answer says where the transactions end."""
+    LEDGER_PART_POSTINGS: _LedgerPart.ValueType  # 1
+    """Transactions, and the accounts that they touch."""
+    LEDGER_PART_TRANSACTIONS: _LedgerPart.ValueType  # 2
+    """Transactions alone."""
+    LEDGER_PART_ACCOUNTS: _LedgerPart.ValueType  # 3
+    """Accounts alone."""
+
+class LedgerPart(_LedgerPart, metaclass=_LedgerPartEnumTypeWrapper):
+    """What a stretch of the ledger is made of."""
+
+LEDGER_PART_UNSPECIFIED: LedgerPart.ValueType  # 0
+"""Nothing is checked. The answer says where the transactions end."""
+LEDGER_PART_POSTINGS: LedgerPart.ValueType  # 1
+"""Transactions, and the accounts that they touch."""
+LEDGER_PART_TRANSACTIONS: LedgerPart.ValueType  # 2
+"""Transactions alone."""
+LEDGER_PART_ACCOUNTS: LedgerPart.ValueType  # 3
+"""Accounts alone."""
+Global___LedgerPart: _TypeAlias = LedgerPart  # noqa: Y015
 
 @_typing.final
 class BuyIn(_message.Message):
@@ -474,6 +503,200 @@ class ReadBooksResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadBooksResponse: _TypeAlias = ReadBooksResponse  # noqa: Y015
+
+@_typing.final
+class ReadNewBooksRequest(_message.Message):
+    """Asks for some tables' books, each from a place on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___BooksSince]:
+        """At most 1,000, and no table twice."""
+
+    def __init__(
+        self,
+        *,
+        tables: _abc.Iterable[Global___BooksSince] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadNewBooksRequest: _TypeAlias = ReadNewBooksRequest  # noqa: Y015
+
+@_typing.final
+class BooksSince(_message.Message):
+    """What the caller already knows of a table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SETTLEMENT_FIELD_NUMBER: _builtins.int
+    BUY_IN_FIELD_NUMBER: _builtins.int
+    BUY_INS_FIELD_NUMBER: _builtins.int
+    SITTINGS_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    settlement: _builtins.int
+    """The rake, the drop and the payouts are those of the settlements after this one."""
+    buy_in: _builtins.int
+    """The buy-ins are those after this one, up to the first that has no result."""
+    @_builtins.property
+    def buy_ins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Further buy-ins to give."""
+
+    @_builtins.property
+    def sittings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The sittings are these, and any that those settlements and buy-ins touch."""
+
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        settlement: _builtins.int = ...,
+        buy_in: _builtins.int = ...,
+        buy_ins: _abc.Iterable[_builtins.int] | None = ...,
+        sittings: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "buy_ins", b"buy_ins", "settlement", b"settlement", "sittings", b"sittings", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BooksSince: _TypeAlias = BooksSince  # noqa: Y015
+
+@_typing.final
+class ReadNewBooksResponse(_message.Message):
+    """A piece of the snapshot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableBooks]:
+        """One table's books may be split over consecutive pieces, to be merged."""
+
+    def __init__(
+        self,
+        *,
+        tables: _abc.Iterable[Global___TableBooks] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadNewBooksResponse: _TypeAlias = ReadNewBooksResponse  # noqa: Y015
+
+@_typing.final
+class CheckLedgerRequest(_message.Message):
+    """Asks for a check of the rows whose ids are in a range."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PART_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    THROUGH_FIELD_NUMBER: _builtins.int
+    part: Global___LedgerPart.ValueType
+    """Which rows."""
+    after: _builtins.int
+    """The range begins after this id."""
+    through: _builtins.int
+    """From an earlier answer, to check that stretch again. With 0 the wallet chooses."""
+    def __init__(
+        self,
+        *,
+        part: Global___LedgerPart.ValueType = ...,
+        after: _builtins.int = ...,
+        through: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "part", b"part", "through", b"through"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckLedgerRequest: _TypeAlias = CheckLedgerRequest  # noqa: Y015
+
+@_typing.final
+class CheckLedgerResponse(_message.Message):
+    """What the check of a stretch found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DISCREPANCIES_FIELD_NUMBER: _builtins.int
+    THROUGH_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    AFTER_MS_FIELD_NUMBER: _builtins.int
+    THROUGH_MS_FIELD_NUMBER: _builtins.int
+    TABLES_FIELD_NUMBER: _builtins.int
+    through: _builtins.int
+    """The stretch's last id. No transaction can still appear at or below it."""
+    more: _builtins.bool
+    """Whether another stretch follows."""
+    after_ms: _builtins.int
+    """When transaction `after` was posted, or 0 if there is none. A restore can change it."""
+    through_ms: _builtins.int
+    """The same for transaction `through`."""
+    @_builtins.property
+    def discrepancies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Discrepancy]:
+        """Where the ledger disagrees with itself."""
+
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableActivity]:
+        """For `LEDGER_PART_POSTINGS`, the tables that have a buy-in or a settlement in the stretch."""
+
+    def __init__(
+        self,
+        *,
+        discrepancies: _abc.Iterable[Global___Discrepancy] | None = ...,
+        through: _builtins.int = ...,
+        more: _builtins.bool = ...,
+        after_ms: _builtins.int = ...,
+        through_ms: _builtins.int = ...,
+        tables: _abc.Iterable[Global___TableActivity] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_ms", b"after_ms", "discrepancies", b"discrepancies", "more", b"more", "tables", b"tables", "through", b"through", "through_ms", b"through_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckLedgerResponse: _TypeAlias = CheckLedgerResponse  # noqa: Y015
+
+@_typing.final
+class TableActivity(_message.Message):
+    """A table's part in a stretch of the ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    BUY_INS_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    @_builtins.property
+    def buy_ins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The numbers of its buy-ins there."""
+
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        buy_ins: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_ins", b"buy_ins", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TableActivity: _TypeAlias = TableActivity  # noqa: Y015
 
 @_typing.final
 class Discrepancy(_message.Message):

@@ -50,6 +50,16 @@ class LedgerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.FromString,
                 _registered_method=True)
+        self.ReadNewBooks = channel.unary_stream(
+                '/greekholdem.internal.v1.LedgerService/ReadNewBooks',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksResponse.FromString,
+                _registered_method=True)
+        self.CheckLedger = channel.unary_unary(
+                '/greekholdem.internal.v1.LedgerService/CheckLedger',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerResponse.FromString,
+                _registered_method=True)
         self.ReadStandings = channel.unary_unary(
                 '/greekholdem.internal.v1.LedgerService/ReadStandings',
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.SerializeToString,
@@ -82,6 +92,20 @@ class LedgerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadNewBooks(self, request, context):
+        """Streams what some tables' books have gained, from one snapshot. For the same callers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckLedger(self, request, context):
+        """Checks a stretch of the ledger against itself. For the same callers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReadStandings(self, request, context):
         """Says who may not be dealt in, and who wants reality checks. For table nodes.
         """
@@ -106,6 +130,16 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.ReadBooks,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.SerializeToString,
+            ),
+            'ReadNewBooks': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadNewBooks,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksResponse.SerializeToString,
+            ),
+            'CheckLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckLedger,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerResponse.SerializeToString,
             ),
             'ReadStandings': grpc.unary_unary_rpc_method_handler(
                     servicer.ReadStandings,
@@ -195,6 +229,60 @@ class LedgerService:
             '/greekholdem.internal.v1.LedgerService/ReadBooks',
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadBooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadNewBooks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/ReadNewBooks',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadNewBooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/CheckLedger',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckLedgerResponse.FromString,
             options,
             channel_credentials,
             insecure,

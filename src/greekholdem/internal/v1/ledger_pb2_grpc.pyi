@@ -39,6 +39,10 @@ class LedgerServiceStub:
     """Posts hands and cash-outs, each table's strictly in order. For the settlement service."""
     ReadBooks: _grpc.UnaryStreamMultiCallable[_ledger_pb2.ReadBooksRequest, _ledger_pb2.ReadBooksResponse]
     """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+    ReadNewBooks: _grpc.UnaryStreamMultiCallable[_ledger_pb2.ReadNewBooksRequest, _ledger_pb2.ReadNewBooksResponse]
+    """Streams what some tables' books have gained, from one snapshot. For the same callers."""
+    CheckLedger: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.CheckLedgerRequest, _ledger_pb2.CheckLedgerResponse]
+    """Checks a stretch of the ledger against itself. For the same callers."""
     ReadStandings: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]
     """Says who may not be dealt in, and who wants reality checks. For table nodes."""
 
@@ -53,6 +57,10 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
     """Posts hands and cash-outs, each table's strictly in order. For the settlement service."""
     ReadBooks: _aio.UnaryStreamMultiCallable[_ledger_pb2.ReadBooksRequest, _ledger_pb2.ReadBooksResponse]  # type: ignore[assignment]
     """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+    ReadNewBooks: _aio.UnaryStreamMultiCallable[_ledger_pb2.ReadNewBooksRequest, _ledger_pb2.ReadNewBooksResponse]  # type: ignore[assignment]
+    """Streams what some tables' books have gained, from one snapshot. For the same callers."""
+    CheckLedger: _aio.UnaryUnaryMultiCallable[_ledger_pb2.CheckLedgerRequest, _ledger_pb2.CheckLedgerResponse]  # type: ignore[assignment]
+    """Checks a stretch of the ledger against itself. For the same callers."""
     ReadStandings: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]  # type: ignore[assignment]
     """Says who may not be dealt in, and who wants reality checks. For table nodes."""
 
@@ -82,6 +90,22 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ledger_pb2.ReadBooksResponse], _abc.AsyncIterator[_ledger_pb2.ReadBooksResponse]]:
         """Streams one consistent snapshot of the ledger. For table nodes and the settlement service."""
+
+    @_abc_1.abstractmethod
+    def ReadNewBooks(
+        self,
+        request: _ledger_pb2.ReadNewBooksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_ledger_pb2.ReadNewBooksResponse], _abc.AsyncIterator[_ledger_pb2.ReadNewBooksResponse]]:
+        """Streams what some tables' books have gained, from one snapshot. For the same callers."""
+
+    @_abc_1.abstractmethod
+    def CheckLedger(
+        self,
+        request: _ledger_pb2.CheckLedgerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.CheckLedgerResponse, _abc.Awaitable[_ledger_pb2.CheckLedgerResponse]]:
+        """Checks a stretch of the ledger against itself. For the same callers."""
 
     @_abc_1.abstractmethod
     def ReadStandings(

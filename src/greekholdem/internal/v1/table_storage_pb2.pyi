@@ -423,3 +423,65 @@ class OutboxEntry(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OutboxEntry: _TypeAlias = OutboxEntry  # noqa: Y015
+
+@_typing.final
+class Tally(_message.Message):
+    """What a table's log adds up to, at an event through which all is settled."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ChipsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    SETTLEMENT_FIELD_NUMBER: _builtins.int
+    BUY_IN_FIELD_NUMBER: _builtins.int
+    CHIPS_FIELD_NUMBER: _builtins.int
+    OPEN_BUY_INS_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """That event."""
+    settlement: _builtins.int
+    """The number of the last settlement."""
+    buy_in: _builtins.int
+    """The number of the last buy-in requested."""
+    @_builtins.property
+    def chips(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """What each sitting holds, unless it is empty."""
+
+    @_builtins.property
+    def open_buy_ins(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.BuyInRequested]:
+        """The buy-ins that have no outcome yet."""
+
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+        settlement: _builtins.int = ...,
+        buy_in: _builtins.int = ...,
+        chips: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
+        open_buy_ins: _abc.Iterable[_events_pb2.BuyInRequested] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "chips", b"chips", "open_buy_ins", b"open_buy_ins", "seq", b"seq", "settlement", b"settlement"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Tally: _TypeAlias = Tally  # noqa: Y015

@@ -1,8 +1,8 @@
 """The `Dealer` and `Wallet` ports over gRPC, with the calls that only the API makes of them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple, TypeVar
 
 import grpc
@@ -17,9 +17,11 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.health import Probe, ask_health
 from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.table.adapters.identity import Identity
+from greekholdem.table.ports import OldWallet
 from greekholdem.table.settings import CallerSettings
 
 CALL_TIMEOUT_S = 10
+CHECK_LEDGER_TIMEOUT_S = 60
 READ_BOOKS_TIMEOUT_S = 3600
 
 T = TypeVar("T")
@@ -123,6 +125,39 @@ class GrpcWallet(_Peer):
             ):
                 yield piece
         except grpc.aio.AioRpcError as error:
+            raise self._unanswered(error) from None
+
+    async def read_new_books(
+        self, tables: Sequence[ledger_pb2.BooksSince]
+    ) -> AsyncIterator[ledger_pb2.TableBooks]:
+        if not tables:
+            return
+        with self._new_call():
+            async for piece in self._stub.ReadNewBooks(
+                ledger_pb2.ReadNewBooksRequest(tables=tables),
+                metadata=self._identity.metadata,
+                timeout=READ_BOOKS_TIMEOUT_S,
+            ):
+                for part in piece.tables:
+                    yield part
+
+    async def check_ledger(
+        self, part: ledger_pb2.LedgerPart.ValueType, after: int, through: int
+    ) -> ledger_pb2.CheckLedgerResponse:
+        with self._new_call():
+            return await self._stub.CheckLedger(
+                ledger_pb2.CheckLedgerRequest(part=part, after=after, through=through),
+                metadata=self._identity.metadata,
+                timeout=CHECK_LEDGER_TIMEOUT_S,
+            )
+
+    @contextmanager
+    def _new_call(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.aio.AioRpcError as error:
+            if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+                raise OldWallet(Reason.UNAVAILABLE, "upgrade the wallet first") from None
             raise self._unanswered(error) from None
 
 

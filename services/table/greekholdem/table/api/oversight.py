@@ -19,7 +19,7 @@ from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.names import MODERATORS
 from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.log.reading import DamagedLog, refusing_damage
-from greekholdem.table.ports import Clock, Wallet
+from greekholdem.table.ports import Clock, Ledger
 from greekholdem.table.reconciliation import books, repair
 from greekholdem.v1 import oversight_pb2 as pb
 from greekholdem.v1.oversight_pb2_grpc import OversightServiceServicer
@@ -29,7 +29,7 @@ _VERDICTS = (pb.FLAG_VERDICT_CONFIRMED, pb.FLAG_VERDICT_DISMISSED)
 
 
 class Oversight(OversightServiceServicer):
-    def __init__(self, db: Database, wallet: Wallet, finished: FinishedHands, clock: Clock) -> None:
+    def __init__(self, db: Database, wallet: Ledger, finished: FinishedHands, clock: Clock) -> None:
         self._db = db
         self._log = PostgresLog(db)
         self._wallet = wallet

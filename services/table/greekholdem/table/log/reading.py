@@ -61,9 +61,11 @@ async def read(
     return events
 
 
-async def money_events(log: LogReader, table_id: str, through_seq: int) -> AsyncIterator[Event]:
+async def money_events(
+    log: LogReader, table_id: str, through_seq: int, after_seq: int = 0
+) -> AsyncIterator[Event]:
     """Every event that moves money, among some that do not."""
-    from_seq = 1
+    from_seq = after_seq + 1
     while from_seq <= through_seq and (events := await read(log, table_id, from_seq, True)):
         for event in events:
             if event.seq <= through_seq:

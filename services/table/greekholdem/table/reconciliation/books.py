@@ -1,22 +1,69 @@
 """Gathers both sides of the books, in the order that makes them comparable."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
+from greekholdem.internal.v1.ledger_pb2 import (
+    LEDGER_PART_UNSPECIFIED,
+    CheckLedgerResponse,
+    Discrepancy,
+    TableBooks,
+)
+from greekholdem.internal.v1.table_storage_pb2 import Tally
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.adapters.postgres import reconciled
 from greekholdem.table.adapters.postgres.books import mark_tables
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
+from greekholdem.table.adapters.postgres.reconciled import Progress, Stretch
 from greekholdem.table.log import reading
-from greekholdem.table.ports import Log, Wallet
-from greekholdem.table.reconciliation.comparison import Mark, Reconciliation
+from greekholdem.table.ports import Ledger, Log
+from greekholdem.table.reconciliation.comparison import Mark, Reconciliation, Verdict
 from greekholdem.table.requests import no_such_table
 from greekholdem.v1 import books_pb2 as pb
 
 MAX_PROBLEMS_LISTED = 1000
+TABLES_PER_BATCH = 200
+WHOLE_LEDGER = Stretch(LEDGER_PART_UNSPECIFIED)
 
 
-async def reconcile(db: Database, wallet: Wallet) -> pb.ReconcileResponse:
+class Outcome:
+    """Stores the tables' verdicts and adds them up, after the ledger's check of itself."""
+
+    def __init__(self, in_ledger: Iterable[Discrepancy]) -> None:
+        self._found = list(in_ledger)
+        self._ledger_is_sound = not self._found
+        self._counts = pb.ReconcileResponse()
+
+    async def add(self, db: Database, verdicts: Sequence[Verdict]) -> None:
+        await reconciled.record(db, verdicts, advance=self._ledger_is_sound)
+        for verdict in verdicts:
+            self._found += verdict.found
+            self._counts.tables += 1
+            self._counts.hands += verdict.hands
+            self._counts.settlements += verdict.settlements
+            self._counts.unsettled += len(verdict.mark.outbox)
+
+    def response(self) -> pb.ReconcileResponse:
+        sizes: Counter[str] = Counter()
+        for discrepancy in self._found:
+            sizes[discrepancy.currency] += discrepancy.amount
+        response = pb.ReconcileResponse(
+            differences={code: min(size, 2**63 - 1) for code, size in sizes.items() if size},
+            difference=min(sizes.total(), 2**63 - 1),
+            problems=in_words(self._found),
+        )
+        response.MergeFrom(self._counts)
+        return response
+
+
+async def reconcile(db: Database, wallet: Ledger) -> pb.ReconcileResponse:
+    """Checks everything, and leaves what an incremental check needs to go on from here."""
+    began, end = await reconciled.progress(db), None
+    with suppress(Refusal):  # Then the next incremental check has more to read.
+        end = await wallet.check_ledger(LEDGER_PART_UNSPECIFIED, 0, 0)
+    await reconciled.enrol_new_tables(db)
     marks = await mark_tables(db)
     found: list[Discrepancy] = []
     ledger: dict[str, TableBooks] = {}
@@ -24,44 +71,89 @@ async def reconcile(db: Database, wallet: Wallet) -> pb.ReconcileResponse:
         found.extend(piece.discrepancies)
         for books in piece.tables:
             ledger.setdefault(books.table_id, TableBooks()).MergeFrom(books)
-    table_ids = sorted(marks.keys() | ledger.keys())
-    for table_id in table_ids:
-        mark, books = marks.get(table_id, Mark()), ledger.get(table_id, TableBooks())
-        found.extend(await check_table(PostgresLog(db), table_id, mark, books))
-    sizes: Counter[str] = Counter()
-    for discrepancy in found:
-        sizes[discrepancy.currency] += discrepancy.amount
-    return pb.ReconcileResponse(
-        differences={currency: min(size, 2**63 - 1) for currency, size in sizes.items() if size},
-        difference=min(sizes.total(), 2**63 - 1),
-        unsettled=sum(len(mark.outbox) for mark in marks.values()),
-        problems=in_words(found),
-        tables=len(table_ids),
-        settlements=sum(books.settled_through for books in ledger.values()),
-    )
+    await record_whole_ledger(db, began, found)
+    outcome, log = Outcome(found), PostgresLog(db)
+    for table_ids in in_batches(marks.keys() | ledger.keys()):
+        verdicts = [
+            await judge(log, each, marks.get(each, Mark()), ledger.get(each, TableBooks()))
+            for each in table_ids
+        ]
+        await outcome.add(db, verdicts)
+    if end:
+        await reconciled.move_in_ledger(db, began, end.through, end.through_ms)
+    await reconciled.note_full_check(db, began)
+    return outcome.response()
 
 
-async def read_one(db: Database, wallet: Wallet, table_id: str) -> tuple[Mark, TableBooks]:
+def in_batches(table_ids: Iterable[str]) -> Iterator[list[str]]:
+    ordered = sorted(table_ids)
+    for start in range(0, len(ordered), TABLES_PER_BATCH):
+        yield ordered[start : start + TABLES_PER_BATCH]
+
+
+async def record_whole_ledger(db: Database, began: Progress, found: list[Discrepancy]) -> None:
+    if found:
+        await reconciled.record_fault(db, WHOLE_LEDGER)
+    else:
+        await reconciled.clear_faults(db, began.faults, began)
+
+
+async def check_stretch(db: Database, wallet: Ledger, stretch: Stretch) -> CheckLedgerResponse:
+    """Has the wallet check it, and notes it if it is wrong. With no end, it is the next one."""
+    checked = await wallet.check_ledger(*stretch)
+    if checked.discrepancies:
+        await reconciled.record_fault(db, stretch._replace(through=checked.through))
+    return checked
+
+
+async def read_one(db: Database, wallet: Ledger, table_id: str) -> tuple[Mark, TableBooks]:
     """Reads in the order that reconciling does, so play and settlement may go on meanwhile."""
-    mark, books = (await mark_tables(db, table_id)).get(table_id), TableBooks()
+    mark = (await mark_tables(db, [table_id])).get(table_id)
     if mark is None:
         raise no_such_table(table_id)
+    return mark, await _read_books(wallet, table_id)
+
+
+async def judge_whole_table(db: Database, wallet: Ledger, table_id: str) -> Verdict:
+    mark = (await mark_tables(db, [table_id])).get(table_id, Mark())
+    return await judge(PostgresLog(db), table_id, mark, await _read_books(wallet, table_id))
+
+
+async def _read_books(wallet: Ledger, table_id: str) -> TableBooks:
+    books = TableBooks()
     async for piece in wallet.read_books(table_id):
         for part in piece.tables:
             if part.table_id == table_id:
                 books.MergeFrom(part)
-    return mark, books
+    return books
 
 
 async def check_table(log: Log, table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:
+    return (await judge(log, table_id, mark, books)).found
+
+
+async def judge(
+    log: Log, table_id: str, mark: Mark, books: TableBooks, since: Tally | None = None
+) -> Verdict:
     """Whatever is wrong with this table is a problem to list. Only an outage raises."""
+    since = since or Tally()
+    settlements = max(0, books.settled_through - since.settlement)
+    verdict = Verdict(table_id, mark, [], mark.tally, settlements)
+    verdict.finished = mark.closed and not mark.outbox
     if mark.paid_out:
-        return _check_paid_out(table_id, mark, books)
+        verdict.found = _check_paid_out(table_id, mark, books)
+        return verdict
+    if not (mark.seq or mark.outbox or books.table_id):  # Neither side has it any more.
+        verdict.finished = True
+        return verdict
     try:
-        reconciliation = Reconciliation(table := await reading.load(log, table_id), mark, books)
-        async for event in reading.money_events(log, table_id, table.seq):
+        table = await reading.load(log, table_id)
+        reconciliation = Reconciliation(table, mark, books, since)
+        async for event in reading.money_events(log, table_id, table.seq, since.seq):
             reconciliation.read(event)
-        return reconciliation.finish()
+        verdict.found, verdict.hands = reconciliation.finish(), reconciliation.hands
+        verdict.tally = reconciliation.tally()
+        return verdict
     except OSError:
         raise
     except reading.DamagedLog as damage:
@@ -73,7 +165,8 @@ async def check_table(log: Log, table_id: str, mark: Mark, books: TableBooks) ->
     except Exception as error:
         cause = repr(error)
     problem = f"table {table_id}: its log cannot be read: {cause}"
-    return [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
+    verdict.found = [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
+    return verdict
 
 
 def _check_paid_out(table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:

@@ -8,13 +8,16 @@ Three things are read, in this order:
 
 So the ledger must have whatever was logged as done by the mark, and the log must have whatever
 the ledger has. Anything else is in flight.
+
+A comparison leaves a tally, as of the last marked event before any settlement that was still in
+the outbox. The next may begin there, with what the ledger has gained since.
 """
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
-from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
+from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Tally
 from greekholdem.money import money
 from greekholdem.table.game.cash.money import outbox_entries
 from greekholdem.table.game.state.table import Table
@@ -32,35 +35,85 @@ class Mark:
     refused: int = 0  # the settlement that met it
     quarantine: str = ""  # its cause
     paid_out: bool = False
+    closed: bool = False
+    # The rest is the table's checkpoint: what earlier checks have left.
+    tally: Tally = field(default_factory=Tally)
+    finished: bool = False
+    faulty: bool = False
+    findings: int = 0
+
+
+@dataclass(slots=True)
+class Verdict:
+    """What the check of one table found, and the checkpoint to keep if that is nothing."""
+
+    table_id: str
+    mark: Mark
+    found: list[Discrepancy]
+    tally: Tally
+    settlements: int = 0
+    hands: int = 0
+    finished: bool = False  # Nothing more is to come.
+
+    @property
+    def moves_checkpoint(self) -> bool:
+        mark = self.mark
+        return mark.faulty or (self.tally, self.finished) != (mark.tally, mark.finished)
 
 
 class Reconciliation:
-    def __init__(self, table: Table, mark: Mark, books: TableBooks) -> None:
+    def __init__(
+        self, table: Table, mark: Mark, books: TableBooks, since: Tally | None = None
+    ) -> None:
+        """With `since`, `books` is what the ledger has gained, and only later events are read."""
+        since = since or Tally()
+        self.hands = 0
+        self._tally: Tally | None = None
         self._table = table
         self._mark = mark
         self._books = books
         self._found: list[Discrepancy] = []
         self._intents: dict[int, ev.BuyInRequested] = {}
-        self._unmatched_buy_ins = dict(books.buy_ins)
+        tallied = range(1, since.buy_in + 1)
+        still_open = {intent.buy_in for intent in since.open_buy_ins}
+        self._unmatched_buy_ins = {
+            number: amount
+            for number, amount in books.buy_ins.items()
+            if number not in tallied or number in still_open
+        }
         self._unmatched_payouts = dict(books.jackpot_payouts)
         self._unmatched_outbox = dict(mark.outbox)
-        self._settlement = 0
+        self._settlement, self._buy_in = since.settlement, since.buy_in
         self._rake = self._jackpot_drop = 0
         # By sitting: what the ledger should hold, and what the table should.
-        self._posted: Counter[int] = Counter()
-        self._chips: Counter[int] = Counter()
+        self._posted: Counter[int] = Counter(dict(since.chips))
+        self._chips: Counter[int] = Counter(dict(since.chips))
+        for intent in since.open_buy_ins:
+            self._buy_in_requested(intent)
+        if since.seq > mark.seq:
+            self._report(f"its log ends at event {mark.seq}, but once reached {since.seq}")
 
     def read(self, event: ev.Event) -> None:
         if event.seq > self._table.seq:
             return
         marked = event.seq <= self._mark.seq
         fact = content(event)
+        entries = outbox_entries(self._table.table_id, self._table.config.currency, fact)
+        if self._tally is None and (
+            not marked or any(entry.settlement.number in self._mark.outbox for entry in entries)
+        ):
+            self._tally = self._tally_at(min(event.seq - 1, self._mark.seq))
+        self.hands += isinstance(fact, ev.HandEnded)
         if isinstance(fact, ev.BuyInRequested):
             self._buy_in_requested(fact)
         elif isinstance(fact, ev.BuyInResolved) and fact.amount >= 0:  # else it is a settlement
             self._buy_in_resolved(fact, marked)
-        for entry in outbox_entries(self._table.table_id, self._table.config.currency, fact):
+        for entry in entries:
             self._settlement_logged(entry, marked)
+
+    def tally(self) -> Tally:
+        """After the last `read`. It means nothing if `finish` finds a problem."""
+        return self._tally or self._tally_at(self._mark.seq)
 
     def finish(self) -> list[Discrepancy]:
         books = self._books
@@ -90,7 +143,17 @@ class Reconciliation:
                 self._compare(f"sitting {sitting}", where, held.get(sitting, 0), due[sitting])
         return self._found
 
+    def _tally_at(self, seq: int) -> Tally:
+        return Tally(
+            seq=seq,
+            settlement=self._settlement,
+            buy_in=self._buy_in,
+            chips={sitting: _fit(chips) for sitting, chips in self._chips.items() if chips},
+            open_buy_ins=self._intents.values(),
+        )
+
     def _buy_in_requested(self, intent: ev.BuyInRequested) -> None:
+        self._buy_in = max(self._buy_in, intent.buy_in)
         self._intents[intent.buy_in] = intent
         if amount := self._unmatched_buy_ins.pop(intent.buy_in, 0):
             self._compare(f"buy-in {intent.buy_in}", "the ledger", amount, intent.amount)
@@ -134,8 +197,13 @@ class Reconciliation:
 
     def _report(self, problem: str, amount: int = 0) -> None:
         problem = f"table {self._table.table_id}: {problem}"
-        size, currency = min(amount, 2**63 - 1), self._table.config.currency
+        size, currency = _fit(amount), self._table.config.currency
         self._found.append(Discrepancy(problem=problem, amount=size, currency=currency))
+
+
+def _fit(amount: int) -> int:
+    """Sums over a damaged log can pass 64 bits."""
+    return max(-(2**63), min(amount, 2**63 - 1))
 
 
 def _nets(entry: OutboxEntry) -> dict[int, int]:

@@ -62,7 +62,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         loops = (
             repeat("scheduling a scan", schedule_scan, SLOW_POLL_S),
             poll(outbox, workers, settler),
-            monitor(checks, peers.wallet, settings.reconcile_every_s),
+            monitor(checks, peers.wallet, settings),
         )
         tasks = [asyncio.create_task(loop) for loop in loops]
         try:

@@ -2,21 +2,27 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 import structlog
 from prometheus_client import Gauge
 
 from greekholdem.runtime.concurrency.periodic import attempt, repeat
+from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.postgres.database import OUTAGES
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.halts import count_quarantined
 from greekholdem.table.adapters.postgres.leases import count_ownerless
-from greekholdem.table.ports import Wallet
-from greekholdem.table.reconciliation.books import reconcile
+from greekholdem.table.adapters.postgres.reconciled import covered_since_s
+from greekholdem.table.ports import Ledger
+from greekholdem.table.reconciliation.full_pass import FullPass
+from greekholdem.table.reconciliation.incremental import reconcile_new
+from greekholdem.table.settings import SettlementSettings
 
-# Reconciling reads all history. However long that grows, settlement keeps most of the process.
+# However much there is to check, settlement keeps most of the process.
 MIN_REST_PER_SECOND_OF_WORK = 20
 COUNT_EVERY_S = 1
+LOOK_EVERY_S = 1  # for a step of the full pass that is due
 RETRY_S = 10
 RECHECK_S = 60  # while there is a problem, so that its alert clears soon after it is fixed
 
@@ -30,10 +36,17 @@ _PROBLEMS = Gauge("greekholdem_ledger_problems", "Problems that the last reconci
 _RECONCILED = Gauge(
     "greekholdem_ledger_reconciled_timestamp_seconds", "When the last reconciliation ended."
 )
+_COVERED = Gauge(
+    "greekholdem_ledger_full_pass_timestamp_seconds",
+    "When the last complete pass over all history began.",
+)
 
 
-async def monitor(db: Database, wallet: Wallet, reconcile_every_s: float) -> None:
-    every_s = reconcile_every_s
+async def monitor(db: Database, wallet: Ledger, settings: SettlementSettings) -> None:
+    every_s = reconcile_every_s = settings.reconcile_every_s
+    pass_every_s = settings.full_pass_every_s or reconcile_every_s
+    full_pass = FullPass(db, wallet, pass_every_s, settings.full_pass_share)
+    news = asyncio.Event()  # The pass has found something.
 
     async def count_tables() -> None:
         _OWNERLESS.set(await count_ownerless(db))
@@ -41,7 +54,7 @@ async def monitor(db: Database, wallet: Wallet, reconcile_every_s: float) -> Non
 
     async def measure_books() -> None:
         nonlocal every_s
-        books = await reconcile(db, wallet)
+        books = await reconcile_new(db, wallet)
         every_s = min(reconcile_every_s, RECHECK_S) if books.problems else reconcile_every_s
         for problem in books.problems:
             _log.error("the books do not balance", problem=problem)
@@ -52,10 +65,24 @@ async def monitor(db: Database, wallet: Wallet, reconcile_every_s: float) -> Non
     async def reconcile_on_schedule() -> None:
         while True:
             began = time.monotonic()
-            done = await attempt("reconciling", measure_books(), OUTAGES)
+            news.clear()
+            if not await attempt("reconciling", measure_books(), OUTAGES):
+                await asyncio.sleep(RETRY_S)
+                continue
             rest_s = (time.monotonic() - began) * MIN_REST_PER_SECOND_OF_WORK
-            await asyncio.sleep(max(every_s, rest_s) if done else RETRY_S)
+            await asyncio.sleep(rest_s)
+            with suppress(TimeoutError):
+                await within(max(0, every_s - rest_s), news.wait())
+
+    async def go_on_with_pass() -> None:
+        found: bool | None = False
+        while found is not None:
+            _COVERED.set(await covered_since_s(db))
+            if found := await full_pass.step():
+                news.set()
 
     await asyncio.gather(
-        repeat("counting tables", count_tables, COUNT_EVERY_S), reconcile_on_schedule()
+        repeat("counting tables", count_tables, COUNT_EVERY_S),
+        reconcile_on_schedule(),
+        repeat("the full pass", go_on_with_pass, LOOK_EVERY_S, outages=OUTAGES, retry_s=RETRY_S),
     )

@@ -16,24 +16,37 @@ from greekholdem.wallet import metrics
 from greekholdem.wallet.api import messages
 from greekholdem.wallet.ledger.postings import MAX_NUMBER
 from greekholdem.wallet.ledger.rules import Result, held_back
-from greekholdem.wallet.store.audit import Auditor
+from greekholdem.wallet.store.audit import Auditor, Since
 from greekholdem.wallet.store.group_commit import GroupCommitter
 from greekholdem.wallet.store.ports import RestrictionStore
 from greekholdem.wallet.store.protections import MAX_RESTRICTIONS
+from greekholdem.wallet.store.stretches import Part, Stretches
 
 MAX_BUY_INS = 1000
 MAX_SETTLEMENTS = 2000
+MAX_TABLES = 1000
+
+_PARTS = {
+    pb.LEDGER_PART_POSTINGS: Part.POSTINGS,
+    pb.LEDGER_PART_TRANSACTIONS: Part.TRANSACTIONS,
+    pb.LEDGER_PART_ACCOUNTS: Part.ACCOUNTS,
+}
 
 _log = structlog.get_logger()
 
 
 class LedgerService(LedgerServiceServicer):
     def __init__(
-        self, committer: GroupCommitter, auditor: Auditor, protections: RestrictionStore
+        self,
+        committer: GroupCommitter,
+        auditor: Auditor,
+        stretches: Stretches,
+        protections: RestrictionStore,
     ) -> None:
         self._protections = protections
         self._committer = committer
         self._auditor = auditor
+        self._stretches = stretches
 
     @allow(Role.TABLE)
     async def Fund(self, request: pb.FundRequest, context: Context) -> pb.FundResponse:
@@ -90,6 +103,34 @@ class LedgerService(LedgerServiceServicer):
                 metrics.DISCREPANCIES.inc(len(piece.discrepancies))
                 yield messages.write_piece(piece)
 
+    @allow(Role.TABLE, Role.SETTLEMENT)
+    async def ReadNewBooks(
+        self, request: pb.ReadNewBooksRequest, context: Context
+    ) -> AsyncIterator[pb.ReadNewBooksResponse]:
+        check_count("tables", len(request.tables), MAX_TABLES)
+        tables = {each.table_id: _since(each) for each in request.tables}
+        async with aclosing(self._auditor.read_new(list(tables.values()))) as pieces:
+            async for piece in pieces:
+                yield pb.ReadNewBooksResponse(tables=messages.write_piece(piece).tables)
+
+    @allow(Role.TABLE, Role.SETTLEMENT)
+    async def CheckLedger(
+        self, request: pb.CheckLedgerRequest, context: Context
+    ) -> pb.CheckLedgerResponse:
+        if request.part and request.part not in _PARTS:
+            raise Refusal(Reason.INVALID_FIELD, "part is none that this wallet knows")
+        after, through = min(request.after, MAX_NUMBER), min(request.through, MAX_NUMBER)
+        stretch = await self._stretches.check(_PARTS.get(request.part), after, through)
+        metrics.DISCREPANCIES.inc(len(stretch.discrepancies))
+        return pb.CheckLedgerResponse(
+            discrepancies=[pb.Discrepancy(**each._asdict()) for each in stretch.discrepancies],
+            through=stretch.through,
+            more=stretch.more,
+            after_ms=stretch.after_ms,
+            through_ms=stretch.through_ms,
+            tables=[pb.TableActivity(table_id=t, buy_ins=n) for t, n in stretch.buy_ins.items()],
+        )
+
     @allow(Role.TABLE)
     async def ReadStandings(
         self, request: pb.ReadStandingsRequest, context: Context
@@ -109,6 +150,16 @@ class LedgerService(LedgerServiceServicer):
                 reality_check_ms=each.reality_check_ms,
             )
         return response
+
+
+def _since(asked: pb.BooksSince) -> Since:
+    return Since(
+        check_id("table_id", asked.table_id),
+        min(asked.settlement, MAX_NUMBER - 1),
+        min(asked.buy_in, MAX_NUMBER - 1),
+        [min(number, MAX_NUMBER) for number in asked.buy_ins],
+        [min(number, MAX_NUMBER) for number in asked.sittings],
+    )
 
 
 def _alert(event: str, item: pb.BuyIn | pb.Settlement, refusal: Refusal) -> None:

@@ -4,12 +4,12 @@ PostgreSQL does the summing and sorting, and rows come through a cursor, so that
 memory does not grow with the ledger. Nothing here locks a row, or holds up a posting.
 """
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from greekholdem.money import money
-from greekholdem.runtime.postgres.database import Database
+from greekholdem.runtime.postgres.database import Database, columns_of
 from greekholdem.wallet.store.pools import ConcurrencyLimit
 
 MAX_AUDITS_AT_ONCE = 2
@@ -31,11 +31,11 @@ BEGIN_LONG_READ = f"""
 """
 
 
-def _table_of(column: str) -> str:
+def table_of(column: str) -> str:
     return f"left({column}, -length(split_part({column}, '/', -1)) - 1)"
 
 
-def _number_of(column: str) -> str:
+def number_of(column: str) -> str:
     return f"substring({column} FROM '/([0-9]+)$')::numeric"
 
 
@@ -98,7 +98,7 @@ _TABLES_AGAINST_SETTLEMENTS = f"""
     FROM tables FULL JOIN (
         SELECT table_id, count(*), count(DISTINCT number) AS numbers, max(number) AS last
         FROM (
-            SELECT {_table_of("key")} AS table_id, nullif({_number_of("key")}, 0) AS number
+            SELECT {table_of("key")} AS table_id, nullif({number_of("key")}, 0) AS number
             FROM transactions WHERE scope = 'settlement'
         ) AS settlements GROUP BY table_id
     ) AS posted USING (table_id)
@@ -118,23 +118,23 @@ _CHECKS = (
 _FIGURES = f"""
     SELECT table_id, 'settled_through', 0, settled_through FROM tables WHERE settled_through > 0
     UNION ALL
-    SELECT {_table_of("key")}, 'rake', 0, sum(amount)
+    SELECT {table_of("key")}, 'rake', 0, sum(amount)
     FROM entries JOIN transactions ON transactions.id = transaction_id
     WHERE account_id IN (SELECT id FROM accounts WHERE kind = 'rake') AND scope = 'settlement'
     GROUP BY 1
     UNION ALL
-    SELECT {_table_of("key")},
+    SELECT {table_of("key")},
            CASE WHEN amount > 0 THEN 'jackpot_drop' ELSE 'jackpot_payout' END,
-           CASE WHEN amount > 0 THEN 0 ELSE coalesce({_number_of("key")}, 0) END,
+           CASE WHEN amount > 0 THEN 0 ELSE coalesce({number_of("key")}, 0) END,
            abs(sum(amount))
     FROM entries JOIN transactions ON transactions.id = transaction_id
     WHERE account_id IN (SELECT id FROM accounts WHERE kind = 'jackpot') AND scope <> 'house'
     GROUP BY 1, 2, 3
     UNION ALL
-    SELECT {_table_of("owner")}, 'sitting', {_number_of("owner")}, balance
+    SELECT {table_of("owner")}, 'sitting', {number_of("owner")}, balance
     FROM accounts WHERE kind = 'sitting' AND balance <> 0
     UNION ALL
-    SELECT {_table_of("key")}, 'buy_in', coalesce({_number_of("key")}, 0), sum(amount)
+    SELECT {table_of("key")}, 'buy_in', coalesce({number_of("key")}, 0), sum(amount)
     FROM entries JOIN transactions ON transactions.id = transaction_id
     WHERE scope = 'table' AND amount > 0
     GROUP BY key
@@ -146,7 +146,7 @@ def _belongs_to_table(column: str, prefix: str = "") -> str:
     """A range of an index, less the tables whose ids begin with this one's and a slash."""
     table = f"('{prefix}' || $1::text)"
     in_range = f"{column} > {table} || '/' AND {column} < {table} || '0'"
-    return f"{in_range} AND {_table_of(column)} = {table}"
+    return f"{in_range} AND {table_of(column)} = {table}"
 
 
 # OFFSET 0 keeps each join a look-up by key, so the cost follows this table's history alone.
@@ -156,7 +156,7 @@ _FIGURES_OF_TABLE = f"""
     UNION ALL
     SELECT $1, measure,
            CASE WHEN measure IN ('buy_in', 'jackpot_payout')
-                THEN coalesce({_number_of("key")}, 0) ELSE 0 END,
+                THEN coalesce({number_of("key")}, 0) ELSE 0 END,
            sum(abs(amount)), '', ''
     FROM transactions, LATERAL (
         SELECT amount, CASE
@@ -171,9 +171,68 @@ _FIGURES_OF_TABLE = f"""
     WHERE {_belongs_to_table("key")} AND scope IN ('table', 'settlement') AND measure IS NOT NULL
     GROUP BY 2, 3
     UNION ALL
-    SELECT $1, 'sitting', {_number_of("name")}, balance, player_id, currency
+    SELECT $1, 'sitting', {number_of("name")}, balance, player_id, currency
     FROM accounts WHERE {_belongs_to_table("name", "sitting:")} AND balance <> 0
 """
+# A table numbers its settlements and its buy-ins without gaps, so the new ones are found by key.
+_NEW_FIGURES = f"""
+    WITH RECURSIVE asked AS (
+        SELECT * FROM unnest($1::text[], $2::bigint[], $3::bigint[])
+            AS asked (table_id, settlement, buy_in)
+    ), following (table_id, scope, number, id) AS (
+        SELECT table_id, scope, number, NULL::bigint
+        FROM asked, LATERAL (VALUES ('settlement', settlement), ('table', buy_in)) v (scope, number)
+        UNION ALL
+        SELECT table_id, following.scope, number + 1, next.id FROM following, LATERAL (
+            SELECT id FROM transactions
+            WHERE key = table_id || '/' || (number + 1) AND scope = following.scope OFFSET 0
+        ) next
+    ), posted AS (
+        SELECT * FROM following
+        UNION
+        SELECT table_id, 'table', number, (
+            SELECT id FROM transactions WHERE key = table_id || '/' || number AND scope = 'table'
+        ) FROM unnest($4::text[], $5::bigint[]) AS named (table_id, number)
+    ), legs AS (
+        SELECT table_id, number, amount, owner, account.kind, CASE
+            WHEN scope = 'table' THEN CASE WHEN amount > 0 THEN 'buy_in' END
+            WHEN account.kind = 'rake' THEN 'rake'
+            WHEN account.kind = 'jackpot' AND amount > 0 THEN 'jackpot_drop'
+            WHEN account.kind = 'jackpot' THEN 'jackpot_payout'
+        END AS measure
+        FROM posted,
+            LATERAL (SELECT * FROM entries WHERE transaction_id = posted.id OFFSET 0) entry,
+            LATERAL (SELECT kind, owner FROM accounts WHERE id = account_id OFFSET 0) account
+    ), sittings (owner) AS (
+        SELECT owner FROM legs WHERE kind = 'sitting'
+        UNION
+        SELECT table_id || '/' || number
+        FROM unnest($6::text[], $7::bigint[]) AS named (table_id, number)
+    )
+    SELECT table_id COLLATE "C", 'settled_through', 0, settled_through FROM asked, LATERAL (
+        SELECT settled_through FROM tables WHERE table_id = asked.table_id OFFSET 0
+    ) found
+    UNION ALL
+    SELECT table_id, measure,
+           CASE WHEN measure IN ('buy_in', 'jackpot_payout') THEN number ELSE 0 END,
+           sum(abs(amount))
+    FROM legs WHERE measure IS NOT NULL GROUP BY 1, 2, 3
+    UNION ALL
+    SELECT {table_of("owner")}, 'sitting', {number_of("owner")}, balance FROM sittings, LATERAL (
+        SELECT balance FROM accounts WHERE name = 'sitting:' || sittings.owner OFFSET 0
+    ) found WHERE balance <> 0
+    ORDER BY 1
+"""
+
+
+class Since(NamedTuple):
+    """Where a table's figures are to begin, and which earlier ones are wanted too."""
+
+    table_id: str
+    settlement: int
+    buy_in: int
+    buy_ins: Sequence[int]
+    sittings: Sequence[int]
 
 
 class Discrepancy(NamedTuple):
@@ -212,6 +271,7 @@ class Auditor:
         self._db = db
         self._slots = ConcurrencyLimit(MAX_AUDITS_AT_ONCE)
         self._table_slots = ConcurrencyLimit(1)  # so as not to wait for a whole audit
+        self._new_slots = ConcurrencyLimit(1)  # nor for a table's whole history
 
     async def read_books(self) -> AsyncGenerator[Piece]:
         """Discrepancies first, then the figures, with each table's together."""
@@ -223,14 +283,30 @@ class Auditor:
                     if query is _FIGURES:
                         yield Piece([], [_figure(*row) for row in rows])
                     else:
-                        yield Piece([_discrepancy(*row) for row in rows], [])
+                        yield Piece([as_discrepancy(*row) for row in rows], [])
             await connection.execute("COMMIT")
 
-    async def read_table(self, table_id: str) -> AsyncGenerator[Piece]:
+    def read_table(self, table_id: str) -> AsyncGenerator[Piece]:
         """One table's figures, with each sitting's holder. Nothing is checked."""
-        async with self._table_slots, self._db.connection() as connection:
-            await connection.execute(BEGIN_LONG_READ)
-            cursor = await connection.cursor(_FIGURES_OF_TABLE, table_id, timeout=QUERY_TIMEOUT_S)
+        return self._read_figures(self._table_slots, _FIGURES_OF_TABLE, table_id)
+
+    def read_new(self, tables: Sequence[Since]) -> AsyncGenerator[Piece]:
+        """What some tables' figures have gained. Nothing is checked."""
+        return self._read_figures(
+            self._new_slots,
+            _NEW_FIGURES,
+            *columns_of((since[:3] for since in tables), 3),
+            *columns_of(((since.table_id, n) for since in tables for n in since.buy_ins), 2),
+            *columns_of(((since.table_id, n) for since in tables for n in since.sittings), 2),
+        )
+
+    async def _read_figures(
+        self, slots: ConcurrencyLimit, query: str, *arguments: object
+    ) -> AsyncGenerator[Piece]:
+        async with slots, self._db.connection() as connection:
+            # A plan cached while the ledger was small would otherwise read all of a large one.
+            await connection.execute(f"{BEGIN_LONG_READ}; SET LOCAL enable_seqscan = off")
+            cursor = await connection.cursor(query, *arguments, timeout=QUERY_TIMEOUT_S)
             while rows := await cursor.fetch(MAX_PIECE_ROWS, timeout=QUERY_TIMEOUT_S):
                 yield Piece([], [_figure(*row) for row in rows])
             await connection.execute("COMMIT")
@@ -240,7 +316,7 @@ def _figure(table_id: str, measure: str, number: int, value: int, *holder: str) 
     return Figure(table_id, Measure(measure), int(number), _fit(value), *holder)
 
 
-def _discrepancy(
+def as_discrepancy(
     size: int, currency: str | None, sums: list[int], wording: str, name: object
 ) -> Discrepancy:
     shown = (money(int(each), currency or "").strip() for each in sums)

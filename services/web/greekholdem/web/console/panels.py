@@ -161,6 +161,13 @@ MONEY = Dashboard(
     (
         DIFFERENCE,
         RECONCILED,
+        Stat(
+            "Since a full pass",
+            "All older history has been read again within this time.",
+            "time() - max(greekholdem_ledger_full_pass_timestamp_seconds > 0)",
+            Unit.SECONDS,
+            bad_from=7 * 86400,
+        ),
         OLDEST,
         Stat(
             "Refused settlements",

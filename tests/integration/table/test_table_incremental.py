@@ -15,6 +15,7 @@ from greekholdem.table.reconciliation.full_pass import FullPass
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.wallet.store import stretches
 from tests.support.paper_room import LoggedTable
+from tests.support.services import refused
 from tests.support.wallet_driver import SETTLEMENT, buy_in, running_wallet, unique
 
 FIRST_ENTRY = "account_id = (SELECT id FROM accounts WHERE name = 'player:EUR:p0') AND version = 1"
@@ -165,12 +166,19 @@ async def test_a_settlement_lost_from_the_outbox_is_found(room):
     assert await room.checkpoint(table) == 0
 
 
-async def test_a_log_that_is_refused_is_its_tables_problem(room, monkeypatch):
+async def test_a_refused_log_is_its_tables_problem_but_an_outage_is_none(room, monkeypatch):
     async def refuse(*_):
-        raise Refusal(Reason.INTERNAL, "a file is missing")
+        raise refusal
 
     table = await room.table()
+    await room.new()
     monkeypatch.setattr(PostgresLog, "rows", refuse)
+    refusal = Refusal(Reason.UNAVAILABLE, "out of reach")
+    with refused(Reason.UNAVAILABLE):
+        await room.full()
+    assert await room.checkpoint(table) == table.paper.table.seq
+    refusal = Refusal(Reason.INTERNAL, "a file is missing")
+    await room.full()
     expected = f"table {table.id}: its log cannot be read: a file is missing"
     assert (await room.new()).problems == [expected]
 

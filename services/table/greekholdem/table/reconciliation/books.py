@@ -159,7 +159,7 @@ async def judge(
     except reading.DamagedLog as damage:
         cause = damage.problem
     except Refusal as refusal:
-        if refusal.reason is Reason.LIMIT_EXCEEDED:
+        if refusal.reason in (Reason.LIMIT_EXCEEDED, Reason.UNAVAILABLE):
             raise
         cause = refusal.message
     except Exception as error:

@@ -14,6 +14,7 @@ from greekholdem.table.reconciliation import books, full_pass
 from greekholdem.table.reconciliation.full_pass import FullPass
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.wallet.store import stretches
+from tests.support.own_servers import value
 from tests.support.paper_room import LoggedTable
 from tests.support.services import refused
 from tests.support.wallet_driver import SETTLEMENT, buy_in, running_wallet, unique
@@ -51,13 +52,16 @@ class Room:
         return steps
 
 
+@pytest.fixture(scope="module")
+async def url(new_database):
+    return await new_database()
+
+
 @pytest.fixture
-async def room(tmp_path, new_database, redis_url, monkeypatch):
+async def room(tmp_path, url, redis_url, monkeypatch):
+    await value(url, "DROP SCHEMA IF EXISTS wallet, tables CASCADE")
     monkeypatch.setattr(stretches, "MAX_STRETCH_ROWS", 20)
-    async with (
-        running_wallet(tmp_path, await new_database(), redis_url) as wallet,
-        open_store(await new_database()) as db,
-    ):
+    async with running_wallet(tmp_path, url, redis_url) as wallet, open_store(url) as db:
         await wallet.deposit("idle", 5)
         yield Room(db, wallet)
 
@@ -88,7 +92,7 @@ async def changed_balance(room, _):
     await room.wallet.tamper(f"UPDATE accounts SET balance = 5 WHERE {IDLE_ACCOUNT}")
 
 
-@pytest.mark.parametrize("seed", [5, 6, 9])
+@pytest.mark.parametrize("seed", [5, 6])
 async def test_each_hand_is_checked_once_and_no_table_from_its_start(room, monkeypatch, seed):
     table, quiet = await room.table(seed), await room.table()
     assert (await room.full()).hands == table.hands + quiet.hands

@@ -455,12 +455,15 @@ class Tally(_message.Message):
     BUY_IN_FIELD_NUMBER: _builtins.int
     CHIPS_FIELD_NUMBER: _builtins.int
     OPEN_BUY_INS_FIELD_NUMBER: _builtins.int
+    LATEST_BUY_IN_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """That event."""
     settlement: _builtins.int
     """The number of the last settlement."""
     buy_in: _builtins.int
     """The number of the last buy-in requested."""
+    latest_buy_in: _builtins.int
+    """The last buy-in in all of the log that was read. The ledger may have had any up to there."""
     @_builtins.property
     def chips(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
         """What each sitting holds, unless it is empty."""
@@ -477,10 +480,11 @@ class Tally(_message.Message):
         buy_in: _builtins.int = ...,
         chips: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         open_buy_ins: _abc.Iterable[_events_pb2.BuyInRequested] | None = ...,
+        latest_buy_in: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "chips", b"chips", "open_buy_ins", b"open_buy_ins", "seq", b"seq", "settlement", b"settlement"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "chips", b"chips", "latest_buy_in", b"latest_buy_in", "open_buy_ins", b"open_buy_ins", "seq", b"seq", "settlement", b"settlement"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -113,7 +113,9 @@ class Reconciliation:
 
     def tally(self) -> Tally:
         """After the last `read`. It means nothing if `finish` finds a problem."""
-        return self._tally or self._tally_at(self._mark.seq)
+        tally = self._tally or self._tally_at(self._mark.seq)
+        tally.latest_buy_in = self._buy_in
+        return tally
 
     def finish(self) -> list[Discrepancy]:
         books = self._books

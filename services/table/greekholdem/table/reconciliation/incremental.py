@@ -117,10 +117,12 @@ async def _check_tables(
 
 def _since(table_id: str, mark: Mark, new_buy_ins: Iterable[int]) -> ledger_pb2.BooksSince:
     tally = mark.tally
+    # The wallet's own search stops at a buy-in that has no result yet, so those known are named.
+    known = range(tally.buy_in + 1, tally.latest_buy_in + 1)[:MAX_BUY_INS_NAMED]
     return ledger_pb2.BooksSince(
         table_id=table_id,
         settlement=tally.settlement,
-        buy_in=tally.buy_in,
-        buy_ins=[*new_buy_ins, *(intent.buy_in for intent in tally.open_buy_ins)],
+        buy_in=tally.buy_in + len(known),
+        buy_ins=[*new_buy_ins, *known, *(intent.buy_in for intent in tally.open_buy_ins)],
         sittings=tally.chips.keys(),
     )

@@ -94,6 +94,44 @@ async def test_tables_handed_over_together_even_the_nodes_out(store):
     assert sorted(holders) == ["busy", "idle", "idle", "idle"]
 
 
+async def test_a_draining_node_keeps_its_tables_and_is_given_no_more(store):
+    moved, kept, *others = [await store.table() for _ in range(5)]
+    node, busy = await store.live("a"), await store.live("busy")
+    await node.claim_many([moved, kept])
+    await busy.claim_many(others)
+    await node.renew(draining=True)
+    survey = await busy.survey()
+    assert (sorted(survey.nodes), survey.draining, survey.ownerless) == (["a", "busy"], {"a"}, [])
+    await node.hand_over([(moved, 1)])
+    holders = [await node.holder(each) for each in (moved, await store.table(), kept)]
+    assert holders == [Holder("busy"), Holder("busy"), Holder("a")]
+    await node.renew()
+    assert not (await busy.survey()).draining
+
+
+async def test_a_table_that_is_handed_over_while_every_node_drains_has_none(store):
+    table_id, node = await store.table(), await store.live("a")
+    await node.claim(table_id)
+    await node.renew(draining=True)
+    await node.hand_over([(table_id, 1)])
+    assert await node.holder(table_id) == Holder(None)
+
+
+async def test_a_logs_end_gives_the_public_address_of_its_live_node(store):
+    async def addresses():
+        ends = await store.log.ends(tables)
+        return [ends[table_id].owner_address for table_id in tables]
+
+    tables = [await store.table() for _ in range(3)]
+    await (await store.live("a", "a.example:443")).claim(tables[0])
+    await (await store.live("b")).claim(tables[1])
+    assert await addresses() == ["a.example:443", "", ""]
+    await store.live("a", "restarted.example:443")
+    assert await addresses() == ["restarted.example:443", "", ""]
+    await store.pass_time(LEASE_S)
+    assert await addresses() == ["", "", ""]
+
+
 async def test_resigning_frees_a_nodes_tables_at_once_and_is_no_trouble(store):
     freed, kept = await store.table(), await store.table()
     leaver, stayer = await store.live("a"), await store.live("b")

@@ -8,9 +8,11 @@ import pytest
 
 from greekholdem.table.adapters.postgres.database import COMMITS, open_pool
 from greekholdem.table.adapters.postgres.log import PostgresLog
+from greekholdem.table.adapters.postgres.presence import sightings
 from greekholdem.table.ports import Blocked, Claim, Holder, LogEnd
+from greekholdem.v1.oversight_pb2 import LINK_CONNECTED, LINK_DISCONNECTED
 from tests.support.stack import eventually
-from tests.support.stores import commit, entries
+from tests.support.stores import LEASE_S, commit, entries
 
 
 @pytest.fixture
@@ -95,3 +97,26 @@ async def test_removing_settlements_passes_over_a_locked_one(store):
     async with locked(store, "outbox", stuck):
         assert await store.outbox.remove(settled) == 1
     assert await store.outbox.oldest(tables, 9) == list(entries(stuck, 1))
+
+
+async def test_a_watch_that_moves_to_another_node_is_no_disconnection(store):
+    table_id = await store.table()
+    await store.live("a"), await store.live("b")
+    old, new, ann = store.presence("a"), store.presence("b"), {(table_id, "ann")}
+    for at_ms, (node, watching) in enumerate([(old, ann), (new, ann), (old, set()), (new, set())]):
+        await node.report(watching, at_ms)
+    seen = [(each.node, each.link) for each in await sightings(store.db, table_id, ["ann"], 0, 9)]
+    assert seen == [("a", LINK_CONNECTED), ("b", LINK_CONNECTED), ("b", LINK_DISCONNECTED)]
+
+
+async def test_a_first_release_node_at_a_drained_nodes_address_is_soon_given_tables(store):
+    await store.leases("a").renew(draining=True)
+    await store.pass_time(LEASE_S)
+    await store.db.fetch(
+        """
+        INSERT INTO nodes VALUES ('a', now() + interval '1 hour')
+        ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at
+        """
+    )
+    survey = await store.leases("b").survey()
+    assert (survey.nodes, survey.draining) == (["a"], set())

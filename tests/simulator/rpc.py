@@ -94,13 +94,15 @@ async def _answer(call, handler, encoded, metadata):
 
 class Stream:
     def __init__(self, network, host, path, metadata, serialize, deserialize):
+        self.host = host
+        self.on_error = lambda: None
         self._network = network
         self._client, self._server = asyncio.get_running_loop(), host.process
         self._serialize, self._deserialize = serialize, deserialize
         self._requests, self._responses = asyncio.Queue(), asyncio.Queue()
         self._last_arrival = {self._client: 0, self._server: 0}
         self._serving = None
-        self._broken = False
+        self.broken = False
         self._client.on_exit[self] = self._server.on_exit[self] = self._break
         if self._server.alive and path in host.handlers:
             self._send(self._client, self._server, self._begin, (host.handlers[path], metadata))
@@ -114,6 +116,7 @@ class Stream:
     async def __aiter__(self):
         while (response := await self._responses.get()) is not _END:
             if isinstance(response, Exception):
+                self.on_error()
                 raise response
             yield self._deserialize(response)
 
@@ -125,8 +128,9 @@ class Stream:
 
     async def _serve(self, handler, metadata):
         async def requests():
+            parse = handler.stream_stream.parse or handler.request_deserializer
             while True:
-                yield handler.request_deserializer(await self._requests.get())
+                yield parse(await self._requests.get())
 
         try:
             admit(handler.stream_stream, metadata)
@@ -141,7 +145,7 @@ class Stream:
         self._send(self._server, self._client, self._responses.put_nowait, response)
 
     def _send(self, source, target, function, message):
-        if self._broken:
+        if self.broken:
             return
         if times := self._network.arrivals(source, target):
             self._in_order(target, times[0], function, message)
@@ -154,9 +158,9 @@ class Stream:
 
     def _break(self, after_s):
         """What is on its way still arrives."""
-        if self._broken:
+        if self.broken:
             return
-        self._broken, at = True, self._network.scheduler.now + after_s
+        self.broken, at = True, self._network.scheduler.now + after_s
         for process in (self._client, self._server):
             with suppress(KeyError):
                 del process.on_exit[self]

@@ -44,8 +44,8 @@ class Store:
         """A new table's id. Its log ends at 1, and its epoch is 0."""
         return (await self.catalog.create(new_table(**terms)))[0]
 
-    async def live(self, node):
-        leases = self.leases(node)
+    async def live(self, node, public_address=""):
+        leases = self.leases(node, public_address)
         await leases.renew()
         return leases
 
@@ -56,8 +56,8 @@ class MemoryStore(Store):
         self.log, self.outbox = memory.MemoryLog(db), memory.MemoryOutbox(db)
         self.catalog = memory.MemoryCatalog(db)
 
-    def leases(self, node):
-        return memory.MemoryLeases(self.db, node, LEASE_S)
+    def leases(self, node, public_address=""):
+        return memory.MemoryLeases(self.db, node, LEASE_S, public_address)
 
     def presence(self, node):
         return memory.MemoryPresence(self.db, node)
@@ -106,8 +106,8 @@ class PostgresStore(Store):
         reset = "UPDATE site SET version = 0, stopped = false"
         await self.db.pool.execute(";".join([*deletions, reset]))
 
-    def leases(self, node):
-        return PostgresLeases(self.db, self.db, node, LEASE_S)
+    def leases(self, node, public_address=""):
+        return PostgresLeases(self.db, self.db, node, LEASE_S, public_address)
 
     def presence(self, node):
         return PostgresPresence(self.db, node)
@@ -117,6 +117,7 @@ class PostgresStore(Store):
         await self.db.pool.execute(
             f"""
             UPDATE nodes SET expires_at = expires_at - {past}, troubled_at = troubled_at - {past};
+            UPDATE nodes SET draining_until = draining_until - {past};
             UPDATE quarantines SET retry_at = retry_at - {past};
             UPDATE outbox SET overdue_at = overdue_at - {past};
             """

@@ -37,6 +37,8 @@ class Wiring:
     probes: Mapping[str, Probe]  # must have "postgres"
     drain: Callable[[], Awaitable[None]] | None = None  # runs before the listener stops
     window_bytes: int = 0  # how far a caller may write ahead of our reading; 0 leaves it to gRPC
+    # Runs before `drain`, while health is still SERVING: callers connect to no other server.
+    wind_down: Callable[[], Awaitable[None]] | None = None
 
 
 S = TypeVar("S", bound=Settings)
@@ -100,6 +102,8 @@ async def serving(settings: S, wire: Wire[S]) -> AsyncIterator[str]:
         try:
             yield listeners[0].address
         finally:
+            if wiring.wind_down:
+                await wiring.wind_down()
             watcher.cancel()
             await health.servicer.enter_graceful_shutdown()
             if wiring.drain:

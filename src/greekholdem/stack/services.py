@@ -113,6 +113,7 @@ class Wiring:
             settings["WALLET_ADDRESS"] = self._address("wallet")
         if kind == "table":
             settings["MAX_LAG_MS"] = "5000"  # A busy laptop should be slow, not turn players away.
+            settings["PUBLIC_ADDRESS"] = self._address(name)
         if kind == "dealer":
             settings["KEYS_DIR"] = str(self.folder.dealer_keys)
         return {

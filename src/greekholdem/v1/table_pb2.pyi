@@ -1162,19 +1162,23 @@ class SubscribeRequest(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     FROM_SEQ_FIELD_NUMBER: _builtins.int
+    LOCATE_OWNER_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     from_seq: _builtins.int
     """The first event wanted. The default starts with the present state instead."""
+    locate_owner: _builtins.bool
+    """True to be told `owner_address` while another node owns the table."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         from_seq: _builtins.int = ...,
+        locate_owner: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_seq", b"from_seq", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_seq", b"from_seq", "locate_owner", b"locate_owner", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1224,6 +1228,9 @@ class SubscribeResponse(_message.Message):
 
     UPDATES_FIELD_NUMBER: _builtins.int
     BALANCES_FIELD_NUMBER: _builtins.int
+    OWNER_ADDRESS_FIELD_NUMBER: _builtins.int
+    owner_address: _builtins.str
+    """As in `WatchUpdate`."""
     @_builtins.property
     def updates(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableUpdate]:
         """An update of the table."""
@@ -1237,10 +1244,11 @@ class SubscribeResponse(_message.Message):
         *,
         updates: _abc.Iterable[Global___TableUpdate] | None = ...,
         balances: _abc.Iterable[_wallet_pb2.BalanceChanged] | None = ...,
+        owner_address: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances", "updates", b"updates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances", "owner_address", b"owner_address", "updates", b"updates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1540,8 +1548,14 @@ class WatchUpdate(_message.Message):
     WATCH_ID_FIELD_NUMBER: _builtins.int
     UPDATE_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    OWNER_ADDRESS_FIELD_NUMBER: _builtins.int
     watch_id: _builtins.int
     """The id of the command that began it."""
+    owner_address: _builtins.str
+    """The `host:port` of the node that owns the table, for a watch that asked with `locate_owner`.
+    It comes by itself: when it changes, and every 10 s. It is only a hint. Going there saves a
+    hop, and any other node still serves the table.
+    """
     @_builtins.property
     def update(self) -> Global___TableUpdate:
         """The update."""
@@ -1556,10 +1570,11 @@ class WatchUpdate(_message.Message):
         watch_id: _builtins.int = ...,
         update: Global___TableUpdate | None = ...,
         ended: _errors_pb2.Error | None = ...,
+        owner_address: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "update", b"update", "watch_id", b"watch_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "owner_address", b"owner_address", "update", b"update", "watch_id", b"watch_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -44,6 +44,10 @@ def in_virtual_time(test):
     return run
 
 
+def public_address(node):
+    return f"{node}.example:7000"
+
+
 @dataclass
 class Process:
     node: Node
@@ -83,13 +87,13 @@ class Cluster:
     async def start(self, name):
         ports = NodePorts(
             self.log,
-            database.MemoryLeases(self.db, name, self._limits.lease_s),
+            database.MemoryLeases(self.db, name, self._limits.lease_s, public_address(name)),
             database.MemoryPresence(self.db, name),
             *(self.catalog, self.wallet, services.MemoryRelay(self._nodes)),
             *(self.clock, self.random),
         )
         deals, bus = Deals(self.dealer), services.MemoryBus(self._channels)
-        feeds = Feeds(self.log, bus, deals)
+        feeds = Feeds(self.log, bus, deals, public_address(name))
         node = self._nodes[name] = Node(ports, deals, feeds, self._limits)
         balances = Balances(bus, node.restrictions_changed.set)
         shared = SessionContext(stubs.PlainAuthenticator(), node, feeds, balances, self.clock)
@@ -99,7 +103,8 @@ class Cluster:
         poller = asyncio.create_task(feeds.poll())
         self.processes[name] = Process(node, ports, feeds, bus, poller, tables)
 
-    async def stop(self, name):
+    async def stop(self, name, drain_s=0):
+        await self.processes[name].node.wind_down(drain_s)
         process = self.processes.pop(name)
         await process.node.drain()
         process.tables.end_streams()

@@ -64,6 +64,8 @@ class NodeRow:
     expires_at: float
     troubled_at: float = float("-inf")
     site_version: int = 0
+    public_address: str = ""
+    draining: bool = False
     watching: set = field(default_factory=set)
 
 
@@ -87,9 +89,15 @@ class MemoryDatabase:
     def live_nodes(self):
         return [name for name, node in self.nodes.items() if node.expires_at > now()]
 
+    def takers(self):
+        return [name for name in self.live_nodes() if not self.nodes[name].draining]
+
     def least_busy_node(self):
         owners = [table.node for table in self.tables.values()]
-        return min(self.live_nodes(), key=owners.count, default=None)
+        return min(self.takers() or self.live_nodes(), key=owners.count, default=None)
+
+    def public_address(self, node):
+        return self.nodes[node].public_address if node in self.live_nodes() else ""
 
 
 def now():
@@ -155,7 +163,10 @@ class MemoryLog:
     async def ends(self, table_ids):
         await round_trip()
         found = ((table_id, self._db.tables.get(table_id)) for table_id in table_ids)
-        return {table_id: LogEnd(t.seq, t.closed, t.paid_out) for table_id, t in found if t}
+        address = self._db.public_address
+        return {
+            name: LogEnd(t.seq, t.closed, t.paid_out, address(t.node)) for name, t in found if t
+        }
 
     async def answers(self, table_id, keys, hands):
         """It gives the acks of more hands than were asked for, as PostgreSQL's may."""
@@ -168,15 +179,17 @@ class MemoryLog:
 
 
 class MemoryLeases:
-    def __init__(self, db, node, lease_s):
+    def __init__(self, db, node, lease_s, public_address=""):
         self._db, self.node, self._lease_s = db, node, lease_s
+        self.public_address = public_address
 
-    async def renew(self):
+    async def renew(self, draining=False):
         await round_trip()
         row = self._db.nodes.setdefault(self.node, NodeRow(now() + self._lease_s))
         if row.expires_at < now() + self._lease_s / 2:
             row.troubled_at = now()
         row.expires_at = now() + self._lease_s
+        row.public_address, row.draining = self.public_address, draining
 
     async def report_trouble(self):
         await round_trip()
@@ -198,7 +211,8 @@ class MemoryLeases:
         open_tables = [name for name, table in tables.items() if not table.closed]
         holdings = {name: _holding(t) for name, t in tables.items() if t.node == self.node}
         ownerless = [name for name in open_tables if tables[name].node not in live]
-        return Survey(live, len(open_tables), ownerless, holdings)
+        draining = frozenset(live).difference(self._db.takers())
+        return Survey(live, len(open_tables), ownerless, holdings, draining)
 
     async def claim(self, table_id):
         await round_trip()
@@ -229,7 +243,7 @@ class MemoryLeases:
         given = [table for each in held if (table := self._db.at_epoch(*each))]
         for table in given:
             table.node = None
-        live = sorted(self._db.live_nodes(), key=self.node.__eq__)
+        live = sorted(self._db.takers(), key=self.node.__eq__)
         for table in given:
             owners = [each.node for each in self._db.tables.values()]
             table.node = min(live, key=owners.count, default=None)

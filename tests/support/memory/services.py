@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from greekholdem import engine
 from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.requests import try_again
+from greekholdem.table.requests import refusal_reply, try_again
 from greekholdem.v1.dealing_pb2 import Card, HoleCards, Seal
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from tests.support.memory.database import now, round_trip
@@ -204,7 +204,7 @@ class MemoryRelay:
         self._routes[table_id] = node
 
     def forward(self, request, respond):
-        table_id = request.message.table_id
+        table_id = request.table_id
         if table_id not in self._routes:
             return False
 
@@ -214,10 +214,17 @@ class MemoryRelay:
             respond(reply)
 
         if node := self._nodes.get(self._routes[table_id]):
-            asyncio.get_running_loop().call_soon(node.submit, request, deliver, True)
+            asyncio.get_running_loop().call_soon(self._submit, node, request, deliver)
         else:
             deliver(try_again(table_id, "its owner did not answer"))
         return True
+
+    @staticmethod
+    def _submit(node, request, respond):
+        try:
+            node.submit(request.decode(), respond, relayed=True)
+        except Refusal as refusal:
+            respond(refusal_reply(refusal))
 
     def probes(self):
         return []

@@ -50,7 +50,9 @@ class Stream:
 
     def __init__(self, method, request, metadata):
         self._written, self._answers = asyncio.Queue(), asyncio.Queue()
-        self._task = asyncio.create_task(self._serve(method, request or self._requests(), metadata))
+        self._task = asyncio.create_task(
+            self._serve(method, request or self._requests(method), metadata)
+        )
 
     async def write(self, request):
         self._written.put_nowait(request)
@@ -63,9 +65,10 @@ class Stream:
     def cancel(self):
         self._task.cancel()
 
-    async def _requests(self):
+    async def _requests(self, method):
         while True:
-            yield await self._written.get()
+            request = await self._written.get()
+            yield method.parse(request.SerializeToString()) if method.parse else request
 
     async def _serve(self, method, request, metadata):
         try:

@@ -7,6 +7,7 @@ from unittest.mock import AsyncMock, Mock, call
 
 import pytest
 
+from greekholdem.internal.v1.encoded_pb2 import EncodedCommand, EncodedPlayRequest
 from greekholdem.runtime.auth.callers import Caller
 from greekholdem.runtime.auth.revocations import Revocations
 from greekholdem.runtime.auth.roles import Role
@@ -52,13 +53,16 @@ async def test_a_stream_carries_only_so_many_watches():
 
 @pytest.mark.parametrize(("role", "refusals"), [(Role.PLAYER, [10]), (Role.GATEWAY, [])])
 async def test_only_a_players_own_stream_rests_for_what_is_refused(monkeypatch, role, refusals):
-    node = SimpleNamespace(submit=lambda _, respond: respond(try_again(TABLE_ID, "not yet")))
+    node = SimpleNamespace(
+        submit_encoded=lambda _, respond: respond(try_again(TABLE_ID, "not yet"))
+    )
     opened, reasons = opened_by(role, node)
-    act = pb.Command(player_id="ann", act={"request_id": "a", "table_id": TABLE_ID})
+    move = pb.ActRequest(request_id="a", table_id=TABLE_ID).SerializeToString()
+    act = EncodedCommand(player_id="ann", act=move)
 
     async def requests():
-        yield pb.PlayRequest(commands=[pb.Command(attach={"token": "ann"})])
-        yield pb.PlayRequest(commands=[act] * 10)
+        yield EncodedPlayRequest(commands=[EncodedCommand(attach={"token": "ann"})])
+        yield EncodedPlayRequest(commands=[act] * 10)
 
     with monkeypatch.context() as patch:
         patch.setattr(asyncio, "sleep", sleep := AsyncMock())

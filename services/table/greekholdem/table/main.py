@@ -65,10 +65,10 @@ async def wire(
         open_peers(settings) as peers,
     ):
         clock, random = clock or SystemClock(), secrets.SystemRandom()
-        address = settings.node_address
+        address, public_address = settings.node_address, settings.public_address or ""
         ports = NodePorts(
             PostgresLog(db.play, db.commits),
-            PostgresLeases(db.play, db.heartbeat, address, settings.lease_s),
+            PostgresLeases(db.play, db.heartbeat, address, settings.lease_s, public_address),
             PostgresPresence(db.play, address),
             PostgresCatalog(db.play),
             peers.wallet,
@@ -77,7 +77,7 @@ async def wire(
             random,
         )
         deals, client_log = Deals(peers.dealer), PostgresLog(db.clients)
-        feeds = Feeds(client_log, bus, deals)
+        feeds = Feeds(client_log, bus, deals, public_address)
         node_limits = NodeLimits(settings.lease_s, settings.max_unsettled, settings.max_lag_ms)
         node = Node(ports, deals, feeds, node_limits)
         bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
@@ -123,6 +123,7 @@ async def wire(
             yield server.Wiring(
                 servicers=servicers,
                 probes={"postgres": db.heartbeat.ping, "redis": bus.ping, **peers.probes},
+                wind_down=partial(node.wind_down, settings.drain_s),
                 drain=drain,
                 window_bytes=settings.stream_window_bytes,
             )

@@ -18,6 +18,7 @@ HELD_UP = Gauge("greekholdem_tables_held_up", "This node's tables held up by set
 STALLED = Gauge("greekholdem_tables_stalled", "This node's tables that are long overdue to move.")
 STREAMS = Gauge("greekholdem_streams", "Open Play and Subscribe streams.")
 FAILOVERS = Counter("greekholdem_failovers", "Tables taken over from a node whose lease lapsed.")
+RELAYED = Counter("greekholdem_relayed_requests", "Requests passed on to the owning node.")
 STREAM_LAG_SECONDS = Histogram(
     "greekholdem_stream_lag_seconds", "Time that a message waits for its reader.", buckets=_SECONDS
 )

@@ -13,7 +13,7 @@ from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.log.commit import Answer, Commit
-from greekholdem.table.requests import Request, Respond
+from greekholdem.table.requests import EncodedRequest, Respond
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -37,6 +37,7 @@ class LogEnd(NamedTuple):
     seq: int
     closed: bool
     paid_out: bool  # It closed with no event to say so.
+    owner_address: str = ""  # where clients reach its node, if that is live and has said
 
 
 class AnswersWanted(NamedTuple):
@@ -108,6 +109,7 @@ class Survey:
     open_tables: int
     ownerless: list[str]
     holdings: dict[str, Holding]
+    draining: frozenset[str] = frozenset()  # of `nodes`
 
 
 class Leases(Protocol):
@@ -119,7 +121,8 @@ class Leases(Protocol):
 
     node: str  # the address at which the others reach this one
 
-    async def renew(self) -> None: ...
+    async def renew(self, draining: bool = False) -> None:
+        """A node that is `draining` is handed no table, and gets a new one only if all are."""
 
     async def report_trouble(self) -> None:
         """This node cannot serve the players on its streams. With no lease, it does nothing."""
@@ -146,7 +149,7 @@ class Leases(Protocol):
     async def hand_over(self, held: Sequence[tuple[str, int]]) -> None:
         """Gives each table, if it is at that epoch, to the live node that then has the fewest.
 
-        It may pass over one that is locked.
+        It may pass over one that is locked. If every node is draining, the tables have none.
         """
 
     async def resign(self) -> None:
@@ -282,7 +285,7 @@ class Relay(Protocol):
 
     def route(self, table_id: str, node: str) -> None: ...
 
-    def forward(self, request: Request, respond: Respond) -> bool:
+    def forward(self, request: EncodedRequest, respond: Respond) -> bool:
         """False if the table's owner is not known."""
 
     def probes(self) -> list[Awaitable[object]]: ...

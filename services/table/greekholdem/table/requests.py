@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from hashlib import blake2s
 from typing import Self, TypeAlias
 
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
+from greekholdem.internal.v1.encoded_pb2 import RequestAddress
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
 from greekholdem.v1 import table_pb2 as pb
@@ -70,6 +71,36 @@ class Request:
         """What a buy-in's intent keeps of its request, so that any owner can answer it."""
         return self.key + self.fingerprint
 
+    def encode(self) -> "EncodedRequest":
+        message = self.message
+        return EncodedRequest(
+            self.subject, type(message), message.SerializeToString(), message.table_id
+        )
+
+
+@dataclass(slots=True)
+class EncodedRequest:
+    """A request as its sender encoded it. Only the table's owner need read more than its table."""
+
+    subject: str
+    kind: type[TableRequest]
+    body: bytes
+    table_id: str
+
+    @classmethod
+    def of(cls, subject: str, kind: type[TableRequest], body: bytes) -> Self:
+        _check_size(body)
+        try:
+            return cls(subject, kind, body, RequestAddress.FromString(body).table_id)
+        except DecodeError:
+            raise _not_protobuf() from None
+
+    def decode(self) -> Request:
+        try:
+            return Request.of(self.subject, self.kind.FromString(self.body))
+        except DecodeError:
+            raise _not_protobuf() from None
+
 
 def split_digest(digest: bytes) -> tuple[bytes, bytes]:
     return digest[:KEY_BYTES], digest[KEY_BYTES:]
@@ -99,10 +130,17 @@ def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
 
 
 def fingerprint_of(message: Message) -> bytes:
-    encoded = message.SerializeToString(deterministic=True)
+    _check_size(encoded := message.SerializeToString(deterministic=True))
+    return blake2s(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
+
+
+def _check_size(encoded: bytes) -> None:
     if len(encoded) > MAX_REQUEST_BYTES:
         raise Refusal(Reason.INVALID_FIELD, f"the request is over {MAX_REQUEST_BYTES} bytes")
-    return blake2s(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
+
+
+def _not_protobuf() -> Refusal:
+    return Refusal(Reason.INVALID_FIELD, "the request is not valid protobuf")
 
 
 def reused_id() -> Refusal:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, FilePath
+from pydantic import Field, FilePath, field_validator
 
 from greekholdem.runtime.config.currencies import Currencies
 from greekholdem.runtime.config.settings import Address, Addresses, Settings, split_address
@@ -26,6 +26,8 @@ class SettlementSettings(CallerSettings):
 
 class TableSettings(CallerSettings):
     advertise: Address | None = None  # where other nodes reach this one, if not where it listens
+    public_address: Address | None = None  # where clients reach this node and no other
+    drain_s: Annotated[float, Field(ge=0, le=3600)] = 0
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
     max_lag_ms: Annotated[int, Field(ge=10)] = 100
@@ -36,8 +38,22 @@ class TableSettings(CallerSettings):
     @property
     def node_address(self) -> str:
         """The address that names this node in its leases."""
-        host, port = split_address(self.advertise or self.internal_listen or self.listen)
-        if host in ("0.0.0.0", "::") or not port:
-            raise SetupError("set GREEKHOLDEM_ADVERTISE to where other nodes reach this one")
-        # Kubernetes gives a pod's IPv6 address without brackets.
-        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        if address := _reachable(self.advertise or self.internal_listen or self.listen):
+            return address
+        raise SetupError("set GREEKHOLDEM_ADVERTISE to where other nodes reach this one")
+
+    @field_validator("public_address")
+    @classmethod
+    def _check_public_address(cls, given: str | None) -> str | None:
+        if given and not _reachable(given):
+            raise ValueError(f"no client can connect to {given}")
+        return given and _reachable(given)
+
+
+def _reachable(address: str) -> str | None:
+    """None for an address that can only be listened on."""
+    host, port = split_address(address)
+    if host in ("0.0.0.0", "::") or not port:
+        return None
+    # Kubernetes gives a pod's IPv6 address without brackets.
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

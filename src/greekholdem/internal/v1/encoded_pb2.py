@@ -22,19 +22,30 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from greekholdem.v1 import events_pb2 as greekholdem_dot_v1_dot_events__pb2
 from greekholdem.v1 import table_pb2 as greekholdem_dot_v1_dot_table__pb2
 from greekholdem.v1 import wallet_pb2 as greekholdem_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%greekholdem/internal/v1/encoded.proto\x12\x17greekholdem.internal.v1\x1a\x1agreekholdem/v1/table.proto\x1a\x1bgreekholdem/v1/wallet.proto\"\x9d\x01\n\x13\x45ncodedPlayResponse\x12\x0f\n\x07updates\x18\x01 \x03(\x0c\x12&\n\x07replies\x18\x02 \x03(\x0b\x32\x15.greekholdem.v1.Reply\x12\x30\n\x08\x62\x61lances\x18\x03 \x03(\x0b\x32\x1e.greekholdem.v1.BalanceChanged\x12\x1b\n\x13\x64\x65tached_player_ids\x18\x04 \x03(\t\"$\n\x12\x45ncodedWatchUpdate\x12\x0e\n\x06update\x18\x02 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%greekholdem/internal/v1/encoded.proto\x12\x17greekholdem.internal.v1\x1a\x1bgreekholdem/v1/events.proto\x1a\x1agreekholdem/v1/table.proto\x1a\x1bgreekholdem/v1/wallet.proto\"\x9d\x01\n\x13\x45ncodedPlayResponse\x12\x0f\n\x07updates\x18\x01 \x03(\x0c\x12&\n\x07replies\x18\x02 \x03(\x0b\x32\x15.greekholdem.v1.Reply\x12\x30\n\x08\x62\x61lances\x18\x03 \x03(\x0b\x32\x1e.greekholdem.v1.BalanceChanged\x12\x1b\n\x13\x64\x65tached_player_ids\x18\x04 \x03(\t\"$\n\x12\x45ncodedWatchUpdate\x12\x0e\n\x06update\x18\x02 \x01(\x0c\"O\n\x12\x45ncodedPlayRequest\x12\x39\n\x08\x63ommands\x18\x01 \x03(\x0b\x32\'.greekholdem.internal.v1.EncodedCommand\"\xa5\x04\n\x0e\x45ncodedCommand\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\r\n\x03\x61\x63t\x18\x03 \x01(\x0cH\x00\x12\x16\n\x0creveal_nonce\x18\x04 \x01(\x0cH\x00\x12\x16\n\x0c\x63ommit_nonce\x18\x05 \x01(\x0cH\x00\x12\r\n\x03sit\x18\x06 \x01(\x0cH\x00\x12\x10\n\x06top_up\x18\x07 \x01(\x0cH\x00\x12\x11\n\x07sit_out\x18\x08 \x01(\x0cH\x00\x12\x0f\n\x05leave\x18\t \x01(\x0cH\x00\x12\x31\n\x05watch\x18\n \x01(\x0b\x32 .greekholdem.v1.SubscribeRequestH\x00\x12*\n\x07unwatch\x18\x0b \x01(\x0b\x32\x17.greekholdem.v1.UnwatchH\x00\x12(\n\x06\x61ttach\x18\x0c \x01(\x0b\x32\x16.greekholdem.v1.AttachH\x00\x12(\n\x06\x64\x65tach\x18\r \x01(\x0b\x32\x16.greekholdem.v1.DetachH\x00\x12&\n\x05renew\x18\x0e \x01(\x0b\x32\x15.greekholdem.v1.RenewH\x00\x12\x11\n\x07pre_act\x18\x0f \x01(\x0cH\x00\x12\x14\n\nshow_cards\x18\x10 \x01(\x0cH\x00\x12\x19\n\x0fset_auto_top_up\x18\x11 \x01(\x0cH\x00\x12\x0e\n\x04wait\x18\x12 \x01(\x0cH\x00\x12#\n\x19\x61\x63knowledge_reality_check\x18\x13 \x01(\x0cH\x00\x12\x14\n\npost_blind\x18\x14 \x01(\x0cH\x00\x42\x06\n\x04kind\"\"\n\x0eRequestAddress\x12\x10\n\x08table_id\x18\x02 \x01(\t\"W\n\rSkimmedEvents\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x35\n\x06\x65vents\x18\x02 \x01(\x0b\x32%.greekholdem.internal.v1.MergedEvents\"\x85\x01\n\x0cMergedEvents\x12\x0b\n\x03seq\x18\x01 \x03(\x04\x12\x31\n\x0chand_started\x18\x0f \x03(\x0b\x32\x1b.greekholdem.v1.HandStarted\x12\x35\n\x0estatus_changed\x18\x14 \x03(\x0b\x32\x1d.greekholdem.v1.StatusChangedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.internal.v1.encoded_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENCODEDPLAYRESPONSE']._serialized_start=124
-  _globals['_ENCODEDPLAYRESPONSE']._serialized_end=281
-  _globals['_ENCODEDWATCHUPDATE']._serialized_start=283
-  _globals['_ENCODEDWATCHUPDATE']._serialized_end=319
+  _globals['_ENCODEDPLAYRESPONSE']._serialized_start=153
+  _globals['_ENCODEDPLAYRESPONSE']._serialized_end=310
+  _globals['_ENCODEDWATCHUPDATE']._serialized_start=312
+  _globals['_ENCODEDWATCHUPDATE']._serialized_end=348
+  _globals['_ENCODEDPLAYREQUEST']._serialized_start=350
+  _globals['_ENCODEDPLAYREQUEST']._serialized_end=429
+  _globals['_ENCODEDCOMMAND']._serialized_start=432
+  _globals['_ENCODEDCOMMAND']._serialized_end=981
+  _globals['_REQUESTADDRESS']._serialized_start=983
+  _globals['_REQUESTADDRESS']._serialized_end=1017
+  _globals['_SKIMMEDEVENTS']._serialized_start=1019
+  _globals['_SKIMMEDEVENTS']._serialized_end=1106
+  _globals['_MERGEDEVENTS']._serialized_start=1109
+  _globals['_MERGEDEVENTS']._serialized_end=1242
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from greekholdem.v1 import events_pb2 as _events_pb2
 from greekholdem.v1 import table_pb2 as _table_pb2
 from greekholdem.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
@@ -85,3 +86,227 @@ class EncodedWatchUpdate(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EncodedWatchUpdate: _TypeAlias = EncodedWatchUpdate  # noqa: Y015
+
+@_typing.final
+class EncodedPlayRequest(_message.Message):
+    """A `PlayRequest` whose requests to tables are left encoded, so that one for another node's table
+    is passed on as it came.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMMANDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def commands(self) -> _containers.RepeatedCompositeFieldContainer[Global___EncodedCommand]:
+        """As in `PlayRequest`."""
+
+    def __init__(
+        self,
+        *,
+        commands: _abc.Iterable[Global___EncodedCommand] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodedPlayRequest: _TypeAlias = EncodedPlayRequest  # noqa: Y015
+
+@_typing.final
+class EncodedCommand(_message.Message):
+    """The same as a `Command` on the wire."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    ACT_FIELD_NUMBER: _builtins.int
+    REVEAL_NONCE_FIELD_NUMBER: _builtins.int
+    COMMIT_NONCE_FIELD_NUMBER: _builtins.int
+    SIT_FIELD_NUMBER: _builtins.int
+    TOP_UP_FIELD_NUMBER: _builtins.int
+    SIT_OUT_FIELD_NUMBER: _builtins.int
+    LEAVE_FIELD_NUMBER: _builtins.int
+    WATCH_FIELD_NUMBER: _builtins.int
+    UNWATCH_FIELD_NUMBER: _builtins.int
+    ATTACH_FIELD_NUMBER: _builtins.int
+    DETACH_FIELD_NUMBER: _builtins.int
+    RENEW_FIELD_NUMBER: _builtins.int
+    PRE_ACT_FIELD_NUMBER: _builtins.int
+    SHOW_CARDS_FIELD_NUMBER: _builtins.int
+    SET_AUTO_TOP_UP_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    ACKNOWLEDGE_REALITY_CHECK_FIELD_NUMBER: _builtins.int
+    POST_BLIND_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    """As in `Command`."""
+    player_id: _builtins.str
+    """As in `Command`."""
+    act: _builtins.bytes
+    """An encoded `ActRequest`."""
+    reveal_nonce: _builtins.bytes
+    """An encoded `RevealNonceRequest`."""
+    commit_nonce: _builtins.bytes
+    """An encoded `CommitNonceRequest`."""
+    sit: _builtins.bytes
+    """An encoded `SitRequest`."""
+    top_up: _builtins.bytes
+    """An encoded `TopUpRequest`."""
+    sit_out: _builtins.bytes
+    """An encoded `SitOutRequest`."""
+    leave: _builtins.bytes
+    """An encoded `LeaveRequest`."""
+    pre_act: _builtins.bytes
+    """An encoded `PreActRequest`."""
+    show_cards: _builtins.bytes
+    """An encoded `ShowCardsRequest`."""
+    set_auto_top_up: _builtins.bytes
+    """An encoded `SetAutoTopUpRequest`."""
+    wait: _builtins.bytes
+    """An encoded `WaitRequest`."""
+    acknowledge_reality_check: _builtins.bytes
+    """An encoded `AcknowledgeRealityCheckRequest`."""
+    post_blind: _builtins.bytes
+    """An encoded `PostBlindRequest`."""
+    @_builtins.property
+    def watch(self) -> _table_pb2.SubscribeRequest:
+        """As in `Command`."""
+
+    @_builtins.property
+    def unwatch(self) -> _table_pb2.Unwatch:
+        """As in `Command`."""
+
+    @_builtins.property
+    def attach(self) -> _table_pb2.Attach:
+        """As in `Command`."""
+
+    @_builtins.property
+    def detach(self) -> _table_pb2.Detach:
+        """As in `Command`."""
+
+    @_builtins.property
+    def renew(self) -> _table_pb2.Renew:
+        """As in `Command`."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+        player_id: _builtins.str = ...,
+        act: _builtins.bytes = ...,
+        reveal_nonce: _builtins.bytes = ...,
+        commit_nonce: _builtins.bytes = ...,
+        sit: _builtins.bytes = ...,
+        top_up: _builtins.bytes = ...,
+        sit_out: _builtins.bytes = ...,
+        leave: _builtins.bytes = ...,
+        watch: _table_pb2.SubscribeRequest | None = ...,
+        unwatch: _table_pb2.Unwatch | None = ...,
+        attach: _table_pb2.Attach | None = ...,
+        detach: _table_pb2.Detach | None = ...,
+        renew: _table_pb2.Renew | None = ...,
+        pre_act: _builtins.bytes = ...,
+        show_cards: _builtins.bytes = ...,
+        set_auto_top_up: _builtins.bytes = ...,
+        wait: _builtins.bytes = ...,
+        acknowledge_reality_check: _builtins.bytes = ...,
+        post_blind: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledge_reality_check", b"acknowledge_reality_check", "act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "kind", b"kind", "leave", b"leave", "post_blind", b"post_blind", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge_reality_check", b"acknowledge_reality_check", "act", b"act", "attach", b"attach", "commit_nonce", b"commit_nonce", "detach", b"detach", "id", b"id", "kind", b"kind", "leave", b"leave", "player_id", b"player_id", "post_blind", b"post_blind", "pre_act", b"pre_act", "renew", b"renew", "reveal_nonce", b"reveal_nonce", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit", b"sit", "sit_out", b"sit_out", "top_up", b"top_up", "unwatch", b"unwatch", "wait", b"wait", "watch", b"watch"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "reveal_nonce", "commit_nonce", "sit", "top_up", "sit_out", "leave", "watch", "unwatch", "attach", "detach", "renew", "pre_act", "show_cards", "set_auto_top_up", "wait", "acknowledge_reality_check", "post_blind"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___EncodedCommand: _TypeAlias = EncodedCommand  # noqa: Y015
+
+@_typing.final
+class RequestAddress(_message.Message):
+    """The one field of a request to a table that is needed to route it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """Every such request has it under this number."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RequestAddress: _TypeAlias = RequestAddress  # noqa: Y015
+
+@_typing.final
+class SkimmedEvents(_message.Message):
+    """A `TableEvents`, read only as far as a node must to pass the events on. Protobuf merges the
+    occurrences of a field that is not repeated, so all the events come as one.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """As in `TableEvents`."""
+    @_builtins.property
+    def events(self) -> Global___MergedEvents:
+        """All the events."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        events: Global___MergedEvents | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["events", b"events"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SkimmedEvents: _TypeAlias = SkimmedEvents  # noqa: Y015
+
+@_typing.final
+class MergedEvents(_message.Message):
+    """Some fields of consecutive `Event`s, in order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    HAND_STARTED_FIELD_NUMBER: _builtins.int
+    STATUS_CHANGED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seq(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Each one's number."""
+
+    @_builtins.property
+    def hand_started(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.HandStarted]:
+        """The hands that start."""
+
+    @_builtins.property
+    def status_changed(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.StatusChanged]:
+        """The changes of status."""
+
+    def __init__(
+        self,
+        *,
+        seq: _abc.Iterable[_builtins.int] | None = ...,
+        hand_started: _abc.Iterable[_events_pb2.HandStarted] | None = ...,
+        status_changed: _abc.Iterable[_events_pb2.StatusChanged] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_started", b"hand_started", "seq", b"seq", "status_changed", b"status_changed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergedEvents: _TypeAlias = MergedEvents  # noqa: Y015

@@ -47,11 +47,16 @@ _RPCS = Counter("greekholdem_rpcs", "Finished RPCs.", ["method", "code"])
 _RPC_SECONDS = Histogram("greekholdem_rpc_seconds", "Time to answer a unary RPC.", ["method"])
 
 
-def allow(*roles: Role, metered: bool = True) -> Callable[[_Method], _Method]:
-    """A method that is not `metered` is outside a player's quotas, and must limit them itself."""
+def allow(
+    *roles: Role, metered: bool = True, parse: Callable[[bytes], Any] | None = None
+) -> Callable[[_Method], _Method]:
+    """A method that is not `metered` is outside a player's quotas, and must limit them itself.
+
+    With `parse`, it reads its requests as a wire-compatible type.
+    """
 
     def mark(method: _Method) -> _Method:
-        vars(method).update(roles=frozenset(roles), metered=metered)
+        vars(method).update(roles=frozenset(roles), metered=metered, parse=parse)
         return method
 
     return mark
@@ -141,7 +146,7 @@ class _CheckedMethod:
         self._name = path.rpartition(".")[2]
         self._inner = inner
         self._method: Any = inner.unary_unary or inner.unary_stream or inner.stream_stream
-        self._deserialize: Any = inner.request_deserializer
+        self._deserialize: Any = getattr(self._method, "parse", None) or inner.request_deserializer
         self._roles: frozenset[Role] = getattr(self._method, "roles", frozenset())
         self._identify = identify
         self._metered: bool = getattr(self._method, "metered", True)

@@ -13,8 +13,9 @@ import structlog
 from greekholdem.internal.v1 import relay_pb2, relay_pb2_grpc
 from greekholdem.runtime.errors import overload
 from greekholdem.runtime.rpc.health import ask_health
+from greekholdem.table import metrics
 from greekholdem.table.adapters.identity import Identity
-from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
+from greekholdem.table.requests import EncodedRequest, Respond, refusal_reply, try_again
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from greekholdem.v1.table_pb2 import Reply
 
@@ -37,8 +38,8 @@ class GrpcRelay:
             self._links[node] = _Link(node, self._identity, self._routes)
         self._routes[table_id] = self._links[node]
 
-    def forward(self, request: Request, respond: Respond) -> bool:
-        link = self._routes.get(request.message.table_id)
+    def forward(self, request: EncodedRequest, respond: Respond) -> bool:
+        link = self._routes.get(request.table_id)
         if link:
             link.send(request, respond)
         return link is not None
@@ -65,14 +66,15 @@ class _Link:
         self._queued = asyncio.Event()
         self._stream: asyncio.Task[None] | None = None
 
-    def send(self, request: Request, respond: Respond) -> None:
+    def send(self, request: EncodedRequest, respond: Respond) -> None:
         if len(self._unanswered) >= MAX_UNANSWERED:
             respond(refusal_reply(overload()))
             return
         command = relay_pb2.RelayedCommand(id=next(self._ids), subject=request.subject)
-        command.request.Pack(request.message, type_url_prefix="/")
+        packed = command.request
+        packed.type_url, packed.value = f"/{request.kind.DESCRIPTOR.full_name}", request.body
         self._unsent.append(command)
-        self._unanswered[command.id] = (request.message.table_id, respond)
+        self._unanswered[command.id] = (request.table_id, respond)
         self._queued.set()
         if self._stream is None:
             self._stream = asyncio.create_task(self._run_stream())
@@ -111,6 +113,7 @@ class _Link:
                 if count == len(self._unsent):
                     self._queued.clear()
                 commands = [self._unsent.popleft() for _ in range(count)]
+                metrics.RELAYED.inc(count)
                 await call.write(relay_pb2.RelayRequest(commands=commands))
 
     def _deliver(self, reply: Reply) -> None:

@@ -5,8 +5,6 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import get_args
 
-from google.protobuf.message import DecodeError
-
 from greekholdem.internal.v1 import relay_pb2 as pb
 from greekholdem.internal.v1.relay_pb2_grpc import RelayServiceServicer
 from greekholdem.runtime.auth.roles import Role
@@ -14,7 +12,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
 from greekholdem.runtime.rpc.interceptor import Context, allow
 from greekholdem.table.cluster.node import Node
-from greekholdem.table.requests import Request, Respond, TableRequest, refusal_reply
+from greekholdem.table.requests import EncodedRequest, Respond, TableRequest, refusal_reply
 from greekholdem.v1.table_pb2 import Reply
 
 MAX_REPLIES_PER_MESSAGE = 5000
@@ -76,9 +74,7 @@ class Relayed(RelayServiceServicer):
             return
         try:
             subject = check_id("subject", command.subject)
-            request = Request.of(subject, kind.FromString(command.request.value))
-        except DecodeError:
-            respond(refusal_reply(Refusal(Reason.INVALID_FIELD, "request is not valid protobuf")))
+            request = EncodedRequest.of(subject, kind, command.request.value).decode()
         except Refusal as refusal:
             respond(refusal_reply(refusal))
         else:

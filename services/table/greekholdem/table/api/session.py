@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from greekholdem.internal.v1.encoded_pb2 import EncodedCommand, EncodedPlayRequest
 from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.callers import Caller
 from greekholdem.runtime.auth.roles import Role
@@ -15,7 +16,7 @@ from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.token_expiry import TokenExpiry
 from greekholdem.table.cluster.node import Node
 from greekholdem.table.ports import Clock
-from greekholdem.table.requests import Request, check_table_id, refusal_reply
+from greekholdem.table.requests import EncodedRequest, check_table_id, refusal_reply
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.table.streams.outbound import (
@@ -35,6 +36,11 @@ MAX_WATCHES_PER_PLAYER = 100
 REST_PER_REFUSAL_S = 0.005
 
 PLAYERS = frozenset({Role.PLAYER})
+
+_KINDS = {
+    field.name: type(getattr(pb.Command(), field.name))
+    for field in pb.Command.DESCRIPTOR.oneofs_by_name["kind"].fields
+}
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Session:
         if opener.player_id:
             self._attach(opener)
 
-    async def listen(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+    async def listen(self, requests: AsyncIterator[EncodedPlayRequest]) -> None:
         try:
             async for request in requests:
                 check_count("commands", len(request.commands), MAX_COMMANDS_PER_MESSAGE)
@@ -91,7 +97,7 @@ class Session:
         self._listening = False
         self._end_if_done()
 
-    def take(self, command: pb.Command) -> None:
+    def take(self, command: EncodedCommand) -> None:
         if self.outbound.ended:  # its token may have lapsed while its last commands are unread
             return
         self._unanswered += 1
@@ -100,10 +106,10 @@ class Session:
                 raise _too_many(self._most_unanswered, "unanswered commands on this stream")
             match kind := command.WhichOneof("kind"):
                 case "act" | "reveal_nonce":
-                    player_id, move = self._player(command), getattr(command, kind)
-                    self._shared.rates.wasted_moves.check(player_id)
+                    self._shared.rates.wasted_moves.check(player_id := self._player(command))
+                    move = EncodedRequest.of(player_id, _KINDS[kind], getattr(command, kind))
                     moved = partial(self._moved, command.id, (player_id, move.table_id))
-                    self._shared.node.submit(Request.of(player_id, move), moved)
+                    self._shared.node.submit_encoded(move, moved)
                 case None:
                     raise Refusal(
                         Reason.INVALID_FIELD, "the command is empty, or of an unknown kind"
@@ -118,8 +124,8 @@ class Session:
                     self._reply(command.id, self._arrange(command))
                 case _:
                     self._shared.rates.commands.spend(player_id := self._player(command))
-                    request = Request.of(player_id, getattr(command, kind))
-                    self._shared.node.submit(request, partial(self._reply, command.id))
+                    request = EncodedRequest.of(player_id, _KINDS[kind], getattr(command, kind))
+                    self._shared.node.submit_encoded(request, partial(self._reply, command.id))
         except Refusal as refusal:
             self._reply(command.id, refusal_reply(refusal))
 
@@ -145,13 +151,13 @@ class Session:
         if not (self._listening or self._unanswered or self._watches):
             self.outbound.end()
 
-    def _player(self, command: pb.Command) -> str:
+    def _player(self, command: EncodedCommand) -> str:
         player_id = command.player_id or self._opener.player_id
         if player_id is None or player_id not in self._players:
             raise Refusal(Reason.NOT_ATTACHED, "that player is not attached to this stream")
         return player_id
 
-    def _arrange(self, command: pb.Command) -> pb.Reply:
+    def _arrange(self, command: EncodedCommand) -> pb.Reply:
         identify = self._shared.authenticator.identify
         match command.WhichOneof("kind"):
             case "attach":
@@ -206,7 +212,7 @@ class Session:
     def _end(self, why: Refusal) -> None:
         self.outbound.end(why)
 
-    def _watch(self, command: pb.Command) -> None:
+    def _watch(self, command: EncodedCommand) -> None:
         watch_id, table_id = command.id, check_table_id(command.watch.table_id)
         spectator = not command.player_id and not self._opener.player_id
         player_id = None if spectator else self._player(command)
@@ -222,8 +228,9 @@ class Session:
         elif Role.GATEWAY in self._opener.roles:
             self._shared.rates.spend_as_gateway(self._opener.subject)
         begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
-        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended)
-        self._watches[watch_id] = self._shared.feeds.watch(table_id, command.watch.from_seq, viewer)
+        asked = command.watch
+        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, asked.locate_owner)
+        self._watches[watch_id] = self._shared.feeds.watch(table_id, asked.from_seq, viewer)
         self._beginning.add(watch_id)
         extra_bytes = MAX_UNREAD_BYTES_PER_WATCH * len(self._watches)
         self.outbound.allowance_bytes = MAX_UNREAD_BYTES + extra_bytes

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 from typing import cast
 
+from greekholdem.internal.v1.encoded_pb2 import EncodedCommand, EncodedPlayRequest
 from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_reason
@@ -166,25 +167,31 @@ class Tables(TableServiceServicer):
         self, request: pb.SubscribeRequest, context: Context
     ) -> AsyncIterator[pb.SubscribeResponse]:
         with self._session() as session:
-            session.take(pb.Command(watch=request))
+            session.take(EncodedCommand(watch=request))
             session.stop_listening()
             async with aclosing(session.outbound.messages()) as messages:
                 async for encoded in messages:
                     message = pb.PlayResponse.FromString(encoded.SerializeToString())
                     updates = [each.update for each in message.updates if each.HasField("update")]
-                    if updates or message.balances:
-                        yield pb.SubscribeResponse(updates=updates, balances=message.balances)
+                    owners = [each.owner_address for each in message.updates if each.owner_address]
+                    if updates or message.balances or owners:
+                        yield pb.SubscribeResponse(
+                            updates=updates,
+                            balances=message.balances,
+                            owner_address=owners[-1] if owners else "",
+                        )
                     errors = [r.error for r in message.replies] + [u.ended for u in message.updates]
                     for error in errors:
                         if error.reason and error.reason != ERROR_REASON_TABLE_CLOSED:
                             raise Refusal.from_error(error)
 
-    @allow(Role.PLAYER, Role.GATEWAY)
+    @allow(Role.PLAYER, Role.GATEWAY, parse=EncodedPlayRequest.FromString)
     async def Play(
         self, request_iterator: AsyncIterator[pb.PlayRequest], context: Context
     ) -> AsyncIterator[pb.PlayResponse]:
         with self._session() as session:
-            listener = asyncio.create_task(session.listen(request_iterator))
+            commands = cast(AsyncIterator[EncodedPlayRequest], request_iterator)
+            listener = asyncio.create_task(session.listen(commands))
             try:
                 async with aclosing(session.outbound.messages()) as messages:
                     async for message in messages:

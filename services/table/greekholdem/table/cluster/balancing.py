@@ -26,6 +26,7 @@ class Balancer:
         self._ownership = ownership
         self._owners = ownership.owners
         self._max_unsettled = max_unsettled
+        self.has_successor = False  # whether the last survey found a node to take our tables
 
     async def run_once(self) -> None:
         surveyed = list(self._owners.values())  # one loaded during the survey may not be in it
@@ -34,14 +35,16 @@ class Balancer:
             if not count % TABLES_CHECKED_AT_ONCE:
                 await asyncio.sleep(0)
             self._check(owner, survey.holdings.get(owner.table.table_id))
-        self._even_out(survey)
+        takers = set(survey.nodes) - survey.draining
+        self.has_successor = bool(takers - {self._ports.leases.node})
+        self._even_out(survey, len(takers))
         await self._ports.relay.keep_only(survey.nodes)
         for owner in list(self._owners.values()):
             try:
                 await self._update_lease(owner)
             except Blocked:
                 _log.warning("a table's lease is locked", table_id=owner.table.table_id)
-        await self._hand_over()
+        await self.hand_over()
         _measure(list(self._owners.values()))
 
     def _check(self, owner: Owner, holding: Holding | None) -> None:
@@ -57,9 +60,11 @@ class Balancer:
         if status != table.outbox_status or table.closing or not table.all_dealt_in:
             owner.decide(inputs.OutboxChecked(status))
 
-    def _even_out(self, survey: Survey) -> None:
+    def _even_out(self, survey: Survey, takers: int) -> None:
         """Takes ownerless tables up to an even share, or winds down those beyond it."""
-        share = math.ceil(survey.open_tables / max(1, len(survey.nodes)))
+        share = math.ceil(survey.open_tables / max(1, takers))
+        if self._ownership.winding_down:
+            share = 0
         kept = [o for o in self._owners.values() if o.game.dealing and not o.table.closing]
         for owner in kept[share:]:
             owner.game.dealing = False
@@ -71,7 +76,7 @@ class Balancer:
         for table_id in (*unloaded, *ownerless[: max(0, room)]):
             self._ownership.adopt(table_id)
 
-    async def _hand_over(self) -> None:
+    async def hand_over(self) -> None:
         """All in one statement, for none of them deals until it has moved."""
         given = [
             owner

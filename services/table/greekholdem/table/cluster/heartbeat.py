@@ -31,7 +31,7 @@ class Heartbeat:
 
     async def renew(self) -> None:
         try:
-            await self._ports.leases.renew()
+            await self._ports.leases.renew(self._ownership.winding_down)
         except OSError:
             self._ownership.drop_all()  # No action can be committed, so no clock may run on.
             raise

@@ -1,8 +1,11 @@
 """One table node: the way in for every request, and the rounds that keep its tables going."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+
+import structlog
 
 from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.concurrency.tasks import within
@@ -17,12 +20,15 @@ from greekholdem.table.deals import Deals
 from greekholdem.table.game import inputs
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import NodePorts
-from greekholdem.table.requests import Request, Respond, refusal_reply, try_again
+from greekholdem.table.requests import EncodedRequest, Request, Respond, refusal_reply, try_again
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1.table_pb2 import ActRequest, Reply, SitRequest
 
 ROUNDS_PER_LEASE = 4
 DRAIN_TIMEOUT_S = 2
+HAND_OVER_EVERY_S = 0.1  # while winding down
+
+_log = structlog.get_logger()
 
 
 class NodeLimits(NamedTuple):
@@ -38,6 +44,7 @@ class Node:
         self.load = LoadShedder(limits.max_lag_ms)
         self.site_changed = asyncio.Event()
         self.restrictions_changed = asyncio.Event()
+        self._balancer = Balancer(ports, self.ownership, limits.max_unsettled)
         self._ports = ports
         self._feeds = feeds
         self._limits = limits
@@ -54,6 +61,18 @@ class Node:
             respond(refusal_reply(overload()))
         else:
             self.ownership.route(request, respond, relayed)
+
+    def submit_encoded(self, request: EncodedRequest, respond: Respond) -> None:
+        """Decodes it only if it cannot be relayed at once, and then refuses one that is malformed.
+
+        It raises that refusal, and does not call `respond`.
+        """
+        turned_away = self._draining or (self.load.overloaded and request.kind is SitRequest)
+        if not (turned_away or request.table_id in self.ownership.owners):
+            timed = metrics.timed(respond) if request.kind is ActRequest else respond
+            if self._ports.relay.forward(request, timed):
+                return
+        self.submit(request.decode(), respond)
 
     async def ask(self, request: Request) -> Reply:
         """Like `submit`, for a caller who waits. It raises a refusal."""
@@ -78,7 +97,6 @@ class Node:
         await self._follow_site()
         round_s = self._limits.lease_s / ROUNDS_PER_LEASE
         each_round = partial(repeat, every_s=round_s)
-        balancer = Balancer(ports, ownership, self._limits.max_unsettled)
         spawner = TableSpawner(ports.catalog, ports.clock, ports.random)
         absentees = Absentees(ports.presence, ports.clock, ownership.owners)
         refresh = ownership.restrictions.refresh
@@ -86,7 +104,7 @@ class Node:
             each_round("renewing the lease", heartbeat.renew),
             each_round("checking the lease", partial(heartbeat.check_lease, ROUNDS_PER_LEASE)),
             each_round("probing other services", partial(heartbeat.check_reach, round_s)),
-            each_round("balancing the tables", balancer.run_once, wake=ownership.node_lost),
+            each_round("balancing the tables", self._balancer.run_once, wake=ownership.node_lost),
             each_round("following the templates", partial(spawner.run_once, ownership.owners)),
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),
@@ -94,6 +112,25 @@ class Node:
             self.load.watch(ownership.committer.crowded_wait_s),
         )
         self._rounds = [asyncio.create_task(work) for work in rounds]
+
+    async def wind_down(self, patience_s: float) -> None:
+        """Hands each table over between two hands, and serves as usual meanwhile.
+
+        It gives up after `patience_s`, or once no node is left to take them. `drain` does the rest.
+        """
+        if not patience_s:
+            return
+        ownership, balancer = self.ownership, self._balancer
+        ownership.stop_dealing()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience_s):
+                await attempt("renewing the lease", self.heartbeat.renew())
+                await attempt("balancing the tables", balancer.run_once())
+                while ownership.owners and balancer.has_successor:
+                    await attempt("handing tables over", balancer.hand_over())
+                    await asyncio.sleep(HAND_OVER_EVERY_S)
+        if ownership.owners and balancer.has_successor:
+            _log.warning("some tables must move in mid-hand", tables=len(ownership.owners))
 
     async def drain(self) -> None:
         """Commits what is decided and lets every table go. Hands in play go on elsewhere."""

@@ -57,6 +57,7 @@ class Ownership:
     def __init__(self, ports: NodePorts, deals: Deals, feeds: Feeds) -> None:
         self.owners: dict[str, Owner] = {}
         self.site = Site()
+        self.winding_down = False
         self.node_lost = asyncio.Event()  # Its other tables need not wait for the next round.
         self.committer = GroupCommitter(ports.log)
         self.restrictions = PlayerRestrictions(ports.wallet, self._restrictions_changed)
@@ -108,6 +109,12 @@ class Ownership:
         search = self._searches.get(table_id)
         return bool(search and search.waiting) or self._feeds.is_watched(table_id)
 
+    def stop_dealing(self) -> None:
+        """Every table is to be handed over after its hand, and so is any that is loaded later."""
+        self.winding_down = True
+        for owner in self.owners.values():
+            owner.game.dealing = False
+
     def stop_adopting(self) -> None:
         self._stopping = True
         for search in self._searches.values():
@@ -124,7 +131,7 @@ class Ownership:
         if owner := self.owners.get(request.message.table_id):
             owner.submit(request, respond)
             return True
-        return not relayed and self._ports.relay.forward(request, respond)
+        return not relayed and self._ports.relay.forward(request.encode(), respond)
 
     async def _search(self, table_id: str, failure: Failure | None) -> None:
         """`failure` is the one that has just ended the table's last owner here."""
@@ -203,6 +210,7 @@ class Ownership:
         game = Game(
             table, format_of(table.config), self._ports.random.choice, needs_snapshot=rebuilt
         )
+        game.dealing = not self.winding_down
         owner = self.owners[table_id] = Owner(game, claim.epoch, self._shared, claim.failures > 0)
         self._feeds.gained(table_id, table.seq)
         return owner

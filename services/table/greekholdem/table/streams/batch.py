@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from google.protobuf.message import Message
 
-from greekholdem.internal.v1.encoded_pb2 import EncodedWatchUpdate
+from greekholdem.internal.v1.encoded_pb2 import EncodedWatchUpdate, SkimmedEvents
+from greekholdem.table.log import encoding
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.events_pb2 import Event, HandStarted, StatusChanged
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
@@ -18,11 +19,13 @@ HEADERS_REMEMBERED = 4096
 class EventBatch:
     __slots__ = ("_events", "closes", "first_seq", "hands", "last_seq", "public")
 
-    def __init__(self, last_seq: int, facts: Sequence[Message | None], events: bytes) -> None:
-        """`events` is a `TableUpdate` of the events that hold these facts."""
+    def __init__(
+        self, first_seq: int, last_seq: int, facts: Sequence[Message | None], events: bytes
+    ) -> None:
+        """`events` is a `TableUpdate`. Of its facts, only starts of hands and statuses matter."""
         self._events = events
         self.public = for_watchers(events)
-        self.first_seq = last_seq - len(facts) + 1
+        self.first_seq = first_seq
         self.last_seq = last_seq
         self.closes = False
         # The hands that start here, with their players: these are owed hole cards.
@@ -36,7 +39,17 @@ class EventBatch:
     @staticmethod
     def of(events: Sequence[Event]) -> "EventBatch":
         encoded = TableUpdate(events=events).SerializeToString()
-        return EventBatch(events[-1].seq, list(map(content, events)), encoded)
+        return EventBatch(events[0].seq, events[-1].seq, list(map(content, events)), encoded)
+
+    @staticmethod
+    def of_row(row: bytes) -> "EventBatch":
+        """From another node. Its events go on to the watchers as that node encoded them."""
+        skimmed = SkimmedEvents.FromString(row)
+        if skimmed.version != encoding.VERSION:
+            return EventBatch.of(encoding.decode(row))
+        events = skimmed.events
+        facts = [*events.hand_started, *events.status_changed]
+        return EventBatch(events.seq[0], events.seq[-1], facts, encoding.as_update(row))
 
     def with_cards(self, cards: Sequence[HoleCards]) -> bytes:
         return for_watchers(self._events + TableUpdate(hole_cards=cards).SerializeToString())

@@ -1,7 +1,8 @@
 """Brings each table's events to the watches on this node.
 
 They come straight from the commit if this node owns the table, and over Redis if not. Redis may
-drop any of them, so the ends of those tables' logs are polled as well.
+drop any of them, so the ends of those tables' logs are polled as well. The same poll tells the
+watches where each table's owner is.
 """
 
 import asyncio
@@ -14,6 +15,7 @@ import structlog
 from google.protobuf.message import Message
 
 from greekholdem.runtime.bus_channels import table_channel
+from greekholdem.runtime.concurrency.tasks import loop_time
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.deals import Deals
 from greekholdem.table.log import encoding
@@ -48,7 +50,8 @@ class _Feed:
 
 
 class Feeds:
-    def __init__(self, log: Log, bus: Bus, deals: Deals) -> None:
+    def __init__(self, log: Log, bus: Bus, deals: Deals, public_address: str = "") -> None:
+        self._public_address = public_address
         self._log = log
         self._reads = BatchedReads(log, MAX_WATCHES_PER_READ)
         self._bus = bus
@@ -122,12 +125,13 @@ class Feeds:
     def committed(self, table_id: str, seq: int, facts: Sequence[Message], row: bytes) -> None:
         self._bus.publish(table_channel(table_id), row)
         if feed := self._feeds.get(table_id):
-            feed.offer(EventBatch(seq, facts, encoding.as_update(row)))
+            feed.offer(EventBatch(seq - len(facts) + 1, seq, facts, encoding.as_update(row)))
 
     async def poll(self) -> None:
         quick_polls = 0
         while True:
             ends = await self._remote_ends()
+            self._locate_owners(ends)
             # Waiting before looking gives the bus its chance to deliver what has just been read.
             await asyncio.sleep(QUICK_POLL_S if quick_polls else POLL_S)
             missed = [self._log_reaches(table_id, end.seq) for table_id, end in ends.items()]
@@ -145,6 +149,14 @@ class Feeds:
                 _log.exception("polling the logs failed")
             return {}
 
+    def _locate_owners(self, ends: dict[str, LogEnd]) -> None:
+        now_s = loop_time()
+        for table_id, end in ends.items():
+            elsewhere = end.owner_address not in ("", self._public_address)
+            if elsewhere and table_id not in self._owned and (feed := self._feeds.get(table_id)):
+                for watch in feed.watches:
+                    watch.owned_at(end.owner_address, now_s)
+
     def _resubscribe(self, table_id: str) -> None:
         if table_id in self._feeds and table_id not in self._owned:
             self._bus.listen(table_channel(table_id), partial(self._receive, table_id))
@@ -156,7 +168,7 @@ class Feeds:
 
     def _receive(self, table_id: str, message: bytes) -> None:
         if feed := self._feeds.get(table_id):
-            feed.offer(EventBatch.of(encoding.decode(message)))
+            feed.offer(EventBatch.of_row(message))
 
     def _log_reaches(self, table_id: str, seq: int) -> bool:
         """True if that is more than the feed had received."""

@@ -22,6 +22,7 @@ from greekholdem.v1.table_pb2 import TableUpdate, WatchUpdate
 
 MAX_HELD_BATCHES = 32  # beyond this, the log is read instead
 RETRY_DELAY_S = 0.25
+REPEAT_OWNER_S = 10  # for a client that could not get there the last time
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Viewer:
     outbound: Outbound
     on_begun: Callable[[int], None]  # with the end of the log at that moment
     on_end: Callable[[Refusal], None]  # the watch could not begin, or the table has closed
+    locate_owner: bool = False
 
 
 class Watch:
@@ -38,12 +40,15 @@ class Watch:
 
     __slots__ = (
         "_address",
+        "_begun",
         "_cards",
         "_end_seq",
         "_held",
         "_next_seq",
         "_outbound",
+        "_owner",
         "_reader",
+        "_repeat_at_s",
         "_task",
         "table_id",
         "viewer",
@@ -60,6 +65,8 @@ class Watch:
         self._cards = cards
         self._next_seq = from_seq
         self._end_seq = 0
+        self._begun = False
+        self._owner, self._repeat_at_s = "", 0.0
         self._held: deque[EventBatch] = deque(maxlen=MAX_HELD_BATCHES)
         self._task: asyncio.Task[None] | None = asyncio.create_task(self._run(begin=True))
 
@@ -79,6 +86,14 @@ class Watch:
         self._end_seq = max(self._end_seq, seq)
         if self._task is None and seq >= self._next_seq:
             self._task = asyncio.create_task(self._run(begin=False))
+
+    def owned_at(self, address: str, now_s: float) -> None:
+        """Tells a viewer who has asked where the table's owner is."""
+        due = address != self._owner or now_s >= self._repeat_at_s
+        if due and self._begun and self.viewer.locate_owner:
+            self._owner, self._repeat_at_s = address, now_s + REPEAT_OWNER_S
+            hint = WatchUpdate(owner_address=address).SerializeToString()
+            self._outbound.update(self._address + hint)
 
     def end_if_caught_up(self, seq: int, why: Refusal) -> None:
         """For a log that ends at `seq` with no event to say so."""
@@ -105,6 +120,7 @@ class Watch:
         if self._next_seq > seq + 1:
             problem = f"from_seq is past the log's end at {seq}, at table {self.table_id}"
             raise Refusal(Reason.INVALID_FIELD, problem)
+        self._begun = True
         self.viewer.on_begun(seq)
         self._end_seq = max(self._end_seq, seq)
         if closed and self._next_seq > seq:

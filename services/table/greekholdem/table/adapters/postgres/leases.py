@@ -10,11 +10,13 @@ from greekholdem.table.ports import Claim, Failure, Holder, Holding, Survey
 MAX_CAUSE_CHARS = 500
 
 _LIVE_NODES = "SELECT address FROM nodes WHERE expires_at > now()"
+_DRAINING = "draining_until > now()"
 _OWNERLESS = f"(node IS NULL OR node NOT IN ({_LIVE_NODES}))"
 _CLAIMABLE = "table_id NOT IN (SELECT table_id FROM quarantines WHERE retry_at > now())"
 _HOLDER = "node, retry_at > now(), cause, damaged, coalesce(paid_out, false)"
 LEAST_BUSY_NODE = f"""(
-    {_LIVE_NODES} ORDER BY (SELECT count(*) FROM leases WHERE node = address), random() LIMIT 1
+    {_LIVE_NODES}
+    ORDER BY {_DRAINING}, (SELECT count(*) FROM leases WHERE node = address), random() LIMIT 1
 )"""
 
 
@@ -25,22 +27,30 @@ async def count_ownerless(db: Database) -> int:
 
 
 class PostgresLeases:
-    def __init__(self, db: Database, heartbeat: Database, node: str, lease_s: float) -> None:
+    def __init__(
+        self, db: Database, heartbeat: Database, node: str, lease_s: float, public_address: str = ""
+    ) -> None:
+        self._public_address = public_address
         self._db = db
         self._heartbeat = heartbeat
         self._lease_s = lease_s
         self.node = node
 
-    async def renew(self) -> None:
+    async def renew(self, draining: bool = False) -> None:
         await self._heartbeat.fetch(
             """
-            INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))
+            INSERT INTO nodes (address, expires_at, public_address, draining_until)
+            SELECT $1, until, $3, CASE WHEN $4 THEN until ELSE '-infinity' END
+            FROM (SELECT now() + make_interval(secs => $2)) AS lease (until)
             ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at,
+                public_address = excluded.public_address, draining_until = excluded.draining_until,
                 troubled_at = CASE WHEN nodes.expires_at < now() + make_interval(secs => $2 / 2)
                     THEN now() ELSE nodes.troubled_at END
             """,
             self.node,
             self._lease_s,
+            self._public_address,
+            draining,
         )
 
     async def report_trouble(self) -> None:
@@ -64,6 +74,7 @@ class PostgresLeases:
         (room,) = await self._db.fetch(
             f"""
             SELECT array({_LIVE_NODES}) AS nodes, count(*) AS open_tables,
+                array({_LIVE_NODES} AND {_DRAINING}) AS draining,
                 array_agg(table_id) FILTER (WHERE {_OWNERLESS}) AS ownerless,
                 array(
                     SELECT (table_id, epoch, oldest.number, oldest.refusal IS NOT NULL)
@@ -78,7 +89,8 @@ class PostgresLeases:
             self.node,
         )
         holdings = {table_id: Holding(*rest) for table_id, *rest in room["mine"]}
-        return Survey(room["nodes"], room["open_tables"], room["ownerless"] or [], holdings)
+        ownerless, draining = room["ownerless"] or [], frozenset(room["draining"])
+        return Survey(room["nodes"], room["open_tables"], ownerless, holdings, draining)
 
     async def claim(self, table_id: str) -> Claim | None:
         rows = await self._db.fetch(
@@ -146,7 +158,7 @@ class PostgresLeases:
                 SELECT address, (
                     SELECT count(*) FROM leases
                     WHERE node = address AND table_id NOT IN (SELECT table_id FROM given)
-                ) AS tables FROM ({_LIVE_NODES}) AS live
+                ) AS tables FROM ({_LIVE_NODES} AND NOT {_DRAINING}) AS live
             ), places AS (
                 SELECT address, row_number() OVER (ORDER BY tables + more, address = $3, random())
                 FROM loads, generate_series(1, cardinality($1)) AS more

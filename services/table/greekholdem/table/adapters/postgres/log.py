@@ -28,8 +28,10 @@ SELECT array(
 ORDER BY place
 """
 _ENDS = """
-SELECT table_id, seq, closed, coalesce(paid_out, false)
-FROM leases LEFT JOIN quarantines USING (table_id) WHERE table_id = ANY($1)
+SELECT table_id, seq, closed, coalesce(paid_out, false), coalesce(public_address, '')
+FROM leases LEFT JOIN quarantines USING (table_id)
+    LEFT JOIN nodes ON address = node AND expires_at > now()
+WHERE table_id = ANY($1)
 """
 _ANSWERS = """
 SELECT place, found.*

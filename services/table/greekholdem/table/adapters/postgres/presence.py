@@ -20,7 +20,12 @@ WITH came AS (
 )
 INSERT INTO sightings
 SELECT *, $6::bigint, {LINK_CONNECTED}, $1 FROM came
-UNION ALL SELECT *, $6, {LINK_DISCONNECTED}, $1 FROM went
+UNION ALL SELECT *, $6, {LINK_DISCONNECTED}, $1 FROM went WHERE NOT EXISTS (
+    -- A watch that has moved to another node is no disconnection.
+    SELECT FROM presence JOIN nodes ON address = node
+    WHERE (table_id, player_id) = (went.table_id, went.player_id) AND node <> $1
+        AND expires_at > now()
+)
 """
 _LOOK_FOR = f"""
 INSERT INTO sightings SELECT $1, $2, $3, {LINK_ABSENT}, $4 WHERE NOT EXISTS (

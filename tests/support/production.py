@@ -118,7 +118,7 @@ async def hand_in_play(site, players, buy_in):
 
 
 async def play_and_reconcile(venue):
-    """A client's one stream goes to one node, so with two nodes some of it is relayed."""
+    """A client's one stream goes to one node, so with two nodes it begins by relay."""
     hands = 8
     tally = await play(venue, Plan(tables=4, players=2, hands=hands))
     assert tally.hands >= hands
@@ -150,6 +150,7 @@ class Site:
         kind, host = name.partition("-")[0], self.hosts[name]
         settings = {
             "LISTEN": f"{host}:7000",
+            "PUBLIC_ADDRESS": f"{host}:7000",
             "INTERNAL_LISTEN": f"{host}:7001",
             "HEALTH_LISTEN": f"{host}:7002",
             "DATABASE_URL": database_urls["table" if kind == "settlement" else kind],

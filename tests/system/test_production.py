@@ -5,6 +5,7 @@ import shutil
 import ssl
 from dataclasses import replace
 
+import asyncpg
 import grpc
 import pytest
 
@@ -14,6 +15,7 @@ from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason
 from greekholdem.runtime.rpc.channels import bearer, open_channel
 from greekholdem.runtime.tls.certificates import Certificate, internal_name
+from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.wallet_pb2 import GetBalanceRequest
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 from tests.support.commands import GREEKHOLDEM, run
@@ -33,7 +35,7 @@ async def site(tmp_path_factory, new_database, redis_url):
     urls = {name: await new_database() for name in DATABASES}
     folder = tmp_path_factory.mktemp("site")
     async with prepared_site(folder, redis_url) as site, site.running(urls) as processes:
-        site.processes = processes
+        site.processes, site.database_urls = processes, urls
         yield site
 
 
@@ -48,6 +50,30 @@ def holding(site, service):
 async def test_hands_are_played_and_relayed_through_either_node(site):
     for address in site.venue.tables:
         await play_and_reconcile(replace(site.venue, tables=[address]))
+
+
+async def test_a_gateway_that_was_given_one_node_reaches_the_other_over_tls(site):
+    venue = replace(site.venue, tables=site.venue.tables[:1])
+    async with venue.client(Role.ADMIN, 30) as admin, venue.client(Role.GATEWAY, 30) as gateway:
+        async with venue.client(Role.CASHIER, 30) as cashier:
+            await cashier.wallet.deposit("ann", "EUR", 10_000, key="ann")
+        ann = await gateway.attach(site.provider.token("ann", Role.PLAYER))
+        config = TableConfig(currency="EUR", small_blind=5)
+        tables = [await admin.open_table(config) for _ in range(4)]
+        seats = [await ann.sit(table_id, 1000) for table_id in tables]
+        db = await asyncpg.connect(site.database_urls["table"])
+
+        async def watched_at_both_owners():
+            query = """
+                SELECT count(DISTINCT node) = 2 AND count(*) = 4
+                FROM tables.presence JOIN tables.leases USING (table_id, node)
+                WHERE table_id = ANY($1)
+            """
+            return await db.fetchval(query, tables)
+
+        await eventually(watched_at_both_owners)
+        await db.close()
+        assert [await seat.leave() for seat in seats] == [1000] * 4
 
 
 async def test_the_public_port_has_no_internal_service_and_the_health_port_no_service(site):

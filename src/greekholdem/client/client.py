@@ -13,8 +13,10 @@ from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
 from greekholdem.client.back_office.site import Site
 from greekholdem.client.connection.credentials import Credential, Token
+from greekholdem.client.connection.owner_channels import OwnerChannels
 from greekholdem.client.connection.pages import paged
 from greekholdem.client.connection.retries import Caller, Retries, new_request_id
+from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.client.connection.session import Presence, Session
 from greekholdem.client.history import History
 from greekholdem.client.money.wallet import Wallet
@@ -67,6 +69,8 @@ class Client:
         tls: grpc.ChannelCredentials | None = None,
         patience_s: float = DEFAULT_PATIENCE_S,
         on_notice: Callable[[Notice], object] = _warn,
+        follow_owners: bool = True,
+        tls_by_mesh: bool = False,
     ) -> None:
         self._channels = [open_channel(_listed(tables), tls)]
         self._tables = TableServiceStub(self._channels[0])
@@ -78,7 +82,9 @@ class Client:
             self._channels.append(open_channel(_listed(wallets), tls))
             self._wallets = self._channels[1]
         self._call = Caller(Credential(token), patience_s)
-        self._session = Session(self._channels[0], self._call.credential, patience_s)
+        self._owners = OwnerChannels(_listed(tables), tls, tls_by_mesh=tls_by_mesh)
+        connect = partial(RoutedStream, self._channels[0], self._owners if follow_owners else None)
+        self._session = Session(connect, self._call.credential, patience_s)
         self._on_notice = on_notice
         self.wallet = Wallet(self._wallets, self._call)
         self.lobby = Lobby(self._lobby, self._call)
@@ -95,6 +101,7 @@ class Client:
 
     async def close(self) -> None:
         await self._session.close()
+        await self._owners.close()
         for channel in self._channels:
             await channel.close()
 

@@ -43,8 +43,9 @@ async def test_a_passing_refusal_brings_the_same_command_again(reason):
         topping_up = asyncio.create_task(seat.top_up(5))
         first = await table.take("top_up")
         table.refuse(first, reason)
-        assert await table.take("top_up") == first
-        table.reply(first, seq=10)
+        again = await table.take("top_up")
+        assert again.top_up == first.top_up
+        table.reply(again, seq=10)
         await topping_up
 
 
@@ -70,9 +71,10 @@ async def test_a_new_connection_attaches_then_resumes_then_resends(reason):
         assert (await table.take("attach")).attach.token == ANN
         resumed = await table.take("watch")
         assert (resumed.player_id, resumed.watch.from_seq) == ("ann", 13)
-        assert await table.take("top_up") == unanswered
+        again = await table.take("top_up")
+        assert again.top_up == unanswered.top_up
         table.events(resumed, 12, NOISE, NOISE)
-        table.reply(unanswered, seq=13)
+        table.reply(again, seq=13)
         await topping_up
         assert [(await anext(events)).seq for _ in range(3)] == [11, 12, 13]
 

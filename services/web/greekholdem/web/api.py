@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import grpc
 
+from greekholdem.client.connection.owner_channels import OwnerChannels
 from greekholdem.runtime.config.settings import is_loopback
 from greekholdem.runtime.rpc.channels import bearer, open_channel
 from greekholdem.runtime.rpc.status import refusal_from
@@ -23,6 +24,7 @@ class Api:
     tables: grpc.aio.Channel
     wallets: grpc.aio.Channel
     dealers: grpc.aio.Channel | None
+    owners: OwnerChannels  # to the table nodes' own addresses
 
 
 @asynccontextmanager
@@ -36,7 +38,11 @@ async def open_api(settings: WebSettings) -> AsyncIterator[Api]:
             return channel
 
         dealers = connect(settings.dealer_address) if settings.dealer_address else None
-        yield Api(connect(settings.table_address), connect(settings.wallet_address), dealers)
+        tables, given = connect(settings.table_address), listed(settings.table_address)
+        tls, name = _tls(settings, given), settings.api_server_name
+        owners = OwnerChannels(given, tls, name, settings.tls_by_mesh)
+        exits.push_async_callback(owners.close)
+        yield Api(tables, connect(settings.wallet_address), dealers, owners)
 
 
 async def call(

@@ -6,11 +6,9 @@ import math
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any
 
-import grpc
-
 from greekholdem.client.connection.credentials import Credential
 from greekholdem.client.connection.retries import PASSING
-from greekholdem.client.connection.stream import Answer, PlayStream
+from greekholdem.client.connection.stream import Answer, Connect, PlayStream
 from greekholdem.client.play.feed import Feed
 from greekholdem.client.play.watch import Follower
 from greekholdem.runtime.errors import Reason, Refusal
@@ -61,9 +59,9 @@ class Presence:
 
 
 class Session:
-    def __init__(self, channel: grpc.aio.Channel, credential: Credential, patience_s: float):
+    def __init__(self, connect: Connect, credential: Credential, patience_s: float):
         self._credential = credential
-        self._stream = PlayStream(channel, credential, patience_s, self)
+        self._stream = PlayStream(connect, credential, patience_s, self)
         self._players: dict[str, Presence] = {}
         self._renewers: dict[str, asyncio.Task[None]] = {}
         self._watches: dict[int, Follower] = {}

@@ -16,21 +16,20 @@ from typing import Any, Protocol, TypeAlias
 import grpc
 
 from greekholdem.client.connection.credentials import Credential
+from greekholdem.client.connection.node_stream import MAX_BATCH_BYTES, MAX_BATCH_COMMANDS
 from greekholdem.client.connection.retries import PASSING, Retries, delay_s
+from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.client.play.feed import Signal
 from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.rpc.channels import bearer
 from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.v1 import table_pb2 as pb
 
-MAX_BATCH_COMMANDS = 1000
-MAX_BATCH_BYTES = 1024 * 1024
 MAX_UNANSWERED = 10_000
 SWEEP_INTERVAL_S = 0.25
 
 Answer: TypeAlias = Callable[[pb.Reply | Exception], None]
-_Call: TypeAlias = "grpc.aio.StreamStreamCall[bytes, pb.PlayResponse]"
+Connect: TypeAlias = Callable[[str], RoutedStream]  # with a token
 
 
 class Listener(Protocol):
@@ -56,16 +55,12 @@ class PlayStream:
 
     def __init__(
         self,
-        channel: grpc.aio.Channel,
+        connect: Connect,
         credential: Credential,
         patience_s: float,
         listener: Listener,
     ) -> None:
-        self._play: grpc.aio.StreamStreamMultiCallable[bytes, pb.PlayResponse] = (
-            channel.stream_stream(
-                "/greekholdem.v1.TableService/Play", None, pb.PlayResponse.FromString
-            )
-        )
+        self._play = connect
         self._credential = credential
         self.patience_s = patience_s
         self._listener = listener
@@ -156,7 +151,7 @@ class PlayStream:
 
     async def _connect(self, retries: Retries) -> Refusal:
         """Serves one connection, and returns why it ended."""
-        call = self._play(metadata=bearer(await self._credential.current()))
+        call = self._play(await self._credential.current())
         unanswered = list(self._pending)
         self._queue.clear()
         self._in_flight = 0
@@ -179,7 +174,7 @@ class PlayStream:
             await stop(*tasks)
         return Refusal(Reason.UNAVAILABLE, "the server ended the stream")
 
-    async def _read(self, call: _Call, retries: Retries) -> None:
+    async def _read(self, call: RoutedStream, retries: Retries) -> None:
         async for response in call:
             retries.worked()
             self._listener.received(response)
@@ -207,15 +202,12 @@ class PlayStream:
         else:
             self._fail([reply.id], refusal)
 
-    async def _write(self, call: _Call) -> None:
-        try:
-            while True:
-                if batch := self._next_batch():
-                    await call.write(batch)
-                else:
-                    await self._writable.wait()
-        except (grpc.aio.AioRpcError, asyncio.InvalidStateError):
-            await asyncio.Event().wait()  # The reader ends too, and knows the true cause.
+    async def _write(self, call: RoutedStream) -> None:
+        while True:
+            if batch := self._next_batch():
+                await call.write(pb.PlayRequest.FromString(batch))
+            else:
+                await self._writable.wait()
 
     def _next_batch(self) -> bytes:
         parts: list[bytes] = []

@@ -1,14 +1,14 @@
-"""The WebSocket gateway: one socket is one `Play` stream, in JSON.
+"""The WebSocket gateway: one socket is one `Play` stream, in JSON, routed to each table's owner.
 
-It keeps no queue. Each direction passes on one message before it takes the next, so a fast sender
-waits, and a slow reader meets the table node's own limit or `SEND_TIMEOUT_S`.
+It keeps next to no queue. So a fast sender waits, and a slow reader meets the table node's own
+limit or `SEND_TIMEOUT_S`.
 """
 
 import asyncio
 import contextlib
 import json
 import time
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import grpc
 from google.protobuf import json_format
@@ -16,12 +16,11 @@ from prometheus_client import Gauge
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.runtime.concurrency.tasks import together, within
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.rpc.channels import bearer
 from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.v1 import table_pb2 as pb
-from greekholdem.v1.table_pb2_grpc import TableServiceStub
 from greekholdem.web.accounts.visitors import Visitor, spectator, visitor_of
 from greekholdem.web.http.problems import as_json
 from greekholdem.web.http.security import GATEWAY_PATH
@@ -38,8 +37,6 @@ MAX_PROBLEM_CHARS = 200
 _POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _PASSING = (Reason.UNAVAILABLE, Reason.SLOW_READER, Reason.INTERNAL)
 _SOCKETS = Gauge("greekholdem_gateway_sockets", "Open WebSockets.")
-
-_Stream: TypeAlias = "grpc.aio.StreamStreamCall[pb.PlayRequest, pb.PlayResponse]"
 
 
 async def _serve(socket: WebSocket) -> None:
@@ -71,7 +68,8 @@ async def _greet(socket: WebSocket) -> Visitor:
 
 
 async def _carry(socket: WebSocket, visitor: Visitor) -> None:
-    stream = TableServiceStub(site_of(socket).api.tables).Play(metadata=bearer(visitor.token))
+    api = site_of(socket).api
+    stream = RoutedStream(api.tables, api.owners, visitor.token, visitor.player_id)
     try:
         await _send(socket, {"player_id": visitor.player_id, "time_ms": int(time.time() * 1000)})
         await together(_commands(socket, stream, visitor), _responses(socket, stream))
@@ -79,23 +77,21 @@ async def _carry(socket: WebSocket, visitor: Visitor) -> None:
         stream.cancel()
 
 
-async def _commands(socket: WebSocket, stream: _Stream, visitor: Visitor) -> NoReturn:
+async def _commands(socket: WebSocket, stream: RoutedStream, visitor: Visitor) -> NoReturn:
     watches: set[int] = set()
     paid_until_s = 0.0
     while True:
         request = _request(await _receive(socket))
         if visitor.anonymous:
             _only_watch(request, watches)
-        # A failed stream is reported by `_responses`, which has the reason.
-        with contextlib.suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
-            await stream.write(request)
+        await stream.write(request)
         now_s = time.monotonic()
         cost_s = max(len(request.commands), 1) / COMMANDS_PER_S
         paid_until_s = max(paid_until_s, now_s - 1) + cost_s  # A second's worth may come at once.
         await asyncio.sleep(max(paid_until_s - now_s, 0))
 
 
-async def _responses(socket: WebSocket, stream: _Stream) -> NoReturn:
+async def _responses(socket: WebSocket, stream: RoutedStream) -> NoReturn:
     try:
         async for response in stream:
             await _send(socket, as_dict(response))

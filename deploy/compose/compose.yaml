@@ -59,6 +59,7 @@ x-table: &table
   <<: *service
   build: {context: ../.., dockerfile: services/table/Dockerfile}
   command: [serve, table]
+  stop_grace_period: 80s  # GREEKHOLDEM_DRAIN_S, and then time to stop
   volumes: [*issuer, *public-tls, "./secrets/tls/table:/run/greekholdem/internal-tls:ro"]
   networks:
     default:
@@ -70,6 +71,8 @@ services:
     environment:
       <<: [*listening, *calling]
       GREEKHOLDEM_ADVERTISE: table-1:7001
+      GREEKHOLDEM_PUBLIC_ADDRESS: table-1:7000
+      GREEKHOLDEM_DRAIN_S: "60"
     ports: ["${PUBLISH_ON:-127.0.0.1}:${TABLE_1_PORT:-7000}:7000"]
 
   table-2:
@@ -77,6 +80,8 @@ services:
     environment:
       <<: [*listening, *calling]
       GREEKHOLDEM_ADVERTISE: table-2:7001
+      GREEKHOLDEM_PUBLIC_ADDRESS: table-2:7000
+      GREEKHOLDEM_DRAIN_S: "60"
     ports: ["${PUBLISH_ON:-127.0.0.1}:${TABLE_2_PORT:-7001}:7000"]
 
   wallet:

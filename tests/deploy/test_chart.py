@@ -41,10 +41,11 @@ EVERYTHING = MESH | {
     "networkPolicy": {"mesh": {"tunnelPorts": [{"port": 15008}]}},
     "defaults": MESH["defaults"] | {"env": MONEY},
     "services": {
+        "table": {"autoscaling": {"enabled": True, "bySeats": {"enabled": True}}},
         "wallet": {
             "secretEnv": {"GREEKHOLDEM_REDIS_URL": {"name": "redis", "key": "url"}},
             "mounts": {"client": {"secret": {"secretName": "client"}}},
-        }
+        },
     },
 }
 

@@ -232,3 +232,33 @@ async def test_the_manual_s_upgrade_replaces_wallets_first_and_then_their_caller
     }
     assert set((await tags(first)).values()) == {"OLD", "NEW"}
     assert set((await tags(second)).values()) == {"NEW"}
+
+
+async def test_a_table_pod_gives_its_own_address_and_outlasts_its_drain():
+    named = by_name(await render(USUAL | {"services": {"table": {"drainSeconds": 300}}}))
+    env = env_of(named, "table")
+    assert env["GREEKHOLDEM_PUBLIC_ADDRESS"] == "$(POD_IP):7000"
+    assert env["GREEKHOLDEM_DRAIN_S"] == "300"
+    graces = [pod(named, s)["spec"]["terminationGracePeriodSeconds"] for s in ("table", "wallet")]
+    assert graces == [330, 30]
+    neither = {"table": {"publicAddress": "", "drainSeconds": 0}}
+    env = env_of(by_name(await render(USUAL | {"services": neither})), "table")
+    assert not env.keys() & {"GREEKHOLDEM_PUBLIC_ADDRESS", "GREEKHOLDEM_DRAIN_S"}
+
+
+@pytest.mark.parametrize(
+    ("enabled", "has_api", "by_seats"),
+    [("auto", True, True), ("auto", False, False), (True, False, True), (False, True, False)],
+)
+async def test_table_nodes_scale_by_their_seats_where_the_cluster_can_count_them(
+    enabled, has_api, by_seats
+):
+    def targets(service):
+        metrics = named["HorizontalPodAutoscaler", f"room-{service}"]["spec"]["metrics"]
+        return {m["type"]: m[m["type"].lower()]["target"].popitem()[1] for m in metrics}
+
+    values = {"services": {"table": {"autoscaling": {"bySeats": {"enabled": enabled}}}}}
+    flags = ["--api-versions=custom.metrics.k8s.io/v1beta1"] * has_api
+    named = by_name(await render(USUAL | values, flags=flags))
+    assert targets("table") == ({"Pods": "5000", "Resource": 90} if by_seats else {"Resource": 60})
+    assert targets("wallet") == {"Resource": 60}

@@ -134,8 +134,21 @@ defaults:
 
 services:
   table:
+    # Where clients reach one pod and no other, so that they can go straight to a table's owner.
+    # A client that cannot reach it is served by relay. Empty to have every client served so.
+    publicAddress: $(POD_IP):7000
+    # How long a stopping pod waits for hands to end, so that its tables move between hands.
+    drainSeconds: 120
     autoscaling:
       maxReplicas: 8
+      # A node's batches grow with its load, so its CPU is high long before it is full. Seats are
+      # the better measure. They need an adapter that serves greekholdem_seated_players as a pod metric.
+      bySeats:
+        # If the cluster has the custom metrics API, unless it is true or false.
+        enabled: auto
+        seatsPerPod: 5000
+        # In place of the cpuPercent above: for players who are much faster than people.
+        cpuPercent: 90
     resources:
       requests: {cpu: "1", memory: 512Mi}
       limits: {memory: 2Gi}

@@ -55,6 +55,12 @@ GREEKHOLDEM_WALLET_ADDRESS: {{ $root.Release.Name }}-wallet-internal:7001
 {{- end }}
 {{- if eq $service.name "table" }}
 GREEKHOLDEM_ADVERTISE: $(POD_IP):7001
+{{- with $service.publicAddress }}
+GREEKHOLDEM_PUBLIC_ADDRESS: {{ quote . }}
+{{- end }}
+{{- with $service.drainSeconds }}
+GREEKHOLDEM_DRAIN_S: {{ int . | quote }}
+{{- end }}
 {{- end }}
 {{- if eq $service.name "dealer" }}
 GREEKHOLDEM_KEYS_DIR: /run/greekholdem/keys

@@ -29,6 +29,8 @@ spec:
         {{- end }}
     spec:
       {{- include "greekholdem.pod" $ | nindent 6 }}
+      # The sleep before SIGTERM, a table node's wait for hands to end, and then time to stop.
+      terminationGracePeriodSeconds: {{ add 30 (int $service.drainSeconds) }}
       nodeSelector: {{ toJson $service.nodeSelector }}
       tolerations: {{ toJson $service.tolerations }}
       topologySpreadConstraints:

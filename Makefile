@@ -50,7 +50,7 @@ chaos: $(READY) ## Break a stack under load, then check that nothing was lost
 simulate: $(READY) ## Play under seeded faults in virtual time, and check every promise
 	@$(BIN)/python -m tests.simulator $(ARGS)
 
-bench: $(READY) ## Measure four rates against their baselines; needs an idle machine
+bench: $(READY) ## Measure the headline rates against their baselines; needs an idle machine
 	@$(BIN)/python -m benchmarks $(ARGS)
 
 bench-long: $(READY) ## Measure latency, growth, overload and a 20-minute soak

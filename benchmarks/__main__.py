@@ -1,4 +1,4 @@
-"""`make bench`: the four headline ratios, written to benchmarks/results.json."""
+"""`make bench`: the headline ratios, written to benchmarks/results.json."""
 
 import sys
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from benchmarks import actions, engine, ledger, ranking
+from benchmarks import actions, engine, ledger, ranking, scale
 from benchmarks.contest import chosen, run, save
 
 RESULTS = Path(__file__).with_name("results.json")
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "engine": (engine.measure, 10),
     "ledger": (ledger.measure, 10),
     "actions": (actions.measure, 1.5),
+    "scale": (scale.measure, 0.8),
 }
 
 
@@ -25,7 +26,7 @@ def main(names: list[str]) -> None:
         result = run(measure())
         save(RESULTS, name, asdict(result) | {"ratio": result.ratio})
         Console(highlight=False, soft_wrap=True).print(
-            f"{name:8}{result.ours:>12,.0f}/s  [bold]{result.ratio:5.1f}x[/] (target {reach}x)"
+            f"{name:8}{result.ours:>12,.0f}/s  [bold]{result.ratio:5.2f}x[/] (target {reach}x)"
             f"  against {result.baseline:,.0f}/s for {result.baseline_name}"
         )
 

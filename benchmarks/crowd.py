@@ -13,11 +13,13 @@ from typing import Any
 import grpc
 
 from benchmarks.contest import Unsound
-from benchmarks.lines import Line, StreamLine, UnaryLine
+from benchmarks.lines import Line, StreamLine, UnaryLine, play
 from benchmarks.players import RETRY_S, SEATS, Floor, Player, Table
 from benchmarks.room import PATIENCE_S, POLL_S, Room
 from greekholdem.client import Client, TableConfig
+from greekholdem.client.connection.owner_channels import OwnerChannels
 from greekholdem.client.connection.retries import new_request_id
+from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.rpc.channels import open_channel
 from greekholdem.v1 import errors_pb2 as errors
@@ -26,6 +28,7 @@ from greekholdem.v1.table_pb2 import Reply
 
 STACK = 10**9  # Nobody goes broke.
 TABLES_PER_STREAM = 100
+TABLES_PER_ROUTING_GATEWAY = 1000
 TABLES_SEATED_AT_ONCE = 25
 HOUR_MS = 3_600_000
 
@@ -47,6 +50,7 @@ _PASSING = (errors.ERROR_REASON_UNAVAILABLE, errors.ERROR_REASON_LIMIT_EXCEEDED)
 
 class Path(StrEnum):
     SHARED_STREAMS = "shared Play streams"
+    ROUTED = "a gateway that follows the hints"
     UNARY = "unary calls"
     # Measure this last. After it, the process stays busy although its channels are closed.
     OWN_CONNECTIONS = "a connection for each player"
@@ -93,6 +97,7 @@ class Crowd:
         self._tasks: set[asyncio.Task[None]] = set()
         self._channels: list[grpc.aio.Channel] = []
         self._shared: dict[int, Line] = {}
+        self._owners = OwnerChannels(room.venue.tables, room.venue.tls)
 
     @property
     def hands(self) -> int:
@@ -181,20 +186,25 @@ class Crowd:
             await asyncio.sleep(20 * RETRY_S)
 
     def _line(self, table: int, token: str) -> Line:
-        """Players reach whichever node, so with several most of their commands are relayed."""
+        """Players reach whichever node. Unless they follow its hints, it relays most commands."""
         venue = self.room.venue
         if self._path is Path.OWN_CONNECTIONS:
-            return StreamLine(self._connect(table), token, self._spawn)
+            return StreamLine(play(self._connect(table), token), self._spawn)
         nodes = len(venue.tables)
         number = table // (TABLES_PER_STREAM * nodes) * nodes + table % nodes
+        if self._path is Path.ROUTED:
+            number = table // TABLES_PER_ROUTING_GATEWAY
         if number not in self._shared:
             channel, gateway = self._connect(number), venue.issuer.token("gateway", Role.GATEWAY)
-            self._shared[number] = (
-                UnaryLine(channel, self._spawn)
-                if self._path is Path.UNARY
-                else StreamLine(channel, gateway, self._spawn)
-            )
+            self._shared[number] = self._shared_line(channel, gateway)
         return self._shared[number]
+
+    def _shared_line(self, channel: grpc.aio.Channel, token: str) -> Line:
+        if self._path is Path.UNARY:
+            return UnaryLine(channel, self._spawn)
+        if self._path is Path.ROUTED:
+            return StreamLine(RoutedStream(channel, self._owners, token), self._spawn)
+        return StreamLine(play(channel, token), self._spawn)
 
     def _connect(self, number: int) -> grpc.aio.Channel:
         venue = self.room.venue

@@ -5,10 +5,11 @@ server that is measured.
 import asyncio
 import itertools
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeAlias
 
 import grpc
 
+from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.runtime.rpc.channels import bearer
 from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.v1 import table_pb2 as pb
@@ -19,13 +20,18 @@ MAX_COMMANDS = 1000
 Answered = Callable[[pb.Reply], None]
 See = Callable[[pb.TableUpdate], None]
 Spawn = Callable[[Coroutine[Any, Any, None]], object]
+Call: TypeAlias = "grpc.aio.StreamStreamCall[pb.PlayRequest, pb.PlayResponse] | RoutedStream"
+
+
+def play(channel: grpc.aio.Channel, token: str) -> Call:
+    return TableServiceStub(channel).Play(metadata=bearer(token))
 
 
 class StreamLine:
     """One `Play` stream, for one player or for many."""
 
-    def __init__(self, channel: grpc.aio.Channel, token: str, spawn: Spawn) -> None:
-        self._call = TableServiceStub(channel).Play(metadata=bearer(token))
+    def __init__(self, call: Call, spawn: Spawn) -> None:
+        self._call = call
         self._ids = itertools.count(1)
         self._unanswered: dict[int, Answered] = {}
         self._watches: dict[int, See] = {}
@@ -57,11 +63,14 @@ class StreamLine:
                 await self._call.write(request)
 
     async def _listen(self) -> None:
-        async for response in self._call:
-            for reply in response.replies:
-                self._unanswered.pop(reply.id)(reply)
-            for news in response.updates:
-                self._watches[news.watch_id](news.update)
+        try:
+            async for response in self._call:
+                for reply in response.replies:
+                    self._unanswered.pop(reply.id)(reply)
+                for news in response.updates:
+                    self._watches[news.watch_id](news.update)
+        finally:
+            self._call.cancel()
 
 
 class UnaryLine:

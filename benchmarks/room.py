@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import asyncpg
+import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.contest import Unsound
 from greekholdem.client.bots.card_room import CardRoom
@@ -49,6 +51,18 @@ class Room:
         """Tables and indexes, by the service that owns them."""
         query = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
         return {owner: await self._value(owner, query) for owner in self.database_urls}
+
+    async def relayed(self) -> float:
+        """How many requests the table nodes have passed to each other."""
+        nodes = [each.program for each in self.processes.values() if each.program.kind == "table"]
+        async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE_S) as http:
+            pages = [(await http.get(node.metrics_url or "")).text for node in nodes]
+        return sum(
+            family.samples[0].value
+            for page in pages
+            for family in text_string_to_metric_families(page)
+            if family.name == "greekholdem_relayed_requests"
+        )
 
     async def settled(self) -> None:
         async with self._database("table") as connection, asyncio.timeout(PATIENCE_S):

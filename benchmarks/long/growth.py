@@ -1,8 +1,8 @@
-"""The servers' CPU for each action, as tables and table nodes are added."""
+"""The servers' CPU for each action, as tables and table nodes are added. Players follow hints."""
 
 from statistics import median
 
-from benchmarks.crowd import gathered
+from benchmarks.crowd import Path, gathered
 from benchmarks.room import local_room
 
 NODES = (1, 2, 4)
@@ -17,8 +17,8 @@ async def _on(nodes: int, repeats: int, seconds: float) -> dict[str, float]:
     async with (
         local_room(nodes) as small_room,
         local_room(nodes) as large_room,
-        gathered(small_room, FEW) as few,
-        gathered(large_room, MANY) as many,
+        gathered(small_room, FEW, Path.ROUTED) as few,
+        gathered(large_room, MANY, Path.ROUTED) as many,
     ):
         await few.play(seconds)  # until the tables are out of step
         await many.play(6 * seconds)

@@ -19,7 +19,7 @@ async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
     figures = {}
     for name, path, open_room in (
         ("shared Play streams with TLS", Path.SHARED_STREAMS, _room_with_tls),
-        *((path.value, path, local_room) for path in Path),
+        *((path.value, path, local_room) for path in Path if path is not Path.ROUTED),
     ):
         async with open_room() as room, gathered(room, TABLES, path) as crowd:
             await crowd.play(seconds)

@@ -15,6 +15,7 @@ MAX_STEPS = 12  # that a process still runs, once it is to be stopped
 IDLE_S = 0.05  # after which it is stopped anyway
 KEEPALIVE_S = 6  # for a peer to notice a host that has lost power
 MAX_CLOCK_JUMP_MS = 4000
+STOPPING_S = 5  # after its wait for hands to end, for a node to commit and resign
 
 # With whom each kind of host talks.
 _PEERS = {
@@ -62,7 +63,7 @@ class Faults:
             self._note(host, "thaws")
             host.process.thaw()
 
-    async def restart(self, host, seconds):
+    async def restart(self, host, seconds, patient=False):
         async def drain():
             await (host.drain() if host.drain else asyncio.sleep(0))
             await asyncio.sleep(IDLE_S)
@@ -72,6 +73,11 @@ class Faults:
         stop = lambda: process.deliver(self._world.scheduler.now, lambda: spawn(drain()))  # noqa: E731
         async with self._stopping(host, "is asked to stop", stop):
             await asyncio.sleep(seconds)
+            give_up_at = self._world.scheduler.now + self._world.routing.drain_s + STOPPING_S
+            while patient and process.alive:
+                if self._world.scheduler.now > give_up_at:
+                    self._world.monitor.fail(f"progress: {host.name} never stops")
+                await asyncio.sleep(IDLE_S)
             process.kill()
             self._note(host.start(), "starts")
 

@@ -39,6 +39,7 @@ class Gateway:
         self.repeats = []  # for each such fault, the chance that a command is sent twice
         self._world = world
         self._patience_s = world.random.choice(PATIENCES_S)
+        self._follows_hints = world.routing.follows()
         self._ids = itertools.count(1)
         self._sent = {}  # by command: its request, or the player whose watch it is
         self._unsent = []
@@ -56,6 +57,8 @@ class Gateway:
             self.host.process.call_later(delay_s, self.send, request)
 
     def send(self, request):
+        if self._follows_hints and self._stream:
+            self._world.routing.sent(self._stream, request.player_id, request.message.table_id)
         self._write(request, request.player_id, **{request.kind: request.message})
 
     def reconnect(self):
@@ -68,7 +71,13 @@ class Gateway:
         for player in self.players:
             player.start()
         while True:
-            self._stream, self._sent, self._unsent = stub.Play(metadata=identity.metadata), {}, []
+            if self._follows_hints:
+                self._stream = self._world.routing.connect(
+                    plain_token(self.host.name, Role.GATEWAY)
+                )
+            else:
+                self._stream = stub.Play(metadata=identity.metadata)
+            self._sent, self._unsent = {}, []
             for player_id in dict.fromkeys(player.id for player in self.players):
                 self._write(None, "", attach=pb.Attach(token=plain_token(player_id, Role.PLAYER)))
             for player in self.players:

@@ -50,6 +50,7 @@ class Monitor:
         record = self.records.get(fields.get("table_id"))
         told = "".join(f", {name} {value}" for name, value in fields.items())
         self._trace.note(process.name, f"{level}: {event}", told)
+        self.reached[Rare.DRAIN_CUT_SHORT] += event == "some tables must move in mid-hand"
         if level != "warning" and not (record and record.damaged):
             self.fail(f'errors: {process.name} logged "{event}"', record, _traceback(error))
         raise structlog.DropEvent
@@ -112,6 +113,18 @@ class Monitor:
             self.fail(f"isolation: a sound table was blamed for {failure.cause}", record)
         if self._postgres.tables.tables[table_id].failures == FAILURES_TO_QUARANTINE:
             self.reached[Rare.QUARANTINE] += 1
+
+    def _on_renew(self, host, _, draining=False):
+        self.reached[Rare.NO_NODE_TO_DRAIN_TO] += draining and not self._postgres.tables.takers()
+
+    def _on_hand_over(self, host, _, held):
+        db = self._postgres.tables
+        for table_id, epoch in held:
+            if db.at_epoch(table_id, epoch):
+                if (record := self.records[table_id]).hand_in_play:
+                    self.fail(f"moves: {host} handed a table over in mid-hand", record)
+                row = db.nodes.get(host)
+                self.reached[Rare.DRAINED_BETWEEN_HANDS] += bool(row and row.draining)
 
     def _on_claim_overdue(self, host, table_ids, _):
         self.reached[Rare.SETTLEMENT_OVERDUE] += len(table_ids)

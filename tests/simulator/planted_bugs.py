@@ -86,6 +86,24 @@ BUGS = {
         "return await self._leases.trouble_within(clock_s + RECONNECT_S)",
         "return False",
     ),
+    "moved-watch-repeats": Bug(
+        "A watch that moves to another node passes on what both nodes send",
+        "greekholdem.client.connection.moving_watches:_advance",
+        "watch.next_seq - first_seq",
+        "0",
+    ),
+    "lost-direct-command": Bug(
+        "A command on a failed stream to a table's owner is never answered",
+        "greekholdem.client.connection.routing:RoutedStream._failed",
+        "self._own.replies.append(reply)",
+        "pass",
+    ),
+    "drain-in-mid-hand": Bug(
+        "A draining node hands a table over without waiting for its hand",
+        "greekholdem.table.cluster.balancing:Balancer.hand_over",
+        "owner.idle",
+        "(owner.idle or self._ownership.winding_down)",
+    ),
 }
 
 

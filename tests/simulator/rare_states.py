@@ -37,6 +37,13 @@ class Rare(StrEnum):
     SIDE_POT = "a side pot is awarded"
     JACKPOT = "a jackpot is paid"
     VOIDED_HAND = "a hand is voided"
+    SENT_TO_OWNER = "a command follows a hint to the table's owner"
+    SENT_TO_WRONG_NODE = "a command follows a wrong or stale hint"
+    SILENT_HINT = "a gateway tries a hinted address that never answers"
+    DIRECT_STREAM_LOST = "a stream to a hinted address fails"
+    DRAINED_BETWEEN_HANDS = "a draining node hands a table over between hands"
+    DRAIN_CUT_SHORT = "a drain runs out of time in mid-hand"
+    NO_NODE_TO_DRAIN_TO = "every live node is draining"
 
 
 UNKNOWN_OUTCOMES = {

@@ -12,7 +12,6 @@ from contextlib import asynccontextmanager, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from unittest import mock
 from warnings import catch_warnings, filterwarnings
 
@@ -57,7 +56,7 @@ def simulate(seed, say=None):
 
 def _simulate(seed, say):
     ROUND_TRIP_S.set(0)
-    world, faults = World(Random(seed), _keyring(), say), Counter()
+    world, faults = World(seed, _keyring(), say), Counter()
     with _isolated(world):
         world.add_host("staff", lambda _: _script(world, faults))
         world.scheduler.run()

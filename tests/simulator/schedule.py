@@ -28,7 +28,7 @@ async def inject_faults(world, staff, counts):
     if not room.outages_only:
         kinds += random.sample(faults.others, random.randint(1, 5))
     targets = world.names(*SERVERS) + world.names("node") * random.choice((0, 1, 4))
-    running = []
+    running = [spawn(world.routing.inject_faults(faults, counts))] if world.routing.is_on else []
     for _ in range(random.randint(*FAULTS)):
         await asyncio.sleep(MAX_GAP_S * random.random())
         name = await _host_at_a_moment(world) if random.random() < MOMENT_CHANCE else None

@@ -35,6 +35,7 @@ from greekholdem.wallet.api.ledger_service import LedgerService
 from greekholdem.wallet.api.messages import write_events
 from greekholdem.wallet.store.group_commit import GroupCommitter
 from tests.simulator.network import spawn
+from tests.simulator.routing import HintingLog
 from tests.simulator.rpc import Server
 from tests.support.memory import database
 from tests.support.memory.ledger import MemoryLedger
@@ -67,15 +68,16 @@ async def table_node(world, host):
     db, rows, clock = world.postgres, world.postgres.tables, SkewedClock(host)
     identity = world.identity(host.name, Role.TABLE)
     dealer, wallet = _peers(world, identity)
+    address, drain_s = world.routing.public_address(host), world.routing.drain_s
     ports = NodePorts(
-        db.connect(database.MemoryLog(rows)),
-        db.connect(database.MemoryLeases(rows, host.name, world.room.limits.lease_s)),
+        db.connect(HintingLog(rows, world.routing)),
+        db.connect(database.MemoryLeases(rows, host.name, world.room.limits.lease_s, address)),
         db.connect(database.MemoryPresence(rows, host.name)),
         db.connect(database.MemoryCatalog(rows)),
         *(wallet, GrpcRelay(identity), clock, world.random),
     )
     bus, deals = world.redis.connect(), Deals(dealer)
-    feeds = Feeds(ports.log, bus, deals)
+    feeds = Feeds(ports.log, bus, deals, address)
     node = Node(ports, deals, feeds, world.room.limits)
     balances = Balances(bus, node.restrictions_changed.set)
     rates = RateLimiter(now_s=host.process.time)
@@ -85,6 +87,7 @@ async def table_node(world, host):
     node.heartbeat.on_cut_off = tables.disconnect_clients
 
     async def drain():
+        await node.wind_down(drain_s)
         await node.drain()
         tables.end_streams()
         relayed.end_streams()

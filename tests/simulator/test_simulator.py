@@ -12,16 +12,14 @@ import pytest
 
 from tests.simulator.planted_bugs import BUGS
 from tests.simulator.rare_states import Rare
+from tests.simulator.routing import UNROUTED_SEEDS
 from tests.simulator.run import Outcome
 from tests.simulator.seeds import LONG_RUN, Totals, run_seed
 from tests.simulator.world import World
 
 FIXED_SEEDS = range(100)
 # Add each seed that fails. A change to the code changes a seed's run, so keep a plain test too.
-ONCE_FAILED = (
-    *(7, 14, 53, 57, 308, 428, 559, 587, 1687),
-    *(2070, 3188, 3858, 7042, 7053, 8146, 8224, 8264, 9169),
-)
+ONCE_FAILED = (*UNROUTED_SEEDS,)
 SEEDS_TO_FIND_A_BUG = 200
 
 

@@ -1,6 +1,7 @@
 """One run's hosts, and all that they share."""
 
 from functools import partial
+from random import Random
 
 from tests.simulator import services
 from tests.simulator.gateway import Gateway
@@ -9,6 +10,7 @@ from tests.simulator.network import Host, Network
 from tests.simulator.postgres import Postgres
 from tests.simulator.redis import Redis
 from tests.simulator.room import draw_room
+from tests.simulator.routing import Routing
 from tests.simulator.rpc import Identity
 from tests.simulator.scheduler import Scheduler
 from tests.simulator.trace import Trace
@@ -24,8 +26,9 @@ _SERVICES = {
 
 
 class World:
-    def __init__(self, random, keyring, say=None):
-        self.random = random
+    def __init__(self, seed, keyring, say=None):
+        self.random = random = Random(seed)
+        self.routing = Routing(self, seed)
         self.keyring = keyring
         self.room = draw_room(random)
         self.calm = False  # Once the faults have stopped, everybody wants to play.

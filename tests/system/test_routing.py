@@ -45,7 +45,8 @@ class Scene:
 
     async def watched_at_owner(self):
         async def all_there():
-            query = "SELECT DISTINCT node FROM presence WHERE table_id = $1"
+            query = "SELECT DISTINCT node FROM presence JOIN nodes ON address = node"
+            query += " WHERE table_id = $1"
             return (node := await self.owner()) and await self.query(query) == [self.address(node)]
 
         await eventually(all_there)

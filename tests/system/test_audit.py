@@ -145,6 +145,10 @@ async def test_two_time_ranges_share_the_hands_even_with_one_astride_them(room, 
         (("--since", "yesterday"), 2, "--since"),
         (("--checkpoint", __file__), 2, "--checkpoint"),
         (("--table", "nowhere"), 1, "no table"),
+        (("--incremental", "--table", "nowhere"), 1, "no table"),
+        (("--incremental", "--since", "2020-01-01"), 2, "cannot go with"),
+        (("--recheck", "5"), 2, "needs --incremental"),
+        (("--incremental", "--state", __file__), 2, "not a database"),
     ],
 )
 async def test_a_mistake_is_one_line_and_never_a_clean_audit(stack, flags, code, cause):

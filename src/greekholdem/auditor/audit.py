@@ -14,6 +14,7 @@ from dataclasses import replace
 from greekholdem.auditor.payouts import check_jackpot_payout, check_payouts
 from greekholdem.auditor.report import Report
 from greekholdem.auditor.sources import Scope, Sources
+from greekholdem.auditor.state import Place
 from greekholdem.fairness import PublicKeys, seal_hash
 from greekholdem.fairness.checkpoint import Checkpoint
 from greekholdem.fairness.proof import Attempt
@@ -51,6 +52,23 @@ class Audit:
         self._spans: dict[str, HandSpan] = {}
         self._cut: dict[str, tuple[int, int]] = {}  # Each table's first and last hand listed.
         self._report = Report()
+        self._start = Place()
+        self._unfinished: set[str] = set()  # tables with an attempt that must be looked at again
+        self.reached: dict[str, Place] = {}  # where each table's next audit may begin
+
+    def go_on_from(self, place: Place, span: HandSpan | None) -> None:
+        """In place of `survey`, for a scope of one table that is sound up to there."""
+        table_id, self._start = self._scope.table_id, place
+        self._chains = Chains(whole=not place.previous_hash)
+        if span:
+            self._spans = {table_id: span}
+        if (span.last_hand if span else 0) < place.hand - 1:
+            self._rewritten(place.hand - 1, "the table's log has lost a hand")
+
+    def has_finished(self, table_id: str) -> bool:
+        """After `run`: nothing is left to audit there, now or later."""
+        span = self._spans.get(table_id, HandSpan(closed=True))
+        return span.closed and not span.first_unsettled and table_id not in self._unfinished
 
     async def survey(self) -> int:
         """Call this first. It gives about how many hands there are to audit."""
@@ -64,7 +82,12 @@ class Audit:
     async def run(self, reason: str, progress: Callable[[int], object] = lambda _: None) -> Report:
         report = self._report
         await self._pin_history()
-        async for page in self._sources.attempts(self._scope, reason):
+        start = self._start
+        from_hand = start.hand if start.previous_hash else 0
+        async for listed in self._sources.attempts(self._scope, reason, from_hand):
+            page = [a for a in listed if not from_hand or _number(a) >= start[:2]]
+            if not page:
+                continue
             keys = self._keys or await self._sources.keys()  # They may rotate as we go.
             cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
             hands = await self._sources.hands(cut)
@@ -75,12 +98,13 @@ class Audit:
                 seal = attempt.seal
                 self._follow(attempt)
                 hand = hands.get((seal.table_id, seal.hand))
+                self._move_place(attempt, hand, ledger)
                 try:
                     self._check(attempt, keys, hand, ledger)
                     self._check_trust(attempt.key_ids, keys, attempt.changed_ms)
                 except CheckFailed as failure:
                     report.add_problem(Problem(seal.table_id, seal.hand, failure))
-            progress(report.hands + report.voided + report.pending)
+            progress(report.dealt)
         for problem in (problem for pins in self._pins for problem in pins.finish()):
             report.add_problem(problem)
         for span in self._spans.values():
@@ -130,6 +154,28 @@ class Audit:
             else:
                 report.hands += 1
 
+    def _move_place(
+        self, attempt: Attempt, hand: FinishedHand | None, ledger: Mapping[str, Transaction]
+    ) -> None:
+        seal, start = attempt.seal, self._start
+        if seal.table_id in self._unfinished:
+            return
+        is_first = start.previous_hash and seal.table_id not in self.reached
+        if is_first and (*_number(attempt), seal.previous_hash) != start:
+            self._rewritten(seal.hand, "its seal does not follow the last one")
+        if attempt.burn:
+            self.reached[seal.table_id] = Place(seal.hand, seal.attempt + 1, seal_hash(seal))
+        elif attempt.closing and hand and (not (hit := jackpot_key(hand)) or hit in ledger):
+            self.reached[seal.table_id] = Place(seal.hand + 1, 1, seal_hash(seal))
+        else:
+            self._unfinished.add(seal.table_id)
+
+    def _rewritten(self, hand: int, what: str) -> None:
+        message = f"{what} that was audited; after a restore, audit without --incremental"
+        self._report.add_problem(
+            Problem(self._scope.table_id, hand, CheckFailed(Check.CHAIN, message))
+        )
+
     def _check(
         self,
         attempt: Attempt,
@@ -176,8 +222,9 @@ class Audit:
             return
         end = span.last_hand + 1
         first, last = self._cut.get(span.table_id, (end, end))
-        earlier = range(span.first_hand, min(first, end))
-        for unlisted in (earlier, range(max(last + 1, span.first_hand), end)):
+        begin = max(span.first_hand, self._start.hand)
+        earlier = range(begin, min(first, end))
+        for unlisted in (earlier, range(max(last + 1, begin), end)):
             for hand in unlisted:
                 # A hand that ended in the audited time may have been sealed outside it.
                 if not (self._scope.timed and await self._sources.was_sealed(span.table_id, hand)):
@@ -186,3 +233,7 @@ class Audit:
                     failure = CheckFailed(Check.CHAIN, message)
                     self._report.add_problem(Problem(span.table_id, hand, failure))
                     break
+
+
+def _number(attempt: Attempt) -> tuple[int, int]:
+    return attempt.seal.hand, attempt.seal.attempt

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from greekholdem.fairness import Burn, Seal
 from greekholdem.receipts.audit import Problem
-from greekholdem.receipts.checks import CheckFailed
+from greekholdem.receipts.checks import Check, CheckFailed
 
 MAX_PROBLEMS_LISTED = 1000
 
@@ -26,6 +26,10 @@ class Report:
     distrusted: int = 0  # seals and checkpoints that a key signed after it was distrusted
     problems_found: int = 0
     seats: dict[tuple[str, int], SeatMarks] = field(default_factory=lambda: defaultdict(SeatMarks))
+    faulty_tables: set[str] = field(default_factory=set)
+    checkpoint_problems: list[str] = field(default_factory=list)  # which only a checkpoint shows
+    rechecked: int = 0  # hands that the full pass read again
+    covered_since_ms: int | None = None  # All history has been read since then.
     _listed: list[str] = field(default_factory=list)
 
     @property
@@ -33,8 +37,24 @@ class Report:
         more = self.problems_found - len(self._listed)
         return [*self._listed, f"and {more} more problems"] if more else self._listed
 
-    def add_problem(self, problem: Problem | CheckFailed) -> None:
+    @property
+    def dealt(self) -> int:
+        return self.hands + self.voided + self.pending
+
+    def add(self, other: "Report") -> None:
+        """Of other tables."""
+        for count in ("hands", "burned", "voided", "pending", "distrusted", "problems_found"):
+            setattr(self, count, getattr(self, count) + getattr(other, count))
+        self.seats.update(other.seats)
+        self.faulty_tables |= other.faulty_tables
+        self._listed += other._listed[: MAX_PROBLEMS_LISTED - len(self._listed)]
+
+    def add_problem(self, problem: Problem | CheckFailed | str) -> None:
         self.problems_found += 1
+        if isinstance(problem, Problem):
+            self.faulty_tables.add(problem.table_id)
+            if problem.failure.check is Check.CHECKPOINT:
+                self.checkpoint_problems.append(str(problem))
         if len(self._listed) < MAX_PROBLEMS_LISTED:
             self._listed.append(str(problem))
 
@@ -57,6 +77,8 @@ class Report:
             "problems": self.problems,
             "pending": self.pending,
             "distrusted": self.distrusted,
+            "rechecked": self.rechecked,
+            "covered_since_ms": self.covered_since_ms,
             "seats": [
                 {"table_id": table_id, "seat": seat, **asdict(marks)}
                 for (table_id, seat), marks in sorted(self.seats.items())

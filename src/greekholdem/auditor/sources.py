@@ -60,12 +60,15 @@ class Sources:
 
         return await self._call(whole, audit_pb2.SignCheckpointRequest(), CHECKPOINT_TIMEOUT_S)
 
-    async def attempts(self, scope: Scope, reason: str) -> AsyncIterator[list[Attempt]]:
+    async def attempts(
+        self, scope: Scope, reason: str, from_hand: int = 0
+    ) -> AsyncIterator[list[Attempt]]:
         request = audit_pb2.ListAttemptsRequest(
             table_id=scope.table_id,
             since_ms=scope.since_ms,
             until_ms=scope.until_ms,
             reason=reason,
+            from_hand=from_hand,
             page_size=MAX_PAGE_SIZE,
         )
         while True:
@@ -79,6 +82,23 @@ class Sources:
         request = history_pb2.ListHandSpansRequest(
             table_id=scope.table_id, since_ms=scope.since_ms, until_ms=scope.until_ms
         )
+        return await self._spans(request)
+
+    async def spans_of(self, table_ids: Sequence[str]) -> dict[str, history_pb2.HandSpan]:
+        spans: dict[str, history_pb2.HandSpan] = {}
+        for start in range(0, len(table_ids), MAX_PAGE_SIZE):
+            # A node of the first release answers with every table.
+            if wanted := [t for t in table_ids[start : start + MAX_PAGE_SIZE] if t not in spans]:
+                spans |= await self._spans(history_pb2.ListHandSpansRequest(table_ids=wanted))
+        return spans
+
+    async def opened_after(self, position: int) -> list[history_pb2.HandSpan]:
+        request = history_pb2.ListHandSpansRequest(after_position=position, page_size=MAX_PAGE_SIZE)
+        return list((await self._spans(request)).values())
+
+    async def _spans(
+        self, request: history_pb2.ListHandSpansRequest
+    ) -> dict[str, history_pb2.HandSpan]:
         spans = {}
         while True:
             page = await self._call(self._tables.ListHandSpans, request)

@@ -159,6 +159,7 @@ class ListAttemptsRequest(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FROM_HAND_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table's. Empty for all tables."""
     since_ms: _builtins.int
@@ -171,6 +172,8 @@ class ListAttemptsRequest(_message.Message):
     """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
+    from_hand: _builtins.int
+    """With `table_id`, only this hand and later ones."""
     def __init__(
         self,
         *,
@@ -180,10 +183,11 @@ class ListAttemptsRequest(_message.Message):
         reason: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        from_hand: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "reason", b"reason", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_hand", b"from_hand", "page_size", b"page_size", "page_token", b"page_token", "reason", b"reason", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -432,6 +432,8 @@ class ListHandSpansRequest(_message.Message):
     UNTIL_MS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TABLE_IDS_FIELD_NUMBER: _builtins.int
+    AFTER_POSITION_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table. Empty for all."""
     since_ms: _builtins.int
@@ -442,6 +444,14 @@ class ListHandSpansRequest(_message.Message):
     """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
+    after_position: _builtins.int
+    """Only tables with a later `position`, up to one below which none can still appear. Set no other
+    filter.
+    """
+    @_builtins.property
+    def table_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these tables, at most 500, in one page. Set no other field."""
+
     def __init__(
         self,
         *,
@@ -450,12 +460,16 @@ class ListHandSpansRequest(_message.Message):
         until_ms: _builtins.int = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        table_ids: _abc.Iterable[_builtins.str] | None = ...,
+        after_position: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after_position", b"_after_position", "after_position", b"after_position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_position", b"_after_position", "after_position", b"after_position", "page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "table_ids", b"table_ids", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__after_position: _TypeAlias = _typing.Literal["after_position"]  # noqa: Y015
+    _WhichOneofArgType__after_position: _TypeAlias = _typing.Literal["_after_position", b"_after_position"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__after_position) -> _WhichOneofReturnType__after_position | None: ...
 
 Global___ListHandSpansRequest: _TypeAlias = ListHandSpansRequest  # noqa: Y015
 
@@ -470,6 +484,7 @@ class HandSpan(_message.Message):
     LAST_HAND_FIELD_NUMBER: _builtins.int
     FIRST_UNSETTLED_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     first_hand: _builtins.int
@@ -480,6 +495,8 @@ class HandSpan(_message.Message):
     """The first settlement that is still on its way to the wallet and the dealer; 0 if none is."""
     closed: _builtins.bool
     """The table is closed, so it has no hand in play."""
+    position: _builtins.int
+    """Rises in the order in which tables were opened. Given with `table_ids` or `after_position`."""
     def __init__(
         self,
         *,
@@ -488,10 +505,11 @@ class HandSpan(_message.Message):
         last_hand: _builtins.int = ...,
         first_unsettled: _builtins.int = ...,
         closed: _builtins.bool = ...,
+        position: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "first_hand", b"first_hand", "first_unsettled", b"first_unsettled", "last_hand", b"last_hand", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "first_hand", b"first_hand", "first_unsettled", b"first_unsettled", "last_hand", b"last_hand", "position", b"position", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -120,6 +120,16 @@ async def test_a_time_range_takes_whole_hands_by_their_first_seal(dealer, table,
         assert numbers(attempts) == [(hand, attempt) for hand in hands for attempt in (1, 2)]
 
 
+async def test_a_table_is_listed_from_any_hand(dealer, table):
+    for hand in (1, 2, 3):
+        await play(dealer, table, hand)
+    attempts = await dealer.attempts(table_id=table.id, from_hand=2, page_size=1)
+    assert numbers(attempts) == [(2, 1), (2, 2), (3, 1), (3, 2)]
+    assert await dealer.attempts(table_id=table.id, from_hand=2**64 - 1) == []
+    with refused(Reason.INVALID_FIELD, "from_hand needs a table_id"):
+        await dealer.attempts(from_hand=2)
+
+
 async def test_play_during_an_audit_does_not_look_like_a_broken_chain(dealer, table):
     await dealer.take(table.seal())
     request = pb.ListAttemptsRequest(table_id=table.id, reason="audit", page_size=1)

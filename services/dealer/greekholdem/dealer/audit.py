@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 from greekholdem.dealer.archive import Archive, Scope
-from greekholdem.dealer.attempts import AttemptKey
+from greekholdem.dealer.attempts import MAX_HAND, AttemptKey
 from greekholdem.fairness.checkpoint import CheckpointHasher
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason, Refusal
@@ -40,7 +40,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
     ) -> pb.ListAttemptsResponse:
         scope = _scope(request)
         check_reason(request.reason)
-        after = _position(request.page_token, scope) if request.page_token else None
+        after = _position(request.page_token, scope) if request.page_token else _start(request)
         attempts, resume = await self._archive.open_page(
             scope,
             after,
@@ -81,6 +81,14 @@ def _scope(request: pb.ListAttemptsRequest) -> Scope:
         _EPOCH + timedelta(milliseconds=since_ms),
         _EPOCH + timedelta(milliseconds=until_ms),
     )
+
+
+def _start(request: pb.ListAttemptsRequest) -> AttemptKey | None:
+    if not request.from_hand:
+        return None
+    if not request.table_id:
+        raise Refusal(Reason.INVALID_FIELD, "from_hand needs a table_id")
+    return AttemptKey(request.table_id, min(request.from_hand, MAX_HAND), 0)
 
 
 def _token(key: AttemptKey) -> str:

@@ -3,10 +3,11 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
+from greekholdem.cli.fairness.audit_state import audit_state
 from greekholdem.cli.fairness.verify import read_public_keys
 from greekholdem.cli.options.period import Since, TableId, Until, period_ms
 from greekholdem.cli.options.target import (
@@ -24,8 +25,21 @@ from greekholdem.cli.stopping import run_or_stop
 
 if TYPE_CHECKING:
     from greekholdem.auditor import Report, Scope
+    from greekholdem.auditor.state import AuditState
     from greekholdem.fairness import PublicKeys
     from greekholdem.fairness.checkpoint import Checkpoint
+
+
+class _Options(NamedTuple):
+    scope: "Scope"
+    reason: str
+    keys: "PublicKeys | None"
+    earlier: "Checkpoint | None"
+    sign: bool
+    accept_distrusted: bool
+    incremental: bool
+    recheck_s: int
+    quiet: bool
 
 
 def _file(text: str) -> object:
@@ -46,6 +60,20 @@ def audit(
             "--accept-distrusted", help="Only count what a key signed after it was distrusted."
         ),
     ] = False,
+    incremental: Annotated[
+        bool,
+        typer.Option("--incremental", help="Read only what is new since the last sound audit."),
+    ] = False,
+    recheck: Annotated[
+        int,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            max=10**6,
+            help="With --incremental: also go on reading old history again, for this long.",
+        ),
+    ] = 0,
+    state: Annotated[Path | None, _file("Where audits remember how far they came.")] = None,
     reason: Annotated[
         str, typer.Option(metavar="TEXT", help="Why the decks are opened, for the dealer's log.")
     ] = "routine audit",
@@ -61,6 +89,11 @@ def audit(
     from greekholdem.cli.printing.screen import say, show_audit
 
     scope = Scope(table, *period_ms(since, until))
+    if incremental and (scope.timed or checkpoint or write_checkpoint):
+        problem = "it cannot go with --since, --until, --checkpoint or --write-checkpoint"
+        raise typer.BadParameter(problem, param_hint="--incremental")
+    if recheck and (table or not incremental):
+        raise typer.BadParameter("it needs --incremental, and no --table", param_hint="--recheck")
     keys = read_public_keys(key) if key else None
     earlier = _read_checkpoint(checkpoint) if checkpoint else None
     if write_checkpoint and not os.access(write_checkpoint.parent, os.W_OK):
@@ -73,21 +106,18 @@ def audit(
     )
     if not target.wallets or not target.dealers:
         raise typer.BadParameter("a remote stack needs --wallet-address and --dealer-address too")
-    work = _audit(
-        target,
-        scope,
-        reason,
-        keys,
-        earlier,
-        bool(write_checkpoint),
-        accept_distrusted,
-        quiet=as_json,
+    sign = bool(write_checkpoint)
+    options = _Options(
+        scope, reason, keys, earlier, sign, accept_distrusted, incremental, recheck, as_json
     )
-    report, signed = run_or_stop(work)
+    with audit_state(state, data, target.dealers, incremental) as remembered:
+        report, signed = run_or_stop(_audit(target, options, remembered))
     if as_json:
         typer.echo(json.dumps(report.figures()))
     else:
-        show_audit(report)
+        show_audit(report, incremental)
+        if recheck:
+            say(f"Hands read again by the full pass: {report.rechecked:,}.")
         if report.distrusted:
             say(f"Signed by a key after it was distrusted: {report.distrusted:,}.")
     if report.problems_found:
@@ -100,17 +130,10 @@ def audit(
 
 
 async def _audit(
-    target: Target,
-    scope: "Scope",
-    reason: str,
-    keys: "PublicKeys | None",
-    earlier: "Checkpoint | None",
-    sign: bool,
-    accept_distrusted: bool,
-    quiet: bool,
+    target: Target, options: _Options, state: "AuditState | None"
 ) -> tuple["Report", "Checkpoint | None"]:
-    from greekholdem.auditor import Audit, Sources
-    from greekholdem.cli.printing.screen import hand_counter
+    from greekholdem.auditor import Audit, IncrementalAudit, Sources
+    from greekholdem.cli.printing.screen import hand_counter, working
     from greekholdem.runtime.auth.roles import Role
     from greekholdem.runtime.errors import Reason, Refusal
     from greekholdem.runtime.rpc.channels import open_channel
@@ -121,13 +144,27 @@ async def _audit(
         open_channel(target.wallets, target.tls) as wallet,
     ):
         sources = Sources(dealer, tables, wallet, target.token_for(Role.AUDITOR), PATIENCE_S)
+        scope, keys, accept = options.scope, options.keys, options.accept_distrusted
+        memory = state and IncrementalAudit(
+            sources, state, keys, table_id=scope.table_id, accept_distrusted=accept
+        )
         # Signed first and checked like the earlier one, so that it pins what was audited.
-        signed = await sources.checkpoint() if sign else None
-        pins = [each for each in (earlier, signed) if each]
-        run = Audit(sources, scope, keys, pins, accept_distrusted=accept_distrusted)
-        hands = await run.survey()
-        with hand_counter(hands, quiet, "Auditing") as progress:
-            report = await run.run(reason, progress)
+        signed = await sources.checkpoint() if options.sign else None
+        pins = [each for each in (options.earlier, signed) if each]
+        run: Audit | IncrementalAudit = Audit(sources, scope, keys, pins, accept_distrusted=accept)
+        rechecked = 0
+        if memory and options.incremental:
+            run = memory
+            if options.recheck_s:
+                with working("Reading old history again", quiet=options.quiet):
+                    rechecked = await memory.recheck(options.recheck_s, options.reason)
+        elif memory:
+            await memory.before(scope)
+        with hand_counter(await run.survey(), options.quiet, "Auditing") as progress:
+            report = await run.run(options.reason, progress)
+        report.rechecked = rechecked
+        if memory and isinstance(run, Audit):
+            memory.after(scope, run, report, had_checkpoint=bool(options.earlier))
         if scope.table_id and not run.met_any_table and not report.problems_found:
             raise Refusal(Reason.TABLE_NOT_FOUND, "no table has that id")
         return report, signed

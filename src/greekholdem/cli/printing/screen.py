@@ -129,7 +129,8 @@ def show_failed_receipts(tally: Tally) -> None:
         _err.print(f"FAILED {printable(failure)}", soft_wrap=True)
 
 
-def show_audit(report: "Report") -> None:
+def show_audit(report: "Report", incremental: bool = False) -> None:
+    which = "new" if incremental else "finished"
     totals = {
         "Hands replayed": report.hands,
         "Seals burned": report.burned,
@@ -148,9 +149,9 @@ def show_audit(report: "Report") -> None:
         for problem in report.problems:
             _out.print(f"  {printable(problem)}", soft_wrap=True)
     elif report.hands or report.voided:
-        _verdict(True, "Every finished hand matches its seal, the rules and the ledger.")
+        _verdict(True, f"Every {which} hand matches its seal, the rules and the ledger.")
     else:
-        _out.print("There was no finished hand to audit.")
+        _out.print(f"There was no {which} hand to audit.")
 
 
 def show_books(books: ReconcileResponse, incremental: bool = False) -> None:

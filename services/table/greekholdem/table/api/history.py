@@ -12,7 +12,7 @@ from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table.adapters.peers import GrpcDealer
-from greekholdem.table.adapters.postgres import hands, names
+from greekholdem.table.adapters.postgres import hands, names, spans
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.cluster.load_shedding import LoadShedder
@@ -113,6 +113,8 @@ class History(HistoryServiceServicer):
         self, request: pb.ListHandSpansRequest, context: Context
     ) -> pb.ListHandSpansResponse:
         size = fields.check_page_size(request.page_size)
+        if request.table_ids or request.HasField("after_position"):
+            return await self._chosen_spans(request, size)
         rows = await hands.spans(
             self._db,
             fields.check_text("table_id", request.table_id, fields.MAX_ID_CHARS),
@@ -125,6 +127,23 @@ class History(HistoryServiceServicer):
             spans=[span for _, span in rows],
             next_page_token=fields.page_token(rows[-1][0]) if more else "",
         )
+
+    async def _chosen_spans(
+        self, request: pb.ListHandSpansRequest, size: int
+    ) -> pb.ListHandSpansResponse:
+        both = request.table_ids and request.HasField("after_position")
+        if both or request.table_id or request.since_ms or request.until_ms:
+            raise Refusal(Reason.INVALID_FIELD, "table_ids and after_position take no other filter")
+        if request.table_ids:
+            fields.check_count("table_ids", len(request.table_ids), fields.MAX_PAGE_SIZE)
+            ids = [
+                fields.check_text("table_ids", t, fields.MAX_ID_CHARS) for t in request.table_ids
+            ]
+            return pb.ListHandSpansResponse(spans=await spans.named(self._db, ids))
+        after = fields.page_position(request.page_token) or request.after_position
+        found = await spans.opened_after(self._db, min(after, pages.MAX_NUMBER), size)
+        token = fields.page_token(found[-1].position) if len(found) == size else ""
+        return pb.ListHandSpansResponse(spans=found, next_page_token=token)
 
     async def _page(
         self, request: pb.ListHandsRequest | pb.ExportHandsRequest

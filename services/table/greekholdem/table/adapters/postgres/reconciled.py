@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from greekholdem.internal.v1.ledger_pb2 import LedgerPart
 from greekholdem.runtime.postgres.database import columns_of
-from greekholdem.runtime.postgres.horizon import horizon
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.spans import tables_complete_through
 from greekholdem.table.reconciliation.comparison import Verdict
 
 MAX_TABLES_PER_WRITE = 2000
@@ -98,9 +98,8 @@ async def progress(db: Database) -> Progress:
 
 
 async def enrol_new_tables(db: Database) -> None:
-    async with db.connection() as connection:
-        done = await connection.fetchval("SELECT tables_through FROM reconciler")
-        end = await horizon(connection, "SELECT max(position) FROM tables", "tables_position_seq")
+    done = await db.value("SELECT tables_through FROM reconciler")
+    end = await tables_complete_through(db)
     for after in range(done, end, MAX_TABLES_PER_WRITE):
         await db.fetch(_ENROL, after, min(end, after + MAX_TABLES_PER_WRITE))
 

@@ -64,6 +64,15 @@ async def test_every_setting_can_be_given_to_each_service_alone(way):
         assert expected.items() <= env_of(named, service).items()
 
 
+async def test_a_replica_s_url_is_optional_and_reaches_only_its_own_service():
+    named = by_name(await render(USUAL))
+    found = {str(s): env_of(named, s).get("GREEKHOLDEM_REPLICA_URL") for s in settings_classes()}
+    assert {service: source["secretKeyRef"] for service, source in found.items() if source} == {
+        service: {"name": "greekholdem-urls", "key": f"{service}-replica", "optional": True}
+        for service in ("table", "wallet")
+    }
+
+
 async def test_a_service_s_own_value_wins_whatever_its_type():
     shared = {"ZERO": 256, "OFF": True, "EMPTY": "x", "KEPT": 10**6}
     own = {"ZERO": 0, "OFF": False, "EMPTY": "", "LIST": ["EUR"], "TEXT": "no", "HALF": 0.5}

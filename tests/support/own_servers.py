@@ -1,9 +1,10 @@
 """A PostgreSQL or a Redis that one test has to itself, configured as a provider's might be."""
 
+import asyncio
 import contextlib
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
 
@@ -11,7 +12,7 @@ import asyncpg
 
 from greekholdem.runtime.tls.authority import issue, new_authority
 from greekholdem.stack import conda
-from greekholdem.stack.postgres import prepare_postgres
+from greekholdem.stack.postgres import find_programs, prepare_postgres, server_account
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
 from tests.support.servers import free_port
@@ -24,6 +25,7 @@ class OwnPostgres:
     port: int
     ca_file: Path
     log: Path
+    process: Supervised
 
     def url(self, role="postgres", password=PASSWORD, database="postgres"):
         return f"postgresql://{role}:{password}@127.0.0.1:{self.port}/{database}"
@@ -46,7 +48,32 @@ async def own_postgres(folder, *settings, major=None, access=None):
         if access:
             (data / "pg_hba.conf").write_text(access)
         async with Supervised(program, folder) as server:
-            yield OwnPostgres(port, ca_file, server.log)
+            yield OwnPostgres(port, ca_file, server.log, server)
+    shutil.rmtree(data)
+
+
+@contextlib.asynccontextmanager
+async def own_standby(folder, primary, *settings):
+    """It streams from `primary`, which is an `OwnPostgres`."""
+    folder.mkdir()
+    data = folder / "postgres"
+    backup = await find_programs(None, server_account()) / "pg_basebackup"
+    flags = ("--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+    copying = await asyncio.create_subprocess_exec(backup, "-d", primary.url(), "-D", data, *flags)
+    assert await copying.wait() == 0
+    with (data / "postgresql.auto.conf").open("a") as config:
+        config.write("\n".join(settings))
+    with free_port() as port:
+        program, _ = await prepare_postgres(data, port, PASSWORD)
+        standby = OwnPostgres(port, primary.ca_file, None, None)
+
+        async def answers():
+            with contextlib.suppress(OSError, asyncpg.PostgresError):
+                return await value(standby.url(), "SELECT true")
+            return False
+
+        async with Supervised(replace(program, answers=answers), folder) as server:
+            yield replace(standby, log=server.log, process=server)
     shutil.rmtree(data)
 
 

@@ -57,7 +57,8 @@ monitoring:
     labels: {}
 
 secrets:
-  # With the keys dealer, table, wallet (PostgreSQL URLs) and redis.
+  # With the keys dealer, table, wallet (PostgreSQL URLs) and redis. If it also has table-replica
+  # or wallet-replica, that service's reports and histories use the standby at that URL.
   urls: greekholdem-urls
   # The folder that `greekholdem keys init` makes.
   dealerKeys: greekholdem-dealer-keys

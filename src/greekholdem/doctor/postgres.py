@@ -25,6 +25,10 @@ from greekholdem.table.adapters.postgres.database import SCHEMA as TABLE_SCHEMA
 _TRANSPORT = "SELECT ssl, host(inet_server_addr()) FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
 
 
+def schema_of(owner: str) -> str:
+    return TABLE_SCHEMA if owner == "table" else owner
+
+
 async def check_database(
     owner: str,
     url: str,
@@ -34,10 +38,9 @@ async def check_database(
 ) -> list[Finding]:
     """`contents` is one more check, for a database that has all its migrations."""
     database = Subject(f"{owner} database")
-    schema = TABLE_SCHEMA if owner == "table" else owner
     try:
         limits = PoolLimits(waits_for_standby=False)
-        pool = await connect_pool(url, schema, patient=False, limits=limits)
+        pool = await connect_pool(url, schema_of(owner), patient=False, limits=limits)
     except SetupError as error:
         return [database.failed("connection", error)]
     findings: list[Finding] = []

@@ -14,7 +14,8 @@ from greekholdem.doctor.advice import advise
 from greekholdem.doctor.bus import check_redis
 from greekholdem.doctor.findings import Finding, Subject
 from greekholdem.doctor.peers import check_peer
-from greekholdem.doctor.postgres import check_database
+from greekholdem.doctor.postgres import check_database, schema_of
+from greekholdem.doctor.replica import check_replica
 from greekholdem.runtime.auth.issuers import TrustedIssuer, open_issuers
 from greekholdem.runtime.config.settings import ServiceSettings, Settings
 from greekholdem.runtime.errors import SetupError
@@ -23,6 +24,7 @@ from greekholdem.runtime.rpc.listeners import Listeners, require_internal_port
 from greekholdem.runtime.tls.certificates import Certificate, Material, internal_name
 from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.settings import CallerSettings, TableSettings
+from greekholdem.wallet.settings import WalletSettings
 from greekholdem.web.api import open_api
 from greekholdem.web.dev.login import open_dev_login
 from greekholdem.web.settings import WebSettings
@@ -52,6 +54,8 @@ async def check_service(name: str, settings: ServiceSettings) -> list[Finding]:
     owner = "table" if name == "settlement" else name
     url, deployed = settings.database_url, settings.is_deployed
     findings += await check_database(owner, url, deployed=deployed, contents=contents)
+    if isinstance(settings, TableSettings | WalletSettings) and settings.replica_url:
+        findings += await check_replica(owner, schema_of(owner), url, settings.replica_url)
     return findings + await check_redis(settings.redis_url, [name])
 
 

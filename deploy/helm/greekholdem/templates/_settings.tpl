@@ -134,6 +134,9 @@ Takes the root context, a service, and the variables that the chart sets. Gives 
 {{- $_ := set $all "GREEKHOLDEM_DATABASE_URL" (dict "valueFrom" (dict "secretKeyRef" (dict "name" $urls "key" $service.database))) }}
 {{- $_ := set $all "GREEKHOLDEM_REDIS_URL" (dict "valueFrom" (dict "secretKeyRef" (dict "name" $urls "key" "redis"))) }}
 {{- end }}
+{{- if has $service.name (list "table" "wallet") }}
+{{- $_ := set $all "GREEKHOLDEM_REPLICA_URL" (dict "valueFrom" (dict "secretKeyRef" (dict "name" $urls "key" (printf "%s-replica" $service.name) "optional" true))) }}
+{{- end }}
 {{- range list (last .) $service.env }}
 {{- range $name, $value := . }}
 {{- /* Helm reads every number as a float, and would print a million as 1e+06. */}}

@@ -59,7 +59,7 @@ async def wire(
     settings: TableSettings, authenticator: Authenticator, clock: Clock | None = None
 ) -> AsyncIterator[server.Wiring]:
     async with (
-        open_node_pools(settings.database_url) as db,
+        open_node_pools(settings.database_url, settings.replica_url) as db,
         following_revocations(db.play.pool, authenticator.revocations) as revoked,
         Bus(settings.redis_url) as bus,
         open_peers(settings) as peers,
@@ -89,7 +89,7 @@ async def wire(
         spawner = TableSpawner(PostgresCatalog(db.clients), clock, random)
         tables, relayed = Tables(client_log, spawner, shared, limits), Relayed(node)
         lobby, finished = Lobby(db.clients, shared, limits, random), FinishedHands(db.history, bus)
-        history = History(db.history, db.names, peers.dealer, deals, node.load)
+        history = History(db.past_hands, db.names, peers.dealer, deals, node.load)
         books = Books(db.history, db.reports, peers.wallet)
         oversight = Oversight(db.history, peers.wallet, finished, clock)
         room, names = Room(db.clients, bus, clock, peers, revoked), Names(db.names, clock)

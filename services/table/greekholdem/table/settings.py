@@ -8,6 +8,8 @@ from greekholdem.runtime.config.currencies import Currencies
 from greekholdem.runtime.config.settings import Address, Addresses, Settings, split_address
 from greekholdem.runtime.errors import SetupError
 
+Share = Annotated[float, Field(ge=0.001, le=1)]  # the most of the time for which something works
+
 
 class CallerSettings(Settings):
     """For a service that calls the dealer and the wallet. Each may be several addresses."""
@@ -19,8 +21,9 @@ class CallerSettings(Settings):
 
 class SettlementSettings(CallerSettings):
     reconcile_every_s: Annotated[float, Field(ge=1)] = 600
-    full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as often as that
-    full_pass_share: Annotated[float, Field(ge=0.001, le=1)] = 0.05  # of the time
+    reconcile_share: Share = 0.05
+    full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as reconciling
+    full_pass_share: Share = 0.05
     dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
 
 
@@ -29,6 +32,7 @@ class TableSettings(CallerSettings):
     public_address: Address | None = None  # where clients reach this node and no other
     drain_s: Annotated[float, Field(ge=0, le=3600)] = 0
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
+    replica_url: str | None = Field(None, repr=False)
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
     max_lag_ms: Annotated[int, Field(ge=10)] = 100
     stream_window_bytes: Annotated[int, Field(ge=0, le=2**22)] = 256

@@ -43,7 +43,7 @@ def serve() -> None:
 async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncIterator[Wiring]:
     async with (
         Bus(settings.redis_url) as bus,
-        open_pools(settings.database_url) as pools,
+        open_pools(settings.database_url, settings.replica_url) as pools,
         following_revocations(pools.postings.pool, authenticator.revocations) as revoked,
     ):
 

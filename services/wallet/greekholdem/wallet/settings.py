@@ -1,11 +1,14 @@
 """The wallet's settings."""
 
+from pydantic import Field
+
 from greekholdem.runtime.config.currencies import AmountsByCurrency, Currencies
 from greekholdem.runtime.config.settings import Settings
 from greekholdem.wallet.ledger.policy import Policy
 
 
 class WalletSettings(Settings):
+    replica_url: str | None = Field(None, repr=False)
     currencies: Currencies | None = None
     max_deposit: AmountsByCurrency | None = None
     registered_players_only: bool = False

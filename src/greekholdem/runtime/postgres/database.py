@@ -1,12 +1,13 @@
 """A service's PostgreSQL: a pool confined to its schema, and numbered migrations."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from copy import copy
 from functools import partial
 from importlib import resources
 from importlib.resources.abc import Traversable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import asyncpg
 import structlog
@@ -43,6 +44,8 @@ OUTAGES = (
 # locked row, or a single slow one, is enough to cause them.
 DELAYS = (asyncpg.LockNotAvailableError, asyncpg.QueryCanceledError, asyncpg.DeadlockDetectedError)
 
+_T = TypeVar("_T")
+
 _log = structlog.get_logger()
 
 
@@ -62,11 +65,28 @@ class Database:
     def __init__(self, pool: Pool, wait_s: float | None = None) -> None:
         self.pool = pool
         self._wait_s = wait_s
+        self._read_elsewhere: Callable[..., Awaitable[Any]] | None = None
+
+    def reading_from(self, read: Callable[..., Awaitable[Any]]) -> Self:
+        """A copy for `replica.py`. Its `connection` and `pool` are still the primary's."""
+        twin = copy(self)
+        twin._read_elsewhere = partial(read, self)
+        return twin
 
     def connection(self) -> AbstractAsyncContextManager[Connection]:
         return borrow(self.pool, self._wait_s)
 
+    async def read(self, work: Callable[[Connection], Awaitable[_T]]) -> _T:
+        """For several statements that only read. With a replica, `work` may be run twice."""
+        if self._read_elsewhere:
+            result: _T = await self._read_elsewhere(work)
+            return result
+        async with self.connection() as connection:
+            return await work(connection)
+
     async def fetch(self, query: str, *arguments: object) -> list[asyncpg.Record]:
+        if self._read_elsewhere:
+            return await self.read(lambda connection: connection.fetch(query, *arguments))
         async with self.connection() as connection:
             return await connection.fetch(query, *arguments)
 
@@ -178,7 +198,7 @@ async def _create_pool(url: str, schema: str, limits: PoolLimits, min_size: int)
         min_size=min_size,
         max_size=limits.size,
         command_timeout=QUERY_TIMEOUT_S,
-        init=partial(_set_up_session, schema, limits),
+        init=partial(set_up_session, schema, limits),
         setup=_note_lent,
         reset=_note_returned,
     )
@@ -189,7 +209,7 @@ def _cause(error: Exception) -> str:
     return text or "the server did not answer in time"
 
 
-async def _set_up_session(
+async def set_up_session(
     schema: str, limits: PoolLimits, connection: "asyncpg.Connection[asyncpg.Record]"
 ) -> None:
     """Not as start-up parameters: PgBouncer refuses those, or is told to drop them in silence."""
@@ -238,7 +258,7 @@ async def _note_lent(connection: Any) -> None:
 
 
 async def _note_returned(connection: Any) -> None:
-    """asyncpg's own reset would undo `_set_up_session`, and add a round trip to every query."""
+    """asyncpg's own reset would undo `set_up_session`, and add a round trip to every query."""
     connection.lent_at_s = None
 
 

@@ -19,8 +19,6 @@ from greekholdem.table.reconciliation.full_pass import FullPass
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.table.settings import SettlementSettings
 
-# However much there is to check, settlement keeps most of the process.
-MIN_REST_PER_SECOND_OF_WORK = 20
 COUNT_EVERY_S = 1
 LOOK_EVERY_S = 1  # for a step of the full pass that is due
 RETRY_S = 10
@@ -69,7 +67,7 @@ async def monitor(db: Database, wallet: Ledger, settings: SettlementSettings) ->
             if not await attempt("reconciling", measure_books(), OUTAGES):
                 await asyncio.sleep(RETRY_S)
                 continue
-            rest_s = (time.monotonic() - began) * MIN_REST_PER_SECOND_OF_WORK
+            rest_s = (time.monotonic() - began) * (1 / settings.reconcile_share - 1)
             await asyncio.sleep(rest_s)
             with suppress(TimeoutError):
                 await within(max(0, every_s - rest_s), news.wait())

@@ -40,8 +40,8 @@ class AccountingService(AccountingServiceServicer):
         self._registrations = registrations
         self._adjustments = Adjustments(pools, committer)
         self._statements = Statements(pools.postings)
-        self._staff_log = StaffLog(pools.reports)
-        self._reports = Reports(pools.reports)
+        self._staff_log = StaffLog(pools.past_reports)
+        self._reports = Reports(pools.past_reports)
         self._feed = movements.feed(pools.reports.pool)
 
     @allow(*_PROPOSERS)

@@ -34,6 +34,7 @@ class WalletService(WalletServiceServicer):
         self._registrations = registrations
         self._committer = committer
         self._statements = Statements(pools.lookups)
+        self._history = Statements(pools.past_lookups)
         self._own_postings = Statements(pools.postings)
 
     @allow(Role.CASHIER)
@@ -117,7 +118,7 @@ class WalletService(WalletServiceServicer):
         account = accounts.player(player_id, fields.check_currency(request.currency))
         size = fields.check_page_size(request.page_size)
         start = fields.page_position(request.page_token)
-        lines = await self._statements.lines(account, start, size + 1)
+        lines = await self._history.lines(account, start, size + 1)
         return pb.ListEntriesResponse(
             entries=[messages.write_line(line) for line in lines[:size]],
             next_page_token=fields.page_token(lines[size].version) if len(lines) > size else "",
@@ -149,7 +150,7 @@ class WalletService(WalletServiceServicer):
         fields.check_count("keys", len(request.keys), fields.MAX_PAGE_SIZE)
         keys = [fields.check_text("keys", key, MAX_KEY_CHARS) for key in request.keys]
         log_staff_action("read_settlements", keys=len(keys))
-        posted = await self._statements.posted(Scope.SETTLEMENT, keys)
+        posted = await self._history.posted(Scope.SETTLEMENT, keys)
         return pb.GetSettlementsResponse(transactions=map(messages.write_transaction, posted))
 
     async def _post_one(self, posting: Posting) -> tuple[int, int]:

@@ -65,22 +65,25 @@ class Reports:
         self._slots = ConcurrencyLimit(MAX_REPORTS_AT_ONCE)
 
     async def report(self, start_ms: int, end_ms: int) -> Report:
-        async with self._slots, self._db.connection() as connection:
-            now_ms = await connection.fetchval("SELECT now_ms()")
-            if now_ms < start_ms:
-                raise Refusal(Reason.INVALID_FIELD, "date is a day that has not begun")
-            final = end_ms <= now_ms
-            cutoff_ms = end_ms if final else start_ms
-            await connection.execute(_CUT_OFF, cutoff_ms)
-            await wait_for_writers(connection, "transaction_ids")
-            currencies = await _read(connection, start_ms, end_ms)
+        async with self._slots:
+            async with self._db.connection() as connection:
+                now_ms = await connection.fetchval("SELECT now_ms()")
+                if now_ms < start_ms:
+                    raise Refusal(Reason.INVALID_FIELD, "date is a day that has not begun")
+                final = end_ms <= now_ms
+                cutoff_ms = end_ms if final else start_ms
+                await connection.execute(_CUT_OFF, cutoff_ms)
+                await wait_for_writers(connection, "transaction_ids")
+            # A replica takes this only once it has all that those writers committed.
+            currencies = await self._db.read(lambda reader: _read(reader, start_ms, end_ms))
             kept = [
                 (currency, kind, balance)
                 for currency, figures in currencies.items()
                 for kind, balance in (figures.closing if final else figures.opening).items()
             ]
             if kept:
-                await connection.execute(_KEEP, cutoff_ms, *zip(*kept, strict=True))
+                async with self._db.connection() as connection:
+                    await connection.execute(_KEEP, cutoff_ms, *zip(*kept, strict=True))
         return Report(final, currencies)
 
 

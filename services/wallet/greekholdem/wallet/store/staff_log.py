@@ -32,8 +32,11 @@ class StaffLog:
         self, since_ms: int, until_ms: int, staff_id: str, target: str, start: int | None, size: int
     ) -> list[tuple[int, int, AuditEntry]]:
         """Newest first, each with its id and time. An empty or zero filter lets all through."""
-        async with self._db.connection() as connection:
+
+        async def read(connection: Connection) -> list[tuple[int, int, AuditEntry]]:
             await connection.execute(_BEGIN)
             rows = await connection.fetch(_PAGE, since_ms, until_ms, staff_id, target, start, size)
             await connection.execute("COMMIT")
-        return [(id_, at_ms, AuditEntry(*audit_entry)) for id_, at_ms, *audit_entry in rows]
+            return [(id_, at_ms, AuditEntry(*entry)) for id_, at_ms, *entry in rows]
+
+        return await self._db.read(read)

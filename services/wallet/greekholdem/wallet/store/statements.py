@@ -123,8 +123,7 @@ class Statements:
     async def lines(self, account: Account, from_version: int | None, count: int) -> list[Line]:
         """Newest first."""
         newest = 2**63 - 1 if from_version is None else from_version
-        async with self._db.connection() as connection:
-            rows = await connection.fetch(_LINES, account.name, newest, count)
+        rows = await self._db.fetch(_LINES, account.name, newest, count)
         return [Line(v, id_, key, Kind(kind), *rest) for v, id_, key, kind, *rest in rows]
 
     async def result(self, scope: Scope, key: str) -> Transaction | Refusal | None:
@@ -142,8 +141,7 @@ class Statements:
         return Transaction(id_, key, Kind(kind), time_ms, posted_by, legs)
 
     async def posted(self, scope: Scope, keys: Sequence[str]) -> list[Transaction]:
-        async with self._db.connection() as connection:
-            return as_transactions(await connection.fetch(_POSTED, keys, scope))
+        return as_transactions(await self._db.fetch(_POSTED, keys, scope))
 
     async def balance_after(self, result: Result, account: Account) -> int:
         """For a player, it is after any debt was collected from what the posting gave them."""

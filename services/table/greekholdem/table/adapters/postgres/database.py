@@ -8,6 +8,7 @@ from asyncpg import Record
 
 from greekholdem.runtime.postgres import database
 from greekholdem.runtime.postgres.database import DELAYS, OUTAGES, PoolLimits, open_database
+from greekholdem.runtime.postgres.replica import with_replica
 from greekholdem.table.ports import Blocked
 
 SCHEMA = "tables"
@@ -44,9 +45,10 @@ class NodePools(NamedTuple):
     commits: Database
     play: Database  # claiming and loading tables, stored answers, and the node's rounds
     clients: Database  # streams, the lobby, and the site's switches
-    history: Database  # finished hands, reconciling, and the rest of the back office
-    reports: Database  # rake
+    history: Database  # the feed of hands, reconciling, and the rest of the back office
+    reports: Database  # rake, on the replica if there is one
     names: Database
+    past_hands: Database  # the replica if there is one, and otherwise `history`
 
 
 @asynccontextmanager
@@ -63,10 +65,14 @@ async def open_pool(url: str, limits: PoolLimits) -> AsyncIterator[Database]:
 
 
 @asynccontextmanager
-async def open_node_pools(url: str) -> AsyncIterator[NodePools]:
+async def open_node_pools(url: str, replica_url: str | None = None) -> AsyncIterator[NodePools]:
     async with open_store(url, HEARTBEAT) as heartbeat, AsyncExitStack() as exits:
-        rest = [
+        commits, play, clients, history, reports, names = [
             await exits.enter_async_context(open_pool(url, limits))
             for limits in (COMMITS, PLAY, CLIENTS, HISTORY, REPORTS, NAMES)
         ]
-        yield NodePools(heartbeat, *rest)
+        past_hands, reports = [
+            await exits.enter_async_context(with_replica(primary, replica_url, SCHEMA, limits))
+            for primary, limits in ((history, HISTORY), (reports, REPORTS))
+        ]
+        yield NodePools(heartbeat, commits, play, clients, history, reports, names, past_hands)

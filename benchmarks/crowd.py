@@ -89,6 +89,7 @@ class Crowd:
         self.room = room
         self.tables: list[Table] = []
         self.seated = 0
+        self.regulars = False  # Its players then have the same ids as another crowd's.
         self.refusals_s: list[float] = []  # how long each refusal for overload took
         self._admin, self._cashier = staff
         self._group = group
@@ -164,7 +165,8 @@ class Crowd:
         task.add_done_callback(self._tasks.discard)
 
     async def _bring(self, table: Table, seat: int) -> None:
-        table.players.append(player := Player(f"{table.table_id[:8]}-{seat}", seat, table))
+        prefix = f"regular-{table.number}" if self.regulars else table.table_id[:8]
+        table.players.append(player := Player(f"{prefix}-{seat}", seat, table))
         key = new_request_id()
         await self._cashier.wallet.deposit(player.player_id, CONFIG.currency, STACK, key=key)
         await self._connect_player(table, player)
@@ -218,6 +220,8 @@ async def gathered(
     tables: int,
     path: Path = Path.SHARED_STREAMS,
     think_s: Callable[[], float] | None = None,
+    *,
+    regulars: bool = False,
 ) -> AsyncIterator[Crowd]:
     """A seated crowd, waiting to `play`."""
     async with (
@@ -226,6 +230,7 @@ async def gathered(
         asyncio.TaskGroup() as group,
     ):
         crowd = Crowd(room, (admin, cashier), group, path, think_s)
+        crowd.regulars = regulars
         try:
             await crowd.add_tables(tables)
             yield crowd

@@ -44,7 +44,7 @@ async def own_postgres(folder, *settings, major=None, access=None):
         shutil.copy(pem, data)
         os.chown(data / pem.name, data.stat().st_uid, data.stat().st_gid)
         tls = ["ssl = on", f"ssl_cert_file = '{pem.name}'", f"ssl_key_file = '{pem.name}'"]
-        (data / "postgresql.auto.conf").write_text("\n".join([*tls, *settings]))
+        (data / "postgresql.auto.conf").write_text("\n".join([*tls, *settings, ""]))
         if access:
             (data / "pg_hba.conf").write_text(access)
         async with Supervised(program, folder) as server:

@@ -11,7 +11,7 @@ from greekholdem.stack.local import throwaway_stack
 from greekholdem.v1.game_pb2 import MOVE_FOLD
 from tests.support.commands import GREEKHOLDEM, run
 from tests.support.hands import audit, bots_play, sdk_game
-from tests.support.stack import stopped
+from tests.support.stack import eventually, stopped
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +22,11 @@ async def stack():
 
 async def new(stack, *flags):
     return await audit(stack, "--incremental", *flags)
+
+
+async def settled(room):
+    async with room.database("table") as sql:
+        await eventually(lambda: sql.fetchval("SELECT NOT EXISTS (SELECT FROM outbox)"))
 
 
 async def fold(game, hand):
@@ -51,7 +56,7 @@ async def changed_closing(room, table_id, hand):
 
 async def test_each_hand_is_opened_once(room, stack):
     await bots_play(stack, Plan(2, 2, 6, "no-limit"))
-    await room.settled()
+    await settled(room)
     assert (await audit(stack))["hands"] >= 6
     async with sdk_game(room) as game:
         await fold(game, 1)
@@ -61,7 +66,7 @@ async def test_each_hand_is_opened_once(room, stack):
             await game.table.turn()
             waiting = await new(stack)
         await game.finish()
-    await room.settled()
+    await settled(room)
     reports = first, waiting, await new(stack), await new(stack)
     assert [(r["hands"], r["pending"], r["problems"]) for r in reports] == [
         (1, 1, []),
@@ -79,7 +84,7 @@ async def test_a_changed_old_hand_is_listed_from_when_it_is_found_until_it_is_fi
     room, stack, finder
 ):
     _, (table_id,) = await bots_play(stack, Plan(1, 2, 3, "no-limit"))
-    await room.settled()
+    await settled(room)
     await new(stack)
     async with changed_closing(room, table_id, 1):
         assert (await new(stack))["problems"] == []
@@ -98,17 +103,17 @@ async def test_a_new_problem_holds_its_tables_place_and_a_lost_hand_is_missed(ro
             for _ in range(2):
                 assert "hand 2" in (await new(stack))["problems"][0]
         assert (await new(stack))["hands"] == 1
-        move = f"UPDATE hands SET hand = -hand WHERE table_id = '{game.table.id}' AND abs(hand) = 2"
-        await as_owner(room, "table", "hands", move)
+        move = "UPDATE hands SET table_id = '{}' WHERE table_id = '{}' AND hand = 2".format
+        await as_owner(room, "table", "hands", move("elsewhere", game.table.id))
         lost = await new(stack)
-        await as_owner(room, "table", "hands", move)
+        await as_owner(room, "table", "hands", move(game.table.id, "elsewhere"))
         await game.finish()
     assert "has lost a hand that was audited" in lost["problems"][0]
 
 
 async def test_a_remote_audit_keeps_its_state_in_the_users_own_folder(room, stack, tmp_path):
     await bots_play(stack, Plan(1, 2, 2, "no-limit"))
-    await room.settled()
+    await settled(room)
     running = stack.running
     remote = (
         *(*GREEKHOLDEM, "audit", "--json", "--token", room.token(Role.AUDITOR)),

@@ -115,6 +115,7 @@ async def test_one_that_is_down_is_passed_over_until_it_is_back(db, primary, sta
 @pytest.mark.parametrize("fault", ["a conflict", "a cancel", "a kill", "a freeze"])
 async def test_a_read_that_fails_midway_is_made_again(db, primary, standby, monkeypatch, fault):
     monkeypatch.setattr(replica, "MAX_CATCH_UP_S", 60)
+    written = await value(primary.url(), NOTES)
     read = asyncio.create_task(db.read(lambda connection: connection.fetch(STUCK, timeout=100)))
     pid = await eventually(lambda: value(standby.url(), IS_STUCK))
     if fault == "a conflict":
@@ -126,7 +127,7 @@ async def test_a_read_that_fails_midway_is_made_again(db, primary, standby, monk
     if fault != "a conflict":
         verb = "cancel" if fault == "a cancel" else "terminate"
         await value(standby.url(), f"SELECT pg_{verb}_backend({pid})")
-    assert [tuple(row) for row in await read] == [(await value(primary.url(), NOTES), False)]
+    assert [tuple(row) for row in await read] == [(written, False)]
 
 
 async def test_no_other_server_or_database_is_read(primary, standby, postgres):

@@ -17,6 +17,7 @@ from greekholdem.wallet.store import stretches
 from tests.support.own_servers import value
 from tests.support.paper_room import LoggedTable
 from tests.support.services import refused
+from tests.support.stack import eventually
 from tests.support.wallet_driver import SETTLEMENT, buy_in, running_wallet, unique
 
 FIRST_ENTRY = "account_id = (SELECT id FROM accounts WHERE name = 'player:EUR:p0') AND version = 1"
@@ -239,3 +240,46 @@ async def test_the_pass_keeps_its_place_and_its_rests(room, monkeypatch):
     assert await FullPass(room.db, room.ledger, 0, 1).step() is None
     await room.db.fetch("UPDATE full_pass SET rests_until = now()")
     assert await room.one_pass() > 3
+
+
+OLD_ROWS = 5000
+OLD_HISTORY = f"""
+    CREATE TEMP VIEW old AS SELECT n, 'old' || n AS id FROM generate_series(1, {OLD_ROWS}) AS n;
+    SET search_path = tables;
+    INSERT INTO tables (table_id, request, fingerprint) SELECT id, id::bytea, '' FROM old;
+    INSERT INTO leases (table_id, seq, summary, closed) SELECT id, 1, '', true FROM old;
+    INSERT INTO reconciled (table_id, seq, finished) SELECT id, 1, true FROM old;
+    SET search_path = wallet;
+    INSERT INTO tables SELECT id, 0 FROM old;
+    INSERT INTO accounts (id, name, kind, owner, currency, player_id, version)
+    OVERRIDING SYSTEM VALUE
+    SELECT -n, 'sitting:' || id, 'sitting', id, 'EUR', 'p0', 2 FROM old;
+    INSERT INTO transactions (id, scope, key, fingerprint, kind, legs, posted_by)
+    SELECT nextval('transaction_ids'), 'cashier', id, '', 'transfer', 2, '' FROM old;
+    INSERT INTO entries SELECT -n, version, t.id, 3 - 2 * version, 2 - version
+    FROM old JOIN transactions t ON key = old.id, generate_series(1, 2) AS version;
+    ANALYZE
+"""
+ROWS_READ = """
+    SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)
+        + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)
+"""
+ALONE = "SELECT count(*) = 1 FROM pg_stat_activity WHERE datname = current_database()"
+
+
+async def test_the_rows_that_a_check_reads_do_not_grow_with_history(tmp_path, url, redis_url):
+    async def rows_read():
+        await eventually(lambda: value(url, ALONE))  # A session reports its counts as it ends.
+        return await value(url, ROWS_READ)
+
+    await value(url, "DROP SCHEMA IF EXISTS wallet, tables CASCADE")
+    async with running_wallet(tmp_path, url, redis_url) as wallet, open_store(url) as db:
+        table = await Room(db, wallet).table()
+        async with wallet.sql() as sql:
+            await sql.execute(OLD_HISTORY)
+        assert (await Room(db, wallet).new()).problems == []
+        played = await table.play(2)
+    before = await rows_read()
+    async with running_wallet(tmp_path, url, redis_url) as wallet, open_store(url) as db:
+        assert (await Room(db, wallet).new()).hands == played
+    assert 0 < await rows_read() - before < OLD_ROWS / 5

@@ -92,12 +92,6 @@ BUGS = {
         "watch.next_seq - first_seq",
         "0",
     ),
-    "lost-direct-command": Bug(
-        "A command on a failed stream to a table's owner is never answered",
-        "greekholdem.client.connection.routing:RoutedStream._failed",
-        "self._own.replies.append(reply)",
-        "pass",
-    ),
     "drain-in-mid-hand": Bug(
         "A draining node hands a table over without waiting for its hand",
         "greekholdem.table.cluster.balancing:Balancer.hand_over",

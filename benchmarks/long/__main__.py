@@ -8,7 +8,7 @@ from typing import Any
 import rich
 
 from benchmarks.contest import chosen, run, save
-from benchmarks.long import growth, history, latency, overload, paths, soak
+from benchmarks.long import growth, history, latency, lobby, overload, paths, soak
 from benchmarks.long.plot import draw_soak
 
 FOLDER = Path(__file__).parents[1]
@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
     "latency": latency.measure,
     "growth": growth.measure,
     "history": history.measure,
+    "lobby": lobby.measure,
     "overload": overload.measure,
     "soak": soak.measure,
     "paths": paths.measure,  # last, for the reason in `crowd.Path`

@@ -2,13 +2,20 @@
 
 import asyncio
 import secrets
+from datetime import timedelta
 
+from greekholdem.table.lobby.read_model import ReadModel
 from greekholdem.table.ports import Failure, Holder
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_HALTED, TABLE_STATUS_OPEN
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.staff_pb2 import StaffAction
+from tests.support.stack import eventually
 from tests.support.stores import commit, new_table
+
+
+def summary_of(table_id, **fields):
+    return TableSummary(table_id=table_id, **fields).SerializeToString()
 
 
 async def ids(store, *arguments, **named):
@@ -58,6 +65,70 @@ async def test_a_table_is_listed_by_its_last_summary_and_its_quarantine(store):
     await store.pay_out(table_id)
     assert await listed() == (TABLE_STATUS_CLOSED, 0, 0)
     assert await ids(store) == []
+
+
+async def test_the_read_model_follows_whatever_changes_the_list(store):
+    model, node = ReadModel(store.catalog), store.leases("a")
+
+    async def agrees():
+        now = await model.fresh()
+        return [(t.position, t.summary) for t in now.oldest_first] == await store.catalog.listed()
+
+    assert await agrees()
+    changed, closed, damaged = [await store.table() for _ in range(3)]
+    assert await agrees()
+    await store.log.write([commit(changed, summary=summary_of(changed, players=2))])
+    assert await agrees()
+    await store.log.write([commit(closed, closed=True)])
+    await store.table()  # so that their number is the same
+    assert await agrees()
+    await node.record_failure(damaged, Failure("a torn page", damaged=True))
+    assert await agrees()
+    await node.clear_failures(damaged, epoch=0)
+    assert await agrees()
+    await node.record_failure(damaged, Failure("a torn page", damaged=True))
+    await store.pay_out(damaged)
+    assert await agrees()
+    assert len(model.latest.tables) == 2
+
+
+async def test_a_commit_that_leaves_the_summary_leaves_the_listing(store):
+    model, table_id = ReadModel(store.catalog), await store.table()
+    before = await model.fresh()
+    await store.log.write([commit(table_id)])
+    assert await model.fresh() is before
+
+
+async def test_a_read_soon_gives_no_row_that_has_not_changed(store):
+    await store.table()
+    mark = None
+
+    async def none_is_given():
+        nonlocal mark
+        mark, rows, open_tables, _ = await store.catalog.changes(mark)
+        return (rows, open_tables) == ([], 1)
+
+    await eventually(none_is_given)  # Any transaction on the server may hold the mark back.
+
+
+async def test_a_change_that_commits_after_a_later_one_is_not_missed(postgres_store):
+    store, model = postgres_store, ReadModel(postgres_store.catalog)
+    slow, quick = await store.table(), await store.table()
+    update = "UPDATE leases SET summary = $2 WHERE table_id = $1"
+    async with store.db.connection() as connection, connection.transaction():
+        await connection.execute(update, slow, summary_of(slow, players=1))
+        await store.log.write([commit(quick, summary=summary_of(quick, players=2))])
+        for _ in range(2):
+            assert [t.summary.players for t in (await model.fresh()).oldest_first] == [0, 2]
+    assert [t.summary.players for t in (await model.fresh()).oldest_first] == [1, 2]
+
+
+async def test_a_mark_from_another_server_or_from_the_future_gives_every_row(postgres_store):
+    catalog, table_id = postgres_store.catalog, await postgres_store.table()
+    mark = (await catalog.changes(None)).mark
+    elsewhere = mark._replace(server_started=mark.server_started - timedelta(seconds=1))
+    for wrong in (elsewhere, mark._replace(oldest_running=mark.oldest_running + 10**6)):
+        assert [row.table_id for row in (await catalog.changes(wrong)).rows] == [table_id]
 
 
 async def test_templates_are_their_newest_versions_and_count_closed_tables_too(store):

@@ -8,6 +8,7 @@ import pytest
 from benchmarks import engine, ranking
 from benchmarks.contest import Unsound, compare
 from benchmarks.crowd import Path, gathered
+from benchmarks.long import lobby
 from benchmarks.players import Player
 from benchmarks.room import local_room
 from greekholdem.runtime.auth.roles import Role
@@ -41,6 +42,12 @@ async def test_a_ranking_that_disagrees_is_not_timed(monkeypatch):
     monkeypatch.setattr(ranking, "_phevaluator", lambda hole, board: sum(hole))
     with pytest.raises(Unsound):
         await ranking.measure(repeats=1, deals=100)
+
+
+async def test_every_watcher_of_the_lobby_gets_the_list_and_its_changes():
+    """It raises `Unsound` otherwise."""
+    figures = await lobby.with_tables(3, watchers=(0, 2), repeats=1, seconds=0.2)
+    assert figures["2 watchers"]["playing"]["messages_a_second"] > 0
 
 
 @pytest.mark.parametrize("path", Path)

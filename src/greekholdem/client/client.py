@@ -123,9 +123,16 @@ class Client:
         return view_of(response.state)
 
     def tables(
-        self, wanted: TableFilter | None = None, *, include_closed: bool = False
+        self,
+        wanted: TableFilter | None = None,
+        *,
+        include_closed: bool = False,
+        sort: str = "opened",
+        descending: bool = False,
     ) -> AsyncIterator[TableSummary]:
-        return self.lobby.tables(wanted, include_closed=include_closed)
+        return self.lobby.tables(
+            wanted, include_closed=include_closed, sort=sort, descending=descending
+        )
 
     async def log(self, table_id: str, from_seq: int = 1) -> AsyncIterator[Event]:
         """A table's events from `from_seq` until it closes, at the reader's own pace."""

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import game_pb2 as _game_pb2
 import builtins as _builtins
 import sys
@@ -19,6 +20,54 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _TableOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TableOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TableOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TABLE_ORDER_UNSPECIFIED: _TableOrder.ValueType  # 0
+    """The same as `TABLE_ORDER_OPENED`."""
+    TABLE_ORDER_OPENED: _TableOrder.ValueType  # 1
+    """When it opened."""
+    TABLE_ORDER_NAME: _TableOrder.ValueType  # 2
+    """Its name, without case or accents, and with numbers by their value."""
+    TABLE_ORDER_STAKES: _TableOrder.ValueType  # 3
+    """Its currency, and then its small blind."""
+    TABLE_ORDER_PLAYERS: _TableOrder.ValueType  # 4
+    """How many seats are taken."""
+    TABLE_ORDER_FREE_SEATS: _TableOrder.ValueType  # 5
+    """How many are free."""
+    TABLE_ORDER_WAITING: _TableOrder.ValueType  # 6
+    """The length of its waiting list."""
+    TABLE_ORDER_AVERAGE_POT: _TableOrder.ValueType  # 7
+    """Its currency, and then its mean pot."""
+    TABLE_ORDER_HANDS_PER_HOUR: _TableOrder.ValueType  # 8
+    """Its pace."""
+
+class TableOrder(_TableOrder, metaclass=_TableOrderEnumTypeWrapper):
+    """What a list of tables is sorted by, least first. Of two that tie, the older comes first."""
+
+TABLE_ORDER_UNSPECIFIED: TableOrder.ValueType  # 0
+"""The same as `TABLE_ORDER_OPENED`."""
+TABLE_ORDER_OPENED: TableOrder.ValueType  # 1
+"""When it opened."""
+TABLE_ORDER_NAME: TableOrder.ValueType  # 2
+"""Its name, without case or accents, and with numbers by their value."""
+TABLE_ORDER_STAKES: TableOrder.ValueType  # 3
+"""Its currency, and then its small blind."""
+TABLE_ORDER_PLAYERS: TableOrder.ValueType  # 4
+"""How many seats are taken."""
+TABLE_ORDER_FREE_SEATS: TableOrder.ValueType  # 5
+"""How many are free."""
+TABLE_ORDER_WAITING: TableOrder.ValueType  # 6
+"""The length of its waiting list."""
+TABLE_ORDER_AVERAGE_POT: TableOrder.ValueType  # 7
+"""Its currency, and then its mean pot."""
+TABLE_ORDER_HANDS_PER_HOUR: TableOrder.ValueType  # 8
+"""Its pace."""
+Global___TableOrder: _TypeAlias = TableOrder  # noqa: Y015
+
 @_typing.final
 class TableFilter(_message.Message):
     """Which tables are wanted. A field that is unset lets all through."""
@@ -30,6 +79,7 @@ class TableFilter(_message.Message):
     MIN_SMALL_BLIND_FIELD_NUMBER: _builtins.int
     MAX_SMALL_BLIND_FIELD_NUMBER: _builtins.int
     MIN_FREE_SEATS_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     structure: _game_pb2.Structure.ValueType
     """Only this structure."""
     currency: _builtins.str
@@ -40,6 +90,8 @@ class TableFilter(_message.Message):
     """Only a small blind of at most this."""
     min_free_seats: _builtins.int
     """Only with at least this many free seats."""
+    name: _builtins.str
+    """Only those whose name contains each of these words, whatever the case and the accents."""
     def __init__(
         self,
         *,
@@ -48,10 +100,11 @@ class TableFilter(_message.Message):
         min_small_blind: _builtins.int = ...,
         max_small_blind: _builtins.int = ...,
         min_free_seats: _builtins.int = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "max_small_blind", b"max_small_blind", "min_free_seats", b"min_free_seats", "min_small_blind", b"min_small_blind", "structure", b"structure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "max_small_blind", b"max_small_blind", "min_free_seats", b"min_free_seats", "min_small_blind", b"min_small_blind", "name", b"name", "structure", b"structure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -119,12 +172,18 @@ class ListTablesRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     INCLUDE_CLOSED_FIELD_NUMBER: _builtins.int
     FILTER_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
+    DESCENDING_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
     include_closed: _builtins.bool
-    """Lists closed tables too."""
+    """Lists closed tables too. Such a list can only be oldest first."""
+    order: Global___TableOrder.ValueType
+    """Repeat it too. A table that moves in this order between two pages is still listed exactly once."""
+    descending: _builtins.bool
+    """Greatest first. Repeat it too."""
     @_builtins.property
     def filter(self) -> Global___TableFilter:
         """Repeat it with each page."""
@@ -136,10 +195,12 @@ class ListTablesRequest(_message.Message):
         page_token: _builtins.str = ...,
         include_closed: _builtins.bool = ...,
         filter: Global___TableFilter | None = ...,
+        order: Global___TableOrder.ValueType = ...,
+        descending: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "include_closed", b"include_closed", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["descending", b"descending", "filter", b"filter", "include_closed", b"include_closed", "order", b"order", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -205,6 +266,9 @@ class WatchTablesResponse(_message.Message):
 
     TABLES_FIELD_NUMBER: _builtins.int
     REMOVED_TABLE_IDS_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    more: _builtins.bool
+    """The list or the change is too long for one message, and goes on in the next."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableSummary]:
         """Tables that are new to the list, or have changed."""
@@ -218,10 +282,11 @@ class WatchTablesResponse(_message.Message):
         *,
         tables: _abc.Iterable[Global___TableSummary] | None = ...,
         removed_table_ids: _abc.Iterable[_builtins.str] | None = ...,
+        more: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["removed_table_ids", b"removed_table_ids", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["more", b"more", "removed_table_ids", b"removed_table_ids", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,9 +1,15 @@
 """The lobby, quick seats, templates' versions, and a cash-out in mid-hand."""
 
 import asyncio
+import contextlib
+import json
 
+import pytest
+
+from greekholdem.client import Refusal, TableFilter
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason
+from greekholdem.table.lobby import watchers
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import lobby_pb2 as pb
 from greekholdem.v1.history_pb2 import HandFilter, ListHandsRequest
@@ -72,6 +78,33 @@ async def test_a_lobby_watcher_hears_of_tables_that_open_change_and_go(room, cur
     await table.seat(await room.player(currency=currency))
     assert (await stream.read()).removed_table_ids == [table.id]
     stream.cancel()
+
+
+async def test_the_sdk_gives_no_part_of_a_long_list_by_itself(room, admin, currency, monkeypatch):
+    monkeypatch.setattr(watchers, "MAX_TABLES_PER_MESSAGE", 2)
+    tables = [await room.open_table(currency=currency) for _ in range(5)]
+    async with contextlib.aclosing(admin.lobby.watch(TableFilter(currency=currency))) as lists:
+        assert list(await anext(lists)) == [table.id for table in tables]
+
+
+async def test_the_sdk_and_the_command_search_and_sort(room, admin, command, currency):
+    for name, small_blind in (("Ρόδος 10", 5), ("Πάτρα", 1), ("ΡΟΔΟΣ 9", 2)):
+        await room.open_table(currency=currency, name=name, small_blind=small_blind)
+
+    async def names(name="", **how):
+        found = admin.tables(TableFilter(currency=currency, name=name), **how)
+        return [table.config.name async for table in found]
+
+    assert await names(sort="name") == ["Πάτρα", "ΡΟΔΟΣ 9", "Ρόδος 10"]
+    assert await names("πατρα", include_closed=True) == ["Πάτρα"]
+    words = "--currency", currency, "--name", "ροδος", "--sort", "Stakes", "--json"
+    for flags, small_blinds in (((), [2, 5]), (("--descending",), [5, 2])):
+        printed = json.loads((await command("tables", "list", *words, *flags)).out)
+        assert [int(table["config"]["small_blind"]) for table in printed] == small_blinds
+    with pytest.raises(Refusal, match="sort must be one of opened, name, stakes"):
+        await names(sort="size")
+    with pytest.raises(Refusal, match="oldest first"):
+        await names(sort="name", include_closed=True)
 
 
 async def test_racing_quick_seats_fill_the_fitting_tables_and_no_more(room, currency):

@@ -12,6 +12,8 @@ from greekholdem.table.ports import (
     Failure,
     Holder,
     Holding,
+    LobbyChanges,
+    LobbyRow,
     LogEnd,
     StoredTable,
     Survey,
@@ -320,6 +322,21 @@ class MemoryCatalog:
             for position, table in enumerate(self._db.tables.values(), 1)
             if position > after and (include_closed or not table.closed)
         ][:count]
+
+    async def changes(self, since):
+        await round_trip()
+        tables, mark, rows = self._db.tables, {}, []
+        for position, (table_id, table) in enumerate(tables.items(), 1):
+            if not table.closed:
+                mark[table_id] = table.summary
+                if not since or since.get(table_id) != table.summary:
+                    rows.append(LobbyRow(table_id, position, table.summary))
+        limit = quarantine.FAILURES_TO_QUARANTINE
+        return LobbyChanges(mark, rows, len(mark), [t for t in mark if tables[t].failures >= limit])
+
+    async def open_ids(self):
+        await round_trip()
+        return [table_id for table_id, table in self._db.tables.items() if not table.closed]
 
     async def templates(self):
         await round_trip()

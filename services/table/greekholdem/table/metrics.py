@@ -17,6 +17,7 @@ SEATED = Gauge("greekholdem_seated_players", "Seats taken at this node's tables.
 HELD_UP = Gauge("greekholdem_tables_held_up", "This node's tables held up by settlement.")
 STALLED = Gauge("greekholdem_tables_stalled", "This node's tables that are long overdue to move.")
 STREAMS = Gauge("greekholdem_streams", "Open Play and Subscribe streams.")
+LOBBY_WATCHERS = Gauge("greekholdem_lobby_watchers", "Open WatchTables streams.")
 FAILOVERS = Counter("greekholdem_failovers", "Tables taken over from a node whose lease lapsed.")
 RELAYED = Counter("greekholdem_relayed_requests", "Requests passed on to the owning node.")
 STREAM_LAG_SECONDS = Histogram(

@@ -181,6 +181,21 @@ class NewTable(NamedTuple):
     action: StaffAction | None
 
 
+class LobbyRow(NamedTuple):
+    table_id: str
+    position: int
+    summary: bytes
+
+
+class LobbyChanges(NamedTuple):
+    """All of one moment."""
+
+    mark: object  # for the next read
+    rows: list[LobbyRow]  # every open table that is new or has another summary, and perhaps more
+    open_tables: int
+    quarantined: list[str]
+
+
 class Catalog(Protocol):
     """Which tables there are, and the templates and switches that hold for many."""
 
@@ -191,6 +206,11 @@ class Catalog(Protocol):
         self, after: int = 0, count: int | None = None, include_closed: bool = False
     ) -> list[tuple[int, TableSummary]]:
         """Tables in the order in which they were opened, each with its position in that order."""
+
+    async def changes(self, since: object) -> LobbyChanges:
+        """Since the read that gave this mark. With None, every open table is new."""
+
+    async def open_ids(self) -> list[str]: ...
 
     async def templates(self) -> list[tuple[Template, int]]:
         """Each template's newest version, and how many tables it has ever opened."""

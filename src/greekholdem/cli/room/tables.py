@@ -1,6 +1,7 @@
 """`greekholdem tables`, `templates` and `rake`: running the room."""
 
 import logging
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +34,17 @@ tables = typer.Typer(help="List, open, pause and close tables.", no_args_is_help
 templates = typer.Typer(help="Keep tables open from versioned templates.", no_args_is_help=True)
 
 
+class Order(StrEnum):
+    OPENED = "opened"
+    NAME = "name"
+    STAKES = "stakes"
+    PLAYERS = "players"
+    FREE_SEATS = "free-seats"
+    WAITING = "waiting"
+    AVERAGE_POT = "average-pot"
+    HANDS_PER_HOUR = "hands-per-hour"
+
+
 @tables.command("list")
 @at_tables
 def list_tables(
@@ -42,6 +54,11 @@ def list_tables(
     min_small_blind: Blind = 0,
     max_small_blind: Blind = 0,
     min_free_seats: Annotated[int, typer.Option(metavar="N", min=0, max=10)] = 0,
+    name: Annotated[
+        str, typer.Option(metavar="WORDS", help="In the name, whatever the case and accents.")
+    ] = "",
+    sort: Annotated[Order, typer.Option(case_sensitive=False, help="Least first.")] = Order.OPENED,
+    descending: Annotated[bool, typer.Option("--descending", help="Greatest first.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the lobby."""
@@ -56,9 +73,12 @@ def list_tables(
         min_small_blind=min_small_blind,
         max_small_blind=max_small_blind,
         min_free_seats=min_free_seats,
+        name=name,
     )
 
-    found = list_as_admin(target, lambda client: client.tables(wanted))
+    found = list_as_admin(
+        target, lambda client: client.tables(wanted, sort=sort, descending=descending)
+    )
     rows = (
         (
             *(t.table_id, t.config.name, _game(t.config)),

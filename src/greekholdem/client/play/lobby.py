@@ -8,6 +8,7 @@ import grpc
 
 from greekholdem.client.connection.pages import paged
 from greekholdem.client.connection.retries import Caller, Retries, new_request_id
+from greekholdem.client.enums import named
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.runtime.rpc.channels import bearer
@@ -27,9 +28,20 @@ class Lobby:
         self._call = call
 
     def tables(
-        self, wanted: pb.TableFilter | None = None, *, include_closed: bool = False
+        self,
+        wanted: pb.TableFilter | None = None,
+        *,
+        include_closed: bool = False,
+        sort: str = "opened",
+        descending: bool = False,
     ) -> AsyncIterator[pb.TableSummary]:
-        request = pb.ListTablesRequest(filter=wanted, include_closed=include_closed)
+        """`sort` is a `TableOrder` or its word, such as "average-pot"."""
+        request = pb.ListTablesRequest(
+            filter=wanted,
+            include_closed=include_closed,
+            order=named(pb.TableOrder.DESCRIPTOR, "sort", sort),
+            descending=descending,
+        )
         return paged(self._call, self._stub.ListTables, request, lambda page: page.tables)
 
     async def watch(
@@ -47,7 +59,8 @@ class Lobby:
                     tables = tables | {table.table_id: table for table in change.tables}
                     for table_id in change.removed_table_ids:
                         del tables[table_id]
-                    yield tables
+                    if not change.more:
+                        yield tables
                 refusal = Refusal(Reason.UNAVAILABLE, "the server ended the stream")
             except grpc.aio.AioRpcError as error:
                 refusal = refusal_from(error)

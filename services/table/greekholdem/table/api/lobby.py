@@ -1,12 +1,11 @@
 """`LobbyService`: finding a table, and templates."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection
+from contextlib import aclosing
+from typing import cast
 
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
-from greekholdem.runtime.concurrency.single_flight import SingleFlight
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table import requests, staff
@@ -14,17 +13,19 @@ from greekholdem.table.adapters.postgres import catalog, templates
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import VIEWERS
+from greekholdem.table.api.token_expiry import TokenExpiry
 from greekholdem.table.game.config import RoomLimits
-from greekholdem.table.lobby import listing
+from greekholdem.table.lobby import listing, pages
+from greekholdem.table.lobby.filters import Filter
+from greekholdem.table.lobby.read_model import Listed, Listing
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.lobby.templates import next_version
+from greekholdem.table.lobby.watchers import Watcher, Watchers
 from greekholdem.table.ports import Randomness
 from greekholdem.v1 import lobby_pb2 as pb
 from greekholdem.v1.lobby_pb2_grpc import LobbyServiceServicer
 from greekholdem.v1.table_pb2 import SitRequest
 
-WATCH_INTERVAL_S = 0.5
-MAX_TABLES_PER_MESSAGE = 2000
 MAX_TABLES_PER_READ = 1000
 MAX_QUICK_SEAT_ATTEMPTS = 10
 
@@ -47,51 +48,42 @@ class Lobby(LobbyServiceServicer):
         self._limits = limits
         self._db = db
         self._shared = shared
-        self._open_tables = SingleFlight(self._read_open_tables)
-        self._stopping = False
+        self._model = shared.node.lobby
+        self._watchers = Watchers(self._model)
 
     def end_streams(self) -> None:
-        self._stopping = True
+        self._watchers.stop()
 
     @allow(*VIEWERS)
     async def ListTables(
         self, request: pb.ListTablesRequest, context: Context
     ) -> pb.ListTablesResponse:
         size = fields.check_page_size(request.page_size)
-        wanted = listing.check_filter(request.filter)
+        wanted = Filter.of(request.filter)
+        pages.check_order(request)
+        if not request.include_closed:
+            return pages.page(await self._model.fresh(), request, wanted, size)
         after = fields.page_position(request.page_token) or 0
-        found: list[tuple[int, pb.TableSummary]] = []
+        found: list[Listed] = []
         while len(found) <= size and (
-            read := await self._catalog.listed(after, MAX_TABLES_PER_READ, request.include_closed)
+            read := await self._catalog.listed(after, MAX_TABLES_PER_READ, include_closed=True)
         ):
-            found += [(position, table) for position, table in read if listing.fits(table, wanted)]
+            found += filter(wanted.fits, [Listed(*row) for row in read])
             after = read[-1][0]
-        return pb.ListTablesResponse(
-            tables=[table for _, table in found[:size]],
-            next_page_token=fields.next_page(found, size),
-        )
+        return pages.page_by_opening(found, size)
 
     @allow(*VIEWERS)
     async def WatchTables(
         self, request: pb.WatchTablesRequest, context: Context
     ) -> AsyncIterator[pb.WatchTablesResponse]:
-        wanted, loop = listing.check_filter(request.filter), asyncio.get_running_loop()
-        sent: dict[str, pb.TableSummary] | None = None
-        while not self._stopping:
-            if current_caller().expires_at_s <= time.time():
-                raise Refusal(Reason.UNAUTHENTICATED, "the stream's token has expired")
-            now = {t.table_id: t for t in await self._open_tables() if listing.fits(t, wanted)}
-            changed = [t for table_id, t in now.items() if not sent or sent.get(table_id) != t]
-            removed = [table_id for table_id in sent or () if table_id not in now]
-            for at in range(
-                0, max(len(changed), len(removed), sent is None), MAX_TABLES_PER_MESSAGE
-            ):
-                part = slice(at, at + MAX_TABLES_PER_MESSAGE)
-                yield pb.WatchTablesResponse(tables=changed[part], removed_table_ids=removed[part])
-            sent = now
-            # All watchers wake together, and so share one read.
-            await asyncio.sleep(WATCH_INTERVAL_S - loop.time() % WATCH_INTERVAL_S)
-        raise Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
+        watcher = Watcher(Filter.of(request.filter))
+        expiry = TokenExpiry(current_caller(), self._shared.authenticator.revocations, watcher.end)
+        try:
+            async with aclosing(self._watchers.follow(watcher)) as messages:
+                async for message in messages:
+                    yield cast(pb.WatchTablesResponse, message)  # the same on the wire
+        finally:
+            expiry.cancel()
 
     @allow(Role.PLAYER)
     async def QuickSeat(
@@ -100,15 +92,15 @@ class Lobby(LobbyServiceServicer):
         player_id = current_caller().subject
         self._shared.node.load.admit()
         key = requests.request_key(player_id, request.request_id, "quick seat")
-        fields.check_currency(listing.check_filter(request.filter).currency)
+        fields.check_currency(Filter.of(request.filter).currency)
         fields.check_amount("buy_in", request.buy_in)
         fingerprint = requests.fingerprint_of(request)
         tried: list[str] = []
         while len(tried) < MAX_QUICK_SEAT_ATTEMPTS:
-            proposed = _pick(await self._open_tables(), request, tried, self._random)
+            proposed = _pick(await self._model.fresh(), request, tried, self._random)
             if proposed is None:  # A template's last free seat may just have gone.
-                await self._spawner.run_once(owners={})
-                proposed = _pick(await self._open_tables(), request, tried, self._random)
+                await self._spawner.run_once(self._model, owners={})
+                proposed = _pick(await self._model.fresh(), request, tried, self._random)
             table_id, first_fingerprint = await catalog.quick_seat_attempt(
                 self._db, key, len(tried), fingerprint, proposed
             )
@@ -145,8 +137,8 @@ class Lobby(LobbyServiceServicer):
         action = staff.action_of(request, admin, self._shared.clock.now_ms(), template_id)
         while not (put := await templates.put_by(self._db, key)):
             last = await templates.newest(self._db, template_id)
-            tables = await self._open_tables() if last else ()
-            its_tables = [table for table in tables if table.config.template_id == template_id]
+            tables = (await self._model.fresh()).oldest_first if last else ()
+            its_tables = [table.summary for table in tables if table.template_id == template_id]
             template = next_version(request, last, its_tables)
             if request.HasField("config"):
                 self._limits.check(template.config)
@@ -169,22 +161,16 @@ class Lobby(LobbyServiceServicer):
             next_page_token=fields.next_page(found, size),
         )
 
-    async def _read_open_tables(self) -> list[pb.TableSummary]:
-        return [table for _, table in await self._catalog.listed()]
-
 
 def _pick(
-    tables: Sequence[pb.TableSummary],
-    request: pb.QuickSeatRequest,
-    tried: Collection[str],
-    random: Randomness,
+    now: Listing, request: pb.QuickSeatRequest, tried: Collection[str], random: Randomness
 ) -> str | None:
     """At random, so that nobody can choose their opponents this way."""
+    wanted = Filter.of(request.filter)
     fitting = [
         table.table_id
-        for table in tables
+        for table in (t.summary for t in now.tables.values() if t.free_seats and wanted.fits(t))
         if listing.has_room(table)
-        and listing.fits(table, request.filter)
         and table.config.min_buy_in <= request.buy_in <= table.config.max_buy_in
         and table.table_id not in tried
     ]

@@ -18,6 +18,7 @@ from greekholdem.table.cluster.load_shedding import LoadShedder
 from greekholdem.table.cluster.ownership import Ownership
 from greekholdem.table.deals import Deals
 from greekholdem.table.game import inputs
+from greekholdem.table.lobby.read_model import ReadModel
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import NodePorts
 from greekholdem.table.requests import EncodedRequest, Request, Respond, refusal_reply, try_again
@@ -42,6 +43,7 @@ class Node:
         self.ownership = Ownership(ports, deals, feeds)
         self.heartbeat = Heartbeat(ports, self.ownership, deals, feeds)
         self.load = LoadShedder(limits.max_lag_ms)
+        self.lobby = ReadModel(ports.catalog)
         self.site_changed = asyncio.Event()
         self.restrictions_changed = asyncio.Event()
         self._balancer = Balancer(ports, self.ownership, limits.max_unsettled)
@@ -98,6 +100,7 @@ class Node:
         round_s = self._limits.lease_s / ROUNDS_PER_LEASE
         each_round = partial(repeat, every_s=round_s)
         spawner = TableSpawner(ports.catalog, ports.clock, ports.random)
+        follow_templates = partial(spawner.run_once, self.lobby, ownership.owners)
         absentees = Absentees(ports.presence, ports.clock, ownership.owners)
         refresh = ownership.restrictions.refresh
         rounds = (
@@ -105,7 +108,7 @@ class Node:
             each_round("checking the lease", partial(heartbeat.check_lease, ROUNDS_PER_LEASE)),
             each_round("probing other services", partial(heartbeat.check_reach, round_s)),
             each_round("balancing the tables", self._balancer.run_once, wake=ownership.node_lost),
-            each_round("following the templates", partial(spawner.run_once, ownership.owners)),
+            each_round("following the templates", follow_templates),
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),
             each_round("reading restrictions", refresh, wake=self.restrictions_changed),

@@ -1,12 +1,10 @@
-"""A table as the lobby lists it, and which tables a filter or a template wants."""
+"""A table as the lobby lists it, and which tables a template wants."""
 
 from collections.abc import Sequence
 
-from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.table.game.state.table import Table
-from greekholdem.v1.game_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_STOPPED, Structure
-from greekholdem.v1.lobby_pb2 import TableFilter, TableSummary, Template
+from greekholdem.v1.game_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_STOPPED
+from greekholdem.v1.lobby_pb2 import TableSummary, Template
 
 HOUR_MS = 3_600_000
 
@@ -26,28 +24,6 @@ def summary(table: Table) -> TableSummary:
         if sum(map(table.is_ready, table.seats.values())) > 1:
             listed.hands_per_hour = HOUR_MS * len(hands) // max(taken_ms, 1)
     return listed
-
-
-def check_filter(wanted: TableFilter) -> TableFilter:
-    if wanted.structure not in Structure.values():
-        raise Refusal(Reason.INVALID_FIELD, f"structure {wanted.structure} is not one that we play")
-    if wanted.currency:
-        check_currency(wanted.currency)
-    check_amount("min_small_blind", wanted.min_small_blind, least=0)
-    if wanted.max_small_blind:
-        check_amount("max_small_blind", wanted.max_small_blind, least=wanted.min_small_blind)
-    return wanted
-
-
-def fits(table: TableSummary, wanted: TableFilter) -> bool:
-    config = table.config
-    return (
-        wanted.structure in (0, config.structure)
-        and wanted.currency in ("", config.currency)
-        and config.small_blind >= wanted.min_small_blind
-        and config.small_blind <= (wanted.max_small_blind or config.small_blind)
-        and table.free_seats >= wanted.min_free_seats
-    )
 
 
 def has_room(table: TableSummary) -> bool:

@@ -1,13 +1,11 @@
 """The `Catalog` port on PostgreSQL, and the record of quick seats."""
 
-import structlog
-from google.protobuf.message import DecodeError
-
-from greekholdem.table.adapters.postgres import site, staff_log, templates
+from greekholdem.table.adapters.postgres import lobby_changes, site, staff_log, templates
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE, as_listed
-from greekholdem.table.ports import NewTable
+from greekholdem.table.lobby.read_model import read_summary
+from greekholdem.table.ports import LobbyChanges, NewTable
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 
@@ -25,13 +23,10 @@ WITH created AS (
 INSERT INTO snapshots SELECT table_id, $8 FROM created
 """
 
-_log = structlog.get_logger()
-
 
 class PostgresCatalog:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._undecodable: set[str] = set()
 
     async def create(self, table: NewTable) -> tuple[str, bytes]:
         first = table.first
@@ -60,9 +55,15 @@ class PostgresCatalog:
             count,
         )
         return [
-            (position, as_listed(self._summary(table_id, stored), quarantined, paid_out))
+            (position, as_listed(read_summary(table_id, stored), quarantined, paid_out))
             for position, table_id, stored, quarantined, paid_out in rows
         ]
+
+    async def changes(self, since: object) -> LobbyChanges:
+        return await lobby_changes.changes(self._db, since)
+
+    async def open_ids(self) -> list[str]:
+        return await lobby_changes.open_ids(self._db)
 
     async def templates(self) -> list[tuple[Template, int]]:
         return await templates.in_force(self._db)
@@ -72,16 +73,6 @@ class PostgresCatalog:
 
     async def report_following(self, node: str, site_version: int) -> None:
         await site.report_following(self._db, node, site_version)
-
-    def _summary(self, table_id: str, stored: bytes) -> TableSummary:
-        """A damaged one is listed by its id alone, until the table's next hand replaces it."""
-        try:
-            return TableSummary.FromString(stored)
-        except DecodeError:
-            if table_id not in self._undecodable:
-                self._undecodable.add(table_id)
-                _log.error("a table's summary cannot be decoded", table_id=table_id)
-            return TableSummary(table_id=table_id)
 
 
 async def quick_seat_attempt(

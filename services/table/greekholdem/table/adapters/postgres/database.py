@@ -43,8 +43,8 @@ class Database(database.Database):
 class NodePools(NamedTuple):
     heartbeat: Database  # renewing the lease, and the health check
     commits: Database
-    play: Database  # claiming and loading tables, stored answers, and the node's rounds
-    clients: Database  # streams, the lobby, and the site's switches
+    play: Database  # claiming and loading tables, stored answers, the node's rounds, the lobby
+    clients: Database  # streams, templates, quick seats, and the site's switches
     history: Database  # the feed of hands, reconciling, and the rest of the back office
     reports: Database  # rake, on the replica if there is one
     names: Database

@@ -1,0 +1,48 @@
+"""Which tables a caller wants."""
+
+from typing import NamedTuple, Self
+
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_amount, check_currency, check_text
+from greekholdem.table.game.config import MAX_NAME_CHARS
+from greekholdem.table.lobby.names import folded
+from greekholdem.table.lobby.read_model import Listed
+from greekholdem.v1.game_pb2 import Structure
+from greekholdem.v1.lobby_pb2 import TableFilter
+
+
+class Filter(NamedTuple):
+    """A checked `TableFilter`. Watchers whose filters are equal share their messages."""
+
+    structure: int
+    currency: str
+    min_small_blind: int
+    max_small_blind: int
+    min_free_seats: int
+    words: tuple[str, ...]
+
+    @classmethod
+    def of(cls, wanted: TableFilter) -> Self:
+        if wanted.structure not in Structure.values():
+            problem = f"structure {wanted.structure} is not one that we play"
+            raise Refusal(Reason.INVALID_FIELD, problem)
+        if wanted.currency:
+            check_currency(wanted.currency)
+        least, most = wanted.min_small_blind, wanted.max_small_blind
+        check_amount("min_small_blind", least, least=0)
+        if most:
+            check_amount("max_small_blind", most, least=least)
+        words = sorted(set(folded(check_text("name", wanted.name, MAX_NAME_CHARS)).split()))
+        return cls(
+            wanted.structure, wanted.currency, least, most, wanted.min_free_seats, tuple(words)
+        )
+
+    def fits(self, table: Listed) -> bool:
+        structure, currency, least, most, free_seats, words = self
+        return (
+            (not structure or structure == table.structure)
+            and (not currency or currency == table.currency)
+            and least <= table.small_blind <= (most or table.small_blind)
+            and free_seats <= table.free_seats
+            and (not words or all(map(table.name.__contains__, words)))
+        )

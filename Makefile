@@ -87,7 +87,7 @@ baseline: lint ## Promise the public protos and the stored formats as they now a
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate --output-file requirements-dev.txt $(ARGS)
-	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra tracing \
 		--constraints requirements-dev.txt --no-header --no-annotate --output-file deploy/requirements.txt
 
 # A .venv holds absolute paths: in a moved or copied checkout it would run the old one's code.

@@ -13,7 +13,7 @@ x-hardened: &hardened
 
 x-service: &service
   <<: *hardened
-  # Any more GREEKHOLDEM_* settings, for every service.
+  # Any more GREEKHOLDEM_* settings, and the OTEL_* ones for tracing, for every service.
   env_file: [{path: settings.env, required: false}]
   depends_on:
     postgres: {condition: service_healthy}

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from greekholdem.cli.deployment.services import settings_classes
+from greekholdem.runtime.tracing.switch import chosen_exporter
 from tests.deploy.charts import (
     AUTH,
     FOR_PRODUCTION,
@@ -71,6 +72,22 @@ async def test_a_replica_s_url_is_optional_and_reaches_only_its_own_service():
         service: {"name": "greekholdem-urls", "key": f"{service}-replica", "optional": True}
         for service in ("table", "wallet")
     }
+
+
+async def test_tracing_is_off_until_it_has_an_endpoint_and_then_the_pods_may_reach_that():
+    def tracing(manifests, service):
+        return {k: v for k, v in env_of(by_name(manifests), service).items() if "OTEL_" in k}
+
+    off = await render(USUAL)
+    assert (tracing(off, "table"), peers(off, "egress", 4318)) == ({}, [])
+    values = {"endpoint": "http://collector:4317", "protocol": "grpc", "sampleRatio": 0.00005}
+    on = await render(USUAL | {"tracing": values})
+    assert (tracing(on, "web"), peers(on, "egress", 4317)) == ({}, ["anyone"])
+    for service in ("table", "dealer", "wallet", "settlement"):
+        assert chosen_exporter(given := tracing(on, service)) == "grpc"
+        assert float(given["OTEL_TRACES_SAMPLER_ARG"]) == values["sampleRatio"]
+    with pytest.raises(AssertionError, match="from 0 to 1"):
+        await render(USUAL | {"tracing": values | {"sampleRatio": 10}})
 
 
 async def test_a_service_s_own_value_wins_whatever_its_type():

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from playwright.async_api import expect
 
+from greekholdem.runtime.tracing.switch import chosen_exporter
 from greekholdem.stack import conda
 from greekholdem.stack.child import Child, Command
 from tests.support import production as prod
@@ -72,14 +73,15 @@ async def test_an_earlier_room_keeps_its_ports_and_its_key_and_takes_more_settin
     await program(folder / "prepare", env=PATH)
     env_file, key = folder / ".env", folder / "secrets/issuer/issuer.pem"
     env_file.write_text(re.sub(r"TABLE_\d_PORT=.*\n", "", env_file.read_text()))
-    before = key.read_text()
-    (folder / "settings.env").write_text("GREEKHOLDEM_JWT_ID_CLAIM=uid\n")
+    before, tracing = key.read_text(), "OTEL_EXPORTER_OTLP_ENDPOINT=http://collector:4318\n"
+    (folder / "settings.env").write_text(f"GREEKHOLDEM_JWT_ID_CLAIM=uid\n{tracing}")
     await program(folder / "prepare", env=PATH)
     services = await config(folder)
     assert key.read_text() == before
     assert published(services)["7000"] == ("table-1", 7000)
     ours = [service["environment"] for service in services.values() if "build" in service]
     assert {env["GREEKHOLDEM_JWT_ID_CLAIM"] for env in ours} == {"uid"}
+    assert {chosen_exporter(env) for env in ours} == {"http/protobuf"}
 
 
 async def start_postgres(service, server):

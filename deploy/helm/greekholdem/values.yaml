@@ -56,6 +56,15 @@ monitoring:
     enabled: false
     labels: {}
 
+# Traces of hands, buy-ins and cash-outs. Any other OTEL_* variable goes in `env` or `secretEnv`.
+tracing:
+  # An OTLP receiver, such as http://collector.monitoring:4318. Empty to trace nothing.
+  endpoint: ""
+  # Or grpc, whose usual port is 4317.
+  protocol: http/protobuf
+  # The share of them that is traced, from 0 to 1.
+  sampleRatio: 0.01
+
 secrets:
   # With the keys dealer, table, wallet (PostgreSQL URLs) and redis. If it also has table-replica
   # or wallet-replica, that service's reports and histories use the standby at that URL.
@@ -79,6 +88,9 @@ networkPolicy:
     - ports: [{port: 5432}]
     - ports: [{port: 6379}, {port: 26379}]  # Redis, and its sentinels
     - ports: [{port: 443}]
+  # Where they may also connect once tracing.endpoint is set.
+  tracing:
+    - ports: [{port: 4317}, {port: 4318}]
   # Where the web service alone may also connect.
   prometheus:
     - ports: [{port: 9090}]

@@ -6,6 +6,7 @@ import pytest
 from greekholdem.cli.deployment.services import prepare_environment
 from greekholdem.cli.options.target import Target
 from greekholdem.runtime.config import urls
+from greekholdem.runtime.config.environment import otel_variables
 from greekholdem.runtime.config.settings import Settings, is_loopback
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.rpc.channels import open_channel
@@ -147,6 +148,14 @@ def test_an_env_file_is_read_however_it_was_saved(environment, tmp_path, encodin
     assert (read.listen, read.jwks_url) == ("127.0.0.1:7000", "https://id.example/keys#a")
     assert read.jwt_roles == '{"groups":\n  {"vip": "player"}}'
     assert "EDITOR" not in environment
+
+
+def test_an_env_file_may_switch_tracing_on_and_yields_to_the_environment(environment, tmp_path):
+    environment |= {"OTEL_SERVICE_NAME": "mine", "OTEL_TRACES_EXPORTER": ""}
+    lines = "OTEL_SERVICE_NAME=other", "otel_traces_exporter = 'otlp'", "OTEL_LOG_LEVEL=${LEVEL}"
+    (tmp_path / ".env").write_text("\n".join([ENV_FILE, *lines]), "utf-16")
+    assert prepare_environment(tmp_path / ".env") == []
+    assert otel_variables() == {"OTEL_SERVICE_NAME": "mine", "OTEL_TRACES_EXPORTER": "otlp"}
 
 
 def test_no_break_spaces_from_a_web_page_are_spaces(environment, tmp_path):

@@ -62,6 +62,19 @@ GREEKHOLDEM_PUBLIC_ADDRESS: {{ quote . }}
 GREEKHOLDEM_DRAIN_S: {{ int . | quote }}
 {{- end }}
 {{- end }}
+{{- $tracing := $root.Values.tracing | default dict }}
+{{- if and $service.database $tracing.endpoint }}
+{{- $ratio := $tracing.sampleRatio }}
+{{- $ratio = kindIs "string" $ratio | ternary $ratio (toJson $ratio) }}
+{{- if not (regexMatch `^(0(\.[0-9]+)?|1(\.0+)?)$` $ratio) }}
+{{- fail "set tracing.sampleRatio to a number from 0 to 1" }}
+{{- end }}
+OTEL_TRACES_EXPORTER: otlp
+OTEL_EXPORTER_OTLP_ENDPOINT: {{ quote $tracing.endpoint }}
+OTEL_EXPORTER_OTLP_PROTOCOL: {{ $tracing.protocol | default "" | quote }}
+OTEL_TRACES_SAMPLER: traceidratio
+OTEL_TRACES_SAMPLER_ARG: {{ quote $ratio }}
+{{- end }}
 {{- if eq $service.name "dealer" }}
 GREEKHOLDEM_KEYS_DIR: /run/greekholdem/keys
 {{- end }}

@@ -21,6 +21,11 @@ spec:
     {{- range .Values.networkPolicy.egress }}
     - {{ toJson . }}
     {{- end }}
+    {{- if (.Values.tracing | default dict).endpoint }}
+    {{- range .Values.networkPolicy.tracing }}
+    - {{ toJson . }}
+    {{- end }}
+    {{- end }}
 {{- $mesh := .Values.networkPolicy.mesh | default dict }}
 {{- if kindIs "bool" $mesh.enabled | ternary $mesh.enabled .Values.publicTls.byMesh }}
 {{- $own := dict "podSelector" (dict "matchLabels" (include "greekholdem.release" . | fromYaml)) }}

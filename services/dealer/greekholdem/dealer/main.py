@@ -20,6 +20,8 @@ from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.revocation_store import following_revocations
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.errors import SetupError
+from greekholdem.runtime.tracing.calls import trace_servicer
+from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.v1.audit_pb2_grpc import add_AuditServiceServicer_to_server
 
 
@@ -56,6 +58,7 @@ async def wire(
         raise SetupError(f"refusing to deal: known-answer tests failed for {', '.join(failed)}")
     keyring = open_keyring(settings)
     async with (
+        open_tracer("dealer") as tracer,
         open_pools(settings.database_url) as pools,
         following_revocations(pools.control.pool, authenticator.revocations) as revoked,
         Bus(settings.redis_url) as bus,
@@ -66,7 +69,7 @@ async def wire(
         yield server.Wiring(
             servicers={
                 "greekholdem.internal.v1.DealerService": partial(
-                    add_DealerServiceServicer_to_server, dealing
+                    add_DealerServiceServicer_to_server, trace_servicer(tracer, dealing)
                 ),
                 "greekholdem.v1.AuditService": partial(
                     add_AuditServiceServicer_to_server, AuditService(archive)

@@ -12,6 +12,7 @@ from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.revocation_store import following_revocations
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import SITE_CHANNEL
+from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.table.adapters.clock import SystemClock
 from greekholdem.table.adapters.peers import open_peers
 from greekholdem.table.adapters.postgres.catalog import PostgresCatalog
@@ -20,6 +21,7 @@ from greekholdem.table.adapters.postgres.leases import PostgresLeases
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.presence import PostgresPresence
 from greekholdem.table.adapters.relay import GrpcRelay
+from greekholdem.table.adapters.traced_log import trace_log
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
@@ -59,15 +61,16 @@ async def wire(
     settings: TableSettings, authenticator: Authenticator, clock: Clock | None = None
 ) -> AsyncIterator[server.Wiring]:
     async with (
+        open_tracer("table") as tracer,
         open_node_pools(settings.database_url, settings.replica_url) as db,
         following_revocations(db.play.pool, authenticator.revocations) as revoked,
         Bus(settings.redis_url) as bus,
-        open_peers(settings) as peers,
+        open_peers(settings, tracer) as peers,
     ):
         clock, random = clock or SystemClock(), secrets.SystemRandom()
         address, public_address = settings.node_address, settings.public_address or ""
         ports = NodePorts(
-            PostgresLog(db.play, db.commits),
+            trace_log(tracer, PostgresLog(db.play, db.commits)),
             PostgresLeases(db.play, db.heartbeat, address, settings.lease_s, public_address),
             PostgresPresence(db.play, address),
             PostgresCatalog(db.play),

@@ -10,6 +10,8 @@ from greekholdem.runtime.auth.revocation_store import following_revocations
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import PROTECTION_CHANNEL, WALLET_CHANNEL
 from greekholdem.runtime.server import Wiring, run
+from greekholdem.runtime.tracing.calls import trace_servicer
+from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.v1.accounting_pb2_grpc import add_AccountingServiceServicer_to_server
 from greekholdem.v1.cashier_pb2_grpc import add_CashierServiceServicer_to_server
 from greekholdem.v1.protection_pb2_grpc import add_ProtectionServiceServicer_to_server
@@ -42,6 +44,7 @@ def serve() -> None:
 @asynccontextmanager
 async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncIterator[Wiring]:
     async with (
+        open_tracer("wallet") as tracer,
         Bus(settings.redis_url) as bus,
         open_pools(settings.database_url, settings.replica_url) as pools,
         following_revocations(pools.postings.pool, authenticator.revocations) as revoked,
@@ -60,6 +63,9 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
             PostgresLedger(pools.postings, settings.policy), on_commit=publish_postings
         )
         registrations = Registrations(pools.lookups, settings.policy)
+        ledger = LedgerService(
+            committer, Auditor(pools.reports), Stretches(pools.reports), protections
+        )
         yield Wiring(
             servicers={
                 "greekholdem.v1.WalletService": partial(
@@ -84,9 +90,7 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
                 ),
                 "greekholdem.internal.v1.LedgerService": partial(
                     add_LedgerServiceServicer_to_server,
-                    LedgerService(
-                        committer, Auditor(pools.reports), Stretches(pools.reports), protections
-                    ),
+                    trace_servicer(tracer, ledger),
                 ),
                 **revoked.servicers,
             },

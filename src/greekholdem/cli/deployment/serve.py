@@ -14,7 +14,11 @@ def serve(
     env_file: EnvFile = None,
 ) -> None:
     """Run one service, configured by GREEKHOLDEM_* variables, until SIGTERM."""
-    for name in prepare_environment(env_file):
-        typer.echo(f"greekholdem: ignoring {printable(name)}, which is not a setting", err=True)
+    from greekholdem.runtime.tracing.switch import opentelemetry_hidden
+
     package = "table.settlement" if service is Service.SETTLEMENT else service.value
-    import_module(f"greekholdem.{package}.main").serve()
+    with opentelemetry_hidden():
+        for name in prepare_environment(env_file):
+            typer.echo(f"greekholdem: ignoring {printable(name)}, which is not a setting", err=True)
+        main = import_module(f"greekholdem.{package}.main")
+    main.serve()

@@ -16,6 +16,7 @@ from greekholdem.runtime.errors import SetupError
 from greekholdem.text import text_of
 
 PREFIX = "GREEKHOLDEM_"
+OTEL_PREFIX = "OTEL_"
 MAX_ENV_FILE_BYTES = 1024 * 1024
 
 _LIKENESS = 0.8
@@ -35,6 +36,12 @@ def variables() -> dict[str, str]:
         if value and _looks_like_ours(name) and found.setdefault(name, value) != value:
             raise SetupError(f"{name} is set twice, in different letter case")
     return found
+
+
+def otel_variables() -> dict[str, str]:
+    """OpenTelemetry's, without the empty ones."""
+    theirs = {name: _value(v) for name, v in os.environ.items() if name.startswith(OTEL_PREFIX)}
+    return {name: value for name, value in theirs.items() if value}
 
 
 def unknown_variables(known: Collection[str]) -> list[str]:
@@ -57,7 +64,7 @@ def unknown_variables(known: Collection[str]) -> list[str]:
 
 def load_env_file(file: Path) -> None:
     """Adds its variables to the environment. One that is set already wins."""
-    already = variables()
+    already = variables() | otel_variables()
     for name, value in read_env_file(file).items():
         if name not in already:
             os.environ[name] = os.fsdecode(value.encode())
@@ -69,6 +76,8 @@ def read_env_file(file: Path) -> dict[str, str]:
         name, value = _name(line.key or ""), _value(line.value or "")
         if line.error or (line.key and (line.value is None or not re.fullmatch(r"[\w.-]+", name))):
             raise _bad_line(file, line, "expected NAME=value, with any quotes closed")
+        if name.startswith(OTEL_PREFIX) and not re.search(r"\$\{|\x00", value):
+            found[name] = value  # The rest are for another program, which expands them.
         if not _looks_like_ours(name):
             continue
         if "${" in value:
@@ -78,7 +87,7 @@ def read_env_file(file: Path) -> dict[str, str]:
         if PREFIX in value and re.search(rf"\s{PREFIX}\w+\s*=", value):
             raise _bad_line(file, line, "its value runs on into the next setting")
         found[name] = value
-    if not found:
+    if not any(map(_looks_like_ours, found)):
         raise SetupError(f"{file} sets no {PREFIX}* variable")
     return found
 

@@ -16,6 +16,8 @@ from greekholdem.runtime.concurrency.hedging import Hedger
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.health import Probe, ask_health
 from greekholdem.runtime.rpc.status import refusal_from
+from greekholdem.runtime.tracing.calls import trace_stub
+from greekholdem.runtime.tracing.spans import Tracer
 from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.ports import OldWallet
 from greekholdem.table.settings import CallerSettings
@@ -60,9 +62,11 @@ class GrpcDealer(_Peer):
 
     name = "dealer"
 
-    def __init__(self, identity: Identity, channel: grpc.aio.Channel) -> None:
+    def __init__(
+        self, identity: Identity, channel: grpc.aio.Channel, tracer: Tracer | None = None
+    ) -> None:
         super().__init__(identity, channel)
-        self._stub = dealer_pb2_grpc.DealerServiceStub(channel)
+        self._stub = trace_stub(tracer, dealer_pb2_grpc.DealerServiceStub(channel))
         self._deals, self._closings = Hedger(), Hedger()
 
     async def deal(self, steps: Sequence[dealer_pb2.Step]) -> Sequence[dealer_pb2.StepResult]:
@@ -96,9 +100,11 @@ class GrpcDealer(_Peer):
 class GrpcWallet(_Peer):
     name = "wallet"
 
-    def __init__(self, identity: Identity, channel: grpc.aio.Channel) -> None:
+    def __init__(
+        self, identity: Identity, channel: grpc.aio.Channel, tracer: Tracer | None = None
+    ) -> None:
         super().__init__(identity, channel)
-        self._stub = ledger_pb2_grpc.LedgerServiceStub(channel)
+        self._stub = trace_stub(tracer, ledger_pb2_grpc.LedgerServiceStub(channel))
 
     async def fund(self, buy_ins: Sequence[ledger_pb2.BuyIn]) -> Sequence[ledger_pb2.BuyInResult]:
         request = ledger_pb2.FundRequest(buy_ins=buy_ins, allow_unanswered=True)
@@ -183,10 +189,14 @@ class Peers(NamedTuple):
 
 
 @asynccontextmanager
-async def open_peers(settings: CallerSettings) -> AsyncIterator[Peers]:
+async def open_peers(
+    settings: CallerSettings, tracer: Tracer | None = None
+) -> AsyncIterator[Peers]:
     identity = Identity(settings)
     async with (
         identity.connect(settings.dealer_address) as dealer,
         identity.connect(settings.wallet_address) as wallet,
     ):
-        yield Peers(identity, GrpcDealer(identity, dealer), GrpcWallet(identity, wallet))
+        yield Peers(
+            identity, GrpcDealer(identity, dealer, tracer), GrpcWallet(identity, wallet, tracer)
+        )

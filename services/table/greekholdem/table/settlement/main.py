@@ -10,6 +10,7 @@ from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.postgres.database import OUTAGES, PoolLimits
+from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.table.adapters.peers import open_peers
 from greekholdem.table.adapters.postgres import flags
 from greekholdem.table.adapters.postgres.database import open_pool, open_store
@@ -19,6 +20,7 @@ from greekholdem.table.settings import SettlementSettings
 from greekholdem.table.settlement.monitor import monitor
 from greekholdem.table.settlement.poller import SLOW_POLL_S, poll
 from greekholdem.table.settlement.settler import Path, Settler
+from greekholdem.table.settlement.traced_settler import TracedSettler
 from greekholdem.table.settlement.worker import Workers
 
 SETTLING = PoolLimits(6, lock_timeout_ms=500)
@@ -41,13 +43,15 @@ def _outage_is_a_warning(record: logging.LogRecord) -> bool:
 @asynccontextmanager
 async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[server.Wiring]:
     async with (
+        open_tracer("settlement") as tracer,
         open_store(settings.database_url, SETTLING) as db,
         open_pool(settings.database_url, CHECKING) as checks,
         Bus(settings.redis_url) as bus,
-        open_peers(settings) as peers,
+        open_peers(settings, tracer) as peers,
     ):
         outbox = PostgresOutbox(db)
-        settler = Settler(outbox, peers.wallet, peers.dealer)
+        ports = outbox, peers.wallet, peers.dealer
+        settler = TracedSettler(*ports, tracer) if tracer else Settler(*ports)
         workers = Workers(
             settings.redis_url,
             lambda ids: attempt("settlement", settler.settle(ids, Path.CELERY)),

@@ -1,0 +1,1 @@
+"""Traces of hands, buy-ins and cash-outs. Only `otel.py` imports OpenTelemetry."""

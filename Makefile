@@ -6,7 +6,7 @@ READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
 BASELINE := proto/baseline.binpb
 STORED_BASELINE := proto/stored.binpb
-STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry)
+STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry LogSegment DealSegment)
 # The longest share of the work is named first, so that no worker is left to finish it alone.
 STACK_TESTS := tests/web tests/system tests/releases/programs
 LONG_TESTS := $(STACK_TESTS) tests/simulator tests/chaos
@@ -87,8 +87,8 @@ baseline: lint ## Promise the public protos and the stored formats as they now a
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate --output-file requirements-dev.txt $(ARGS)
-	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra tracing \
-		--constraints requirements-dev.txt --no-header --no-annotate --output-file deploy/requirements.txt
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra archive \
+		--extra tracing --constraints requirements-dev.txt --no-header --no-annotate --output-file deploy/requirements.txt
 
 # A .venv holds absolute paths: in a moved or copied checkout it would run the old one's code.
 MOVED := $(shell [ -f $(READY) ] && [ "$$(cat $(READY))" != "$$(pwd -P)" ] && echo moved)

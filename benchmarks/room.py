@@ -50,7 +50,7 @@ class Room:
     async def stored_bytes(self) -> dict[str, int]:
         """Tables and indexes, by the service that owns them."""
         query = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
-        return {owner: await self._value(owner, query) for owner in self.database_urls}
+        return {owner: await self.value(owner, query) for owner in self.database_urls}
 
     async def relayed(self) -> float:
         """How many requests the table nodes have passed to each other."""
@@ -81,7 +81,11 @@ class Room:
             rows = await connection.fetch("SELECT events FROM tables.log")
         return sum(event.HasField("player_acted") for (row,) in rows for event in decode(row))
 
-    async def _value(self, owner: str, query: str) -> Any:
+    async def vacuum(self) -> None:
+        for owner in self.database_urls:
+            await self.value(owner, "VACUUM (ANALYZE)")
+
+    async def value(self, owner: str, query: str) -> Any:
         async with self._database(owner) as connection:
             return await connection.fetchval(query)
 
@@ -99,8 +103,10 @@ class Room:
 
 
 @asynccontextmanager
-async def local_room(table_nodes: int = 1) -> AsyncIterator[Room]:
-    as_in_production = {"table": {"GREEKHOLDEM_MAX_LAG_MS": "100"}}
+async def local_room(
+    table_nodes: int = 1, settlement: Mapping[str, str] | None = None
+) -> AsyncIterator[Room]:
+    as_in_production = {"table": {"GREEKHOLDEM_MAX_LAG_MS": "100"}, "settlement": settlement or {}}
     async with throwaway_stack(table_nodes, as_in_production) as stack:
         running = stack.running
         venue = CardRoom(running.table_addresses, running.wallet_addresses, running.issuer)

@@ -15,6 +15,7 @@ PACKAGES = {
     "grpcurl": ("grpcurl", "1.9.3"),
     "helm": ("kubernetes-helm", "4.2.0"),
     "kube-apiserver": ("kubernetes-server", "1.34.3"),
+    "weed": ("seaweedfs", "4.18"),
 }
 
 

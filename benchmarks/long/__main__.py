@@ -8,7 +8,7 @@ from typing import Any
 import rich
 
 from benchmarks.contest import chosen, run, save
-from benchmarks.long import growth, history, latency, lobby, overload, paths, soak
+from benchmarks.long import growth, history, latency, lobby, overload, paths, soak, storage
 from benchmarks.long.plot import draw_soak
 
 FOLDER = Path(__file__).parents[1]
@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
     "lobby": lobby.measure,
     "overload": overload.measure,
     "soak": soak.measure,
+    "storage": storage.measure,
     "paths": paths.measure,  # last, for the reason in `crowd.Path`
 }
 

@@ -50,6 +50,21 @@ groups:
           summary: Old logs and ledger rows have not been read again for a week.
           runbook: docs/runbook.md#fullpassoverdue
 
+      - alert: ArchiveDamaged
+        expr: sum(increase(greekholdem_archive_damage_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: An archive file is lost or has changed.
+          runbook: docs/runbook.md#archivedamaged
+
+      - alert: ArchiveFailing
+        expr: max(greekholdem_archive_failing) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Old hands are not being packed or archived.
+          runbook: docs/runbook.md#archivefailing
+
   - name: greekholdem-games
     rules:
       - alert: StalledTable

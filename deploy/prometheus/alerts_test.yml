@@ -109,6 +109,31 @@ tests:
               summary: "Old logs and ledger rows have not been read again for a week."
               runbook: docs/runbook.md#fullpassoverdue
 
+  - name: one damaged archive file is enough, and a failing run must last
+    interval: 1m
+    input_series:
+      - series: greekholdem_archive_damage_total{instance="a"}
+        values: 0x4 1x80
+      - series: greekholdem_archive_failing{instance="a"}
+        values: 1 0 1x80
+    alert_rule_test:
+      - {alertname: ArchiveDamaged, eval_time: 4m}
+      - alertname: ArchiveDamaged
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: An archive file is lost or has changed.
+              runbook: docs/runbook.md#archivedamaged
+      - {alertname: ArchiveFailing, eval_time: 61m}
+      - alertname: ArchiveFailing
+        eval_time: 63m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Old hands are not being packed or archived.
+              runbook: docs/runbook.md#archivefailing
+
   - name: a stall must last
     interval: 10s
     input_series:

@@ -6,6 +6,7 @@ import sys
 from greekholdem.table import main
 from greekholdem.table.adapters.postgres import commits
 from greekholdem.table.adapters.postgres.log import PostgresLog
+from greekholdem.table.ports import Answers
 
 
 def _without_fencing() -> None:
@@ -19,10 +20,10 @@ def _without_fencing() -> None:
 
 
 def _without_idempotency() -> None:
-    async def find_nothing(_: object, wanted: list[object]) -> list[dict[bytes, object]]:
-        return [{} for _ in wanted]
+    async def find_nothing(_: object, wanted: list[object]) -> list[Answers]:
+        return [Answers({}, set()) for _ in wanted]
 
-    PostgresLog.answers_many = find_nothing
+    PostgresLog.answers = find_nothing
 
 
 if __name__ == "__main__":

@@ -27,11 +27,15 @@ def full_commit(table_id, epoch=0, after_seq=1):
     )
 
 
+async def answers(store, *wanted):
+    return (await store.log.answers([AnswersWanted(*wanted)]))[0].found
+
+
 async def all_of(store, table_id):
     return (
         await store.log.stored(table_id),
         await store.log.rows(table_id, 1, money_only=False),
-        await store.log.answers(table_id, [ANSWER.key], ()),
+        await answers(store, table_id, [ANSWER.key], ()),
         await store.outbox.oldest([table_id], 9),
         await store.staff_actions(table_id),
     )
@@ -58,7 +62,7 @@ async def test_a_stale_owner_writes_nothing_and_does_not_fail_the_other_tables(s
     await store.leases("b").claim(lost)
     assert await store.log.write([full_commit(*each) for each in epochs.items()]) == {kept}
     assert (await store.log.stored(kept)).seq == 2
-    assert await store.log.answers(kept, [ANSWER.key], ()) == {ANSWER.key: ANSWER}
+    assert await answers(store, kept, [ANSWER.key], ()) == {ANSWER.key: ANSWER}
     assert await all_of(store, lost) == UNTOUCHED
 
 
@@ -133,8 +137,8 @@ async def test_a_batch_of_reads_gives_each_its_own_result_in_order(store):
         *([b"row 2"], [], [b"row 1"], [], [b"row 1", b"row 2"])
     ]
     wanted = [(short, [ANSWER.key], [1]), (long, [], [1]), (long, [ANSWER.key], []), (long, [], [])]
-    assert await store.log.answers_many([AnswersWanted(*each) for each in wanted]) == [
-        *({}, {move.key: move}, {ANSWER.key: ANSWER}, {})
+    assert await store.log.answers([AnswersWanted(*each) for each in wanted]) == [
+        (found, set()) for found in ({}, {move.key: move}, {ANSWER.key: ANSWER}, {})
     ]
 
 
@@ -142,8 +146,8 @@ async def test_a_key_keeps_its_first_answer_at_its_own_table(store):
     table_id, other = await store.table(), await store.table()
     for answer in (ANSWER, Answer(ANSWER.key, b"other", Reply(seq=9))):
         await store.log.write([commit(table_id, events=0, answers=(answer,))])
-    assert await store.log.answers(table_id, [ANSWER.key, b"new"], ()) == {ANSWER.key: ANSWER}
-    assert await store.log.answers(other, [ANSWER.key], ()) == {}
+    assert await answers(store, table_id, [ANSWER.key, b"new"], ()) == {ANSWER.key: ANSWER}
+    assert await answers(store, other, [ANSWER.key], ()) == {}
 
 
 async def test_the_answers_to_moves_are_found_by_their_hand(store):
@@ -155,5 +159,5 @@ async def test_the_answers_to_moves_are_found_by_their_hand(store):
         ends = (ended,) if hand < len(moves) else ()
         await store.log.write([commit(table_id, after_seq=hand, acks=acks, hand_ends=ends)])
     for hand, move in moves.items():
-        assert (await store.log.answers(table_id, (), [hand]))[move.key] == move
-    assert await store.log.answers(table_id, (), ()) == {}
+        assert (await answers(store, table_id, (), [hand]))[move.key] == move
+    assert await answers(store, table_id, (), ()) == {}

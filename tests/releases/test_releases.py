@@ -18,7 +18,7 @@ from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TableState
 from tests.releases.commands import offered
 from tests.support.commands import GREEKHOLDEM, run
-from tests.support.hands import audit, client_for, verify
+from tests.support.hands import audit, client_for, command, verify
 from tests.support.room import Player, Table
 
 SAMPLES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
@@ -113,3 +113,13 @@ async def test_its_hand_goes_on_and_the_whole_history_is_sound(sample, stack, ro
     assert (books.difference, list(books.problems)) == (0, [])
     report = await audit(stack, "--checkpoint", sample / "checkpoint.json")
     assert (report["problems"], report["voided"], report["burned"] >= 1) == ([], 1, True)
+
+    await table.settled()
+    log = await table.log()
+    archived = await command(stack, "archive", "--before", "2200-01-01", "--to", tmp_path / "old")
+    assert (archived.code, f"archived: {then.hand}." in archived.out) == (0, True), archived
+    assert (await table.call("Act", table.players[act["seat"]], **act["fields"])).seq == act["seq"]
+    assert await table.log() == log
+    assert not (await room.reconcile()).problems
+    again = await audit(stack, "--checkpoint", sample / "checkpoint.json")
+    assert (again["problems"], again["seats"]) == ([], report["seats"])

@@ -1,6 +1,6 @@
 """The checks at a run's end, when every table has closed and settled."""
 
-from greekholdem.dealer.archive import Archive
+from greekholdem.dealer.past_hands import PastHands
 from greekholdem.fairness import seal_hash
 from greekholdem.receipts.checks import CheckFailed
 from greekholdem.receipts.receipt import build_receipt
@@ -13,7 +13,7 @@ from tests.simulator.answers import check_nothing_else_happened
 
 async def audit(world):
     monitor, books = world.monitor, world.postgres.books
-    archive = Archive(world.postgres.deals, world.keyring)
+    past = PastHands(world.postgres.deals, None, world.keyring)
     requests = [request for gateway in world.gateways for request in gateway.answered]
     for record in monitor.records.values():
         own = [request for request in requests if request.message.table_id == record.table_id]
@@ -21,7 +21,7 @@ async def audit(world):
         if record.posted != record.postings:
             problems.append("money: the ledger lacks a posting that the log calls for")
         for hand in _hands(record):
-            problems += await _prove(world, archive, record, hand)
+            problems += await _prove(world, past, record, hand)
         for problem in problems:
             monitor.fail(problem, record)
     for name, balance in monitor.balances.items():
@@ -63,13 +63,13 @@ def _hands(record):
             )
 
 
-async def _prove(world, archive, record, hand):
+async def _prove(world, past, record, hand):
     """One of its players checks the hand's receipt, with the product's own verifier."""
     viewer = world.random.choice(record.dealt_in[hand.hand])
     if cards := record.hole_cards.get((hand.hand, viewer)):
         hand.hole_cards.CopyFrom(cards)
     try:
-        proof = await archive.proof((record.table_id, hand.hand))
+        proof = await past.proof((record.table_id, hand.hand))
         played = hand_record(hand, seal_hash(proof.seal))
         receipt = build_receipt(played, proof, public_cards(hand), viewer_of(hand))
         verify(receipt, world.keyring.public_keys)

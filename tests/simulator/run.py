@@ -44,7 +44,6 @@ class Outcome:
     hands: int
     faults: Counter
     reached: Counter
-    seconds: float  # of virtual time
     trace: str
 
 
@@ -64,7 +63,7 @@ def _simulate(seed, say):
         problem = monitor.problem
         world.scheduler.close()
     hands = sum(record.counts["hands"] for record in monitor.records.values())
-    return Outcome(seed, problem, hands, faults, +monitor.reached, world.scheduler.now, trace)
+    return Outcome(seed, problem, hands, faults, +monitor.reached, trace)
 
 
 async def _script(world, faults):

@@ -102,7 +102,9 @@ async def table_node(world, host):
 
 async def dealer(world, host):
     store = world.postgres.connect(world.postgres.deals)
-    service = DealerService(Dealer(store, world.keyring, world.redis.connect()), archive=None)
+    service = DealerService(
+        Dealer(store, world.keyring, world.redis.connect()), past=None, archive=None
+    )
     add_DealerServiceServicer_to_server(service, _server(world, host))
 
 

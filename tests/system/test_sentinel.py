@@ -54,7 +54,7 @@ async def test_doctor_names_what_is_wrong_and_no_password(watched):
 
 async def test_events_and_tasks_follow_each_new_primary(watched):
     heard, settled = set(), asyncio.Queue()
-    workers = Workers(watched.url, settled.put, print)
+    workers = Workers(watched.url, settled.put, print, print)
     async with Bus(watched.url) as speaker, Bus(watched.url) as listener:
 
         async def carries_both():

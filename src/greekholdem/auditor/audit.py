@@ -84,13 +84,14 @@ class Audit:
         await self._pin_history()
         start = self._start
         from_hand = start.hand if start.previous_hash else 0
-        async for listed in self._sources.attempts(self._scope, reason, from_hand):
+        damaged = report.add_damaged_files
+        async for listed in self._sources.attempts(self._scope, reason, from_hand, damaged):
             page = [a for a in listed if not from_hand or _number(a) >= start[:2]]
             if not page:
                 continue
             keys = self._keys or await self._sources.keys()  # They may rotate as we go.
             cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
-            hands = await self._sources.hands(cut)
+            hands = await self._sources.hands(cut, damaged)
             ledger = await self._sources.settlements([ledger_key(h) for h in hands.values()])
             if hits := [key for hand in hands.values() if (key := jackpot_key(hand))]:
                 ledger |= await self._sources.settlements(hits)

@@ -1,6 +1,7 @@
 """What an audit found."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 from greekholdem.fairness import Burn, Seal
@@ -31,11 +32,14 @@ class Report:
     rechecked: int = 0  # hands that the full pass read again
     covered_since_ms: int | None = None  # All history has been read since then.
     _listed: list[str] = field(default_factory=list)
+    _damaged_files: set[str] = field(default_factory=set)
 
     @property
     def problems(self) -> list[str]:
         more = self.problems_found - len(self._listed)
-        return [*self._listed, f"and {more} more problems"] if more else self._listed
+        # The files come first, since each explains many of the others.
+        listed = [*sorted(self._damaged_files), *self._listed]
+        return [*listed, f"and {more} more problems"] if more else listed
 
     @property
     def dealt(self) -> int:
@@ -46,6 +50,7 @@ class Report:
         for count in ("hands", "burned", "voided", "pending", "distrusted", "problems_found"):
             setattr(self, count, getattr(self, count) + getattr(other, count))
         self.seats.update(other.seats)
+        self._damaged_files |= other._damaged_files
         self.faulty_tables |= other.faulty_tables
         self._listed += other._listed[: MAX_PROBLEMS_LISTED - len(self._listed)]
 
@@ -57,6 +62,9 @@ class Report:
                 self.checkpoint_problems.append(str(problem))
         if len(self._listed) < MAX_PROBLEMS_LISTED:
             self._listed.append(str(problem))
+
+    def add_damaged_files(self, problems: Iterable[str]) -> None:
+        self._damaged_files.update(problems)
 
     def add_burn(self, seal: Seal, burn: Burn) -> None:
         self.burned += 1

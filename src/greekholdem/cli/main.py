@@ -16,6 +16,7 @@ from greekholdem.cli.deployment.token import token
 from greekholdem.cli.fairness import keys, rng
 from greekholdem.cli.fairness.audit import audit
 from greekholdem.cli.fairness.verify import verify
+from greekholdem.cli.history.archive import archive
 from greekholdem.cli.history.dispute import dispute
 from greekholdem.cli.history.hand_feed import hand_feed
 from greekholdem.cli.history.hands import hands
@@ -42,7 +43,7 @@ def _panel(title: str, *commands: Callable[..., None], **groups: typer.Typer) ->
 
 
 _panel("On this machine", demo, up, bots, token)
-_panel("Production", serve, doctor, certificates, migrate, health, retire, keys=keys.app)
+_panel("Production", serve, doctor, certificates, migrate, health, retire, archive, keys=keys.app)
 _panel(
     "Tables",
     hands,

@@ -1,5 +1,6 @@
 """The Python SDK. Start from `Client`. Only the names in `__all__` are public."""
 
+from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
@@ -31,6 +32,7 @@ from greekholdem.runtime.errors import Reason, Refusal, SetupError
 
 __all__ = [
     "Accounting",
+    "Archive",
     "Cashier",
     "Check",
     "CheckFailed",

@@ -8,6 +8,7 @@ from typing import Self
 
 import grpc
 
+from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute, gather
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
@@ -92,6 +93,7 @@ class Client:
         self.names = Names(self._channels[0], self._call)
         self.site = Site(self._channels[0], self._call)
         self.oversight = Oversight(self._channels[0], self._call)
+        self.archive = Archive(self._channels[0], self._call)
 
     async def __aenter__(self) -> Self:
         return self

@@ -15,9 +15,9 @@ from greekholdem.runtime.postgres.database import (
     PoolLimits,
     borrow,
     connect_pool,
-    migration_scripts,
 )
 from greekholdem.runtime.postgres.libpq import PostgresUrl, read_postgres_url
+from greekholdem.runtime.postgres.migrations import migration_scripts
 from greekholdem.runtime.postgres.primary import read_timeline
 from greekholdem.stack.postgres import OLDEST_MAJOR
 from greekholdem.table.adapters.postgres.database import SCHEMA as TABLE_SCHEMA

@@ -401,21 +401,27 @@ class GetHandsResponse(_message.Message):
 
     HANDS_FIELD_NUMBER: _builtins.int
     ANSWERED_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
     answered: _builtins.int
     """How many of the ids were looked up, from the first. Ask again for the rest."""
     @_builtins.property
     def hands(self) -> _containers.RepeatedCompositeFieldContainer[Global___FinishedHand]:
         """In the order asked for, without any that the log does not hold, whole and finished."""
 
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each lost or changed archive file that kept a hand out of `hands`, in words."""
+
     def __init__(
         self,
         *,
         hands: _abc.Iterable[Global___FinishedHand] | None = ...,
         answered: _builtins.int = ...,
+        problems: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "hands", b"hands"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "hands", b"hands", "problems", b"problems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

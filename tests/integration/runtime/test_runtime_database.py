@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import asyncpg
 import pytest
+from structlog.testing import capture_logs
 
 from greekholdem.doctor.postgres import check_database
 from greekholdem.runtime.errors import SetupError
@@ -50,6 +51,51 @@ async def test_a_failed_migration_leaves_nothing_behind(new_database, opened, mi
         await notes(opened(url))
     (migrations / "0003_bad.sql").unlink()
     assert await notes(opened(url)) == [2]
+
+
+INDEX = (
+    "DROP INDEX CONCURRENTLY IF EXISTS by_n;\nCREATE UNIQUE INDEX CONCURRENTLY by_n ON notes (n);\n"
+)
+IS_VALID = "SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_n'::regclass"
+
+
+async def test_a_concurrent_migration_lets_writes_through_while_racing_starts_wait(
+    new_database, opened, migrations
+):
+    async with opened(url := await new_database()) as pool, pool.acquire() as old:
+        (migrations / "0003_index.concurrent.sql").write_text(INDEX)
+        async with old.transaction():
+            await old.execute("INSERT INTO notes VALUES (3)")
+            starts = asyncio.gather(*(notes(opened(url)) for _ in range(3)))
+            await eventually(lambda: pool.fetchval("SELECT to_regclass('by_n')"))
+            await pool.execute("INSERT INTO notes VALUES (4)")
+        assert await starts == [[2, 3, 4]] * 3
+        assert await pool.fetchval(IS_VALID)
+
+
+async def test_a_concurrent_migration_that_failed_runs_again(new_database, opened, migrations):
+    async with opened(url := await new_database()) as pool:
+        await pool.execute("INSERT INTO notes VALUES (2)")
+        (migrations / "0003_index.concurrent.sql").write_text(INDEX)
+        with pytest.raises(SetupError, match="UniqueViolation"):
+            await notes(opened(url))
+        await pool.execute("DELETE FROM notes")
+        assert await notes(opened(url)) == []
+        assert await pool.fetchval(IS_VALID)
+
+
+async def test_a_migration_that_waits_for_a_lock_holds_up_no_write(
+    new_database, opened, migrations
+):
+    async with opened(url := await new_database()) as pool, pool.acquire() as report:
+        (migrations / "0003_column.sql").write_text("ALTER TABLE notes ADD extra text")
+        async with report.transaction():
+            await report.execute("SELECT FROM notes")
+            with capture_logs() as logs:
+                start = asyncio.create_task(notes(opened(url)))
+                await eventually(lambda: any("waits for a lock" in each["event"] for each in logs))
+            await pool.execute("INSERT INTO notes VALUES (3)")
+        assert await start == [2, 3]
 
 
 async def test_an_unusable_url_is_a_setup_error_without_its_password(new_database, opened):

@@ -53,7 +53,7 @@ def count(name):
 async def test_the_manual_s_user_passes_and_carries_events_and_tasks(user, primary):
     url, heard, settled = await user(), [], asyncio.Queue()
     assert await faults(url) == ""
-    workers = Workers(url.replace("/0?", "/5?"), settled.put, print)
+    workers = Workers(url.replace("/0?", "/5?"), settled.put, print, print)
     workers.start()
     try:
         await workers.hand_over(["table"], 60)

@@ -40,7 +40,7 @@ async def test_tasks_reach_our_redis_whatever_celery_s_own_variables_say(secure_
     monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
     # A database of its own, since Celery would reuse this connection for a like URL.
     url = "{}/2?ssl_ca_certs={}".format(*secure_redis)
-    await Workers(url, print, print).hand_over(["table"], 60)
+    await Workers(url, print, print, print).hand_over(["table"], 60)
     async with redis_client(url) as redis:
         assert await redis.llen(QUEUE) == 1
 
@@ -49,7 +49,7 @@ async def test_neither_trusts_an_unknown_authority_or_another_name(secure_redis)
     url, authority = secure_redis
     for untrusted in (url, f"{url.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={authority}"):
         with pytest.raises(ConnectionError, match="CERTIFICATE_VERIFY_FAILED"):
-            await Workers(untrusted, print, print).hand_over(["table"], 60)
+            await Workers(untrusted, print, print, print).hand_over(["table"], 60)
         async with redis_client(untrusted) as redis:
             with pytest.raises(RedisError, match="CERTIFICATE_VERIFY_FAILED"):
                 await redis.ping()
@@ -59,12 +59,12 @@ async def test_a_transport_that_cannot_load_stops_the_start(redis_url, monkeypat
     monkeypatch.setattr(transport, "_transport_cache", {})
     monkeypatch.setitem(sys.modules, "kombu.transport.redis", None)
     with pytest.raises(SetupError, match="Celery cannot use Redis"):
-        Workers(redis_url, print, print).start()
+        Workers(redis_url, print, print, print).start()
 
 
 async def test_a_worker_that_fails_is_unhealthy_and_is_started_again(secure_redis, monkeypatch):
     settled, tries = asyncio.Queue(), []
-    workers = Workers("{}/3?ssl_ca_certs={}".format(*secure_redis), settled.put, print)
+    workers = Workers("{}/3?ssl_ca_certs={}".format(*secure_redis), settled.put, print, print)
     with monkeypatch.context() as broken:
         broken.setattr(worker, "WorkController", lambda **_: tries.append(1) or 1 / 0)
         workers.start()
@@ -85,7 +85,7 @@ from greekholdem.table.settlement.worker import Workers
 
 async def main():
     Workers._work = lambda _: None
-    workers = Workers(sys.argv[1], print, print)
+    workers = Workers(sys.argv[1], print, print, print)
     workers.start()
     before = set(sys.modules)
     await workers.hand_over(["table"], 60)

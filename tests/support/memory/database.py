@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from greekholdem.table.cluster import quarantine
 from greekholdem.table.log.commit import unpack_acks
 from greekholdem.table.ports import (
+    Answers,
     Backlog,
     Claim,
     Failure,
@@ -159,8 +160,11 @@ class MemoryLog:
     async def rows_many(self, starts):
         return [await self.rows(*start, False) for start in starts]
 
-    async def answers_many(self, wanted):
-        return [await self.answers(*each) for each in wanted]
+    async def answers(self, wanted):
+        return [Answers(await self._answers(*each), set()) for each in wanted]
+
+    async def packed_answer(self, table_id, key, hand):
+        await round_trip()  # Nothing here is ever packed.
 
     async def ends(self, table_ids):
         await round_trip()
@@ -170,7 +174,7 @@ class MemoryLog:
             name: LogEnd(t.seq, t.closed, t.paid_out, address(t.node)) for name, t in found if t
         }
 
-    async def answers(self, table_id, keys, hands):
+    async def _answers(self, table_id, keys, hands):
         """It gives the acks of more hands than were asked for, as PostgreSQL's may."""
         await round_trip()
         if not (table := self._db.tables.get(table_id)):

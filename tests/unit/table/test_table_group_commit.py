@@ -46,7 +46,7 @@ class Table:
         self.committed_at = now()
 
     def failed(self, error, at_fault):
-        self.dropped, self.at_fault = True, at_fault
+        self.dropped, self.error, self.at_fault = True, error, at_fault
 
 
 def queued(log, count):
@@ -82,6 +82,15 @@ async def test_a_blocked_table_holds_up_no_later_batch_and_keeps_its_order():
     log.faults.clear()
     await asyncio.sleep(1)
     assert (blocked.commits, blocked.dropped) == ([1, 2], False)
+
+
+@in_virtual_time
+async def test_an_outage_during_a_split_is_what_every_table_is_told_of():
+    _, tables = queued(log := FailingLog({"0": ValueError("a trigger")}), 20)
+    await asyncio.sleep(WRITE_S / 2)
+    log.faults[ALL] = outage = ConnectionError()
+    await asyncio.sleep(1)
+    assert {(table.error, table.at_fault) for table in tables} == {(outage, False)}
 
 
 @in_virtual_time

@@ -1,150 +1,105 @@
-"""Reads of past hands: proofs for anyone, and opened decks and checkpoints for the auditor.
+"""Moves settled hands' deals to the archive, and reads them there.
 
-A played deck's secret leaves the dealer only through `open_page`, only under a closing that the
-dealer itself has signed, and only after the opening is logged.
+A file is listed, written, read back, and only then recorded, in the statement that removes its
+rows. The next call finishes any listed file under the same name. Dealing never reads the archive,
+so a slow store holds up no table.
 """
 
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from datetime import datetime
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING
 
-import structlog
-from google.protobuf.message import DecodeError
-from prometheus_client import Counter
+import asyncpg
 
-from greekholdem.dealer.attempts import MAX_HAND, AttemptKey, HandKey, StoredAttempt
-from greekholdem.dealer.deck_cache import Deal
-from greekholdem.dealer.keyring import Keyring
-from greekholdem.dealer.store import Store
-from greekholdem.fairness import PublicKeys, Signer
-from greekholdem.fairness.checkpoint import Head
-from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
-from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.dealer import segment
+from greekholdem.dealer.archive_store import ArchiveStore, Unfinished
+from greekholdem.dealer.attempts import AttemptKey, HandKey, StoredAttempt
+from greekholdem.runtime.archive.location import destination
+from greekholdem.runtime.archive.reading import Place, RecentSegments
+from greekholdem.runtime.archive.store import ArchiveFile, ArchiveUnavailable, DamagedArchive
+from greekholdem.runtime.archive.writing import SEGMENT, new_file_name, write_and_read_back
 
-MAX_TABLES_PER_PAGE = 100
-HEADS_PER_PART = 2000
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-_log = structlog.get_logger()
-_OPENINGS = Counter("greekholdem_dealer_openings", "Played decks opened for an auditor.")
-
-
-@dataclass(frozen=True, slots=True)
-class Scope:
-    table_id: str  # empty for every table
-    since: datetime
-    until: datetime
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Archive:
-    def __init__(self, store: Store, keyring: Keyring) -> None:
+    def __init__(self, store: ArchiveStore, allowed: str | None, is_deployed: bool) -> None:
         self._store = store
-        self._keyring = keyring
+        self._allowed = allowed
+        self._is_deployed = is_deployed
+        self._recent = RecentSegments[list[tuple[int, StoredAttempt]]]()
 
-    def public_keys(self) -> PublicKeys:
-        self._keyring.refresh()
-        return self._keyring.public_keys
-
-    def signer(self) -> Signer:
-        self._keyring.refresh()
-        return self._keyring.signer
-
-    async def proof(self, hand: HandKey) -> Proof:
-        attempts = (await self._store.hands([hand]))[hand]
-        if not attempts:
-            raise Refusal(Reason.NOT_FOUND, "this hand was never sealed")
-        if not all(map(_decodes, attempts)):
-            raise Refusal(Reason.INTERNAL, "the stored deal is damaged")
-        *earlier, row = attempts
-        if row.closing is None or row.nonces is None:
-            raise Refusal(Reason.DEAL_CONFLICT, "this hand is not closed yet")
-        burned = tuple(
-            BurnedSeal(each.seal, each.burn, self._keyring.decrypt(each))
-            for each in earlier
-            if each.burn
-        )
-        deal = Deal.rebuild(row, self._keyring.decrypt(row))
-        cut = deal.cut(row.nonces)
-        leaves, unplayed_secret = deal.decks[cut.deck].leaves(), deal.secrets[cut.unplayed_deck]
-        return Proof(burned, row.seal, row.nonces, leaves, unplayed_secret, row.closing)
-
-    async def open_page(
-        self, scope: Scope, after: AttemptKey | None, size: int, auditor: str, reason: str
-    ) -> tuple[list[Attempt], AttemptKey | None]:
-        """Up to `size` attempts, and where to go on from, if anywhere."""
-        rows, resume = await self._page(scope, after, size)
-        # The audit then reports a gap in that table's chain, and checks the other tables.
-        rows = [row for row in rows if _decodes(row)]
-        keys = self.public_keys()
-        attempts = [
-            Attempt(
-                row.seal,
-                row.burn,
-                row.nonces,
-                row.closing,
-                self._secrets(row, keys),
-                row.changed_ms,
-            )
-            for row in rows
-        ]
-        opened = [
-            row.key
-            for row, attempt in zip(rows, attempts, strict=True)
-            if attempt.secrets and not attempt.burn
-        ]
-        if opened:
-            await self._store.log_openings(auditor, reason, opened)
-            _OPENINGS.inc(len(opened))
-        return attempts, resume
-
-    async def heads(self) -> AsyncIterator[list[Head]]:
-        after = ""
-        while heads := await self._store.heads(after, HEADS_PER_PART):
-            yield heads
-            after = heads[-1].table_id
-
-    async def _page(
-        self, scope: Scope, after: AttemptKey | None, size: int
-    ) -> tuple[list[StoredAttempt], AttemptKey | None]:
-        if scope.table_id:
-            starts = [after or AttemptKey(scope.table_id, 0, 0)]
-        else:
-            heads = await self._store.heads(after.table_id if after else "", MAX_TABLES_PER_PAGE)
-            starts = [after] if after else []
-            starts += (AttemptKey(head.table_id, 0, 0) for head in heads)
-
-        rows: list[StoredAttempt] = []
-        for start in starts:
-            # One extra shows whether the table goes on. If not it is done, even if play adds to
-            # it: a seal listed as undecided is then never followed by its successor.
-            wanted = size + 1 - len(rows)
-            rows += await self._store.chain_segment(start, scope.since, scope.until, wanted)
-            if len(rows) > size:
-                return rows[:size], rows[size - 1].key
-            if len(rows) == size:
-                return rows, _end_of(start)
-        return rows, _end_of(starts[-1]) if len(starts) >= MAX_TABLES_PER_PAGE else None
-
-    def _secrets(self, row: StoredAttempt, keys: PublicKeys) -> tuple[bytes, ...]:
-        # Checked, so that someone who can write to the database cannot pass a live hand as over.
-        end = row.burn or row.closing
-        if end is None or not keys.signed(end.key_id, end.hash(row.seal_hash), end.signature):
-            return ()
-        if not self._keyring.could_end(row.key_id, end.key_id):
-            return ()
+    async def add(self, location: str, last_hands: Mapping[str, int]) -> None:
+        """Archives each table's hands through the one named, which the caller knows is settled."""
+        location = destination(location, self._allowed, self._is_deployed)
+        while not await self._begin(last_hands):
+            pass
         try:
-            return self._keyring.decrypt(row)
-        except Refusal:  # logged already; the audit reports it, and goes on
-            return ()
+            for listed in await self._store.unfinished():
+                await self._finish(location, listed)
+        except ArchiveUnavailable as outage:
+            raise outage.for_staff() from None
 
+    async def hand(self, key: HandKey) -> list[StoredAttempt]:
+        """Its attempts, or none if it is not archived."""
+        if not (found := await self._store.segment_from(*key)):
+            return []
+        read = partial(_read, key[0], found.place, checks_files=False)
+        attempts = await self._recent.get(found.place.sha256, read)
+        return [attempt for _, attempt in attempts if attempt.key.hand == key[1]]
 
-def _decodes(row: StoredAttempt) -> bool:
-    try:
-        _ = row.seal
-    except DecodeError:
-        _log.error("a stored seal cannot be decoded", **row.key._asdict())
+    async def chain_segment(
+        self, after: AttemptKey, since: datetime, until: datetime, limit: int, problems: list[str]
+    ) -> list[StoredAttempt]:
+        """Like the store's. A lost or changed file is left out, and added to `problems`."""
+        since_us, until_us = ((at - _EPOCH) // timedelta(microseconds=1) for at in (since, until))
+        rows: list[StoredAttempt] = []
+        hand, has_begun = after.hand, False
+        while len(rows) < limit and (
+            found := await self._store.segment_from(after.table_id, hand, since)
+        ):
+            hand = found.last_hand + 1
+            try:
+                attempts = await _read(after.table_id, found.place, checks_files=True)
+            except DamagedArchive as damage:
+                problems.append(damage.message)
+                continue
+            for began_us, attempt in attempts:
+                if began_us >= until_us:
+                    return rows[:limit]
+                has_begun |= began_us >= since_us
+                if has_begun and attempt.key > after:
+                    rows.append(attempt)
+        return rows[:limit]
+
+    async def _begin(self, last_hands: Mapping[str, int]) -> bool:
+        with suppress(asyncpg.UniqueViolationError):  # Another dealer has listed some of them.
+            await self._store.begin(new_file_name("deals"), last_hands)
+            return True
         return False
-    return True
+
+    async def _finish(self, location: str, listed: Unfinished) -> None:
+        contents = await self._store.contents(listed)
+        if not (segments := [(run, segment.pack(map(dict, rows))) for run, rows in contents]):
+            return
+        file = ArchiveFile(location, listed.name)
+        rows = [run._asdict() | {SEGMENT: body} for run, body in segments]
+        written = await write_and_read_back(file, await asyncio.to_thread(_schema), rows)
+        await self._store.finish(listed.file_id, file, segments, written)
 
 
-def _end_of(table: AttemptKey) -> AttemptKey:
-    return AttemptKey(table.table_id, MAX_HAND, 0)
+async def _read(table_id: str, place: Place, checks_files: bool) -> list[tuple[int, StoredAttempt]]:
+    return segment.unpack(table_id, await place.read(checks_files))
+
+
+def _schema() -> "pa.Schema":
+    import pyarrow as pa
+
+    hands = dict.fromkeys(("first_hand", "last_hand"), pa.int64())
+    return pa.schema({"table_id": pa.string(), **hands, SEGMENT: pa.binary()})

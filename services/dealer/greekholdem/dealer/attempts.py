@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from greekholdem.fairness import Burn, Closing, Seal
+from greekholdem.fairness import NONCE_BYTES, Burn, Closing, Seal
 from greekholdem.v1 import dealing_pb2
 from greekholdem.wire.seals import seal_from_proto
 
@@ -34,6 +34,24 @@ class StoredAttempt:
     @cached_property
     def seal(self) -> Seal:
         return seal_from_proto(dealing_pb2.Seal.FromString(self.encoded_seal))
+
+
+def attempt_from_row(table_id: str, row: Any) -> StoredAttempt:
+    """The row has the columns of the view `attempts`."""
+    key = AttemptKey(table_id, row["hand"], row["attempt"])
+    attempt = StoredAttempt(key, row["seal_hash"], row["seal"], row["key_id"], row["ciphertext"])
+    if (nonces := row["nonces"]) is not None:
+        starts = range(0, len(nonces), NONCE_BYTES)
+        attempt.nonces = tuple(nonces[start : start + NONCE_BYTES] for start in starts)
+    elif (missing := row["missing"]) is not None:
+        attempt.burn = Burn(
+            tuple(missing), row["blamed"], row["burn_key_id"], row["burn_signature"]
+        )
+    if (record_hash := row["record_hash"]) is not None:
+        attempt.closing = Closing(
+            record_hash, row["voided"], row["closing_key_id"], row["closing_signature"]
+        )
+    return attempt
 
 
 @dataclass

@@ -6,8 +6,8 @@ import time
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
-from greekholdem.dealer.archive import Archive, Scope
 from greekholdem.dealer.attempts import MAX_HAND, AttemptKey
+from greekholdem.dealer.past_hands import PastHands, Scope
 from greekholdem.fairness.checkpoint import CheckpointHasher
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason, Refusal
@@ -31,8 +31,8 @@ _POSITION = struct.Struct(">qi")
 
 
 class AuditService(audit_pb2_grpc.AuditServiceServicer):
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, past: PastHands) -> None:
+        self._past = past
 
     @allow(Role.AUDITOR)
     async def ListAttempts(
@@ -41,7 +41,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
         scope = _scope(request)
         check_reason(request.reason)
         after = _position(request.page_token, scope) if request.page_token else _start(request)
-        attempts, resume = await self._archive.open_page(
+        attempts, resume, problems = await self._past.open_page(
             scope,
             after,
             check_page_size(request.page_size),
@@ -51,15 +51,16 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
         return pb.ListAttemptsResponse(
             attempts=map(attempt_to_proto, attempts),
             next_page_token=_token(resume) if resume else "",
+            problems=problems,
         )
 
     @allow(Role.AUDITOR)
     async def SignCheckpoint(
         self, request: pb.SignCheckpointRequest, context: Context
     ) -> AsyncIterator[pb.SignCheckpointResponse]:
-        signer, time_ms = self._archive.signer(), time.time_ns() // 1_000_000
+        signer, time_ms = self._past.signer(), time.time_ns() // 1_000_000
         hasher = CheckpointHasher(time_ms, signer.key_id)
-        async for heads in self._archive.heads():
+        async for heads in self._past.heads():
             hasher.add(heads)
             yield pb.SignCheckpointResponse(heads=map(head_to_proto, heads))
         yield pb.SignCheckpointResponse(
@@ -70,7 +71,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
     async def GetPublicKeys(
         self, request: pb.GetPublicKeysRequest, context: Context
     ) -> pb.GetPublicKeysResponse:
-        return pb.GetPublicKeysResponse(pem=self._archive.public_keys().to_pem())
+        return pb.GetPublicKeysResponse(pem=self._past.public_keys().to_pem())
 
 
 def _scope(request: pb.ListAttemptsRequest) -> Scope:

@@ -5,10 +5,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from greekholdem.dealer.archive import Archive
+from greekholdem.dealer.archive_store import ArchiveStore
 from greekholdem.dealer.audit import AuditService
 from greekholdem.dealer.dealer import Dealer
 from greekholdem.dealer.keyring import Keyring
 from greekholdem.dealer.keys import read_generations
+from greekholdem.dealer.past_hands import PastHands
 from greekholdem.dealer.pools import open_pools
 from greekholdem.dealer.service import DealerService
 from greekholdem.dealer.settings import DealerSettings
@@ -64,15 +66,16 @@ async def wire(
         Bus(settings.redis_url) as bus,
     ):
         await check_keys_fit(keyring, Store(pools.control))
-        archive = Archive(Store(pools.archive), keyring)
-        dealing = DealerService(Dealer(Store(pools.dealing), keyring, bus), archive)
+        archive = Archive(ArchiveStore(pools.past), settings.archive_url, settings.is_deployed)
+        past = PastHands(Store(pools.past), archive, keyring)
+        dealing = DealerService(Dealer(Store(pools.dealing), keyring, bus), past, archive)
         yield server.Wiring(
             servicers={
                 "greekholdem.internal.v1.DealerService": partial(
                     add_DealerServiceServicer_to_server, trace_servicer(tracer, dealing)
                 ),
                 "greekholdem.v1.AuditService": partial(
-                    add_AuditServiceServicer_to_server, AuditService(archive)
+                    add_AuditServiceServicer_to_server, AuditService(past)
                 ),
                 **revoked.servicers,
             },

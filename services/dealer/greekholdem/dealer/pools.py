@@ -9,7 +9,7 @@ from greekholdem.runtime.postgres.database import Database, PoolLimits, open_dat
 
 CONTROL_CONNECTIONS = 2  # It takes two to find a pooler that shares sessions.
 DEALING_CONNECTIONS = 6
-ARCHIVE_CONNECTIONS = 2
+PAST_CONNECTIONS = 2
 CONNECTION_WAIT_S = 2
 READ_TIMEOUT_S = 8
 
@@ -17,20 +17,20 @@ READ_TIMEOUT_S = 8
 class Pools(NamedTuple):
     control: Database  # migrations and revocations, which dealing's time-out would cut short
     dealing: Database  # steps, closings and health
-    archive: Database  # proofs and audits
+    past: Database  # proofs, audits and the archive
 
 
 @asynccontextmanager
 async def open_pools(url: str) -> AsyncIterator[Pools]:
     for_dealing = PoolLimits(DEALING_CONNECTIONS, statement_timeout_ms=BATCH_TIMEOUT_MS)
-    for_archive = PoolLimits(
-        ARCHIVE_CONNECTIONS, CONNECTION_WAIT_S, statement_timeout_ms=1000 * READ_TIMEOUT_S
+    for_past = PoolLimits(
+        PAST_CONNECTIONS, CONNECTION_WAIT_S, statement_timeout_ms=1000 * READ_TIMEOUT_S
     )
     async with (
         open_database(
             url, "dealer", "greekholdem.dealer", PoolLimits(CONTROL_CONNECTIONS)
         ) as control,
         open_pool(url, "dealer", for_dealing) as dealing,
-        open_pool(url, "dealer", for_archive) as archive,
+        open_pool(url, "dealer", for_past) as past,
     ):
-        yield Pools(Database(control), dealing, archive)
+        yield Pools(Database(control), dealing, past)

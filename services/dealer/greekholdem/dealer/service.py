@@ -5,11 +5,13 @@ from typing import TypeVar
 
 from greekholdem.dealer.archive import Archive
 from greekholdem.dealer.dealer import Answer, Dealer, Job
+from greekholdem.dealer.past_hands import PastHands
 from greekholdem.dealer.steps import check_hand, closing_job, step_job
 from greekholdem.internal.v1 import dealer_pb2 as pb
 from greekholdem.internal.v1 import dealer_pb2_grpc
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_id
 from greekholdem.runtime.rpc.interceptor import Context, allow
 from greekholdem.wire.proofs import proof_to_proto
 
@@ -20,8 +22,9 @@ Item = TypeVar("Item")
 
 
 class DealerService(dealer_pb2_grpc.DealerServiceServicer):
-    def __init__(self, dealer: Dealer, archive: Archive) -> None:
+    def __init__(self, dealer: Dealer, past: PastHands, archive: Archive) -> None:
         self._dealer = dealer
+        self._past = past
         self._archive = archive
 
     @allow(Role.TABLE)
@@ -42,11 +45,26 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
 
     @allow(Role.TABLE)
     async def Prove(self, request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
-        return proof_to_proto(await self._archive.proof(check_hand(request.table_id, request.hand)))
+        return proof_to_proto(await self._past.proof(check_hand(request.table_id, request.hand)))
+
+    @allow(Role.TABLE)
+    async def Recall(self, request: pb.RecallRequest, context: Context) -> pb.RecallResponse:
+        asked = pb.HoleCardsStep(player_ids=[check_id("player_id", request.player_id)])
+        job = step_job(pb.Step(table_id=request.table_id, hand=request.hand, hole_cards=asked))
+        dealt = job.take(await self._past.archived(job.hands[0]))
+        return pb.RecallResponse(hole_cards=dealt.hole_cards)
+
+    @allow(Role.TABLE, Role.SETTLEMENT)
+    async def ArchiveDeals(
+        self, request: pb.ArchiveDealsRequest, context: Context
+    ) -> pb.ArchiveDealsResponse:
+        hands = dict(check_hand(*each) for each in request.last_hands.items())
+        await self._archive.add(request.location, hands)
+        return pb.ArchiveDealsResponse()
 
     @allow(Role.TABLE)
     async def ListKeys(self, request: pb.ListKeysRequest, context: Context) -> pb.ListKeysResponse:
-        return pb.ListKeysResponse(pem=self._archive.public_keys().to_pem())
+        return pb.ListKeysResponse(pem=self._past.public_keys().to_pem())
 
 
 def _jobs(

@@ -7,8 +7,14 @@ from typing import Any
 
 import asyncpg
 
-from greekholdem.dealer.attempts import MAX_HAND, Additions, AttemptKey, HandKey, StoredAttempt
-from greekholdem.fairness import NONCE_BYTES, Burn, Closing
+from greekholdem.dealer.attempts import (
+    MAX_HAND,
+    Additions,
+    AttemptKey,
+    HandKey,
+    StoredAttempt,
+    attempt_from_row,
+)
 from greekholdem.fairness.checkpoint import Head
 from greekholdem.runtime.concurrency.splitting import BATCH_TIMEOUT_MS
 from greekholdem.runtime.postgres.database import Database, columns_of
@@ -69,7 +75,7 @@ ORDER BY hand, attempt LIMIT $6
 
 
 class Store:
-    """The `DealStore` port on PostgreSQL, and the reads of the archive."""
+    """The `DealStore` port on PostgreSQL, and the reads of past hands."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -148,19 +154,7 @@ def _outcome(attempt: StoredAttempt) -> tuple[Any, ...]:
 
 
 def _attempt(row: asyncpg.Record) -> StoredAttempt:
-    key = AttemptKey(row["table_id"], row["hand"], row["attempt"])
-    attempt = StoredAttempt(key, row["seal_hash"], row["seal"], row["key_id"], row["ciphertext"])
-    if (nonces := row["nonces"]) is not None:
-        starts = range(0, len(nonces), NONCE_BYTES)
-        attempt.nonces = tuple(nonces[start : start + NONCE_BYTES] for start in starts)
-    elif (missing := row["missing"]) is not None:
-        attempt.burn = Burn(
-            tuple(missing), row["blamed"], row["burn_key_id"], row["burn_signature"]
-        )
-    if (record_hash := row["record_hash"]) is not None:
-        attempt.closing = Closing(
-            record_hash, row["voided"], row["closing_key_id"], row["closing_signature"]
-        )
+    attempt = attempt_from_row(row["table_id"], row)
     if changed_at := row.get("changed_at"):
         attempt.changed_ms = int(changed_at.timestamp() * 1000)
     return attempt

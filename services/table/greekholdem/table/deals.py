@@ -1,10 +1,11 @@
 """Gathers all of a node's steps for the dealer into batches."""
 
+import asyncio
 from collections.abc import Sequence
 
 from greekholdem.internal.v1.dealer_pb2 import HoleCardsStep, Step, StepResult
 from greekholdem.runtime.concurrency.batching import Batcher
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.ports import Dealer
 from greekholdem.v1.dealing_pb2 import HoleCards
 
@@ -13,11 +14,14 @@ MAX_QUEUED = 100_000
 # Small, since the dealer rebuilds a past hand's decks, and live deals wait while it does.
 MAX_PAST_BATCH = 20
 MAX_PAST_QUEUED = 10_000
+MAX_RECALLS_AT_ONCE = 2
 
 
 class Deals:
     def __init__(self, dealer: Dealer) -> None:
         self.probe = dealer.probe
+        self._dealer = dealer
+        self._recalling = asyncio.Semaphore(MAX_RECALLS_AT_ONCE)
         self._live = Batcher(dealer.deal, MAX_BATCH, MAX_QUEUED)
         self._past = Batcher(dealer.deal, MAX_PAST_BATCH, MAX_PAST_QUEUED)
 
@@ -32,7 +36,20 @@ class Deals:
 
     async def past_hole_cards(self, table_id: str, hand: int, player_id: str) -> HoleCards:
         """In a queue of their own, so that no export holds up a deal."""
-        (cards,) = await _hole_cards(self._past, table_id, hand, [player_id])
+        try:
+            (cards,) = await _hole_cards(self._past, table_id, hand, [player_id])
+        except Refusal as refusal:
+            return await self.archived_hole_cards(table_id, hand, player_id, refusal)
+        return cards
+
+    async def archived_hole_cards(
+        self, table_id: str, hand: int, player_id: str, refused: Refusal
+    ) -> HoleCards:
+        """After a step was `refused`. No step reads the archive, since its batch would wait."""
+        if refused.reason is not Reason.NOT_FOUND:
+            raise refused
+        async with self._recalling:
+            (cards,) = await self._dealer.recall(table_id, hand, player_id)
         return cards
 
 

@@ -22,6 +22,7 @@ from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.presence import PostgresPresence
 from greekholdem.table.adapters.relay import GrpcRelay
 from greekholdem.table.adapters.traced_log import trace_log
+from greekholdem.table.api.archive import Archive
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
@@ -42,6 +43,7 @@ from greekholdem.table.settings import TableSettings
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1 import (
+    archive_pb2_grpc,
     books_pb2_grpc,
     history_pb2_grpc,
     lobby_pb2_grpc,
@@ -96,6 +98,7 @@ async def wire(
         books = Books(db.history, db.reports, peers.wallet)
         oversight = Oversight(db.history, peers.wallet, finished, clock)
         room, names = Room(db.clients, bus, clock, peers, revoked), Names(db.names, clock)
+        archive = Archive(db.history, peers, clock, settings)
         node.heartbeat.on_cut_off = tables.disconnect_clients
         public = {
             "TableService": partial(table_pb2_grpc.add_TableServiceServicer_to_server, tables),
@@ -103,6 +106,9 @@ async def wire(
             "BooksService": partial(books_pb2_grpc.add_BooksServiceServicer_to_server, books),
             "HistoryService": partial(
                 history_pb2_grpc.add_HistoryServiceServicer_to_server, history
+            ),
+            "ArchiveService": partial(
+                archive_pb2_grpc.add_ArchiveServiceServicer_to_server, archive
             ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),

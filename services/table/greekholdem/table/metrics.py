@@ -23,6 +23,8 @@ RELAYED = Counter("greekholdem_relayed_requests", "Requests passed on to the own
 STREAM_LAG_SECONDS = Histogram(
     "greekholdem_stream_lag_seconds", "Time that a message waits for its reader.", buckets=_SECONDS
 )
+HANDS_PACKED = Counter("greekholdem_hands_packed", "Hands packed into segments.")
+HANDS_ARCHIVED = Counter("greekholdem_hands_archived", "Hands moved to the archive.")
 SLOW_READERS = Counter("greekholdem_slow_readers", "Streams cut off for reading too slowly.")
 COMMIT_SECONDS = Histogram("greekholdem_commit_seconds", "Time that a group commit takes.")
 _COMMIT_TABLES = Histogram(

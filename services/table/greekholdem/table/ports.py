@@ -14,6 +14,7 @@ from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.log.commit import Answer, Commit
 from greekholdem.table.requests import EncodedRequest, Respond
+from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -46,6 +47,11 @@ class AnswersWanted(NamedTuple):
     hands: Collection[int]
 
 
+class Answers(NamedTuple):
+    found: dict[bytes, Answer]
+    packed: set[bytes | int]  # the keys and hands that only `packed_answer` can speak for
+
+
 class LogReader(Protocol):
     async def stored(self, table_id: str) -> StoredTable | None: ...
 
@@ -61,17 +67,16 @@ class Log(LogReader, Protocol):
 
     async def stored_many(self, table_ids: Sequence[str]) -> list[StoredTable | None]: ...
 
-    async def rows_many(self, starts: Sequence[tuple[str, int]]) -> list[list[bytes]]:
-        """Each item is a table and a `from_seq`."""
+    async def rows_many(self, starts: Sequence[tuple[str, int]]) -> list[list[bytes] | None]:
+        """Each item is a table and a `from_seq`. None where that event is packed: use `rows`."""
 
     async def ends(self, table_ids: Sequence[str]) -> dict[str, LogEnd]: ...
 
-    async def answers(
-        self, table_id: str, keys: Collection[bytes], hands: Collection[int]
-    ) -> dict[bytes, Answer]:
-        """The answers with these keys, and those to the actions and reveals of these hands."""
+    async def answers(self, wanted: Sequence[AnswersWanted]) -> list[Answers]:
+        """The answers with those keys, and those to the actions and reveals of those hands."""
 
-    async def answers_many(self, wanted: Sequence[AnswersWanted]) -> list[dict[bytes, Answer]]: ...
+    async def packed_answer(self, table_id: str, key: bytes, hand: int) -> Answer | None:
+        """It may have to read the archive, and so be slow or refuse."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,6 +261,9 @@ class Dealer(Protocol):
     """Every call is safe to repeat, and gives a result for each item, in order."""
 
     async def deal(self, steps: Sequence[dealer_pb2.Step]) -> Sequence[dealer_pb2.StepResult]: ...
+
+    async def recall(self, table_id: str, hand: int, player_id: str) -> Sequence[HoleCards]:
+        """For an archived hand, which no step finds."""
 
     async def close(
         self, closings: Sequence[dealer_pb2.Closing]

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, FilePath, field_validator
 
+from greekholdem.runtime.archive.location import Location
 from greekholdem.runtime.config.currencies import Currencies
 from greekholdem.runtime.config.settings import Address, Addresses, Settings, split_address
 from greekholdem.runtime.errors import SetupError
@@ -17,6 +18,7 @@ class CallerSettings(Settings):
     service_token_file: FilePath | None = None  # on loopback, in place of a certificate
     dealer_address: Addresses
     wallet_address: Addresses
+    archive_url: Location | None = None
 
 
 class SettlementSettings(CallerSettings):
@@ -25,6 +27,9 @@ class SettlementSettings(CallerSettings):
     full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as reconciling
     full_pass_share: Share = 0.05
     dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
+    pack_after_s: Annotated[float, Field(ge=0, le=1e9)] = 3600  # 0 for never
+    archive_after_s: Annotated[float, Field(ge=0, le=1e9)] = 7 * 86_400
+    archive_every_s: Annotated[float, Field(ge=1, le=1e9)] = 300
 
 
 class TableSettings(CallerSettings):

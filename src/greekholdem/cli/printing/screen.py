@@ -68,6 +68,16 @@ def hand_counter(
         yield lambda played: bar.update(task, completed=min(played, hands))
 
 
+@contextlib.contextmanager
+def counting(doing: str, quiet: bool) -> Iterator[Callable[[int], None]]:
+    """For work whose size is not known beforehand."""
+    columns = progress.BarColumn(), "{task.completed:,.0f}", progress.TimeElapsedColumn()
+    bar = progress.Progress(doing, *columns, console=_err, refresh_per_second=5, transient=True)
+    task = bar.add_task("", total=None)
+    with contextlib.nullcontext() if quiet else bar:
+        yield lambda more: bar.advance(task, more)
+
+
 def show_hand(highlight: Highlight) -> None:
     hand = played_hand(highlight.table_id, highlight.config, highlight.events, [])
     first_names = {seat: name.partition("-")[0].title() for seat, name in hand.names.items()}

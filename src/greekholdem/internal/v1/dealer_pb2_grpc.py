@@ -51,6 +51,16 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
                 _registered_method=True)
+        self.Recall = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/Recall',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
+                _registered_method=True)
+        self.ArchiveDeals = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/ArchiveDeals',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsResponse.FromString,
+                _registered_method=True)
         self.ListKeys = channel.unary_unary(
                 '/greekholdem.internal.v1.DealerService/ListKeys',
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.SerializeToString,
@@ -84,6 +94,20 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Recall(self, request, context):
+        """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ArchiveDeals(self, request, context):
+        """Moves settled hands to the archive. For table nodes and the settlement service.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListKeys(self, request, context):
         """Gives the dealer's public keys. For table nodes.
         """
@@ -108,6 +132,16 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Prove,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.SerializeToString,
+            ),
+            'Recall': grpc.unary_unary_rpc_method_handler(
+                    servicer.Recall,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.SerializeToString,
+            ),
+            'ArchiveDeals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ArchiveDeals,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsResponse.SerializeToString,
             ),
             'ListKeys': grpc.unary_unary_rpc_method_handler(
                     servicer.ListKeys,
@@ -198,6 +232,60 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/Prove',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recall(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/Recall',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ArchiveDeals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/ArchiveDeals',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class DealerServiceStub:
     """Signs the records of finished hands. For the settlement service."""
     Prove: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    Recall: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]
+    """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+    ArchiveDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]
+    """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]
     """Gives the dealer's public keys. For table nodes."""
 
@@ -57,6 +61,10 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """Signs the records of finished hands. For the settlement service."""
     Prove: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]  # type: ignore[assignment]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    Recall: _aio.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]  # type: ignore[assignment]
+    """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+    ArchiveDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]  # type: ignore[assignment]
+    """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Gives the dealer's public keys. For table nodes."""
 
@@ -88,6 +96,22 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.ProveResponse, _abc.Awaitable[_dealer_pb2.ProveResponse]]:
         """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def Recall(
+        self,
+        request: _dealer_pb2.RecallRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.RecallResponse, _abc.Awaitable[_dealer_pb2.RecallResponse]]:
+        """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def ArchiveDeals(
+        self,
+        request: _dealer_pb2.ArchiveDealsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ArchiveDealsResponse, _abc.Awaitable[_dealer_pb2.ArchiveDealsResponse]]:
+        """Moves settled hands to the archive. For table nodes and the settlement service."""
 
     @_abc_1.abstractmethod
     def ListKeys(

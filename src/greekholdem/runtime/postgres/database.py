@@ -1,12 +1,10 @@
-"""A service's PostgreSQL: a pool confined to its schema, and numbered migrations."""
+"""A service's PostgreSQL: pools that are confined to its schema."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from copy import copy
 from functools import partial
-from importlib import resources
-from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import asyncpg
@@ -15,6 +13,7 @@ import structlog
 from greekholdem.runtime.config.urls import bad_database_url
 from greekholdem.runtime.errors import SetupError, overload
 from greekholdem.runtime.postgres.libpq import explain_tls_failure, read_postgres_url
+from greekholdem.runtime.postgres.migrations import migrate
 from greekholdem.runtime.postgres.primary import primary_of, wait_for_standby
 
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
@@ -23,7 +22,6 @@ Connection: TypeAlias = "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"
 POOL_SIZE = 10
 CONNECT_TIMEOUT_S = 3
 QUERY_TIMEOUT_S = 10
-MIGRATION_TIMEOUT_S = 3600
 STARTUP_PATIENCE_S = 30
 
 # Failures that say nothing about the request. A write that met one may or may not have committed.
@@ -112,7 +110,8 @@ async def open_database(
     pool = await connect_pool(url, schema, limits=limits)
     try:
         try:
-            await _migrate(pool, schema, package)
+            async with borrow(pool) as connection:
+                await migrate(connection, schema, package)
         except (asyncpg.PostgresError, *OUTAGES) as error:
             raise SetupError(f"cannot migrate the schema {schema}: {error!r}") from None
         yield pool
@@ -260,31 +259,3 @@ async def _note_lent(connection: Any) -> None:
 async def _note_returned(connection: Any) -> None:
     """asyncpg's own reset would undo `set_up_session`, and add a round trip to every query."""
     connection.lent_at_s = None
-
-
-def migration_scripts(package: str) -> dict[int, Traversable]:
-    folder = resources.files(package) / "migrations"
-    return {int(file.name[:4]): file for file in folder.iterdir() if file.name.endswith(".sql")}
-
-
-async def _migrate(pool: Pool, schema: str, package: str) -> None:
-    scripts = migration_scripts(package)
-    async with pool.acquire() as connection, connection.transaction():
-        await connection.execute("SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0")
-        await connection.execute(
-            "SELECT pg_advisory_xact_lock(hashtext($1))", schema, timeout=MIGRATION_TIMEOUT_S
-        )
-        # Asked first, because IF NOT EXISTS needs the right to create even when it creates nothing.
-        if await connection.fetchval("SELECT current_schema()") is None:
-            await connection.execute(f"CREATE SCHEMA {schema}")
-        if await connection.fetchval("SELECT to_regclass('migrations')") is None:
-            await connection.execute(
-                "CREATE TABLE migrations"
-                " (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
-            )
-        applied = {row[0] for row in await connection.fetch("SELECT version FROM migrations")}
-        for version in sorted(scripts.keys() - applied):
-            script = scripts[version]
-            await connection.execute(script.read_text("utf-8"), timeout=MIGRATION_TIMEOUT_S)
-            await connection.execute("INSERT INTO migrations VALUES ($1)", version)
-            _log.info("migrated", script=script.name)

@@ -284,3 +284,35 @@ async def test_cards_held_up_are_the_nodes_trouble_unless_one_table_is_refused(r
         await asyncio.sleep(0.1)
         await process.node.heartbeat.check_reach(1)
         assert await process.ports.leases.trouble_within(1) is trouble
+
+
+@in_virtual_time
+async def test_a_retry_that_waits_for_the_archive_holds_up_nothing_and_keeps_its_id():
+    async with Cluster(nodes=()) as cluster:
+        found, fetched = cluster.log.answers, asyncio.Event()
+
+        async def answers(wanted):
+            return [each._replace(found={}, packed=set(each.found)) for each in await found(wanted)]
+
+        async def packed_answer(table_id, key, _):
+            await fetched.wait()
+            return cluster.db.tables[table_id].answers[key]
+
+        cluster.log.answers, cluster.log.packed_answer = answers, packed_answer
+        await cluster.start("a")
+        table_id, node = await new_game(cluster), cluster.processes["a"].node
+
+        def sit_out(back):
+            asked = pb.SitOutRequest(request_id="once", table_id=table_id, come_back=back)
+            return node.ask(Request.of("ann", asked))
+
+        first = await sit_out(True)
+        misuse = asyncio.create_task(sit_out(False))
+        await asyncio.sleep(60)
+        await fold(cluster, table_id)
+        with pytest.raises(Refusal, match="another request with that id is open"):
+            await sit_out(True)
+        fetched.set()
+        with pytest.raises(Refusal, match="used for a different request"):
+            await misuse
+        assert await sit_out(True) == first

@@ -1,7 +1,7 @@
 """The `Dealer` and `Wallet` ports over gRPC, with the calls that only the API makes of them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple, TypeVar
 
@@ -21,12 +21,16 @@ from greekholdem.runtime.tracing.spans import Tracer
 from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.ports import OldWallet
 from greekholdem.table.settings import CallerSettings
+from greekholdem.v1.dealing_pb2 import HoleCards
 
 CALL_TIMEOUT_S = 10
 CHECK_LEDGER_TIMEOUT_S = 60
 READ_BOOKS_TIMEOUT_S = 3600
+ARCHIVE_TIMEOUT_S = 600
 
 T = TypeVar("T")
+
+_ABOUT_HANDS = (Reason.NOT_FOUND, Reason.INVALID_FIELD, Reason.DEAL_CONFLICT, Reason.INTERNAL)
 
 _log = structlog.get_logger()
 
@@ -82,19 +86,33 @@ class GrpcDealer(_Peer):
     async def prove(self, table_id: str, hand: int) -> dealer_pb2.ProveResponse:
         request = dealer_pb2.ProveRequest(table_id=table_id, hand=hand)
         try:
-            return await self._stub.Prove(
-                request, metadata=self._identity.metadata, timeout=CALL_TIMEOUT_S
-            )
-        except grpc.aio.AioRpcError as error:
-            refusal = refusal_from(error)
-            if refusal.reason is Reason.DEAL_CONFLICT:
-                problem = f"hand {hand} of table {table_id} is not over and settled yet"
-                raise Refusal(refusal.reason, f"{problem}; ask again shortly") from None
-            about_hand = refusal.reason in (Reason.NOT_FOUND, Reason.INVALID_FIELD)
-            raise refusal if about_hand else self._unanswered(error) from None
+            return await self._ask(self._stub.Prove, request, CALL_TIMEOUT_S)
+        except Refusal as refusal:
+            if refusal.reason is not Reason.DEAL_CONFLICT:
+                raise
+            problem = f"hand {hand} of table {table_id} is not over and settled yet"
+            raise Refusal(refusal.reason, f"{problem}; ask again shortly") from None
+
+    async def recall(self, table_id: str, hand: int, player_id: str) -> Sequence[HoleCards]:
+        request = dealer_pb2.RecallRequest(table_id=table_id, hand=hand, player_id=player_id)
+        return (await self._ask(self._stub.Recall, request, CALL_TIMEOUT_S)).hole_cards
+
+    async def archive(self, location: str, last_hands: Mapping[str, int]) -> None:
+        request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=last_hands)
+        await self._ask(self._stub.ArchiveDeals, request, ARCHIVE_TIMEOUT_S)
 
     async def keys(self) -> str:
         return (await self._call(self._stub.ListKeys, dealer_pb2.ListKeysRequest())).pem
+
+    async def _ask(
+        self, method: Callable[..., Awaitable[T]], request: object, timeout_s: float
+    ) -> T:
+        """Like `_call`, but what the dealer says of the hands themselves is passed on."""
+        try:
+            return await method(request, metadata=self._identity.metadata, timeout=timeout_s)
+        except grpc.aio.AioRpcError as error:
+            refusal = refusal_from(error)
+            raise refusal if refusal.reason in _ABOUT_HANDS else self._unanswered(error) from None
 
 
 class GrpcWallet(_Peer):

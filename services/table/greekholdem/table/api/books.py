@@ -5,8 +5,8 @@ import asyncio
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.rpc.interceptor import Context, allow
-from greekholdem.table.adapters.postgres.books import rake_by_player
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.rake import rake_by_player
 from greekholdem.table.ports import Ledger
 from greekholdem.table.reconciliation.books import reconcile
 from greekholdem.table.reconciliation.incremental import reconcile_new

@@ -15,6 +15,7 @@ from greekholdem.runtime.postgres.feeds import Feed
 from greekholdem.table.adapters.postgres import hands
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api import hand_pages
+from greekholdem.v1.history_pb2 import FinishedHand
 from greekholdem.v1.oversight_pb2 import FedHand
 
 HANDS_PER_MESSAGE = 100
@@ -49,14 +50,17 @@ class FinishedHands:
         self, connection: Connection, after: int, through: int
     ) -> tuple[list[FedHand], int]:
         entries = await hands.between(connection, after, through, HANDS_PER_MESSAGE)
-        read = await hands.read(connection, hand_pages.readable_at_once(list(entries.values())))
+        wanted = hand_pages.readable_at_once(list(entries.values()))
+        read = await hands.read_or_explain(connection, wanted)
         found = []
         for position, hand in zip(entries, read, strict=False):
-            if hand is None:  # To go on past it would be to miss it.
+            if not isinstance(hand, FinishedHand):  # To go on past it would be to miss it.
                 break
             found.append(FedHand(position=position, hand=hand))
         if entries and not found:
             position, entry = next(iter(entries.items()))
-            raise hands.damaged(entry, f"; to skip it, go on after position {position}")
+            cause = read[0] if isinstance(read[0], Refusal) else hands.damaged(entry)
+            advice = f"to skip it, go on after position {position}"
+            raise Refusal(cause.reason, f"{cause.message}; {advice}")
         found = found[: hand_pages.fitting([each.ByteSize() for each in found])]
         return found, found[-1].position if found else through

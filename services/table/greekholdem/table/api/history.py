@@ -103,10 +103,14 @@ class History(HistoryServiceServicer):
         indexed = await hands.find(self._db, ids)
         places = [at for at, hand_id in enumerate(ids) if hand_id in indexed]
         entries = pages.readable_at_once([indexed[ids[at]] for at in places])
-        found = await hands.read(self._db, entries)
+        read = await hands.read_or_explain(self._db, entries)
+        found = [None if isinstance(each, Refusal) else each for each in read]
         sent = pages.fitting([hand.ByteSize() if hand else 0 for hand in found])
         answered = places[sent] if sent < len(places) else len(ids)
-        return pb.GetHandsResponse(hands=filter(None, found[:sent]), answered=answered)
+        problems = sorted({each.message for each in read[:sent] if isinstance(each, Refusal)})
+        return pb.GetHandsResponse(
+            hands=filter(None, found[:sent]), answered=answered, problems=problems
+        )
 
     @allow(Role.AUDITOR)
     async def ListHandSpans(

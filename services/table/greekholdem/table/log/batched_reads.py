@@ -9,8 +9,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Generic, TypeVar
 
 from greekholdem.runtime.concurrency.batching import Batcher
-from greekholdem.table.log.commit import Answer
-from greekholdem.table.ports import AnswersWanted, Log, LogEnd, StoredTable
+from greekholdem.table.ports import Answers, AnswersWanted, Log, LogEnd, StoredTable
 
 MAX_ENDS_PER_READ = 2000
 
@@ -25,7 +24,7 @@ class BatchedReads:
         """All that one read gives is decoded before play gets another turn."""
         self._stored = _Read(log.stored_many, tables_per_read)
         self._rows = _Read(log.rows_many, tables_per_read)
-        self._answers = _Read(log.answers_many, tables_per_read)
+        self._answers = _Read(log.answers, tables_per_read)
         self._ends = _Read(self._read_ends, MAX_ENDS_PER_READ)
         self._log = log
 
@@ -33,13 +32,12 @@ class BatchedReads:
         return await self._stored(table_id)
 
     async def rows(self, table_id: str, from_seq: int, money_only: bool) -> list[bytes]:
-        if money_only:
-            return await self._log.rows(table_id, from_seq, money_only)
-        return await self._rows((table_id, from_seq))
+        rows = None if money_only else await self._rows((table_id, from_seq))
+        return await self._log.rows(table_id, from_seq, money_only) if rows is None else rows
 
     async def answers(
         self, table_id: str, keys: Collection[bytes], hands: Collection[int]
-    ) -> dict[bytes, Answer]:
+    ) -> Answers:
         return await self._answers(AnswersWanted(table_id, keys, hands))
 
     async def end(self, table_id: str) -> LogEnd | None:

@@ -9,8 +9,3 @@ CREATE TABLE quarantines (
     retry_at timestamptz NOT NULL,  -- No node claims the table before then.
     paid_out boolean NOT NULL DEFAULT false  -- Staff closed it by the ledger, and not by its log.
 );
-
--- Rows arrive in the order of their times, so this index is tiny and costs a commit almost nothing.
--- A large room builds it beforehand, without the lock: see docs/operations.md.
-CREATE INDEX IF NOT EXISTS hand_players_by_time ON hand_players USING brin (ended_ms)
-    WITH (autosummarize = on);

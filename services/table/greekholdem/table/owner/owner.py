@@ -19,6 +19,7 @@ from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.deals import Deals
+from greekholdem.table.errors import refusal_for
 from greekholdem.table.game import effects, inputs
 from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.waits import Need, Wait
@@ -29,7 +30,7 @@ from greekholdem.table.owner.group_commit import BLOCKED_PATIENCE_S, GroupCommit
 from greekholdem.table.owner.in_flight import InFlightRequests
 from greekholdem.table.owner.journal import Draft, Journal
 from greekholdem.table.owner.restrictions import PlayerRestrictions
-from greekholdem.table.ports import Blocked, Cancellable, Failure, NodePorts
+from greekholdem.table.ports import Answers, Blocked, Cancellable, Failure, NodePorts
 from greekholdem.table.requests import (
     Request,
     Respond,
@@ -81,6 +82,7 @@ class Owner:
         self._in_flight = InFlightRequests(game.table.table_id)
         self._grace = ClockGrace(shared.ports.leases)
         self._inbox: deque[Request] = deque()
+        self._late: list[Request] = []  # retries whose answers are packed
         self._waiter: Cancellable | None = None  # the timer or the call that `game.wait` is for
         self._tasks: dict[asyncio.Task[None], None] = {}
         self._stuck_on: Wait | None = None
@@ -120,7 +122,8 @@ class Owner:
     # 1. The inbox
 
     def submit(self, request: Request, respond: Respond) -> None:
-        if self._inbox and any(_share_an_id(request, other) for other in self._inbox):
+        unjudged = (self._inbox or self._late) and (*self._inbox, *self._late)
+        if unjudged and any(_share_an_id(request, other) for other in unjudged):
             # Only the stored answers can tell which of the two is a retry, and which reuses the id.
             respond(try_again(self.table.table_id, "another request with that id is open"))
             return
@@ -143,15 +146,32 @@ class Owner:
             async with self._shared.restrictions.of(applicants):
                 for request in requests:
                     self._inbox.popleft()
-                    self._answer_or_decide(request, earlier.get(request.key))
+                    answer = earlier.found.get(request.key)
+                    if not answer and (request.hand or request.key) in earlier.packed:
+                        self._late.append(request)
+                        self._spawn(self._answer_late_retry(request))
+                    else:
+                        self._answer_or_decide(request, answer)
 
-    async def _stored_answers(self, requests: list[Request]) -> dict[bytes, Answer]:
+    async def _stored_answers(self, requests: list[Request]) -> Answers:
         keys = [request.key for request in requests if not request.hand]
         hands = sorted({request.hand for request in requests if request.hand})
         while True:
             with suppress(Blocked):
                 return await self._shared.reads.answers(self.table.table_id, keys, hands)
             await asyncio.sleep(RETRY_DELAY_S)
+
+    async def _answer_late_retry(self, request: Request) -> None:
+        """Beside the inbox, so that a slow or damaged archive costs the table nothing."""
+        table_id, log = self.table.table_id, self._shared.ports.log
+        try:
+            answer = await log.packed_answer(table_id, request.key, request.hand)
+        except Exception as error:
+            self._in_flight.answer(request.key, refusal_reply(refusal_for(table_id, error)))
+        else:
+            async with self._shared.restrictions.of([request.subject] * _joins_list(request)):
+                self._answer_or_decide(request, answer)
+        self._late.remove(request)
 
     def _answer_or_decide(self, request: Request, earlier: Answer | None) -> None:
         if earlier:

@@ -11,6 +11,7 @@ from greekholdem.internal.v1.ledger_pb2 import (
     TableBooks,
 )
 from greekholdem.internal.v1.table_storage_pb2 import Tally
+from greekholdem.runtime.archive.store import ArchiveUnavailable
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.adapters.postgres import reconciled
 from greekholdem.table.adapters.postgres.books import mark_tables
@@ -72,7 +73,7 @@ async def reconcile(db: Database, wallet: Ledger) -> pb.ReconcileResponse:
         for books in piece.tables:
             ledger.setdefault(books.table_id, TableBooks()).MergeFrom(books)
     await record_whole_ledger(db, began, found)
-    outcome, log = Outcome(found), PostgresLog(db)
+    outcome, log = Outcome(found), PostgresLog(db, checks_files=True)
     for table_ids in in_batches(marks.keys() | ledger.keys()):
         verdicts = [
             await judge(log, each, marks.get(each, Mark()), ledger.get(each, TableBooks()))
@@ -116,7 +117,8 @@ async def read_one(db: Database, wallet: Ledger, table_id: str) -> tuple[Mark, T
 
 async def judge_whole_table(db: Database, wallet: Ledger, table_id: str) -> Verdict:
     mark = (await mark_tables(db, [table_id])).get(table_id, Mark())
-    return await judge(PostgresLog(db), table_id, mark, await _read_books(wallet, table_id))
+    log = PostgresLog(db, checks_files=True)
+    return await judge(log, table_id, mark, await _read_books(wallet, table_id))
 
 
 async def _read_books(wallet: Ledger, table_id: str) -> TableBooks:
@@ -154,7 +156,7 @@ async def judge(
         verdict.found, verdict.hands = reconciliation.finish(), reconciliation.hands
         verdict.tally = reconciliation.tally()
         return verdict
-    except OSError:
+    except (OSError, ArchiveUnavailable):
         raise
     except reading.DamagedLog as damage:
         cause = damage.problem

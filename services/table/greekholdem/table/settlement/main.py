@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from greekholdem.runtime import server
 from greekholdem.runtime.auth.authenticator import Authenticator
@@ -12,9 +13,10 @@ from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.postgres.database import OUTAGES, PoolLimits
 from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.table.adapters.peers import open_peers
-from greekholdem.table.adapters.postgres import flags
+from greekholdem.table.adapters.postgres import flags, rake
 from greekholdem.table.adapters.postgres.database import open_pool, open_store
 from greekholdem.table.adapters.postgres.outbox import PostgresOutbox
+from greekholdem.table.archive.schedule import ScheduledArchive
 from greekholdem.table.integrity.dumping_scan import scan
 from greekholdem.table.settings import SettlementSettings
 from greekholdem.table.settlement.monitor import monitor
@@ -25,6 +27,8 @@ from greekholdem.table.settlement.worker import Workers
 
 SETTLING = PoolLimits(6, lock_timeout_ms=500)
 CHECKING = PoolLimits(4, lock_timeout_ms=500)  # A scan shares its worker with settlements.
+ARCHIVING = PoolLimits(1, lock_timeout_ms=2000)
+COUNT_RAKE_EVERY_S = 2
 
 
 def serve() -> None:
@@ -46,25 +50,35 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         open_tracer("settlement") as tracer,
         open_store(settings.database_url, SETTLING) as db,
         open_pool(settings.database_url, CHECKING) as checks,
+        open_pool(settings.database_url, ARCHIVING) as archiving,
         Bus(settings.redis_url) as bus,
         open_peers(settings, tracer) as peers,
     ):
         outbox = PostgresOutbox(db)
         ports = outbox, peers.wallet, peers.dealer
         settler = TracedSettler(*ports, tracer) if tracer else Settler(*ports)
+        count_rake = partial(rake.count_new_hands, checks)
+        archive = ScheduledArchive(archiving, peers.dealer.archive, settings)
         workers = Workers(
             settings.redis_url,
             lambda ids: attempt("settlement", settler.settle(ids, Path.CELERY)),
             lambda: attempt("the scan for chip dumping", scan(checks), OUTAGES),
+            archive.start,
         )
 
         async def schedule_scan() -> None:
             if await flags.claim_due(checks, settings.dumping_scan_every_s):
                 await workers.ask_for_scan(settings.dumping_scan_every_s)
 
+        async def schedule_archiving() -> None:
+            if await archive.claim():
+                await workers.ask_for_archiving(settings.archive_every_s)
+
         workers.start()
         loops = (
             repeat("scheduling a scan", schedule_scan, SLOW_POLL_S),
+            repeat("scheduling the archive", schedule_archiving, SLOW_POLL_S),
+            repeat("adding up the rake", count_rake, COUNT_RAKE_EVERY_S, outages=OUTAGES),
             poll(outbox, workers, settler),
             monitor(checks, peers.wallet, settings),
         )
@@ -82,4 +96,5 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         finally:
             for task in tasks:
                 task.cancel()
+            archive.stop()
             await workers.stop()

@@ -1,5 +1,5 @@
-"""The Celery side: a queue on Redis that spreads settlement, and the scan for chip dumping, over
-every running worker.
+"""The Celery side: a queue on Redis that spreads settlement, the scan for chip dumping and
+archiving over every running worker.
 
 A task at most names tables, so losing or repeating one is harmless. The worker runs in
 a thread of the settlement process. It shares that process's connections and metrics, and there
@@ -32,6 +32,7 @@ from greekholdem.runtime.sentinel import sentinel_options
 QUEUE = "greekholdem.settlement"
 SETTLE_TASK = "greekholdem.settle"
 SCAN_TASK = "greekholdem.scan_for_dumping"
+ARCHIVE_TASK = "greekholdem.archive"
 RESTART_DELAY_S = 1
 
 _log = structlog.get_logger()
@@ -62,6 +63,7 @@ class Workers:
         redis_url: str,
         settle: Callable[[list[str]], Coroutine[Any, Any, object]],
         scan: Callable[[], Coroutine[Any, Any, object]],
+        archive: Callable[[], Coroutine[Any, Any, object]],
     ) -> None:
         loop = asyncio.get_running_loop()
         # Celery lets these beat its own configuration, and they are meant for some other program.
@@ -88,7 +90,11 @@ class Workers:
         def scan_for_dumping() -> None:
             asyncio.run_coroutine_threadsafe(scan(), loop).result()
 
-        self._settle, self._scan = settle_tables, scan_for_dumping
+        @self._app.task(name=ARCHIVE_TASK, shared=False)
+        def archive_hands() -> None:
+            asyncio.run_coroutine_threadsafe(archive(), loop).result()
+
+        self._settle, self._scan, self._archive = settle_tables, scan_for_dumping, archive_hands
         self._controller: Any = None
         self._publisher = ThreadPoolExecutor(1, "celery-publisher")
         # A daemon, because nothing can interrupt a worker that is waiting for a dead Redis.
@@ -124,6 +130,9 @@ class Workers:
 
     async def ask_for_scan(self, expires_s: float) -> None:
         await self._publish(lambda: self._scan.apply_async(expires=expires_s))
+
+    async def ask_for_archiving(self, expires_s: float) -> None:
+        await self._publish(lambda: self._archive.apply_async(expires=expires_s))
 
     async def _publish(self, send: Callable[[], object]) -> None:
         """Celery's publishing blocks, so it is kept off the event loop."""

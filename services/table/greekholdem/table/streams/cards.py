@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from greekholdem.runtime.concurrency.batching import Batcher
+from greekholdem.runtime.errors import Refusal
 from greekholdem.table.deals import MAX_QUEUED, Deals
 from greekholdem.table.game.state.table import Table
 from greekholdem.v1.dealing_pb2 import HoleCards
@@ -48,7 +49,10 @@ class TableCards:
         ask = self._asks.submit((hand, player_id))
         self._awaited[ask] = None
         ask.add_done_callback(self._awaited.pop)
-        return await _unless_failed(ask)
+        try:
+            return await _unless_failed(ask)
+        except Refusal as refusal:
+            return await self._deals.archived_hole_cards(self._table_id, hand, player_id, refusal)
 
     async def in_play(self, table: Table, player_id: str | None) -> HoleCards | None:
         for player in table.play.started.seats if table.play else ():

@@ -1,4 +1,4 @@
-"""The tables' side of the books: where their logs and outboxes stand, and who paid the rake."""
+"""The tables' side of the books: where their logs and outboxes stand."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +10,6 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.outbox import read_entry
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE
 from greekholdem.table.reconciliation.comparison import Mark
-from greekholdem.v1.books_pb2 import PlayerRake
 
 _MARKS = f"""
 SELECT table_id, seq, coalesce(CASE WHEN failures >= {FAILURES_TO_QUARANTINE} THEN cause END, ''),
@@ -47,21 +46,3 @@ async def mark_tables(db: Database, only: Sequence[str] | None = None) -> dict[s
             if (stored := Tally.FromString(tally)).seq == seq:
                 mark.tally = stored
     return marks
-
-
-async def rake_by_player(
-    db: Database, currency: str, since_ms: int, until_ms: int, after_player: str, count: int
-) -> list[PlayerRake]:
-    rows = await db.fetch(
-        """
-        SELECT player_id, count(*), sum(rake)::bigint FROM hand_players
-        WHERE currency = $1 AND ended_ms >= $2 AND ended_ms < $3 AND player_id > $4
-        GROUP BY player_id ORDER BY player_id LIMIT $5
-        """,
-        currency,
-        since_ms,
-        until_ms,
-        after_player,
-        count,
-    )
-    return [PlayerRake(player_id=player, hands=hands, rake=rake) for player, hands, rake in rows]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import structlog
 from google.protobuf.message import DecodeError
 
+from greekholdem.runtime.archive.store import DamagedArchive
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.postgres.database import Connection, columns_of
 from greekholdem.runtime.postgres.horizon import horizon
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
+from greekholdem.table.adapters.postgres.segments import LATEST, Segments
 from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.log import reading
 from greekholdem.table.log.encoding import decode
@@ -22,6 +24,7 @@ from greekholdem.wire.hands import HAND_EVENTS
 NEWEST = "SELECT max(position) FROM hands"
 SEQUENCE = "hands_position_seq"
 
+HOUR_MS = 3_600_000
 MAX_EVENTS_BEFORE_HAND = 500  # how far back its seals are looked for
 
 _COURSE_EVENTS = HAND_EVENTS | {
@@ -34,14 +37,35 @@ _log = structlog.get_logger()
 _COLUMNS = "ended_ms, table_id, hand, first_seq, last_seq"
 
 # A row is keyed by its last event, so a hand ends in the first row at or past its own last.
-_READ = """
-SELECT ARRAY(SELECT events FROM log
+_READ = f"""
+SELECT first_seq <= {LATEST.format("removed_seq", "wanted.id")},
+       ARRAY(SELECT events FROM log
              WHERE table_id = wanted.id AND seq >= first_seq AND seq < last_seq ORDER BY seq)
        || ARRAY(SELECT events FROM log
                 WHERE table_id = wanted.id AND seq >= last_seq ORDER BY seq LIMIT 1)
 FROM unnest($1::text[], $2::bigint[], $3::bigint[])
     WITH ORDINALITY AS wanted (id, first_seq, last_seq, place)
 ORDER BY place
+"""
+
+_OF_TABLE = """
+SELECT * FROM (SELECT ended_ms, table_id, hand FROM hands WHERE $1 = '' AND table_id = $2 {page}) h
+"""
+# Each packed row has at least one hand. So a page lies within the hour of its start, and the hours
+# of as many rows as it has hands.
+_THEIRS = "WHERE player_id = $1 AND $2 IN ('', table_id)"
+_OF_PLAYER = f"""
+(SELECT ended_ms, table_id, hand FROM hand_players {_THEIRS} {{page}})
+UNION ALL (
+    SELECT ended_ms, table_id, hand FROM (
+        SELECT * FROM packed_hand_players {_THEIRS} AND hour_ms = $5 - $5 % {HOUR_MS}
+        UNION ALL (
+            SELECT * FROM packed_hand_players {_THEIRS} AND hour_ms {{beyond}} $5 - $5 % {HOUR_MS}
+                AND hour_ms > $3 - {HOUR_MS} AND hour_ms < $4
+            ORDER BY hour_ms {{order}} FETCH FIRST $8 ROWS WITH TIES
+        )
+    ) AS packed, unnest(hands, ends_ms) AS played (hand, ended_ms) WHERE true {{page}}
+)
 """
 
 _BETWEEN = "FROM hands WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3"
@@ -96,17 +120,17 @@ class Selection(NamedTuple):
 async def select(db: Database, which: Selection, after: Place | None, count: int) -> list[Entry]:
     beyond, order = ("<", "DESC") if which.newest_first else (">", "ASC")
     start = after or Place(which.until_ms if which.newest_first else which.since_ms, "", 0)
-    if which.player_id:
-        source = "hand_players WHERE player_id = $1 AND $2 IN ('', table_id)"
-    else:
-        source = "hands WHERE $1 = '' AND table_id = $2"
     ordering = f"ORDER BY ended_ms {order}, table_id {order}, hand {order}"
+    page = f"""
+        AND ended_ms >= $3 AND ended_ms < $4
+        AND ended_ms {beyond}= $5 AND (ended_ms, table_id, hand) {beyond} ($5, $6, $7)
+        {ordering} LIMIT $8
+    """
+    found = _OF_PLAYER if which.player_id else _OF_TABLE
     rows = await db.fetch(
         f"""
         SELECT {_COLUMNS} FROM (
-            SELECT ended_ms, table_id, hand FROM {source} AND ended_ms >= $3 AND ended_ms < $4
-                AND ended_ms {beyond}= $5 AND (ended_ms, table_id, hand) {beyond} ($5, $6, $7)
-            {ordering} LIMIT $8
+            {found.format(page=page, beyond=beyond, order=order)} {ordering} LIMIT $8
         ) page JOIN hands USING (ended_ms, table_id, hand) {ordering}
         """,
         *(which.player_id, which.table_id, which.since_ms, which.until_ms, *start, count),
@@ -128,13 +152,35 @@ async def find(db: Database, ids: Sequence[tuple[str, int]]) -> dict[tuple[str, 
 
 async def read(db: "Database | Connection", entries: Sequence[Entry]) -> list[FinishedHand | None]:
     """The public part of each hand, or None where the log is damaged."""
-    rows = await db.fetch(
+    found = await read_or_explain(db, entries)
+    for each in found:
+        if isinstance(each, Refusal):
+            raise each
+    return [each for each in found if not isinstance(each, Refusal)]
+
+
+async def read_or_explain(
+    db: "Database | Connection", entries: Sequence[Entry]
+) -> list[FinishedHand | DamagedArchive | None]:
+    """Like `read`, but a lost or changed archive file costs only the hands that are in it."""
+    stored = await db.fetch(
         _READ,
         [entry.table_id for entry in entries],
         [entry.first_seq for entry in entries],
         [entry.last_seq for entry in entries],
     )
-    return [_hand(entry, *row) for entry, row in zip(entries, rows, strict=True)]
+    segments = Segments(db)
+    found: list[FinishedHand | DamagedArchive | None] = []
+    for entry, (is_packed, rows) in zip(entries, stored, strict=True):
+        try:
+            if is_packed:
+                rows = await segments.rows(entry.table_id, entry.first_seq, entry.last_seq)
+            found.append(_hand(entry, rows))
+        except DamagedArchive as damage:
+            found.append(damage)
+        except reading.DamagedLog:
+            found.append(_hand(entry, []))
+    return found
 
 
 async def course(db: Database, entry: Entry) -> list[Event]:
@@ -171,10 +217,14 @@ async def between(db: Connection, after: int, through: int, count: int) -> dict[
 async def outcomes(db: Database, after: int, through: int, count: int) -> tuple[list[Outcome], int]:
     """The next hands in the feed, and the position reached. Only their two ends are read."""
     ends = f"{_ROW_AT.format('first_seq')}, {_ROW_AT.format('last_seq')}"
-    query = f"SELECT position, table_id, first_seq, last_seq, {ends} {_BETWEEN}"
-    found = []
+    is_packed = f"first_seq <= {LATEST.format('removed_seq', 'hands.table_id')}"
+    query = f"SELECT position, table_id, first_seq, last_seq, {is_packed}, {ends} {_BETWEEN}"
+    found, segments = [], Segments(db)
     rows = await db.fetch(query, after, through, count)
-    for position, table_id, first_seq, last_seq, first_row, last_row in rows:
+    for position, table_id, first_seq, last_seq, packed, first_row, last_row in rows:
+        if packed:
+            whole = await segments.rows(table_id, first_seq, last_seq)
+            first_row, last_row = whole[0], whole[-1]
         started, ended = _event(first_row, first_seq), _event(last_row, last_seq)
         if started and ended:
             found.append(Outcome(position, table_id, started.hand_started.config, ended))
@@ -183,9 +233,9 @@ async def outcomes(db: Database, after: int, through: int, count: int) -> tuple[
     return found, rows[-1]["position"] if len(rows) == count else through
 
 
-def damaged(entry: Entry, advice: str = "") -> Refusal:
+def damaged(entry: Entry) -> Refusal:
     problem = f"hand {entry.hand} is damaged in the log of table {entry.table_id}"
-    return Refusal(Reason.INTERNAL, problem + advice)
+    return Refusal(Reason.INTERNAL, problem)
 
 
 async def spans(
@@ -203,7 +253,7 @@ def _event(row: bytes | None, seq: int) -> Event | None:
         return None
 
 
-def _hand(entry: Entry, rows: list[bytes]) -> FinishedHand | None:
+def _hand(entry: Entry, rows: Sequence[bytes]) -> FinishedHand | None:
     first, last = entry.first_seq, entry.last_seq
     try:
         events = [event for row in rows for event in decode(row) if first <= event.seq <= last]

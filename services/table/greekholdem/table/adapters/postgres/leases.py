@@ -39,11 +39,12 @@ class PostgresLeases:
     async def renew(self, draining: bool = False) -> None:
         await self._heartbeat.fetch(
             """
-            INSERT INTO nodes (address, expires_at, public_address, draining_until)
-            SELECT $1, until, $3, CASE WHEN $4 THEN until ELSE '-infinity' END
+            INSERT INTO nodes (address, expires_at, public_address, draining_until, segments_until)
+            SELECT $1, until, $3, CASE WHEN $4 THEN until ELSE '-infinity' END, until
             FROM (SELECT now() + make_interval(secs => $2)) AS lease (until)
             ON CONFLICT (address) DO UPDATE SET expires_at = excluded.expires_at,
                 public_address = excluded.public_address, draining_until = excluded.draining_until,
+                segments_until = excluded.segments_until,
                 troubled_at = CASE WHEN nodes.expires_at < now() + make_interval(secs => $2 / 2)
                     THEN now() ELSE nodes.troubled_at END
             """,

@@ -1,12 +1,14 @@
 """The `Log` port on PostgreSQL."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import commits
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.segments import LATEST, Segments
 from greekholdem.table.log.commit import Answer, Commit, unpack_acks
-from greekholdem.table.ports import AnswersWanted, LogEnd, StoredTable
+from greekholdem.table.log.segment import answer_in, short_key
+from greekholdem.table.ports import Answers, AnswersWanted, LogEnd, StoredTable
 from greekholdem.v1.table_pb2 import Reply
 
 ROWS_PER_READ = 200
@@ -20,11 +22,12 @@ SELECT table_id, found.* FROM unnest($1::text[]) AS asked (table_id), LATERAL (
     WHERE table_id = asked.table_id OFFSET 0
 ) AS found
 """
+_REMOVED = LATEST.format("removed_seq", "asked.table_id")
 _ROWS = f"""
-SELECT array(
+SELECT CASE WHEN greatest(from_seq, 1) > {_REMOVED} THEN array(
     SELECT events FROM log WHERE table_id = asked.table_id AND seq >= from_seq {{}}
     ORDER BY seq LIMIT {ROWS_PER_READ}
-) FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS asked (table_id, from_seq, place)
+) END FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS asked (table_id, from_seq, place)
 ORDER BY place
 """
 _ENDS = """
@@ -33,28 +36,46 @@ FROM leases LEFT JOIN quarantines USING (table_id)
     LEFT JOIN nodes ON address = node AND expires_at > now()
 WHERE table_id = ANY($1)
 """
-_ANSWERS = """
-SELECT place, found.*
-FROM unnest($1::integer[], $2::text[], $3::bytea[]) AS asked (place, table_id, key), LATERAL (
-    SELECT request, fingerprint, reply FROM answers
-    WHERE table_id = asked.table_id AND request = asked.key OFFSET 0
-) AS found
-"""
-# The row that ends a hand may run on into the next, so the search goes to the end of that one.
-_END_OF = "(SELECT last_seq FROM hands WHERE table_id = asked.table_id AND hand = {})"
-_ACKS = f"""
-SELECT place, acks
-FROM unnest($1::integer[], $2::text[], $3::bigint[]) AS asked (place, table_id, number), LATERAL (
-    SELECT acks FROM log WHERE table_id = asked.table_id AND acks <> ''
-        AND seq > CASE number WHEN 1 THEN 0 ELSE {_END_OF.format("number - 1")} END
-        AND seq <= coalesce({_END_OF.format("number + 1")}, {2**63 - 1})
+# The key is looked for first, since a busy table has far more segments than a key has matches.
+_PACKED_WITH_KEY = """(
+    SELECT table_id, last_seq FROM segments WHERE answer_keys @> ARRAY[{}::bigint] OFFSET 0
+) AS packed"""
+# A row with no reply stands for a segment that has the key.
+_ANSWERS = f"""
+SELECT place, key, found.*
+FROM unnest($1::integer[], $2::text[], $3::bytea[], $4::bigint[])
+    AS asked (place, table_id, key, short_key), LATERAL (
+    SELECT fingerprint, reply FROM answers WHERE table_id = asked.table_id AND request = asked.key
+    UNION ALL
+    SELECT NULL, NULL FROM {_PACKED_WITH_KEY.format("short_key")} WHERE table_id = asked.table_id
     OFFSET 0
 ) AS found
 """
+# The row that ends a hand may run on into the next, so the search goes to the end of that one.
+# A row with no acks stands for a hand that is packed.
+_END_OF = "(SELECT last_seq FROM hands WHERE table_id = asked.table_id AND hand = {})"
+_IS_PACKED = f"number <= {LATEST.format('last_hand', 'asked.table_id')}"
+_ACKS = f"""
+SELECT place, number, acks
+FROM unnest($1::integer[], $2::text[], $3::bigint[]) AS asked (place, table_id, number), LATERAL (
+    SELECT acks FROM log WHERE NOT {_IS_PACKED} AND table_id = asked.table_id AND acks <> ''
+        AND seq > CASE number WHEN 1 THEN 0 ELSE {_END_OF.format("number - 1")} END
+        AND seq <= coalesce({_END_OF.format("number + 1")}, {2**63 - 1})
+    UNION ALL
+    SELECT NULL WHERE {_IS_PACKED}
+    OFFSET 0
+) AS found
+"""
+_PLACES_OF_KEY = f"SELECT last_seq FROM {_PACKED_WITH_KEY.format('$2')} WHERE table_id = $1"
+_PLACE_OF_HAND = "SELECT last_seq FROM hands WHERE table_id = $1 AND hand = $2"
 
 
 class PostgresLog:
-    def __init__(self, reads: Database, writes: Database | None = None) -> None:
+    def __init__(
+        self, reads: Database, writes: Database | None = None, checks_files: bool = False
+    ) -> None:
+        """With `checks_files`, reading every table's log also reads all of every archive file."""
+        self._segments = Segments(reads, checks_files)
         self._reads = reads
         self._writes = writes or reads
 
@@ -71,10 +92,16 @@ class PostgresLog:
 
     async def rows(self, table_id: str, from_seq: int, money_only: bool) -> list[bytes]:
         query = _ROWS.format("AND money" * money_only)
-        rows: list[bytes] = await self._reads.value(query, [table_id], [from_seq])
-        return rows
+        while (rows := await self._reads.value(query, [table_id], [from_seq])) is None:
+            if not (segment := await self._segments.holding(table_id, from_seq)):
+                return []
+            later = (row for row in segment.rows if row.seq >= from_seq)
+            if rows := [row.events for row in later if row.money or not money_only]:
+                return rows[:ROWS_PER_READ]
+            from_seq = segment.rows[-1].seq + 1
+        return list(rows)
 
-    async def rows_many(self, starts: Sequence[tuple[str, int]]) -> list[list[bytes]]:
+    async def rows_many(self, starts: Sequence[tuple[str, int]]) -> list[list[bytes] | None]:
         found = await self._reads.fetch(_ROWS.format(""), *columns_of(starts, 2))
         return [rows for (rows,) in found]
 
@@ -82,18 +109,32 @@ class PostgresLog:
         rows = await self._reads.fetch(_ENDS, table_ids)
         return {table_id: LogEnd(*end) for table_id, *end in rows}
 
-    async def answers(
-        self, table_id: str, keys: Collection[bytes], hands: Collection[int]
-    ) -> dict[bytes, Answer]:
-        return (await self.answers_many([AnswersWanted(table_id, keys, hands)]))[0]
-
-    async def answers_many(self, wanted: Sequence[AnswersWanted]) -> list[dict[bytes, Answer]]:
-        found: list[dict[bytes, Answer]] = [{} for _ in wanted]
-        keys = [(at, each.table_id, key) for at, each in enumerate(wanted) for key in each.keys]
+    async def answers(self, wanted: Sequence[AnswersWanted]) -> list[Answers]:
+        answers = [Answers({}, set()) for _ in wanted]
+        keys = [
+            (at, each.table_id, key, short_key(key))
+            for at, each in enumerate(wanted)
+            for key in each.keys
+        ]
         hands = [(at, each.table_id, hand) for at, each in enumerate(wanted) for hand in each.hands]
-        stored = await self._reads.fetch(_ANSWERS, *columns_of(keys, 3)) if keys else ()
+        stored = await self._reads.fetch(_ANSWERS, *columns_of(keys, 4)) if keys else ()
         for at, key, fingerprint, reply in stored:
-            found[at][key] = Answer(key, fingerprint, Reply.FromString(reply))
-        for at, acks in await self._reads.fetch(_ACKS, *columns_of(hands, 3)) if hands else ():
-            found[at].update((answer.key, answer) for answer in unpack_acks(acks))
-        return found
+            if reply is None:
+                answers[at].packed.add(key)
+            else:
+                answers[at].found[key] = Answer(key, fingerprint, Reply.FromString(reply))
+        logged = await self._reads.fetch(_ACKS, *columns_of(hands, 3)) if hands else ()
+        for at, hand, acks in logged:
+            if acks is None:
+                answers[at].packed.add(hand)
+            else:
+                answers[at].found.update((ack.key, ack) for ack in unpack_acks(acks))
+        return answers
+
+    async def packed_answer(self, table_id: str, key: bytes, hand: int) -> Answer | None:
+        query, sought = (_PLACE_OF_HAND, hand) if hand else (_PLACES_OF_KEY, short_key(key))
+        for (seq,) in await self._reads.fetch(query, table_id, sought):
+            segment = await self._segments.holding(table_id, seq)
+            if segment and (answer := answer_in(segment, key)):
+                return answer
+        return None

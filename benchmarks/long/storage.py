@@ -12,8 +12,9 @@ from pathlib import Path
 
 from benchmarks.crowd import Crowd, gathered
 from benchmarks.room import PATIENCE_S, POLL_S, Room, local_room
+from greekholdem.table.archive.packer import HANDS_PER_SEGMENT
 
-TABLES = 20
+TABLES = 8
 WARM_UP_ROUNDS = 3
 _AT_ONCE = (
     "RECONCILE_EVERY_S",
@@ -24,7 +25,7 @@ _AT_ONCE = (
 )
 
 
-async def measure(rounds: int = 4, hands_a_round: int = 2000) -> dict[str, object]:
+async def measure(rounds: int = 5, hands_a_round: int = 800) -> dict[str, object]:
     packing = {f"GREEKHOLDEM_{name}": "1" for name in _AT_ONCE}
     packing["GREEKHOLDEM_FULL_PASS_EVERY_S"] = "1e6"
     figures: dict[str, object] = {"packed": await _growth(packing, rounds, hands_a_round)}
@@ -58,7 +59,10 @@ async def _until(crowd: Crowd, hands: int) -> None:
 
 
 async def _moved(room: Room, to_archive: bool) -> None:
-    left = "SELECT EXISTS (SELECT FROM tables.hand_players)"
+    left = f"""SELECT EXISTS (
+        SELECT FROM tables.hand_players GROUP BY table_id
+        HAVING count(DISTINCT hand) >= {HANDS_PER_SEGMENT}
+    )"""
     left += " OR EXISTS (SELECT FROM tables.segment_bodies)" * to_archive
     async with asyncio.timeout(PATIENCE_S):
         while await room.value("table", left):  # noqa: ASYNC110

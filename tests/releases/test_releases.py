@@ -116,8 +116,8 @@ async def test_its_hand_goes_on_and_the_whole_history_is_sound(sample, stack, ro
 
     await table.settled()
     log = await table.log()
-    archived = await command(stack, "archive", "--before", "2200-01-01", "--to", tmp_path / "old")
-    assert (archived.code, f"archived: {then.hand}." in archived.out) == (0, True), archived
+    archived = await command(stack, "archive", "--before=2200-01-01", f"--to={tmp_path}", "--json")
+    assert json.loads(archived.out)["hands"] == report["hands"] + report["voided"]
     assert (await table.call("Act", table.players[act["seat"]], **act["fields"])).seq == act["seq"]
     assert await table.log() == log
     assert not (await room.reconcile()).problems

@@ -137,12 +137,13 @@ async def test_racing_counters_and_packers_take_each_hand_once(empty):
     assert sum(each.hands for each in report) == 3 * 120
 
 
-async def test_a_table_in_play_waits_until_it_can_fill_a_segment(empty):
+async def test_a_table_in_play_waits_until_it_can_fill_a_segment_or_is_idle(empty):
     await empty.play(table_id := await empty.table(), "EUR", range(1, 71))
-    await empty.reconcile(table_id, 65)
+    await empty.reconcile(table_id, 71)
     await rake.count_new_hands(empty.db)
-    await pack_hands(empty.db, FOREVER_MS, whole_segments=True)
-    assert await empty.db.value("SELECT array_agg(last_hand) FROM segments") == [50]
+    for before_ms, packed in ((max(empty.played)[0] + 1, 50), (FOREVER_MS, 70)):
+        await pack_hands(empty.db, before_ms, whole_segments=True)
+        assert await empty.db.value("SELECT max(last_hand) FROM segments") == packed
 
 
 async def test_a_damaged_row_is_named_and_left_in_the_log(empty):

@@ -26,6 +26,7 @@ from greekholdem.v1.table_pb2 import Reply
 
 HANDS_PER_SEGMENT = 50  # More would compress little better, and one hand is read with all of them.
 TABLES_PER_READ = 100
+IDLE_MS = 600_000
 
 
 async def pack_hands(db: Database, before_ms: int, whole_segments: bool) -> list[str]:
@@ -65,10 +66,12 @@ def _due(backlog: Backlog, before_ms: int, whole_segments: bool) -> Backlog | No
             backlog.hands,
         )
     )
-    more_to_come = len(hands) < len(backlog.hands)
-    return (
-        backlog._replace(hands=hands) if hands and not (more_to_come and whole_segments) else None
-    )
+    if not hands:
+        return None
+    is_over = hands[-1].hand == backlog.final_hand
+    is_idle = hands == backlog.hands and hands[-1].ended_ms < before_ms - IDLE_MS
+    waits = whole_segments and len(hands) < HANDS_PER_SEGMENT and not (is_over or is_idle)
+    return None if waits else backlog._replace(hands=hands)
 
 
 async def _pack_segment(db: Database, due: Backlog) -> None:

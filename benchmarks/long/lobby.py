@@ -42,6 +42,7 @@ async def with_tables(
     """The numbers of watchers take turns. All have one filter, which every table fits."""
     think_s = partial(random.uniform, *THINK_S)
     async with local_room() as room, gathered(room, PLAYING_TABLES, think_s=think_s) as crowd:
+        crowd.floor.on_schedule = False  # so that each move's delay is its own
         await _open_tables(room, idle_tables)
         turns: dict[int, list[dict[str, dict[str, float]]]] = {count: [] for count in watchers}
         for count in [*watchers] * repeats:

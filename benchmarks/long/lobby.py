@@ -116,18 +116,20 @@ async def _open_tables(room: Room, count: int) -> None:
 async def _watching(room: Room, count: int, tables: int) -> AsyncIterator[list[_Watcher]]:
     """Each is a player with a stream of their own, and has the whole list."""
     venue, audience = room.venue, [_Watcher() for _ in range(count)]
+    readers: list[asyncio.Task[None]] = []
     async with AsyncExitStack() as channels:
-        readers = []
-        for number, watcher in enumerate(audience):
-            if not number % WATCHERS_PER_CONNECTION:
-                channel = await channels.enter_async_context(open_channel(venue.tables, venue.tls))
-            token = venue.issuer.token(f"watcher-{number}", Role.PLAYER)
-            readers.append(asyncio.create_task(_read(channel, token, watcher)))
         try:
-            async with asyncio.timeout(PATIENCE_S):
-                while any(each.tables < tables for each in audience):
-                    _check_open(readers)
-                    await asyncio.sleep(10 * POLL_S)
+            # A connection at a time: gRPC cancels some calls when over 1,000 wait to be accepted.
+            for at in range(0, count, WATCHERS_PER_CONNECTION):
+                channel = await channels.enter_async_context(open_channel(venue.tables, venue.tls))
+                joining = audience[at : at + WATCHERS_PER_CONNECTION]
+                for number, watcher in enumerate(joining, at):
+                    token = venue.issuer.token(f"watcher-{number}", Role.PLAYER)
+                    readers.append(asyncio.create_task(_read(channel, token, watcher)))
+                async with asyncio.timeout(PATIENCE_S):
+                    while any(each.tables < tables for each in joining):
+                        _check_open(readers)
+                        await asyncio.sleep(POLL_S)
             yield audience
             _check_open(readers)
         finally:

@@ -206,6 +206,8 @@ async def test_the_chart_s_own_commands_and_variables_play_hands(tmp_path, tls_o
         env = {}
         for variable in container["env"]:
             secret = variable.get("valueFrom", {}).get("secretKeyRef")
+            if secret and secret.get("optional") and secret["key"] not in urls:
+                continue
             if value := urls[secret["key"]] if secret else variable.get("value"):
                 for old, new in (swaps | mounts).items():
                     value = value.replace(old, str(new))

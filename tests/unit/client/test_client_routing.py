@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict, deque
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import grpc
 import pytest
@@ -29,7 +29,7 @@ def error(reason):
 class Node:
     """A channel, and the latest call on it."""
 
-    token, is_open, reading = None, False, True
+    token, is_open, reading, hung, probes = None, False, True, False, 0
 
     def stream_stream(self, *_):
         return self._begin
@@ -40,7 +40,14 @@ class Node:
         return self
 
     async def write(self, encoded):
-        self.commands += pb.PlayRequest.FromString(encoded).commands
+        for command in pb.PlayRequest.FromString(encoded).commands:
+            if command.WhichOneof("kind"):
+                self.commands.append(command)
+                continue
+            self.probes += 1
+            if not self.hung:
+                refused = {"id": command.id, "error": error(Reason.INVALID_FIELD)}
+                self._responses.put_nowait(pb.PlayResponse(replies=[refused]))
         if not self.reading:
             await asyncio.Event().wait()
 
@@ -74,6 +81,17 @@ class Node:
         await settle()
 
 
+class SharedChannel:
+    """Gives each call a `Node` of its own."""
+
+    def __init__(self):
+        self.calls = []
+
+    def stream_stream(self, *_):
+        self.calls.append(Node())
+        return self.calls[-1].stream_stream()
+
+
 class Scene:
     """A gateway on which ann is attached, and watches a table that is at seq 10."""
 
@@ -81,6 +99,8 @@ class Scene:
         self.home, self.nodes, self.held = Node(), defaultdict(Node), []
         self.owner = self.nodes[OWNER]
         self.heard = pb.PlayResponse()
+        self.may_read = asyncio.Event()
+        self.may_read.set()
         self.stream = RoutedStream(self.home, self, "gateway")
 
     def acquire(self, address):
@@ -95,6 +115,7 @@ class Scene:
     async def listen(self):
         async for response in self.stream:
             self.heard.MergeFrom(response)
+            await self.may_read.wait()
 
     async def send(self, command_id, player_id="ann", **kind):
         await self.stream.write(
@@ -142,6 +163,28 @@ async def watching():
     scene.stream.cancel()
     await asyncio.gather(scene.listener, return_exceptions=True)
     assert not scene.held
+
+
+@asynccontextmanager
+async def browsers(count):
+    """Scenes whose watches have moved to the owner, over one channel."""
+    channel, scenes = SharedChannel(), []
+    async with AsyncExitStack() as exits:
+        for _ in range(count):
+            scenes.append(scene := await exits.enter_async_context(watching()))
+            scene.nodes[OWNER] = channel
+            await scene.home.tell(scene.watch, owner_address=OWNER)
+            scene.owner = channel.calls[-1]
+            scene.owner.take("attach")
+            scene.direct = scene.owner.take("watch")
+            await scene.owner.reply(scene.direct)
+            scene.home.take("unwatch")
+            await asyncio.sleep(0.3)
+        yield scenes
+
+
+def block_loop(seconds):
+    asyncio.get_running_loop()._selector.clock.advance(seconds)
 
 
 @in_virtual_time
@@ -326,10 +369,11 @@ async def test_a_writer_waits_for_a_node_that_does_not_read_until_its_stream_fai
         await scene.act(1)
         monkeypatch.setattr(node_stream, "MAX_UNSENT_BYTES", 0)
         writing = asyncio.create_task(scene.act(2))
-        await asyncio.sleep(60)
+        await asyncio.sleep(3)
         assert not writing.done()
         await scene.owner.fail()
-        await writing
+        await settle()
+        assert writing.done()
 
 
 @in_virtual_time
@@ -342,3 +386,112 @@ async def test_no_writer_waits_for_a_node_that_is_only_being_tried(monkeypatch):
         await scene.home.reply(scene.home.take("attach"), player_id="ann")
         await scene.act(3)
         scene.home.take("act")
+
+
+@in_virtual_time
+async def test_when_the_owner_hangs_its_stream_fails_and_home_takes_over():
+    async with watching() as scene:
+        await scene.owner.events(await scene.move(), 11)
+        scene.owner.hung = True
+        await scene.act(2)
+        await asyncio.sleep(4)
+        assert (scene.replies, scene.owner.probes) == ([], 1)
+        await asyncio.sleep(1)
+        assert scene.replies == [(2, Reason.UNAVAILABLE)]
+        assert scene.home.take("watch").watch.from_seq == 12
+        assert (scene.held, scene.owner.is_open) == ([], False)
+
+
+@in_virtual_time
+async def test_an_idle_stream_is_probed_unseen_until_it_closes():
+    async with watching() as scene:
+        await scene.move()
+        await asyncio.sleep(60)
+        assert (scene.held, scene.heard, scene.home.probes) == ([OWNER], pb.PlayResponse(), 0)
+        await scene.send(2, unwatch={"watch_id": WATCH})
+        probes = scene.owner.probes
+        await asyncio.sleep(60)
+        assert 30 <= probes == scene.owner.probes <= 40
+
+
+@pytest.mark.parametrize(("gap_s", "is_probed"), [(0.9, False), (3.9, True)])
+@in_virtual_time
+async def test_whatever_arrives_shows_that_the_owner_is_alive(gap_s, is_probed):
+    async with watching() as scene:
+        direct = await scene.move()
+        scene.owner.hung = True
+        for seq in range(11, 31):
+            await asyncio.sleep(gap_s)
+            await scene.owner.events(direct, seq)
+        assert (scene.held, bool(scene.owner.probes)) == ([OWNER], is_probed)
+
+
+@in_virtual_time
+async def test_time_for_which_our_own_loop_is_blocked_is_not_the_owners_silence():
+    async with watching() as scene:
+        await scene.move()
+        scene.owner.hung = True
+        await asyncio.sleep(2)
+        for _ in range(20):
+            block_loop(10)
+            await settle()
+        assert (scene.held, scene.owner.probes) == ([OWNER], 1)
+        await asyncio.sleep(3)
+        assert scene.held == []
+
+
+@in_virtual_time
+async def test_a_client_that_is_slow_to_read_keeps_its_stream():
+    async with watching() as scene:
+        direct = await scene.move()
+        scene.may_read.clear()
+        for seq in range(11, 16):
+            await scene.owner.events(direct, seq)
+        await asyncio.sleep(60)
+        assert scene.seqs == [11]
+        scene.may_read.set()
+        await asyncio.sleep(10)
+        assert (scene.held, scene.seqs) == ([OWNER], [11, 12, 13, 14, 15])
+
+
+@in_virtual_time
+async def test_a_hang_that_is_found_while_the_client_is_not_reading_is_not_lost():
+    async with watching() as scene:
+        await scene.move()
+        scene.may_read.clear()
+        scene.owner.hung = True
+        for _ in range(3):
+            await scene.home.say(balances=[{"player_id": "ann"}])
+        await asyncio.sleep(60)
+        scene.may_read.set()
+        await settle()
+        assert (scene.held, len(scene.heard.balances)) == ([], 3)
+
+
+@in_virtual_time
+async def test_idle_streams_to_one_node_share_a_probe():
+    async with browsers(20) as scenes:
+        before = sum(scene.owner.probes for scene in scenes)
+        await asyncio.sleep(60)
+        assert sum(scene.owner.probes for scene in scenes) - before <= 40
+        assert all(scene.owner.is_open for scene in scenes)
+
+
+@pytest.mark.parametrize("stuck", range(3))
+@in_virtual_time
+async def test_no_stream_fails_for_the_silence_of_another(stuck):
+    async with browsers(3) as scenes:
+        scenes.pop(stuck).owner.hung = True
+        await asyncio.sleep(60)
+        assert all(scene.owner.is_open for scene in scenes)
+
+
+@in_virtual_time
+async def test_a_hung_node_loses_every_idle_stream_though_another_still_reads_its_backlog():
+    async with browsers(5) as (behind, *idle):
+        for scene in (behind, *idle):
+            scene.owner.hung = True
+        for seq in range(11, 31):
+            await behind.owner.events(behind.direct, seq)
+            await asyncio.sleep(0.25)
+        assert [scene.owner.is_open for scene in (behind, *idle)] == [True, *[False] * 4]

@@ -7,11 +7,13 @@ home has not accepted, except the one that opened both.
 import asyncio
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import grpc
 
+from greekholdem.client.connection.liveness import LivenessCheck, Traffic, liveness_check_of
 from greekholdem.client.connection.node_stream import NodeStream, Received
 from greekholdem.runtime.concurrency.tasks import loop_time
 from greekholdem.v1 import table_pb2 as pb
@@ -31,12 +33,15 @@ class Route:
     """One stream. The ids on it are ours, and not the client's."""
 
     stream: NodeStream
+    liveness: LivenessCheck  # of a direct stream
 
     def __init__(self, address: str, ids: Iterator[int]) -> None:
         self.address = address  # empty at home
         self.unanswered: dict[int, tuple[int | None, Then | None]] = {}
         self.uses: Counter[str] = Counter()  # each player's watches and unanswered commands
         self.attached: set[str] = set()
+        self.traffic = Traffic()
+        self.failing: asyncio.Task[None] | None = None
         self._ids = ids
 
     def ask(
@@ -47,6 +52,10 @@ class Route:
         self.unanswered[command_id] = client_id, then
         self.stream.send(command)
         return command_id
+
+    def probe(self) -> None:
+        """A node refuses an empty command at once. An `unwatch` would use up a player's rate."""
+        self.ask(pb.Command())
 
     def answered(self, reply: pb.Reply) -> bool:
         """True if the reply is for the client. It then has the client's id."""
@@ -70,6 +79,7 @@ class Routes:
 
     async def receive(self) -> tuple[Route, Received]:
         route, received = await self._inbox.get()
+        route.traffic.read += 1
         if route is self.home or self._direct.get(route.address) is route:
             return route, received
         return self.home, pb.PlayResponse()  # We have closed that one since.
@@ -97,7 +107,10 @@ class Routes:
             return None
         if (channel := self._owners.acquire(address)) is None:
             return None
-        return self._direct.setdefault(address, self._open(address, channel))
+        route = self._direct[address] = self._open(address, channel)
+        route.liveness = liveness_check_of(channel)
+        route.liveness.add(route.traffic, route.probe, partial(self._fail, route))
+        return route
 
     def use(self, route: Route, player_id: str) -> None:
         if route is not self.home:
@@ -139,12 +152,23 @@ class Routes:
                 route.ask(pb.Command(renew=pb.Renew(token=token)))
 
     def _open(self, address: str, channel: grpc.aio.Channel) -> Route:
+        def arrived(received: Received) -> Awaitable[None]:
+            route.traffic.arrived += 1
+            return self._inbox.put((route, received))
+
         route = Route(address, self._ids)
-        route.stream = NodeStream(channel, self._token, lambda got: self._inbox.put((route, got)))
+        route.stream = NodeStream(channel, self._token, arrived)
         return route
+
+    def _fail(self, route: Route) -> None:
+        if route.failing is None:
+            route.failing = asyncio.create_task(self._inbox.put((route, TimeoutError())))
 
     def _close(self, route: Route) -> None:
         if self._owners and self._direct.get(route.address) is route:
             del self._direct[route.address]
             route.stream.cancel()
+            route.liveness.remove(route.traffic)
+            if route.failing:
+                route.failing.cancel()
             self._owners.release(route.address)

@@ -5,8 +5,9 @@ stream goes to an address that a node has hinted at.
 
 - A player's commands go where their watch of that table is. They never overtake each other: while
   one is unanswered, the next goes the same way.
-- When a direct stream fails, its watches resume at home, and its unanswered commands get
-  `UNAVAILABLE`, as from a node whose relay has failed. Only the home stream's end ends this one.
+- When a direct stream fails, or its node hangs, its watches resume at home, and its unanswered
+  commands get `UNAVAILABLE`, as from a node whose relay has failed. Only the home stream's end ends
+  this one.
 """
 
 from collections.abc import AsyncIterator

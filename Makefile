@@ -6,7 +6,7 @@ READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
 BASELINE := proto/baseline.binpb
 STORED_BASELINE := proto/stored.binpb
-STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry LogSegment DealSegment)
+STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry LogSegment StoredAnswers DealSegment)
 # The longest share of the work is named first, so that no worker is left to finish it alone.
 STACK_TESTS := tests/web tests/system tests/releases/programs
 LONG_TESTS := $(STACK_TESTS) tests/simulator tests/chaos

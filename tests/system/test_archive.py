@@ -180,7 +180,8 @@ async def test_a_lost_or_changed_file_is_named(stack, archived, folder, kind, fa
         path.write_bytes(whole[:-20] + bytes([whole[-20] ^ 1]) + whole[-19:])
     try:
         if kind == "deals" or fault == "is missing":
-            assert (await audit(stack))["problems"][0] == problem
+            first, *gaps = (await audit(stack, "--since", "2020-01-01"))["problems"]
+            assert (first, [each for each in gaps if "chain check" not in each]) == (problem, [])
         if kind == "hands":
             ended = await command(stack, "reconcile")
             assert (ended.code, problem in " ".join(ended.out.split())) == (1, True)
@@ -198,6 +199,8 @@ async def test_a_table_plays_on_without_its_archive_and_a_late_retry_gets_its_an
 ):
     table, players = await room.open_table(), [await room.player() for _ in range(2)]
     seated = [await table.seat(player, request_id="sit") for player in players]
+    with pytest.raises(grpc.aio.AioRpcError, match="cannot pay"):
+        await table.seat(await room.player(funds=1))
     turn = await table.turn()
     folded = await table.act(MOVE_FOLD, turn, request_id="fold")
     for _ in range(3):
@@ -205,6 +208,8 @@ async def test_a_table_plays_on_without_its_archive_and_a_late_retry_gets_its_an
     await table.until(lambda state: state.turn.hand == 5)
     await table.settled()
     assert await archive(room.stack, tmp_path / "there") == 4
+    (body,) = pq.read_table(tmp_path / "there/hands")["segment"].drop_null().to_pylist()
+    assert b"cannot pay" not in zlib.decompress(body)
 
     (tmp_path / "there").rename(tmp_path / "gone")
     await kill(room.stack, "table-1")
@@ -212,10 +217,21 @@ async def test_a_table_plays_on_without_its_archive_and_a_late_retry_gets_its_an
         await table.seat(players[0], request_id="sit")
     await table.act(MOVE_FOLD)
     await table.until(lambda state: state.turn.hand == 6)
+    await table.settled()
+    assert "is missing" in (await room.reconcile()).problems[0]
+    for _ in range(2):  # Its new play is still checked, and the file stays listed.
+        await table.act(MOVE_FOLD)
+        await table.settled()
+        books = await room.reconcile(incremental=True)
+        assert (["is missing" in each for each in books.problems], books.hands > 0) == (
+            [True],
+            True,
+        )
 
     (tmp_path / "gone").rename(tmp_path / "there")
     assert [await table.seat(player, request_id="sit") for player in players] == seated
     assert await table.act(MOVE_FOLD, turn, request_id="fold") == folded
+    assert not (await room.reconcile(incremental=True)).problems
     with pytest.raises(grpc.aio.AioRpcError, match="was used for a different request"):
         await table.seat(players[0], 101, request_id="sit")
     assert (await players[0].balance()).available == 10_000 - 100
@@ -237,7 +253,7 @@ async def test_an_archived_hand_can_never_be_dealt_again(room, archived):
 
 async def test_killed_after_any_step_it_loses_and_doubles_nothing(room, archived, s3, tmp_path):
     await archive(room.stack, tmp_path)
-    tally, (table_id,) = await played(room, Plan(1, 2, 55, "no-limit"))
+    tally, (table_id,) = await played(room, Plan(1, 2, 60, "no-limit"))
     before = await all_reads(room, [table_id])
     async with room.database("table") as db:
         ready = "SELECT last_hand = $2 FROM packing_queue WHERE table_id = $1"

@@ -22,6 +22,7 @@ from greekholdem.receipts.audit import Chains, Problem, check_attempt
 from greekholdem.receipts.checkpoint_file import check_checkpoint
 from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.receipts.distrust import KeyDistrusted, check_trust
+from greekholdem.v1.audit_pb2 import UnreadableHands
 from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
 from greekholdem.v1.wallet_pb2 import Transaction
 from greekholdem.wire.hands import hand_record, jackpot_key, ledger_key
@@ -53,6 +54,7 @@ class Audit:
         self._cut: dict[str, tuple[int, int]] = {}  # Each table's first and last hand listed.
         self._report = Report()
         self._start = Place()
+        self._unreadable: set[tuple[str, int]] = set()  # hands whose archive file is the problem
         self._unfinished: set[str] = set()  # tables with an attempt that must be looked at again
         self.reached: dict[str, Place] = {}  # where each table's next audit may begin
 
@@ -84,7 +86,7 @@ class Audit:
         await self._pin_history()
         start = self._start
         from_hand = start.hand if start.previous_hash else 0
-        damaged = report.add_damaged_files
+        damaged = self._note_unreadable
         async for listed in self._sources.attempts(self._scope, reason, from_hand, damaged):
             page = [a for a in listed if not from_hand or _number(a) >= start[:2]]
             if not page:
@@ -100,6 +102,8 @@ class Audit:
                 self._follow(attempt)
                 hand = hands.get((seal.table_id, seal.hand))
                 self._move_place(attempt, hand, ledger)
+                if (seal.table_id, seal.hand) in self._unreadable:
+                    continue
                 try:
                     self._check(attempt, keys, hand, ledger)
                     self._check_trust(attempt.key_ids, keys, attempt.changed_ms)
@@ -111,6 +115,12 @@ class Audit:
         for span in self._spans.values():
             await self._find_unsealed(span)
         return report
+
+    def _note_unreadable(self, runs: Sequence[UnreadableHands]) -> None:
+        for run in runs:
+            self._report.add_damaged_file(run.table_id, run.problem)
+            hands = range(run.first_hand, run.last_hand + 1)
+            self._unreadable.update((run.table_id, hand) for hand in hands)
 
     async def _pin_history(self) -> None:
         scope = self._scope
@@ -227,6 +237,8 @@ class Audit:
         earlier = range(begin, min(first, end))
         for unlisted in (earlier, range(max(last + 1, begin), end)):
             for hand in unlisted:
+                if (span.table_id, hand) in self._unreadable:
+                    continue
                 # A hand that ended in the audited time may have been sealed outside it.
                 if not (self._scope.timed and await self._sources.was_sealed(span.table_id, hand)):
                     which = "it" if hand == unlisted[-1] else f"hands up to {unlisted[-1]}"

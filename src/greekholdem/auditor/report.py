@@ -1,7 +1,6 @@
 """What an audit found."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 from greekholdem.fairness import Burn, Seal
@@ -36,9 +35,9 @@ class Report:
 
     @property
     def problems(self) -> list[str]:
-        more = self.problems_found - len(self._listed)
         # The files come first, since each explains many of the others.
         listed = [*sorted(self._damaged_files), *self._listed]
+        more = self.problems_found - len(listed)
         return [*listed, f"and {more} more problems"] if more else listed
 
     @property
@@ -50,6 +49,7 @@ class Report:
         for count in ("hands", "burned", "voided", "pending", "distrusted", "problems_found"):
             setattr(self, count, getattr(self, count) + getattr(other, count))
         self.seats.update(other.seats)
+        self.problems_found -= len(self._damaged_files & other._damaged_files)
         self._damaged_files |= other._damaged_files
         self.faulty_tables |= other.faulty_tables
         self._listed += other._listed[: MAX_PROBLEMS_LISTED - len(self._listed)]
@@ -63,8 +63,10 @@ class Report:
         if len(self._listed) < MAX_PROBLEMS_LISTED:
             self._listed.append(str(problem))
 
-    def add_damaged_files(self, problems: Iterable[str]) -> None:
-        self._damaged_files.update(problems)
+    def add_damaged_file(self, table_id: str, problem: str) -> None:
+        self.faulty_tables.add(table_id)
+        self.problems_found += problem not in self._damaged_files
+        self._damaged_files.add(problem)
 
     def add_burn(self, seal: Seal, burn: Burn) -> None:
         self.burned += 1

@@ -21,10 +21,10 @@ from greekholdem.wire.proofs import attempt_from_proto, checkpoint_from_proto
 
 CHECKPOINT_TIMEOUT_S = 600.0
 
-OnProblem: TypeAlias = Callable[[Sequence[str]], None]  # It hears of lost or changed archive files.
+OnUnreadable: TypeAlias = Callable[[Sequence[audit_pb2.UnreadableHands]], None]
 
 
-def _ignore(_: Sequence[str]) -> None:
+def _ignore(_: object) -> None:
     pass
 
 
@@ -67,7 +67,7 @@ class Sources:
         return await self._call(whole, audit_pb2.SignCheckpointRequest(), CHECKPOINT_TIMEOUT_S)
 
     async def attempts(
-        self, scope: Scope, reason: str, from_hand: int = 0, on_problem: OnProblem = _ignore
+        self, scope: Scope, reason: str, from_hand: int = 0, on_unreadable: OnUnreadable = _ignore
     ) -> AsyncIterator[list[Attempt]]:
         request = audit_pb2.ListAttemptsRequest(
             table_id=scope.table_id,
@@ -79,7 +79,7 @@ class Sources:
         )
         while True:
             page = await self._call(self._dealer.ListAttempts, request)
-            on_problem(page.problems)
+            on_unreadable(page.unreadable)
             yield [attempt_from_proto(attempt) for attempt in page.attempts]
             if not page.next_page_token:
                 return
@@ -115,13 +115,13 @@ class Sources:
             request.page_token = page.next_page_token
 
     async def hands(
-        self, ids: Sequence[tuple[str, int]], on_problem: OnProblem = _ignore
+        self, ids: Sequence[tuple[str, int]], on_unreadable: OnUnreadable = _ignore
     ) -> dict[tuple[str, int], history_pb2.FinishedHand]:
         wanted = [history_pb2.HandId(table_id=table_id, hand=hand) for table_id, hand in ids]
         found = {}
         while wanted:
             page = await self._call(self._tables.GetHands, history_pb2.GetHandsRequest(ids=wanted))
-            on_problem(page.problems)
+            on_unreadable(page.unreadable)
             found.update({(hand.table_id, hand.hand): hand for hand in page.hands})
             del wanted[: page.answered]
         return found

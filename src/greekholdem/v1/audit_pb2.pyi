@@ -201,7 +201,7 @@ class ListAttemptsResponse(_message.Message):
 
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
-    PROBLEMS_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
@@ -209,23 +209,57 @@ class ListAttemptsResponse(_message.Message):
         """Ordered by the UTF-8 bytes of the table's id, then by hand and attempt."""
 
     @_builtins.property
-    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Each lost or changed archive file that kept attempts out of this page, in words."""
+    def unreadable(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnreadableHands]:
+        """Attempts that belong in this page, but cannot be read."""
 
     def __init__(
         self,
         *,
         attempts: _abc.Iterable[Global___Attempt] | None = ...,
         next_page_token: _builtins.str = ...,
-        problems: _abc.Iterable[_builtins.str] | None = ...,
+        unreadable: _abc.Iterable[Global___UnreadableHands] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "next_page_token", b"next_page_token", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "next_page_token", b"next_page_token", "unreadable", b"unreadable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListAttemptsResponse: _TypeAlias = ListAttemptsResponse  # noqa: Y015
+
+@_typing.final
+class UnreadableHands(_message.Message):
+    """Archived hands whose file is lost or has changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    FIRST_HAND_FIELD_NUMBER: _builtins.int
+    LAST_HAND_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """Their table."""
+    first_hand: _builtins.int
+    """The first of them."""
+    last_hand: _builtins.int
+    """The last."""
+    problem: _builtins.str
+    """Names the file, and says what is wrong with it."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        first_hand: _builtins.int = ...,
+        last_hand: _builtins.int = ...,
+        problem: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_hand", b"first_hand", "last_hand", b"last_hand", "problem", b"problem", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnreadableHands: _TypeAlias = UnreadableHands  # noqa: Y015
 
 @_typing.final
 class SignCheckpointRequest(_message.Message):

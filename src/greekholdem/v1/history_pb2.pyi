@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from greekholdem.v1 import audit_pb2 as _audit_pb2
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import events_pb2 as _events_pb2
 from greekholdem.v1 import game_pb2 as _game_pb2
@@ -401,7 +402,7 @@ class GetHandsResponse(_message.Message):
 
     HANDS_FIELD_NUMBER: _builtins.int
     ANSWERED_FIELD_NUMBER: _builtins.int
-    PROBLEMS_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
     answered: _builtins.int
     """How many of the ids were looked up, from the first. Ask again for the rest."""
     @_builtins.property
@@ -409,19 +410,19 @@ class GetHandsResponse(_message.Message):
         """In the order asked for, without any that the log does not hold, whole and finished."""
 
     @_builtins.property
-    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Each lost or changed archive file that kept a hand out of `hands`, in words."""
+    def unreadable(self) -> _containers.RepeatedCompositeFieldContainer[_audit_pb2.UnreadableHands]:
+        """Hands that belong in `hands`, but cannot be read."""
 
     def __init__(
         self,
         *,
         hands: _abc.Iterable[Global___FinishedHand] | None = ...,
         answered: _builtins.int = ...,
-        problems: _abc.Iterable[_builtins.str] | None = ...,
+        unreadable: _abc.Iterable[_audit_pb2.UnreadableHands] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "hands", b"hands", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "hands", b"hands", "unreadable", b"unreadable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -53,9 +53,11 @@ async def test_a_failed_migration_leaves_nothing_behind(new_database, opened, mi
     assert await notes(opened(url)) == [2]
 
 
-INDEX = (
-    "DROP INDEX CONCURRENTLY IF EXISTS by_n;\nCREATE UNIQUE INDEX CONCURRENTLY by_n ON notes (n);\n"
-)
+INDEX = """
+SELECT 'DROP INDEX CONCURRENTLY by_n' FROM pg_index
+WHERE indexrelid = to_regclass('by_n') AND NOT indisvalid;
+CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS by_n ON notes (n);
+"""
 IS_VALID = "SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_n'::regclass"
 
 
@@ -69,6 +71,8 @@ async def test_a_concurrent_migration_lets_writes_through_while_racing_starts_wa
             starts = asyncio.gather(*(notes(opened(url)) for _ in range(3)))
             await eventually(lambda: pool.fetchval("SELECT to_regclass('by_n')"))
             await pool.execute("INSERT INTO notes VALUES (4)")
+            as_the_first_release_starts = "SELECT pg_advisory_xact_lock(hashtext('example'))"
+            await pool.execute(as_the_first_release_starts)
         assert await starts == [[2, 3, 4]] * 3
         assert await pool.fetchval(IS_VALID)
 

@@ -16,6 +16,7 @@ HANDS_PER_SEGMENT = 50
 
 class Unfinished(NamedTuple):
     file_id: int
+    location: str
     name: str
 
 
@@ -28,7 +29,7 @@ class Run(NamedTuple):
 
 
 class Archived(NamedTuple):
-    last_hand: int
+    run: Run
     place: Place
 
 
@@ -45,7 +46,8 @@ WITH wanted AS (
         through, {HANDS_PER_SEGMENT}
     ) AS first_hand
 ), listed AS (
-    INSERT INTO archive_files (name) SELECT $1 WHERE EXISTS (SELECT FROM wanted) RETURNING file_id
+    INSERT INTO archive_files (name, location) SELECT $1, $4 WHERE EXISTS (SELECT FROM wanted)
+    RETURNING file_id
 )
 INSERT INTO segments SELECT wanted.*, file_id FROM wanted, listed ORDER BY table_id, first_hand
 """
@@ -66,20 +68,21 @@ ORDER BY hand, attempt
 # A trigger on `segments` removes their hands' rows.
 _FINISH = """
 WITH finished AS (
-    UPDATE archive_files SET location = $2, file_sha256 = $3, first_start = ($7::bigint[])[1]
-    WHERE file_id = $1 AND location IS NULL RETURNING file_id
+    UPDATE archive_files SET file_sha256 = $2, first_start = ($6::bigint[])[1]
+    WHERE file_id = $1 AND file_sha256 IS NULL RETURNING file_id
 )
 UPDATE segments SET start = written.start, size = length(body), sha256 = sha256(body),
     last_began_at = coalesce((
         SELECT max(sealed_at) FROM seals
         WHERE table_id = id AND hand BETWEEN first_hand AND last_hand AND attempt = 1
     ), now())
-FROM finished, unnest($4::text[], $5::bigint[], $6::bytea[], $7::bigint[])
+FROM finished, unnest($3::text[], $4::bigint[], $5::bytea[], $6::bigint[])
     AS written (id, hand, body, start)
 WHERE table_id = written.id AND last_hand = written.hand
 """
 _FROM_HAND = f"""
-SELECT last_hand, {PLACE_COLUMNS} FROM segments JOIN archive_files USING (file_id)
+SELECT table_id, first_hand, last_hand, {PLACE_COLUMNS}
+FROM segments JOIN archive_files USING (file_id)
 WHERE table_id = $1 AND start IS NOT NULL AND last_hand >= $2 {{}} ORDER BY last_hand LIMIT 1
 """
 _SINCE = """AND last_hand >= (
@@ -92,12 +95,14 @@ class ArchiveStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def begin(self, name: str, last_hands: Mapping[str, int]) -> None:
+    async def begin(self, file: ArchiveFile, last_hands: Mapping[str, int]) -> None:
         """Lists a file for those of these hands that have none. From now on they cannot change."""
-        await self._db.fetch(_BEGIN, name, *columns_of(last_hands.items(), 2))
+        await self._db.fetch(_BEGIN, file.name, *columns_of(last_hands.items(), 2), file.location)
 
     async def unfinished(self) -> list[Unfinished]:
-        query = "SELECT file_id, name FROM archive_files WHERE location IS NULL ORDER BY file_id"
+        query = (
+            "SELECT file_id, location, name FROM archive_files WHERE file_sha256 IS NULL ORDER BY 1"
+        )
         return [Unfinished(*row) for row in await self._db.fetch(query)]
 
     async def contents(self, file: Unfinished) -> list[tuple[Run, list[Record]]]:
@@ -113,14 +118,11 @@ class ArchiveStore:
     async def finish(
         self,
         file_id: int,
-        file: ArchiveFile,
         segments: Sequence[tuple[Run, bytes]],
         written: Written,
     ) -> None:
         rows = ((run.table_id, run.last_hand, body) for run, body in segments)
-        await self._db.fetch(
-            _FINISH, file_id, file.location, written.sha256, *columns_of(rows, 3), written.starts
-        )
+        await self._db.fetch(_FINISH, file_id, written.sha256, *columns_of(rows, 3), written.starts)
 
     async def segment_from(
         self, table_id: str, hand: int, since: datetime | None = None
@@ -130,4 +132,4 @@ class ArchiveStore:
             (_FROM_HAND.format(_SINCE), [since]) if since else (_FROM_HAND.format(""), [])
         )
         rows = await self._db.fetch(query, table_id, hand, *times)
-        return Archived(rows[0]["last_hand"], Place.of(rows[0])) if rows else None
+        return Archived(Run(*rows[0][:3]), Place.of(rows[0])) if rows else None

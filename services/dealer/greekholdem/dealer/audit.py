@@ -41,7 +41,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
         scope = _scope(request)
         check_reason(request.reason)
         after = _position(request.page_token, scope) if request.page_token else _start(request)
-        attempts, resume, problems = await self._past.open_page(
+        attempts, resume, unreadable = await self._past.open_page(
             scope,
             after,
             check_page_size(request.page_size),
@@ -51,7 +51,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
         return pb.ListAttemptsResponse(
             attempts=map(attempt_to_proto, attempts),
             next_page_token=_token(resume) if resume else "",
-            problems=problems,
+            unreadable=unreadable,
         )
 
     @allow(Role.AUDITOR)

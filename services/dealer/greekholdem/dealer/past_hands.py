@@ -23,6 +23,7 @@ from greekholdem.fairness import PublicKeys, Signer
 from greekholdem.fairness.checkpoint import Head
 from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.v1.audit_pb2 import UnreadableHands
 
 MAX_TABLES_PER_PAGE = 100
 HEADS_PER_PART = 2000
@@ -41,7 +42,7 @@ class Scope:
 class Page(NamedTuple):
     attempts: list[Attempt]
     resume: AttemptKey | None  # where to go on from, if anywhere
-    problems: list[str]  # with the archive's files
+    unreadable: list[UnreadableHands]
 
 
 class PastHands:
@@ -86,8 +87,8 @@ class PastHands:
     async def open_page(
         self, scope: Scope, after: AttemptKey | None, size: int, auditor: str, reason: str
     ) -> Page:
-        problems: list[str] = []
-        rows, resume = await self._page(scope, after, size, problems)
+        unreadable: list[UnreadableHands] = []
+        rows, resume = await self._page(scope, after, size, unreadable)
         # The audit then reports a gap in that table's chain, and checks the other tables.
         rows = [row for row in rows if _decodes(row)]
         keys = self.public_keys()
@@ -110,7 +111,7 @@ class PastHands:
         if opened:
             await self._store.log_openings(auditor, reason, opened)
             _OPENINGS.inc(len(opened))
-        return Page(attempts, resume, list(dict.fromkeys(problems)))
+        return Page(attempts, resume, unreadable)
 
     async def heads(self) -> AsyncIterator[list[Head]]:
         after = ""
@@ -119,7 +120,7 @@ class PastHands:
             after = heads[-1].table_id
 
     async def _page(
-        self, scope: Scope, after: AttemptKey | None, size: int, problems: list[str]
+        self, scope: Scope, after: AttemptKey | None, size: int, unreadable: list[UnreadableHands]
     ) -> tuple[list[StoredAttempt], AttemptKey | None]:
         if scope.table_id:
             starts = [after or AttemptKey(scope.table_id, 0, 0)]
@@ -136,7 +137,7 @@ class PastHands:
             asked = start, scope.since, scope.until, wanted
             # In this order, so that a hand which is archived meanwhile is found twice, not never.
             stored = await self._store.chain_segment(*asked)
-            archived = await self._archive.chain_segment(*asked, problems)
+            archived = await self._archive.chain_segment(*asked, unreadable)
             rows += list({row.key: row for row in archived + stored}.values())[:wanted]
             if len(rows) > size:
                 return rows[:size], rows[size - 1].key

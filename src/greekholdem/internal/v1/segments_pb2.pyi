@@ -31,20 +31,20 @@ class LogSegment(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """1."""
+    answers: _builtins.bytes
+    """`StoredAnswers`, compressed by zlib and then encrypted by AES-SIV, since a refusal can tell of a
+    player's balance or self-exclusion. Only the database has the key.
+    """
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___LogRow]:
         """In the log's order."""
-
-    @_builtins.property
-    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredAnswer]:
-        """In the order of their keys."""
 
     def __init__(
         self,
         *,
         version: _builtins.int = ...,
         rows: _abc.Iterable[Global___LogRow] | None = ...,
-        answers: _abc.Iterable[Global___StoredAnswer] | None = ...,
+        answers: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -53,6 +53,30 @@ class LogSegment(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LogSegment: _TypeAlias = LogSegment  # noqa: Y015
+
+@_typing.final
+class StoredAnswers(_message.Message):
+    """The answers that a table gave during a segment."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredAnswer]:
+        """In the order of their keys."""
+
+    def __init__(
+        self,
+        *,
+        answers: _abc.Iterable[Global___StoredAnswer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredAnswers: _TypeAlias = StoredAnswers  # noqa: Y015
 
 @_typing.final
 class LogRow(_message.Message):

@@ -50,6 +50,9 @@ def destination(asked: str, allowed: str | None, is_deployed: bool) -> str:
     A deployed service needs to be told. Any other folder would be on the disk of one container,
     which the rest cannot read, and which goes when that container does.
     """
+    if not (asked or allowed):
+        problem = "say where to archive, or set GREEKHOLDEM_ARCHIVE_URL at the servers"
+        raise Refusal(Reason.INVALID_FIELD, problem)
     try:
         location = _usable(asked or allowed or "")
     except ValueError as error:

@@ -31,6 +31,12 @@ def new_file_name(kind: str) -> str:
     return f"{kind}/{datetime.now(UTC):%Y-%m-%d}/{secrets.token_hex(12)}.parquet"
 
 
+async def require_writable(location: str) -> None:
+    """Before a file is listed there, since it must then be finished there."""
+    note = b"The services read these files by offset. Never change, rename or remove one.\n"
+    await ArchiveFile(location, "_README").write(note, replace=True)
+
+
 async def write_and_read_back(
     file: ArchiveFile, schema: "pa.Schema", rows: Sequence[dict[str, Any]]
 ) -> Written:

@@ -4,6 +4,7 @@ Each script is one transaction, which gives up any lock that it cannot get at on
 while it waited, every statement on that table would queue behind it. A script named
 `NNNN_name.concurrent.sql` runs outside a transaction, a statement at a time, as
 `CREATE INDEX CONCURRENTLY` must. After a crash it runs again from its start, so write it for that.
+If one of its statements gives rows, each is a further statement to run.
 """
 
 import asyncio
@@ -42,15 +43,18 @@ async def migrate(connection: _Connection, schema: str, package: str) -> None:
         apply = _apply_concurrently if script.name.endswith(".concurrent.sql") else _apply
         await apply(connection, version, script)
         _log.info("migrated", script=script.name)
-    await connection.execute("SELECT pg_advisory_unlock(hashtext($1))", schema)
+    await connection.execute("SELECT pg_advisory_unlock(hashtext($1), 2)", schema)
     for name, value in zip(limits, before, strict=True):
         await connection.execute("SELECT set_config($1, $2, false)", name, value)
 
 
 async def _wait_for_turn(connection: _Connection, schema: str) -> None:
-    """By polling, since a concurrent index build waits for every statement that is under way."""
+    """By polling, since a concurrent index build waits for every statement that is under way.
+
+    The first release does not poll, so it must not share this lock: it would deadlock that build.
+    """
     async with asyncio.timeout(TIMEOUT_S):
-        while not await connection.fetchval("SELECT pg_try_advisory_lock(hashtext($1))", schema):  # noqa: ASYNC110
+        while not await connection.fetchval("SELECT pg_try_advisory_lock(hashtext($1), 2)", schema):  # noqa: ASYNC110
             await asyncio.sleep(TURN_POLL_S)
 
 
@@ -80,6 +84,9 @@ async def _apply(connection: _Connection, version: int, script: Traversable) -> 
 
 
 async def _apply_concurrently(connection: _Connection, version: int, script: Traversable) -> None:
-    for statement in filter(str.strip, script.read_text("utf-8").split(";\n")):
-        await connection.execute(statement, timeout=TIMEOUT_S)
+    statements = script.read_text("utf-8").split(";\n")
+    for statement in filter(str.strip, statements):
+        # Such a statement cannot be in an IF, so a query may give the ones to run.
+        for (chosen,) in await connection.fetch(statement, timeout=TIMEOUT_S):
+            await connection.execute(chosen, timeout=TIMEOUT_S)
     await connection.execute("INSERT INTO migrations VALUES ($1)", version)

@@ -2,11 +2,11 @@
 CREATE TABLE archive_files (
     file_id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name        text NOT NULL,
-    location    text,  -- This and the rest are null until the file has been read back.
-    file_sha256 bytea,
+    location    text NOT NULL,
+    file_sha256 bytea,  -- This and the next are null until the file has been read back.
     first_start bigint
 );
-CREATE INDEX archive_files_unfinished ON archive_files (file_id) WHERE location IS NULL;
+CREATE INDEX archive_files_unfinished ON archive_files (file_id) WHERE file_sha256 IS NULL;
 
 -- A run of one table's hands in the archive. A table's latest hand is never among them.
 CREATE TABLE segments (

@@ -18,6 +18,7 @@ from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.cluster.load_shedding import LoadShedder
 from greekholdem.table.deals import Deals
 from greekholdem.v1 import history_pb2 as pb
+from greekholdem.v1.audit_pb2 import UnreadableHands
 from greekholdem.v1.history_pb2_grpc import HistoryServiceServicer
 from greekholdem.wire.hands import hand_record, played_hand, public_cards, viewer_of
 from greekholdem.wire.proofs import proof_from_proto
@@ -107,9 +108,15 @@ class History(HistoryServiceServicer):
         found = [None if isinstance(each, Refusal) else each for each in read]
         sent = pages.fitting([hand.ByteSize() if hand else 0 for hand in found])
         answered = places[sent] if sent < len(places) else len(ids)
-        problems = sorted({each.message for each in read[:sent] if isinstance(each, Refusal)})
+        unreadable = [
+            UnreadableHands(
+                table_id=at.table_id, first_hand=at.hand, last_hand=at.hand, problem=each.message
+            )
+            for at, each in zip(entries, read[:sent], strict=False)
+            if isinstance(each, Refusal)
+        ]
         return pb.GetHandsResponse(
-            hands=filter(None, found[:sent]), answered=answered, problems=problems
+            hands=filter(None, found[:sent]), answered=answered, unreadable=unreadable
         )
 
     @allow(Role.AUDITOR)

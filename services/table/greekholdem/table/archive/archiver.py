@@ -5,7 +5,7 @@
 3. The file is written, and read back.
 4. One statement records where each segment is, and removes it from the database.
 
-Each step can be taken twice, and the next run finishes any listed file under the same name. So a
+Each step can be taken twice, and the next run finishes any listed file in the same place. So a
 crash at any point loses no hand and leaves none in two files.
 """
 
@@ -14,7 +14,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TypeAlias
 
 from greekholdem.runtime.archive.store import ArchiveFile
-from greekholdem.runtime.archive.writing import new_file_name, write_and_read_back
+from greekholdem.runtime.archive.writing import new_file_name, require_writable, write_and_read_back
+from greekholdem.runtime.errors import Refusal
 from greekholdem.table import metrics
 from greekholdem.table.adapters.postgres import archive_files
 from greekholdem.table.adapters.postgres.archive_files import Unfinished
@@ -32,28 +33,33 @@ ArchiveDeals: TypeAlias = Callable[[str, Mapping[str, int]], Awaitable[object]]
 async def archive_segments(
     db: Database, archive_deals: ArchiveDeals, location: str, before_ms: int
 ) -> AsyncIterator[ArchiveHandsResponse]:
+    await require_writable(location)
     for listed in await archive_files.unfinished(db):
-        yield await _finish(db, archive_deals, location, listed)
+        yield await _finish(db, archive_deals, listed)
     while new := await archive_files.begin(
-        db, new_file_name("hands"), before_ms, SEGMENTS_PER_FILE
+        db, ArchiveFile(location, new_file_name("hands")), before_ms, SEGMENTS_PER_FILE
     ):
-        yield await _finish(db, archive_deals, location, new)
+        yield await _finish(db, archive_deals, new)
 
 
 async def _finish(
-    db: Database, archive_deals: ArchiveDeals, location: str, listed: Unfinished
+    db: Database, archive_deals: ArchiveDeals, listed: Unfinished
 ) -> ArchiveHandsResponse:
     try:
         segments = await archive_files.contents(db, listed)
+        rows = [row for each in segments for row in await asyncio.to_thread(columns.rows_of, each)]
     except DamagedLog as damage:
         return ArchiveHandsResponse(problems=[damage.message])
+    except (OSError, Refusal):
+        raise
+    except Exception as error:
+        return ArchiveHandsResponse(problems=[f"the file {listed.name} cannot be made: {error!r}"])
     if not segments:
         return ArchiveHandsResponse()
-    await archive_deals(location, {each.table_id: each.last_hand for each in segments})
-    rows = [row for each in segments for row in await asyncio.to_thread(columns.rows_of, each)]
-    file = ArchiveFile(location, listed.name)
+    file = ArchiveFile(listed.location, listed.name)
+    await archive_deals(file.location, {each.table_id: each.last_hand for each in segments})
     written = await write_and_read_back(file, await asyncio.to_thread(columns.schema), rows)
-    if not await archive_files.finish(db, listed.file_id, file, segments, written):
+    if not await archive_files.finish(db, listed.file_id, segments, written):
         return ArchiveHandsResponse()
     metrics.HANDS_ARCHIVED.inc(len(rows))
     return ArchiveHandsResponse(file=file.name, hands=len(rows))

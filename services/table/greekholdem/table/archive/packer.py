@@ -18,6 +18,7 @@ from greekholdem.table.adapters.postgres import packing
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.packing import Backlog, Hand
+from greekholdem.table.adapters.postgres.segments import Segments
 from greekholdem.table.log import segment
 from greekholdem.table.log.encoding import decode
 from greekholdem.table.log.reading import DamagedLog
@@ -41,6 +42,10 @@ async def pack_hands(db: Database, before_ms: int, whole_segments: bool) -> list
                 await _pack_table(db, backlog, before_ms, whole_segments)
             except DamagedLog as damage:
                 problems.append(damage.message)
+            except (OSError, Refusal):
+                raise
+            except Exception as error:
+                problems.append(f"table {backlog.table_id} cannot be packed: {error!r}")
         after = backlogs[-1].table_id
     return problems
 
@@ -84,7 +89,7 @@ async def _pack_segment(db: Database, due: Backlog) -> None:
         raise RuntimeError("a hand would be split between two segments")
     last_seq = rows[-1].seq
     answers = [each for each in await packing.answers(db, due.table_id) if _seq(each) <= last_seq]
-    body = await asyncio.to_thread(segment.pack, rows, answers)
+    body = await asyncio.to_thread(segment.pack, rows, answers, await Segments(db).secret())
     removed_seq = max(due.removed_seq, min(last_seq, await _snapshot_seq(db, due.table_id)))
     await packing.store(db, due, last_seq, removed_seq, [each.request for each in answers], body)
     metrics.HANDS_PACKED.inc(len(due.hands))

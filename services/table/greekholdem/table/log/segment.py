@@ -7,7 +7,9 @@ change again are packed together and compressed. The archive holds these same by
 import zlib
 from collections.abc import Iterable
 
-from greekholdem.internal.v1.segments_pb2 import LogRow, LogSegment, StoredAnswer
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from greekholdem.internal.v1.segments_pb2 import LogRow, LogSegment, StoredAnswer, StoredAnswers
 from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.log.commit import Answer, unpack_acks
 from greekholdem.v1.table_pb2 import Reply
@@ -15,10 +17,12 @@ from greekholdem.v1.table_pb2 import Reply
 VERSION = 1
 
 
-def pack(rows: Iterable[LogRow], answers: Iterable[StoredAnswer]) -> bytes:
-    segment = LogSegment(version=VERSION, rows=rows, answers=answers)
+def pack(rows: Iterable[LogRow], answers: Iterable[StoredAnswer], secret: bytes) -> bytes:
+    stored = StoredAnswers(answers=answers)
+    encrypted = AESSIV(secret).encrypt(zlib.compress(stored.SerializeToString()), None)
+    segment = LogSegment(version=VERSION, rows=rows, answers=encrypted)
     body = zlib.compress(segment.SerializeToString())
-    if unpack(body) != segment:
+    if unpack(body) != segment or _answers(segment, secret) != stored:
         raise RuntimeError("a segment does not read back as it was packed")
     return body
 
@@ -30,8 +34,8 @@ def unpack(body: bytes) -> LogSegment:
     return segment
 
 
-def answer_in(segment: LogSegment, key: bytes) -> Answer | None:
-    for stored in segment.answers:
+def answer_in(segment: LogSegment, key: bytes, secret: bytes) -> Answer | None:
+    for stored in _answers(segment, secret).answers:
         if stored.request == key:
             return Answer(key, stored.fingerprint, Reply.FromString(stored.reply))
     acks = (ack for row in segment.rows if key in row.acks for ack in unpack_acks(row.acks))
@@ -41,3 +45,7 @@ def answer_in(segment: LogSegment, key: bytes) -> Answer | None:
 def short_key(key: bytes) -> int:
     """What the database keeps of a packed answer. Keys are hashes, so two hardly ever share it."""
     return int.from_bytes(key[:8], signed=True)
+
+
+def _answers(segment: LogSegment, secret: bytes) -> StoredAnswers:
+    return StoredAnswers.FromString(zlib.decompress(AESSIV(secret).decrypt(segment.answers, None)))

@@ -10,6 +10,9 @@ CREATE TABLE packing_queue (
 
 CREATE TABLE archiving (
     the_only_row boolean PRIMARY KEY DEFAULT true CHECK (the_only_row),
+    -- Encrypts the answers in segments, which are no business of the archive's readers.
+    secret       bytea NOT NULL
+        DEFAULT sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())),
     set_up_at    timestamptz NOT NULL DEFAULT now(),
     began_at     timestamptz NOT NULL DEFAULT now()  -- the last scheduled run
 );
@@ -19,11 +22,11 @@ INSERT INTO archiving DEFAULT VALUES;
 CREATE TABLE archive_files (
     file_id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name        text NOT NULL,
-    location    text,  -- This and the rest are null until the file has been read back.
-    file_sha256 bytea,
+    location    text NOT NULL,
+    file_sha256 bytea,  -- This and the next are null until the file has been read back.
     first_start bigint
 );
-CREATE INDEX archive_files_unfinished ON archive_files (file_id) WHERE location IS NULL;
+CREATE INDEX archive_files_unfinished ON archive_files (file_id) WHERE file_sha256 IS NULL;
 
 -- A run of one table's hands: their rows of `log`, and the answers of that time.
 CREATE TABLE segments (

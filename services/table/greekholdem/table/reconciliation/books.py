@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from greekholdem.internal.v1.ledger_pb2 import (
     LEDGER_PART_UNSPECIFIED,
@@ -11,7 +12,7 @@ from greekholdem.internal.v1.ledger_pb2 import (
     TableBooks,
 )
 from greekholdem.internal.v1.table_storage_pb2 import Tally
-from greekholdem.runtime.archive.store import ArchiveUnavailable
+from greekholdem.runtime.archive.store import DamagedArchive
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.adapters.postgres import reconciled
 from greekholdem.table.adapters.postgres.books import mark_tables
@@ -156,8 +157,10 @@ async def judge(
         verdict.found, verdict.hands = reconciliation.finish(), reconciliation.hands
         verdict.tally = reconciliation.tally()
         return verdict
-    except (OSError, ArchiveUnavailable):
+    except OSError:
         raise
+    except DamagedArchive as damage:
+        return without_archive(Verdict(table_id, mark, [], mark.tally), damage)
     except reading.DamagedLog as damage:
         cause = damage.problem
     except Refusal as refusal:
@@ -169,6 +172,13 @@ async def judge(
     problem = f"table {table_id}: its log cannot be read: {cause}"
     verdict.found = [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
     return verdict
+
+
+def without_archive(verdict: Verdict, cause: Refusal) -> Verdict:
+    problem = f"table {verdict.table_id}: its log cannot be read from its start: {cause.message}"
+    return replace(
+        verdict, found=[*verdict.found, Discrepancy(problem=problem)], lacks_archive=True
+    )
 
 
 def _check_paid_out(table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:

@@ -54,6 +54,7 @@ class Verdict:
     settlements: int = 0
     hands: int = 0
     finished: bool = False  # Nothing more is to come.
+    lacks_archive: bool = False  # So its checkpoint is the only way to check its new play.
 
     @property
     def moves_checkpoint(self) -> bool:

@@ -8,9 +8,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from greekholdem.internal.v1 import ledger_pb2
 from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
+from greekholdem.runtime.archive.store import ArchiveUnavailable
 from greekholdem.table.adapters.postgres import reconciled
 from greekholdem.table.adapters.postgres.books import mark_tables
 from greekholdem.table.adapters.postgres.database import Database
@@ -95,7 +97,7 @@ async def _check_tables(
         table_id: _since(table_id, mark, buy_ins.get(table_id, ()))
         for table_id, mark in marks.items()
         if mark.seq
-        and not (mark.faulty or mark.paid_out)
+        and not ((mark.faulty and not mark.tally.seq) or mark.paid_out)
         and len(buy_ins.get(table_id, ())) <= MAX_BUY_INS_NAMED
     }
     ledger: dict[str, TableBooks] = defaultdict(TableBooks)
@@ -109,10 +111,26 @@ async def _check_tables(
             verdict = await books.judge(
                 PostgresLog(db), table_id, mark, ledger[table_id], mark.tally
             )
-        if verdict is None or verdict.found:
-            verdict = await books.judge_whole_table(db, wallet, table_id)
+        if verdict is None or verdict.found or verdict.mark.faulty:
+            mark = marks.get(table_id, Mark())
+            verdict = await _check_whole(
+                db, wallet, verdict or Verdict(table_id, mark, [], mark.tally)
+            )
         verdicts.append(verdict)
     return verdicts
+
+
+async def _check_whole(db: Database, wallet: Ledger, of_new: Verdict) -> Verdict:
+    """If the archive fails it, what was found from the checkpoint still stands."""
+    if of_new.found:
+        of_new.tally = of_new.mark.tally
+    try:
+        whole = await books.judge_whole_table(db, wallet, of_new.table_id)
+    except ArchiveUnavailable as outage:
+        return books.without_archive(of_new, outage)
+    if not whole.lacks_archive:
+        return whole
+    return replace(of_new, found=of_new.found + whole.found, lacks_archive=True)
 
 
 def _since(table_id: str, mark: Mark, new_buy_ins: Iterable[int]) -> ledger_pb2.BooksSince:

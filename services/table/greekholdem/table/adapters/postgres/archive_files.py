@@ -11,6 +11,7 @@ from greekholdem.table.adapters.postgres.segments import checked_body
 
 class Unfinished(NamedTuple):
     file_id: int
+    location: str
     name: str
 
 
@@ -26,8 +27,8 @@ WITH chosen AS (
     SELECT table_id, last_seq FROM segments WHERE file_id IS NULL AND ended_ms < $2
     ORDER BY ended_ms LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
 ), listed AS (
-    INSERT INTO archive_files (name) SELECT $1 WHERE EXISTS (SELECT FROM chosen)
-    RETURNING file_id, name
+    INSERT INTO archive_files (name, location) SELECT $1, $4 WHERE EXISTS (SELECT FROM chosen)
+    RETURNING file_id, location, name
 ), assigned AS (
     UPDATE segments SET file_id = listed.file_id FROM listed, chosen
     WHERE (segments.table_id, segments.last_seq) = (chosen.table_id, chosen.last_seq)
@@ -44,11 +45,11 @@ WHERE file_id = $1 AND start IS NULL ORDER BY table_id, last_seq
 # A trigger on `segments` removes their bodies.
 _FINISH = """
 WITH finished AS (
-    UPDATE archive_files SET location = $2, file_sha256 = $3, first_start = ($6::bigint[])[1]
-    WHERE file_id = $1 AND location IS NULL RETURNING file_id
+    UPDATE archive_files SET file_sha256 = $2, first_start = ($5::bigint[])[1]
+    WHERE file_id = $1 AND file_sha256 IS NULL RETURNING file_id
 ), placed AS (
     UPDATE segments SET start = written.start
-    FROM finished, unnest($4::text[], $5::bigint[], $6::bigint[]) AS written (id, seq, start)
+    FROM finished, unnest($3::text[], $4::bigint[], $5::bigint[]) AS written (id, seq, start)
     WHERE table_id = written.id AND last_seq = written.seq
 )
 SELECT FROM finished
@@ -56,13 +57,15 @@ SELECT FROM finished
 
 
 async def unfinished(db: Database) -> list[Unfinished]:
-    query = "SELECT file_id, name FROM archive_files WHERE location IS NULL ORDER BY file_id"
+    query = "SELECT file_id, location, name FROM archive_files WHERE file_sha256 IS NULL ORDER BY 1"
     return [Unfinished(*row) for row in await db.fetch(query)]
 
 
-async def begin(db: Database, name: str, before_ms: int, segments: int) -> Unfinished | None:
+async def begin(
+    db: Database, file: ArchiveFile, before_ms: int, segments: int
+) -> Unfinished | None:
     """Lists a file, and gives it the oldest segments that have none. None if there are no such."""
-    rows = await db.fetch(_BEGIN, name, before_ms, segments)
+    rows = await db.fetch(_BEGIN, file.name, before_ms, segments, file.location)
     return Unfinished(*rows[0]) if rows else None
 
 
@@ -74,11 +77,7 @@ async def contents(db: Database, file: Unfinished) -> list[Packed]:
     ]
 
 
-async def finish(
-    db: Database, file_id: int, file: ArchiveFile, segments: Sequence[Packed], written: Written
-) -> bool:
+async def finish(db: Database, file_id: int, segments: Sequence[Packed], written: Written) -> bool:
     """False if another process has done it."""
     keys = [each.table_id for each in segments], [each.last_seq for each in segments]
-    return bool(
-        await db.fetch(_FINISH, file_id, file.location, written.sha256, *keys, written.starts)
-    )
+    return bool(await db.fetch(_FINISH, file_id, written.sha256, *keys, written.starts))

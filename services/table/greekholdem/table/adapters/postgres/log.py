@@ -135,6 +135,6 @@ class PostgresLog:
         query, sought = (_PLACE_OF_HAND, hand) if hand else (_PLACES_OF_KEY, short_key(key))
         for (seq,) in await self._reads.fetch(query, table_id, sought):
             segment = await self._segments.holding(table_id, seq)
-            if segment and (answer := answer_in(segment, key)):
+            if segment and (answer := answer_in(segment, key, await self._segments.secret())):
                 return answer
         return None

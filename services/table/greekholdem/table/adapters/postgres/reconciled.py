@@ -41,6 +41,12 @@ INSERT INTO reconciled AS old (table_id, faulty, findings) SELECT unnest($1::tex
 ON CONFLICT (table_id) DO UPDATE
 SET seq = 0, tally = '', finished = false, faulty = true, findings = old.findings + 1
 """
+_LACKS_ARCHIVE = """
+UPDATE reconciled SET finished = false, faulty = true, findings = findings + 1,
+    seq = CASE WHEN findings = $4 AND seq < $2 THEN $2 ELSE seq END,
+    tally = CASE WHEN findings = $4 AND seq < $2 THEN $3 ELSE tally END
+WHERE table_id = $1
+"""
 _TABLES_AFTER = """
 (SELECT table_id FROM leases WHERE table_id > $1 ORDER BY 1 LIMIT $2)
 UNION (SELECT table_id FROM reconciled WHERE table_id > $1 ORDER BY 1 LIMIT $2)
@@ -116,8 +122,12 @@ async def tables_after(db: Database, table_id: str, count: int) -> list[str]:
 async def record(db: Database, verdicts: Sequence[Verdict], advance: bool) -> None:
     """Notes each problem. If `advance`, it also moves the sound tables' checkpoints."""
     ordered = sorted(verdicts, key=lambda verdict: verdict.table_id)  # so that none can deadlock
-    if faulty := [verdict.table_id for verdict in ordered if verdict.found]:
+    if faulty := [v.table_id for v in ordered if v.found and not v.lacks_archive]:
         await db.fetch(_FAULTY, faulty)
+    for verdict in filter(lambda each: each.lacks_archive, ordered):
+        tally = verdict.tally if advance else verdict.mark.tally
+        checkpoint = tally.seq, tally.SerializeToString(), verdict.mark.findings
+        await db.fetch(_LACKS_ARCHIVE, verdict.table_id, *checkpoint)
     if moved := [
         (v.table_id, v.tally.seq, v.tally.SerializeToString(), v.finished, v.mark.findings)
         for v in ordered

@@ -46,6 +46,10 @@ class Segments:
             return await self._recent.get(checksum, partial(self._fetch, table_id, last_seq))
         return None
 
+    async def secret(self) -> bytes:
+        """The key to their answers."""
+        return bytes((await self._db.fetch("SELECT secret FROM archiving"))[0][0])
+
     async def rows(self, table_id: str, first_seq: int, last_seq: int) -> Sequence[bytes]:
         """The packed rows that hold these events, or the first of them."""
         rows = []

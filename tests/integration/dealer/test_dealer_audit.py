@@ -1,7 +1,7 @@
 import asyncpg
 import pytest
 
-from greekholdem.dealer import archive
+from greekholdem.dealer import past_hands
 from greekholdem.fairness import PublicKeys, seal_hash
 from greekholdem.internal.v1.dealer_pb2 import ListKeysRequest
 from greekholdem.receipts.audit import Chains, check_attempt
@@ -141,8 +141,8 @@ async def test_play_during_an_audit_does_not_look_like_a_broken_chain(dealer, ta
 async def test_every_page_size_lists_every_table_once_and_the_checkpoint_holds(
     tmp_path, new_database, redis_url, monkeypatch
 ):
-    monkeypatch.setattr(archive, "MAX_TABLES_PER_PAGE", 3)
-    monkeypatch.setattr(archive, "HEADS_PER_PART", 2)
+    monkeypatch.setattr(past_hands, "MAX_TABLES_PER_PAGE", 3)
+    monkeypatch.setattr(past_hands, "HEADS_PER_PART", 2)
     async with running_dealer(tmp_path, await new_database(), redis_url) as dealer:
         request, auditor = pb.GetPublicKeysRequest(), as_role(Role.AUDITOR)
         pem = (await dealer.audit.GetPublicKeys(request, metadata=auditor)).pem

@@ -122,8 +122,8 @@ async def test_slow_audits_are_refused_while_deals_go_on(
             audits = [
                 asyncio.create_task(attempt(dealer.attempts(table_id=table.id))) for _ in range(12)
             ]
-            await eventually(lambda: waiting_for_locks(sql, pools.ARCHIVE_CONNECTIONS))
-            await eventually(lambda: sum(not a.done() for a in audits) <= pools.ARCHIVE_CONNECTIONS)
+            await eventually(lambda: waiting_for_locks(sql, pools.PAST_CONNECTIONS))
+            await eventually(lambda: sum(not a.done() for a in audits) <= pools.PAST_CONNECTIONS)
             await dealer.take(table.seal(2), table.cut(2))
         await sql.close()
         assert Reason.LIMIT_EXCEEDED in await asyncio.gather(*audits)

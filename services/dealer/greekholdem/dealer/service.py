@@ -58,7 +58,7 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
     async def ArchiveDeals(
         self, request: pb.ArchiveDealsRequest, context: Context
     ) -> pb.ArchiveDealsResponse:
-        hands = dict(check_hand(*each) for each in request.last_hands.items())
+        hands = dict(check_hand(each.table_id, each.hand) for each in request.last_hands)
         await self._archive.add(request.location, hands)
         return pb.ArchiveDealsResponse()
 

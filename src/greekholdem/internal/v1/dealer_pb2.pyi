@@ -596,39 +596,19 @@ class ArchiveDealsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    @_typing.final
-    class LastHandsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.int
-        def __init__(
-            self,
-            *,
-            key: _builtins.str = ...,
-            value: _builtins.int = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
-
     LOCATION_FIELD_NUMBER: _builtins.int
     LAST_HANDS_FIELD_NUMBER: _builtins.int
     location: _builtins.str
     """A folder's absolute path, or `s3://BUCKET/PREFIX`."""
     @_builtins.property
-    def last_hands(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """By table, the last hand to archive. A table's latest hand stays in the database."""
+    def last_hands(self) -> _containers.RepeatedCompositeFieldContainer[Global___LastHand]:
+        """One for each table. A table's latest hand stays in the database."""
 
     def __init__(
         self,
         *,
         location: _builtins.str = ...,
-        last_hands: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        last_hands: _abc.Iterable[Global___LastHand] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -637,6 +617,32 @@ class ArchiveDealsRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ArchiveDealsRequest: _TypeAlias = ArchiveDealsRequest  # noqa: Y015
+
+@_typing.final
+class LastHand(_message.Message):
+    """The last of a table's hands to archive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    hand: _builtins.int
+    """The hand's number."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        hand: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LastHand: _TypeAlias = LastHand  # noqa: Y015
 
 @_typing.final
 class ArchiveDealsResponse(_message.Message):

@@ -98,7 +98,8 @@ class GrpcDealer(_Peer):
         return (await self._ask(self._stub.Recall, request, CALL_TIMEOUT_S)).hole_cards
 
     async def archive(self, location: str, last_hands: Mapping[str, int]) -> None:
-        request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=last_hands)
+        hands = (dealer_pb2.LastHand(table_id=at, hand=hand) for at, hand in last_hands.items())
+        request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=hands)
         await self._ask(self._stub.ArchiveDeals, request, ARCHIVE_TIMEOUT_S)
 
     async def keys(self) -> str:

@@ -15,12 +15,11 @@ from greekholdem.table.api.changes import own_change
 from greekholdem.table.archive.archiver import archive_segments
 from greekholdem.table.archive.packer import pack_hands
 from greekholdem.table.ports import Clock
+from greekholdem.table.reconciliation.books import MAX_PROBLEMS_LISTED
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.table.settings import CallerSettings
 from greekholdem.v1 import archive_pb2 as pb
 from greekholdem.v1.archive_pb2_grpc import ArchiveServiceServicer
-
-MAX_PROBLEMS_LISTED = 1000
 
 
 class Archive(ArchiveServiceServicer):

@@ -43,14 +43,17 @@ async def lock_names(stage: Stage, per_s: float = 3) -> AsyncIterator[Calls]:
 
 @asynccontextmanager
 async def flood_rake_reports(stage: Stage, per_s: float = 10) -> AsyncIterator[Calls]:
-    """Each is for one hour of what `add_past_hands` made."""
-    until_ms = time.time_ns() // 1_000_000 - PAST_MS // 2
-    request = ListRakeRequest(
-        currency=PAST_CURRENCY, since_ms=until_ms - HOUR_MS, until_ms=until_ms
-    )
+    since_ms, until_ms = past_hour()
+    request = ListRakeRequest(currency=PAST_CURRENCY, since_ms=since_ms, until_ms=until_ms)
     books, metadata = stage.room.books, stage.room.as_role(Role.FINANCE)
     async with _calls(lambda: books.ListRake(request, metadata=metadata), per_s) as calls:
         yield calls
+
+
+def past_hour() -> tuple[int, int]:
+    """Within what `add_past_hands` made. It begins at half past, so that no total can serve it."""
+    since_ms = (time.time_ns() // 1_000_000 - PAST_MS // 2) // HOUR_MS * HOUR_MS + HOUR_MS // 2
+    return since_ms, since_ms + HOUR_MS
 
 
 async def add_past_hands(cluster: Cluster, rows: int) -> None:

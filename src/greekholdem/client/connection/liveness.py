@@ -59,10 +59,11 @@ class LivenessCheck:
             self._timer.cancel()
 
     def _schedule(self) -> None:
+        self._due_at_s = loop_time() + CHECK_INTERVAL_S
         self._timer = asyncio.get_running_loop().call_later(CHECK_INTERVAL_S, self._check)
 
     def _check(self) -> None:
-        is_late = loop_time() > self._timer.when() + MAX_LATENESS_S
+        is_late = loop_time() > self._due_at_s + MAX_LATENESS_S
         self._schedule()
         if is_late:  # The answers may be here, and our loop has yet to see them.
             return

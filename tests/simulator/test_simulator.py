@@ -81,7 +81,7 @@ def test_a_long_run_fails_if_it_never_reaches_a_rare_state():
     totals, reached = Totals(), Counter(set(Rare) - {Rare.JACKPOT})
     for seed in range(LONG_RUN):
         assert totals.passed
-        totals.add(Outcome(seed, None, 1, Counter(), reached, 1, ""))
+        totals.add(Outcome(seed, None, 1, Counter(), reached, ""))
     assert (totals.passed, totals.unreached) == (False, [Rare.JACKPOT])
 
 

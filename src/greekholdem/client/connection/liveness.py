@@ -42,7 +42,8 @@ class Traffic:
 class LivenessCheck:
     """Of the streams on one channel. It runs while it has any."""
 
-    def __init__(self) -> None:
+    def __init__(self, channel: grpc.aio.Channel) -> None:
+        self._channel = channel  # Held, so that no other channel gets its id.
         self._streams: dict[Traffic, tuple[Callable[[], object], Callable[[], object]]] = {}
         self._probed_for_all: Traffic | None = None
 
@@ -84,8 +85,8 @@ class LivenessCheck:
                 fail()
 
 
-_CHECKS: WeakValueDictionary[grpc.aio.Channel, LivenessCheck] = WeakValueDictionary()
+_CHECKS: WeakValueDictionary[int, LivenessCheck] = WeakValueDictionary()
 
 
 def liveness_check_of(channel: grpc.aio.Channel) -> LivenessCheck:
-    return _CHECKS.setdefault(channel, LivenessCheck())
+    return _CHECKS.setdefault(id(channel), LivenessCheck(channel))

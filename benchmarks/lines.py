@@ -44,7 +44,8 @@ class StreamLine:
         self.send("", "attach", {"token": token}, answered)
 
     def watch(self, player_id: str, table_id: str, see: See, answered: Answered) -> None:
-        self._watches[self.send(player_id, "watch", {"table_id": table_id}, answered)] = see
+        request = {"table_id": table_id, "share_updates": True}
+        self._watches[self.send(player_id, "watch", request, answered)] = see
 
     def send(self, player_id: str, kind: str, fields: dict[str, Any], answered: Answered) -> int:
         command_id = next(self._ids)
@@ -65,10 +66,12 @@ class StreamLine:
     async def _listen(self) -> None:
         try:
             async for response in self._call:
-                for reply in response.replies:
+                for reply in response.replies[:]:
                     self._unanswered.pop(reply.id)(reply)
-                for news in response.updates:
-                    self._watches[news.watch_id](news.update)
+                for watched in response.updates[:]:
+                    update = watched.update
+                    for watch_id in (watched.watch_id, *watched.also_watch_ids[:]):
+                        self._watches[watch_id](update)
         finally:
             self._call.cancel()
 

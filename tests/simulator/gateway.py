@@ -16,6 +16,7 @@ from tests.support.memory.stubs import plain_token
 
 RETRY_S = 0.2
 PATIENCES_S = 1.5, 1.5, 6  # with a silent node, before it tries another. gRPC's is the longest.
+OLD_GATEWAY = "gateway-1"  # Unless it follows hints, it asks for no shared updates.
 
 _NO_ANSWER = (errors.ERROR_REASON_UNAVAILABLE, errors.ERROR_REASON_LIMIT_EXCEEDED)
 
@@ -40,6 +41,7 @@ class Gateway:
         self._world = world
         self._patience_s = world.random.choice(PATIENCES_S)
         self._follows_hints = world.routing.follows()
+        self._shares_updates = self._follows_hints or host.name != OLD_GATEWAY
         self._ids = itertools.count(1)
         self._sent = {}  # by command: its request, or the player whose watch it is
         self._unsent = []
@@ -107,6 +109,7 @@ class Gateway:
     def _watch(self, player):
         if not player.closed:
             watch = pb.SubscribeRequest(table_id=player.table_id, from_seq=player.rewind())
+            watch.share_updates = self._shares_updates
             self._write(player, player.id, watch=watch)
 
     def _hear(self, response):
@@ -114,7 +117,8 @@ class Gateway:
             if each.HasField("ended"):
                 self._again_later(each.watch_id)
             else:
-                self._sent[each.watch_id].see(each.update)
+                for watch_id in (each.watch_id, *each.also_watch_ids):
+                    self._sent[watch_id].see(each.update)
         for reply in response.replies:
             about, reason = self._sent[reply.id], reply.error.reason
             if reason in _NO_ANSWER or (reason and not isinstance(about, Request)):

@@ -64,9 +64,9 @@ BUGS = {
     ),
     "gap-in-stream": Bug(
         "A watcher takes whatever Redis brings next",
-        "greekholdem.table.streams.watch:Watch.offer",
-        "batch.first_seq == self._next_seq",
-        "batch.first_seq >= self._next_seq",
+        "greekholdem.table.streams.watch:Watch.waits_for",
+        "seq == self._next_seq",
+        "seq >= self._next_seq",
     ),
     "no-overdue-settlement": Bug(
         "A settlement whose Celery task is lost waits for the table's next",

@@ -253,7 +253,11 @@ class PlayStream:
             self.heard.MergeFrom(await self.call.read())
 
     def updates(self, watch_id):
-        return [each.update for each in self.heard.updates if each.watch_id == watch_id]
+        return [
+            each.update
+            for each in self.heard.updates
+            if watch_id in (each.watch_id, *each.also_watch_ids)
+        ]
 
     def events(self, watch_id):
         return [event for update in self.updates(watch_id) for event in update.events]

@@ -1163,22 +1163,28 @@ class SubscribeRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     FROM_SEQ_FIELD_NUMBER: _builtins.int
     LOCATE_OWNER_FIELD_NUMBER: _builtins.int
+    SHARE_UPDATES_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     from_seq: _builtins.int
     """The first event wanted. The default starts with the present state instead."""
     locate_owner: _builtins.bool
     """True to be told `owner_address` while another node owns the table."""
+    share_updates: _builtins.bool
+    """True if this watch's updates may be shared with others on its `Play` stream, by way of
+    `also_watch_ids`. A server may still send each watch its own.
+    """
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         from_seq: _builtins.int = ...,
         locate_owner: _builtins.bool = ...,
+        share_updates: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_seq", b"from_seq", "locate_owner", b"locate_owner", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_seq", b"from_seq", "locate_owner", b"locate_owner", "share_updates", b"share_updates", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1549,6 +1555,7 @@ class WatchUpdate(_message.Message):
     UPDATE_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
     OWNER_ADDRESS_FIELD_NUMBER: _builtins.int
+    ALSO_WATCH_IDS_FIELD_NUMBER: _builtins.int
     watch_id: _builtins.int
     """The id of the command that began it."""
     owner_address: _builtins.str
@@ -1564,6 +1571,12 @@ class WatchUpdate(_message.Message):
     def ended(self) -> _errors_pb2.Error:
         """Set if the server has ended the watch, with the reason."""
 
+    @_builtins.property
+    def also_watch_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Further watches that get this same update. They and `watch_id` all asked with `share_updates`.
+        Such an update has only events: never a state, hole cards, `ended` or `owner_address`.
+        """
+
     def __init__(
         self,
         *,
@@ -1571,10 +1584,11 @@ class WatchUpdate(_message.Message):
         update: Global___TableUpdate | None = ...,
         ended: _errors_pb2.Error | None = ...,
         owner_address: _builtins.str = ...,
+        also_watch_ids: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "owner_address", b"owner_address", "update", b"update", "watch_id", b"watch_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_watch_ids", b"also_watch_ids", "ended", b"ended", "owner_address", b"owner_address", "update", b"update", "watch_id", b"watch_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

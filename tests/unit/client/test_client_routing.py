@@ -223,6 +223,29 @@ async def test_events_and_cards_that_both_nodes_bring_are_passed_on_once():
         assert [c.hand for each in scene.heard.updates for c in each.update.hole_cards] == [1, 2, 3]
 
 
+@in_virtual_time
+async def test_a_shared_update_brings_each_watch_only_what_is_new_to_it():
+    async with watching() as scene:
+        others = {}
+        for watch_id in 71, 72, 73:
+            await scene.send(
+                watch_id, "", watch={"table_id": TABLE, "from_seq": 11, "share_updates": True}
+            )
+            others[watch_id] = scene.home.take("watch")
+            assert others[watch_id].watch.share_updates
+            await scene.home.reply(others[watch_id])
+        await scene.send(2, unwatch={"watch_id": 73})
+        await scene.owner.events(await scene.try_at(OWNER), 11)
+        also = [each.id for each in others.values()]
+        for seqs in (11, 12), (13,):
+            update = {"events": [{"seq": seq} for seq in seqs]}
+            await scene.home.tell(scene.watch, update=update, also_watch_ids=also)
+        assert [
+            ([each.watch_id, *each.also_watch_ids], [event.seq for event in each.update.events])
+            for each in scene.heard.updates
+        ] == [([WATCH], [11]), ([WATCH], [12]), ([71, 72], [11, 12]), ([WATCH, 71, 72], [13])]
+
+
 @pytest.mark.parametrize("fault", ["silent", "broken", "another room", "untrusted"])
 @in_virtual_time
 async def test_a_wrong_hint_holds_nothing_up(fault):

@@ -20,6 +20,7 @@ class _Watch:
     player_id: str
     table_id: str
     next_seq: int  # 0 until the state has come
+    share_updates: bool
     begun: bool = False
     serving: "_Copy" = field(init=False)
     trial: "_Copy | None" = None
@@ -57,7 +58,9 @@ class MovingWatches:
         return self._home
 
     def begin(self, watch_id: int, player_id: str, request: pb.SubscribeRequest) -> None:
-        watch = _Watch(watch_id, player_id, request.table_id, request.from_seq)
+        watch = _Watch(
+            watch_id, player_id, request.table_id, request.from_seq, request.share_updates
+        )
         self._watches[watch_id] = watch
         self._of_player.setdefault(player_id, {})[watch] = None
         watch.serving = self._copy(watch, self._home, client_id=watch_id)
@@ -70,22 +73,15 @@ class MovingWatches:
         for copy in filter(None, (watch.trial, watch.serving)):
             self._discard(copy, unwatch_at_home or copy.route is not self._home)
 
-    def see(self, watched: pb.WatchUpdate) -> bool:
-        """True if the update is for the client. It then has the client's id, and nothing old."""
-        if (copy := self._copies.get(watched.watch_id)) is None:
-            return False
-        watch = copy.watch
-        watched.watch_id = watch.id
-        if address := watched.owner_address:
-            self._try(watch, address)
-            return False
-        is_new = watched.HasField("update") and _advance(watch, watched.update)
-        if watched.HasField("ended"):
-            self._lose(copy, still_served=False)
-            if copy.route is self._home:
-                return True
-            watched.ClearField("ended")
-        return is_new
+    def see(self, updates: list[pb.WatchUpdate]) -> list[pb.WatchUpdate]:
+        """Those that are for the client. They then have the client's ids, and nothing old."""
+        passed = []
+        for watched in updates:
+            if also := watched.also_watch_ids[:]:
+                passed += self._see_shared(watched, [watched.watch_id, *also])
+            elif self._see_one(watched):
+                passed.append(watched)
+        return passed
 
     def detached(self, route: Route, player_id: str) -> None:
         watches = list(self._of_player.get(player_id, ()))
@@ -102,6 +98,38 @@ class MovingWatches:
         for copy in [each for each in self._copies.values() if each.route is route]:
             self._lose(copy, still_served=False)
 
+    def _see_shared(self, watched: pb.WatchUpdate, copy_ids: list[int]) -> list[pb.WatchUpdate]:
+        """It stays shared among the watches to which all of it is new."""
+        events = watched.update.events
+        first_seq, count = events[0].seq, len(events)
+        passed, sharing = [], []
+        for copy_id in copy_ids:
+            if (copy := self._copies.get(copy_id)) and copy.watch.next_seq == first_seq:
+                copy.watch.next_seq += count
+                sharing.append(copy.watch.id)
+            elif self._see_one(own := pb.WatchUpdate(watch_id=copy_id, update=watched.update)):
+                passed.append(own)
+        if sharing:
+            watched.watch_id, watched.also_watch_ids[:] = sharing[0], sharing[1:]
+            passed.append(watched)
+        return passed
+
+    def _see_one(self, watched: pb.WatchUpdate) -> bool:
+        if (copy := self._copies.get(watched.watch_id)) is None:
+            return False
+        watch = copy.watch
+        watched.watch_id = watch.id
+        if address := watched.owner_address:
+            self._try(watch, address)
+            return False
+        is_new = watched.HasField("update") and _advance(watch, watched.update)
+        if watched.HasField("ended"):
+            self._lose(copy, still_served=False)
+            if copy.route is self._home:
+                return True
+            watched.ClearField("ended")
+        return is_new
+
     def _try(self, watch: _Watch, address: str) -> None:
         if watch.trial and watch.trial.route.address == address:
             return
@@ -115,6 +143,7 @@ class MovingWatches:
         copy, command = _Copy(watch, route), pb.Command(player_id=watch.player_id)
         command.watch.table_id, command.watch.from_seq = watch.table_id, watch.next_seq
         command.watch.locate_owner = self._ask_for_hints
+        command.watch.share_updates = watch.share_updates
         self._routes.use(route, watch.player_id)
         copy.id = route.ask(command, partial(self._answered, copy), client_id)
         self._copies[copy.id] = copy

@@ -127,9 +127,10 @@ class RoutedStream:
 
     def _translate(self, route: Route, response: pb.PlayResponse) -> None:
         """Leaves in it only what is for the client, under the client's ids."""
-        updates, replies, see = response.updates, response.replies, self._watches.see
-        for at in reversed([n for n, each in enumerate(updates[:]) if not see(each)]):
-            del updates[at]
+        updates, replies = response.updates[:], response.replies
+        if (passed := self._watches.see(updates)) != updates:
+            response.ClearField("updates")
+            response.updates.extend(passed)
         for player_id in response.detached_player_ids[:]:
             self._detached(route, player_id)
         for at in reversed([n for n, each in enumerate(replies[:]) if not route.answered(each)]):

@@ -115,11 +115,13 @@ class Session:
 
     def received(self, response: pb.PlayResponse) -> None:
         for watched in response.updates:
-            if follower := self._watches.get(watched.watch_id):
-                if watched.HasField("update"):
-                    follower.apply(watched.update)
-                if watched.HasField("ended"):
-                    follower.interrupted(Refusal.from_error(watched.ended))
+            if watched.HasField("update"):
+                update = watched.update
+                for watch_id in (watched.watch_id, *watched.also_watch_ids[:]):
+                    if follower := self._watches.get(watch_id):
+                        follower.apply(update)
+            if watched.HasField("ended") and (follower := self._watches.get(watched.watch_id)):
+                follower.interrupted(Refusal.from_error(watched.ended))
         for change in response.balances:
             if presence := self._players.get(change.player_id):
                 for feed in presence.feeds:

@@ -78,6 +78,7 @@ class Follower:
         """Asks for the next events under a new id, so that older updates are ignored."""
         self._unlist()
         request = pb.SubscribeRequest(table_id=self._table_id, from_seq=self._next_seq)
+        request.share_updates = True
         self._watch_id = self._stream.send(self.player_id, self._answered, watch=request)
         self._watches[self._watch_id] = self
 

@@ -229,7 +229,8 @@ class Session:
             self._shared.rates.spend_as_gateway(self._opener.subject)
         begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
         asked = command.watch
-        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, asked.locate_owner)
+        options = asked.locate_owner, asked.share_updates
+        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, *options)
         self._watches[watch_id] = self._shared.feeds.watch(table_id, asked.from_seq, viewer)
         self._beginning.add(watch_id)
         extra_bytes = MAX_UNREAD_BYTES_PER_WATCH * len(self._watches)

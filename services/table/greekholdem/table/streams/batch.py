@@ -10,7 +10,7 @@ from greekholdem.table.log import encoding
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.events_pb2 import Event, HandStarted, StatusChanged
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
-from greekholdem.v1.table_pb2 import TableUpdate
+from greekholdem.v1.table_pb2 import TableUpdate, WatchUpdate
 from greekholdem.wire.facts import content
 
 HEADERS_REMEMBERED = 4096
@@ -51,6 +51,13 @@ class EventBatch:
         facts = [*events.hand_started, *events.status_changed]
         return EventBatch(events.seq[0], events.seq[-1], facts, encoding.as_update(row))
 
+    def is_all_public_for(self, player_id: str | None) -> bool:
+        """True if it brings that viewer no cards, and does not end their watch."""
+        for players in self.hands.values():
+            if player_id in players:
+                return False
+        return not self.closes
+
     def with_cards(self, cards: Sequence[HoleCards]) -> bytes:
         return for_watchers(self._events + TableUpdate(hole_cards=cards).SerializeToString())
 
@@ -58,6 +65,11 @@ class EventBatch:
         if seq == self.first_seq:
             return self
         return EventBatch.of(TableUpdate.FromString(self._events).events[seq - self.first_seq :])
+
+
+def addressed_to(watch_ids: Sequence[int]) -> bytes:
+    """What `for_watchers` leaves out."""
+    return WatchUpdate(watch_id=watch_ids[0], also_watch_ids=watch_ids[1:]).SerializeToString()
 
 
 def for_watchers(update: bytes) -> bytes:

@@ -26,6 +26,7 @@ from greekholdem.table.streams.batch import EventBatch
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.reader import Reader
 from greekholdem.table.streams.watch import Viewer, Watch
+from greekholdem.table.streams.watch_group import WatchGroup
 from greekholdem.v1.dealing_pb2 import HoleCards
 
 POLL_S = 0.25
@@ -40,13 +41,28 @@ _log = structlog.get_logger()
 class _Feed:
     reader: Reader
     cards: TableCards
-    watches: dict[Watch, None] = field(default_factory=dict)  # a set that keeps its order
+    groups: dict[object, WatchGroup] = field(default_factory=dict)
     seq: int = 0
+
+    def add(self, watch: Watch) -> None:
+        if (key := _group_key(watch)) not in self.groups:
+            self.groups[key] = WatchGroup(watch.viewer.outbound)
+        self.groups[key].add(watch)
+
+    def remove(self, watch: Watch) -> None:
+        group = self.groups[key := _group_key(watch)]
+        group.remove(watch)
+        if not group.watches:
+            del self.groups[key]
 
     def offer(self, batch: EventBatch) -> None:
         self.seq = batch.last_seq
-        for watch in tuple(self.watches):  # a watch may end on this batch
-            watch.offer(batch)
+        for group in tuple(self.groups.values()):  # a watch may end on this batch
+            group.offer(batch)
+
+
+def _group_key(watch: Watch) -> object:
+    return watch.viewer.outbound if watch.viewer.share_updates else watch
 
 
 class Feeds:
@@ -82,7 +98,7 @@ class Feeds:
             self._resubscribe(table_id)
         feed = self._feeds[table_id]
         watch = Watch(table_id, from_seq, viewer, feed.reader, feed.cards)
-        feed.watches[watch] = None
+        feed.add(watch)
         if viewer.player_id:
             self._watching[table_id, viewer.player_id] += 1
         return watch
@@ -90,12 +106,12 @@ class Feeds:
     def unwatch(self, watch: Watch) -> None:
         watch.cancel()
         feed = self._feeds[watch.table_id]
-        del feed.watches[watch]
+        feed.remove(watch)
         if player_id := watch.viewer.player_id:
             self._watching[watch.table_id, player_id] -= 1
             if not self._watching[watch.table_id, player_id]:
                 del self._watching[watch.table_id, player_id]
-        if not feed.watches:
+        if not feed.groups:
             del self._feeds[watch.table_id]
             self._resubscribe(watch.table_id)
         elif watch.table_id not in self._owned:
@@ -137,8 +153,8 @@ class Feeds:
             missed = [self._log_reaches(table_id, end.seq) for table_id, end in ends.items()]
             for table_id, end in ends.items():
                 if end.paid_out and (feed := self._feeds.get(table_id)):
-                    for watch in tuple(feed.watches):
-                        watch.end_if_caught_up(end.seq, paid_out(table_id))
+                    for group in tuple(feed.groups.values()):
+                        group.end_if_caught_up(end.seq, paid_out(table_id))
             quick_polls = QUICK_POLLS if any(missed) else max(0, quick_polls - 1)
 
     async def _remote_ends(self) -> dict[str, LogEnd]:
@@ -154,8 +170,9 @@ class Feeds:
         for table_id, end in ends.items():
             elsewhere = end.owner_address not in ("", self._public_address)
             if elsewhere and table_id not in self._owned and (feed := self._feeds.get(table_id)):
-                for watch in feed.watches:
-                    watch.owned_at(end.owner_address, now_s)
+                for group in feed.groups.values():
+                    for watch in group.watches:
+                        watch.owned_at(end.owner_address, now_s)
 
     def _resubscribe(self, table_id: str) -> None:
         if table_id in self._feeds and table_id not in self._owned:
@@ -175,7 +192,7 @@ class Feeds:
         feed = self._feeds.get(table_id)
         if feed is None:
             return False
-        for watch in feed.watches:
-            watch.log_reaches(seq)
+        for group in feed.groups.values():
+            group.log_reaches(seq)
         missed, feed.seq = feed.seq < seq, max(feed.seq, seq)
         return missed

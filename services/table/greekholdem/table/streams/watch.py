@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.errors import refusal_for
 from greekholdem.table.game.state.view import public_state
-from greekholdem.table.streams.batch import EventBatch, for_watchers
+from greekholdem.table.streams.batch import EventBatch, addressed_to, for_watchers
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.outbound import Outbound
 from greekholdem.table.streams.reader import Reader
@@ -33,10 +33,11 @@ class Viewer:
     on_begun: Callable[[int], None]  # with the end of the log at that moment
     on_end: Callable[[Refusal], None]  # the watch could not begin, or the table has closed
     locate_owner: bool = False
+    share_updates: bool = False
 
 
 class Watch:
-    """It must be offered every batch from its creation on, or one could be missed."""
+    """Its group must offer it, or send for it, every batch from its creation on."""
 
     __slots__ = (
         "_address",
@@ -59,7 +60,7 @@ class Watch:
     ) -> None:
         self.table_id = table_id
         self.viewer = viewer
-        self._address = WatchUpdate(watch_id=viewer.watch_id).SerializeToString()
+        self._address = addressed_to([viewer.watch_id])
         self._outbound = viewer.outbound
         self._reader = reader
         self._cards = cards
@@ -70,17 +71,20 @@ class Watch:
         self._held: deque[EventBatch] = deque(maxlen=MAX_HELD_BATCHES)
         self._task: asyncio.Task[None] | None = asyncio.create_task(self._run(begin=True))
 
+    def waits_for(self, seq: int) -> bool:
+        """True if it has caught up, and that is its next event."""
+        return self._task is None and seq == self._next_seq
+
+    def skip_to(self, seq: int) -> None:
+        """Its group has sent it all that comes before."""
+        self._next_seq = seq
+
     def offer(self, batch: EventBatch) -> None:
-        if self._task is None and batch.first_seq == self._next_seq:
-            if not (batch.hands or batch.closes):  # nearly always
-                self._next_seq = batch.last_seq + 1
-                self._outbound.update(self._address + batch.public)
-                return
-            if (cards := self._known_cards(batch)) is not None:
-                self._send(batch, cards)
-                return
-        self._held.append(batch)
-        self.log_reaches(batch.last_seq)
+        if self.waits_for(batch.first_seq) and (cards := self._known_cards(batch)) is not None:
+            self._send(batch, cards)
+        else:
+            self._held.append(batch)
+            self.log_reaches(batch.last_seq)
 
     def log_reaches(self, seq: int) -> None:
         self._end_seq = max(self._end_seq, seq)

@@ -84,6 +84,9 @@ async def _commands(socket: WebSocket, stream: RoutedStream, visitor: Visitor) -
         request = _request(await _receive(socket))
         if visitor.anonymous:
             _only_watch(request, watches)
+        for command in request.commands:
+            if command.HasField("watch"):
+                command.watch.share_updates = False
         await stream.write(request)
         now_s = time.monotonic()
         cost_s = max(len(request.commands), 1) / COMMANDS_PER_S
@@ -94,7 +97,10 @@ async def _commands(socket: WebSocket, stream: RoutedStream, visitor: Visitor) -
 async def _responses(socket: WebSocket, stream: RoutedStream) -> NoReturn:
     try:
         async for response in stream:
-            await _send(socket, as_dict(response))
+            frame = as_dict(response)
+            for update in frame["updates"]:
+                del update["also_watch_ids"]
+            await _send(socket, frame)
     except grpc.aio.AioRpcError as error:
         raise refusal_from(error) from None
     raise Refusal(Reason.UNAVAILABLE, "the table node ended the stream")

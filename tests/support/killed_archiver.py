@@ -54,8 +54,8 @@ async def _archive(urls, location, before_ms, step):
         database.open_pool(urls["dealer"], "dealer", LIMITS) as deals,
     ):
         dealer = Archive(ArchiveStore(deals), None, is_deployed=False)
-        assert not await pack_hands(tables, before_ms, whole_segments=False)
-        async for done in archive_segments(tables, dealer.add, location, before_ms):
+        assert not await pack_hands(tables, dealer, before_ms, whole_segments=False)
+        async for done in archive_segments(tables, dealer, location, before_ms):
             assert not done.problems
 
 

@@ -116,9 +116,11 @@ async def archived(stack, folder):
     """Two closed tables' hands, archived in two runs, and what was read of them before."""
     async with enter(stack) as room:
         tally, table_ids = await played(room, Plan(2, 3, 130, "no-limit", rake_bps=300))
-        before = await all_reads(room, table_ids)
         async with room.database("table") as db:
             ends_ms = [row[0] for row in await db.fetch("SELECT ended_ms FROM hands ORDER BY 1")]
+            longest = await db.fetchval("SELECT table_id FROM hands ORDER BY hand DESC")
+        table_ids = sorted(table_ids, key=lambda each: each != longest)
+        before = await all_reads(room, table_ids)
         middle = datetime.fromtimestamp(ends_ms[20] / 1000, UTC).isoformat()
         counts = [await archive(stack, folder, when) for when in (middle, LATER, LATER)]
         early = ends_ms.index(ends_ms[20])
@@ -135,6 +137,7 @@ async def test_the_databases_keep_only_each_tables_end(room, archived):
     for rows in ("hand_players", "answers", "segment_bodies", "packing_queue"):
         assert await count(room, "table", rows) == 0
     assert await count(room, "table", "log") < 200
+    assert await count(room, "dealer", "segments WHERE body IS NOT NULL") == 0
     for rows in ("seals", "outcomes", "closings"):
         assert await count(room, "dealer", rows) <= 2
 
@@ -170,6 +173,14 @@ async def test_each_file_has_its_checksum_and_no_unshown_card(archived, folder):
     assert seen == {True, False}
 
 
+async def refusal_of_receipt(client, table_id, hand):
+    try:
+        await client.history.receipt(table_id, hand)
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
 @pytest.mark.parametrize("kind", ["hands", "deals"])
 @pytest.mark.parametrize("fault", ["is missing", "has changed"])
 async def test_a_lost_or_changed_file_is_named(stack, archived, folder, kind, fault):
@@ -187,8 +198,9 @@ async def test_a_lost_or_changed_file_is_named(stack, archived, folder, kind, fa
             assert (ended.code, problem in " ".join(ended.out.split())) == (1, True)
         if fault == "is missing":
             async with client_for(stack, Role.AUDITOR) as auditor:
-                with pytest.raises(Refusal, match=problem):
-                    await auditor.history.receipt(archived[1][0], 51)
+                # A service keeps a segment that it has just read.
+                refused = await eventually(lambda: refusal_of_receipt(auditor, archived[1][0], 51))
+            assert problem in refused
     finally:
         path.write_bytes(whole)
     assert (await command(stack, "reconcile")).code == 0
@@ -309,6 +321,23 @@ async def test_a_place_that_cannot_be_used_is_refused_and_nothing_is_lost(
     tally, _ = await played(room, Plan(1, 2, 3, "no-limit"))
     ended = await command(room.stack, "archive", "--before", LATER, "--to", to)
     assert (ended.code, complaint in ended.err, "secret" in ended.err) == (code, True, False)
+    assert await archive(room.stack, tmp_path) == tally.hands
+
+
+async def test_packed_hands_read_as_before_and_a_changed_segment_is_named(room, archived, tmp_path):
+    await archive(room.stack, tmp_path)
+    tally, (table_id,) = await played(room, Plan(1, 2, 55, "no-limit"))
+    before = await all_reads(room, [table_id])
+    await command(room.stack, "archive", "--before", LATER, "--to", "/dev/null/archive")
+    assert await count(room, "dealer", f"seals WHERE table_id = '{table_id}'") <= 2
+    assert await all_reads(room, [table_id]) == before
+
+    change = "UPDATE segments SET body = set_byte(body, 99, 255 - get_byte(body, 99))"
+    async with room.database("dealer") as db:
+        await db.execute(f"{change} WHERE table_id = $1 AND first_hand = 1", table_id)
+        problem = f"the dealer's segment with hands 1 to 50 of table {table_id} has changed"
+        assert problem in (await audit(room.stack, "--since", "2020-01-01"))["problems"]
+        await db.execute(f"{change} WHERE table_id = $1 AND first_hand = 1", table_id)
     assert await archive(room.stack, tmp_path) == tally.hands
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import Counter
+from unittest.mock import AsyncMock
 
 import asyncpg
 import pytest
@@ -79,7 +80,7 @@ async def history(new_database):
             await history.play(table_id, currency, range(1, 300))
             await history.reconcile(table_id, reconciled)
         await rake.count_new_hands(db)
-        assert await pack_hands(db, FOREVER_MS, whole_segments=False) == []
+        assert await pack_hands(db, AsyncMock(), FOREVER_MS, whole_segments=False) == []
         for table_id, currency in tables.items():
             await history.play(table_id, currency, range(300, 320))
         assert await db.value("SELECT count(*) FROM hand_players") == 3 * (20 + 190 + 240)
@@ -126,7 +127,7 @@ async def test_racing_counters_and_packers_take_each_hand_once(empty):
     await empty.play(table_id := await empty.table(), "EUR", range(1, 121))
     await empty.reconcile(table_id, 121)
     await asyncio.gather(*(rake.count_new_hands(empty.db) for _ in range(3)))
-    packers = (pack_hands(empty.db, FOREVER_MS, whole_segments=True) for _ in range(3))
+    packers = (pack_hands(empty.db, AsyncMock(), FOREVER_MS, whole_segments=True) for _ in range(3))
     assert await asyncio.gather(*packers) == [[]] * 3
     assert await empty.db.value("SELECT array_agg(last_hand ORDER BY last_hand) FROM segments") == [
         50,
@@ -142,7 +143,7 @@ async def test_a_table_in_play_waits_until_it_can_fill_a_segment_or_is_idle(empt
     await empty.reconcile(table_id, 71)
     await rake.count_new_hands(empty.db)
     for before_ms, packed in ((max(empty.played)[0] + 1, 50), (FOREVER_MS, 70)):
-        await pack_hands(empty.db, before_ms, whole_segments=True)
+        await pack_hands(empty.db, AsyncMock(), before_ms, whole_segments=True)
         assert await empty.db.value("SELECT max(last_hand) FROM segments") == packed
 
 
@@ -153,7 +154,7 @@ async def test_a_damaged_row_is_named_and_left_in_the_log(empty):
     await empty.db.pool.execute(
         "ALTER TABLE log DISABLE TRIGGER append_only; UPDATE log SET events = 'x' WHERE seq = 3"
     )
-    (problem,) = await pack_hands(empty.db, FOREVER_MS, whole_segments=False)
+    (problem,) = await pack_hands(empty.db, AsyncMock(), FOREVER_MS, whole_segments=False)
     assert f"table {table_id} is damaged: a row after event 2" in problem
     assert await empty.db.value("SELECT count(*) FROM log") == 4
 
@@ -161,7 +162,7 @@ async def test_a_damaged_row_is_named_and_left_in_the_log(empty):
 async def test_nothing_is_packed_beside_an_older_node_or_just_after_an_upgrade(empty):
     await empty.db.fetch("INSERT INTO nodes VALUES ('old:1', now() + interval '1 hour')")
     with pytest.raises(Refusal, match="old:1 cannot read packed hands"):
-        await pack_hands(empty.db, FOREVER_MS, whole_segments=False)
+        await pack_hands(empty.db, AsyncMock(), FOREVER_MS, whole_segments=False)
     await empty.store.live("old:1")
-    assert await pack_hands(empty.db, FOREVER_MS, whole_segments=False) == []
+    assert await pack_hands(empty.db, AsyncMock(), FOREVER_MS, whole_segments=False) == []
     assert [await packing.claim_due(empty.db, 0, age_s) for age_s in (3600, 0)] == [False, True]

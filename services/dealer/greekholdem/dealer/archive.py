@@ -1,25 +1,23 @@
-"""Moves settled hands' deals to the archive, and reads them there.
+"""Packs settled hands' deals into segments, moves those to the archive, and reads them.
 
-A file is listed, written, read back, and only then recorded, in the statement that removes its
-rows. The next call finishes any listed file in the same place. Dealing never reads the archive,
-so a slow store holds up no table.
+A segment or a file is listed before it is made, and the next call finishes any that is listed. What
+it replaces is removed by the statement that records it. Dealing reads neither, so a slow store
+holds up no table.
 """
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-import asyncpg
-
 from greekholdem.dealer import segment
-from greekholdem.dealer.archive_store import ArchiveStore, Unfinished
+from greekholdem.dealer.archive_store import ArchiveStore, Run
 from greekholdem.dealer.attempts import AttemptKey, HandKey, StoredAttempt
+from greekholdem.runtime.archive.listing import ListedFile
 from greekholdem.runtime.archive.location import destination
-from greekholdem.runtime.archive.reading import Place, RecentSegments
-from greekholdem.runtime.archive.store import ArchiveFile, ArchiveUnavailable, DamagedArchive
+from greekholdem.runtime.archive.reading import RecentSegments
+from greekholdem.runtime.archive.store import ArchiveFile, ArchiveUnavailable, DamagedHistory
 from greekholdem.runtime.archive.writing import (
     SEGMENT,
     new_file_name,
@@ -41,24 +39,30 @@ class Archive:
         self._is_deployed = is_deployed
         self._recent = RecentSegments[list[tuple[int, StoredAttempt]]]()
 
-    async def add(self, location: str, last_hands: Mapping[str, int]) -> None:
-        """Archives each table's hands through the one named, which the caller knows is settled."""
+    async def pack(self, last_hands: Mapping[str, int]) -> None:
+        """Packs each table's hands through the one named, which the caller knows is settled."""
+        for run in await self._store.runs_to_pack(last_hands):
+            await self._store.pack(run, segment.pack(map(dict, await self._store.rows(run))))
+
+    async def archive(self, location: str, last_hands: Mapping[str, int]) -> None:
+        """Like `pack`, and then archives them."""
         location = destination(location, self._allowed, self._is_deployed)
+        await self.pack(last_hands)
         try:
-            await require_writable(location)
-            while not await self._begin(location, last_hands):
-                pass
+            if await self._store.needs_file(last_hands):
+                await require_writable(location)
+                await self._store.begin(ArchiveFile(location, new_file_name("deals")), last_hands)
             for listed in await self._store.unfinished():
                 await self._finish(listed)
         except ArchiveUnavailable as outage:
             raise outage.for_staff() from None
 
     async def hand(self, key: HandKey) -> list[StoredAttempt]:
-        """Its attempts, or none if it is not archived."""
+        """Its attempts, or none if it is not packed."""
         if not (found := await self._store.segment_from(*key)):
             return []
-        read = partial(_read, key[0], found.place, checks_files=False)
-        attempts = await self._recent.get(found.place.sha256, read)
+        read = partial(self._read, found.run, checks_files=False)
+        attempts = await self._recent.get(found.sha256, read)
         return [attempt for _, attempt in attempts if attempt.key.hand == key[1]]
 
     async def chain_segment(
@@ -69,7 +73,7 @@ class Archive:
         limit: int,
         unreadable: list[UnreadableHands],
     ) -> list[StoredAttempt]:
-        """Like the store's. A lost or changed file is left out, and added to `unreadable`."""
+        """Like the store's. What is lost or changed is left out, and added to `unreadable`."""
         since_us, until_us = ((at - _EPOCH) // timedelta(microseconds=1) for at in (since, until))
         rows: list[StoredAttempt] = []
         hand, has_begun = after.hand, False
@@ -78,8 +82,8 @@ class Archive:
         ):
             hand = found.run.last_hand + 1
             try:
-                attempts = await _read(after.table_id, found.place, checks_files=True)
-            except DamagedArchive as damage:
+                attempts = await self._read(found.run, checks_files=True)
+            except DamagedHistory as damage:
                 unreadable.append(UnreadableHands(**found.run._asdict(), problem=damage.message))
                 continue
             for began_us, attempt in attempts:
@@ -90,24 +94,14 @@ class Archive:
                     rows.append(attempt)
         return rows[:limit]
 
-    async def _begin(self, location: str, last_hands: Mapping[str, int]) -> bool:
-        with suppress(asyncpg.UniqueViolationError):  # Another dealer has listed some of them.
-            await self._store.begin(ArchiveFile(location, new_file_name("deals")), last_hands)
-            return True
-        return False
+    async def _finish(self, listed: ListedFile) -> None:
+        if segments := await self._store.contents(listed.file_id):
+            rows = [run._asdict() | {SEGMENT: body} for run, body in segments]
+            written = await write_and_read_back(listed.file, await asyncio.to_thread(_schema), rows)
+            await self._store.finish(listed.file_id, [run for run, _ in segments], written)
 
-    async def _finish(self, listed: Unfinished) -> None:
-        contents = await self._store.contents(listed)
-        if not (segments := [(run, segment.pack(map(dict, rows))) for run, rows in contents]):
-            return
-        file = ArchiveFile(listed.location, listed.name)
-        rows = [run._asdict() | {SEGMENT: body} for run, body in segments]
-        written = await write_and_read_back(file, await asyncio.to_thread(_schema), rows)
-        await self._store.finish(listed.file_id, segments, written)
-
-
-async def _read(table_id: str, place: Place, checks_files: bool) -> list[tuple[int, StoredAttempt]]:
-    return segment.unpack(table_id, await place.read(checks_files))
+    async def _read(self, run: Run, checks_files: bool) -> list[tuple[int, StoredAttempt]]:
+        return segment.unpack(run.table_id, await self._store.body(run, checks_files))
 
 
 def _schema() -> "pa.Schema":

@@ -1,23 +1,21 @@
-"""Which of the dealer's hands are in which archive file."""
+"""The dealer's segments: which hands each holds, and whether it is in the database or a file."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from hashlib import sha256
 from typing import NamedTuple
 
-from asyncpg import Record
+from asyncpg import Record, UniqueViolationError
 
+from greekholdem.runtime.archive.listing import ListedFile, unfinished_files
 from greekholdem.runtime.archive.reading import PLACE_COLUMNS, Place
-from greekholdem.runtime.archive.store import ArchiveFile
+from greekholdem.runtime.archive.store import ArchiveFile, DamagedHistory
 from greekholdem.runtime.archive.writing import Written
 from greekholdem.runtime.postgres.database import Database, columns_of
 
-HANDS_PER_SEGMENT = 50
-
-
-class Unfinished(NamedTuple):
-    file_id: int
-    location: str
-    name: str
+# Over the table service's 50, so that a latest hand which had to stay fits in with the next ones.
+HANDS_PER_SEGMENT = 64
 
 
 class Run(NamedTuple):
@@ -28,28 +26,27 @@ class Run(NamedTuple):
     last_hand: int
 
 
-class Archived(NamedTuple):
+class Packed(NamedTuple):
     run: Run
-    place: Place
+    sha256: bytes
 
 
 # The latest hand stays, since the next seal names its hash and a checkpoint signs it.
-_BEGIN = f"""
-WITH wanted AS (
-    SELECT id COLLATE "C" AS table_id, first_hand,
-        least(first_hand + {HANDS_PER_SEGMENT - 1}, through) AS last_hand
-    FROM unnest($2::text[], $3::bigint[]) AS asked (id, hand), LATERAL (
-        SELECT least(asked.hand, coalesce(max(seals.hand), 0) - 1) AS through
-        FROM seals WHERE table_id = id
-    ) AS head, generate_series(
-        (SELECT coalesce(max(last_hand), 0) + 1 FROM segments WHERE table_id = id),
-        through, {HANDS_PER_SEGMENT}
-    ) AS first_hand
-), listed AS (
-    INSERT INTO archive_files (name, location) SELECT $1, $4 WHERE EXISTS (SELECT FROM wanted)
-    RETURNING file_id
-)
-INSERT INTO segments SELECT wanted.*, file_id FROM wanted, listed ORDER BY table_id, first_hand
+_LIST_RUNS = f"""
+INSERT INTO segments
+SELECT id, first_hand, least(first_hand + {HANDS_PER_SEGMENT - 1}, through)
+FROM unnest($1::text[], $2::bigint[]) AS asked (id, hand), LATERAL (
+    SELECT least(asked.hand, coalesce(max(seals.hand), 0) - 1) AS through
+    FROM seals WHERE table_id = id
+) AS head, generate_series(
+    (SELECT coalesce(max(last_hand), 0) + 1 FROM segments WHERE table_id = id),
+    through, {HANDS_PER_SEGMENT}
+) AS first_hand
+ORDER BY id COLLATE "C", first_hand
+"""
+_UNPACKED = """
+SELECT table_id, first_hand, last_hand FROM segments WHERE sha256 IS NULL AND table_id = ANY($1)
+ORDER BY table_id, last_hand
 """
 _MICROSECONDS = "(extract(epoch FROM {0}_at) * 1e6)::bigint AS {0}_us"
 _ROWS = f"""
@@ -62,74 +59,115 @@ FROM (SELECT * FROM seals WHERE table_id = $1 AND hand BETWEEN $2 AND $3) AS s
         USING (hand, attempt)
     LEFT JOIN (SELECT * FROM closings WHERE table_id = $1 AND hand BETWEEN $2 AND $3) AS c
         USING (hand, attempt)
-WHERE EXISTS (SELECT FROM segments WHERE table_id = $1 AND last_hand = $3 AND start IS NULL)
 ORDER BY hand, attempt
 """
-# A trigger on `segments` removes their hands' rows.
-_FINISH = """
-WITH finished AS (
-    UPDATE archive_files SET file_sha256 = $2, first_start = ($6::bigint[])[1]
-    WHERE file_id = $1 AND file_sha256 IS NULL RETURNING file_id
-)
-UPDATE segments SET start = written.start, size = length(body), sha256 = sha256(body),
+# A trigger on `segments` removes the hands' rows.
+_PACK = """
+UPDATE segments SET body = $4, size = length($4::bytea), sha256 = sha256($4),
     last_began_at = coalesce((
         SELECT max(sealed_at) FROM seals
-        WHERE table_id = id AND hand BETWEEN first_hand AND last_hand AND attempt = 1
+        WHERE table_id = $1 AND hand BETWEEN $2 AND $3 AND attempt = 1
     ), now())
-FROM finished, unnest($3::text[], $4::bigint[], $5::bytea[], $6::bigint[])
-    AS written (id, hand, body, start)
+WHERE table_id = $1 AND last_hand = $3 AND sha256 IS NULL
+"""
+# One that has changed stays here, where the audit names it and it can be restored.
+_FOR_A_FILE = """
+SELECT table_id, last_hand FROM unnest($1::text[], $2::bigint[]) AS asked (id, hand)
+    JOIN segments ON table_id = id AND last_hand <= hand
+WHERE file_id IS NULL AND sha256 = sha256(body) ORDER BY table_id, last_hand
+"""
+_BEGIN = f"""
+WITH chosen AS ({_FOR_A_FILE} FOR NO KEY UPDATE OF segments), listed AS (
+    INSERT INTO archive_files (name, location) SELECT $3, $4 WHERE EXISTS (SELECT FROM chosen)
+    RETURNING file_id
+)
+UPDATE segments SET file_id = listed.file_id FROM listed, chosen
+WHERE (segments.table_id, segments.last_hand) = (chosen.table_id, chosen.last_hand)
+"""
+_CONTENTS = """
+SELECT table_id, first_hand, last_hand, sha256, body FROM segments
+WHERE file_id = $1 AND start IS NULL ORDER BY table_id, last_hand
+"""
+_FINISH = """
+WITH finished AS (
+    UPDATE archive_files SET file_sha256 = $2, first_start = ($5::bigint[])[1]
+    WHERE file_id = $1 AND file_sha256 IS NULL RETURNING file_id
+)
+UPDATE segments SET start = written.start, body = NULL
+FROM finished, unnest($3::text[], $4::bigint[], $5::bigint[]) AS written (id, hand, start)
 WHERE table_id = written.id AND last_hand = written.hand
 """
-_FROM_HAND = f"""
-SELECT table_id, first_hand, last_hand, {PLACE_COLUMNS}
-FROM segments JOIN archive_files USING (file_id)
-WHERE table_id = $1 AND start IS NOT NULL AND last_hand >= $2 {{}} ORDER BY last_hand LIMIT 1
+_FROM_HAND = """
+SELECT table_id, first_hand, last_hand, sha256 FROM segments
+WHERE table_id = $1 AND sha256 IS NOT NULL AND last_hand >= $2 {} ORDER BY last_hand LIMIT 1
 """
 _SINCE = """AND last_hand >= (
     SELECT last_hand FROM segments WHERE table_id = $1 AND last_began_at >= $3
     ORDER BY last_began_at, last_hand LIMIT 1
 )"""
+_FETCH = f"""
+SELECT {PLACE_COLUMNS}, body FROM segments LEFT JOIN archive_files USING (file_id)
+WHERE table_id = $1 AND last_hand = $2
+"""
 
 
 class ArchiveStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    async def runs_to_pack(self, last_hands: Mapping[str, int]) -> list[Run]:
+        """Lists those of these hands that are in no segment. From then on they cannot change."""
+        while True:
+            with suppress(UniqueViolationError):  # Another dealer has listed some of them.
+                await self._db.fetch(_LIST_RUNS, *columns_of(last_hands.items(), 2))
+                return [Run(*row) for row in await self._db.fetch(_UNPACKED, list(last_hands))]
+
+    async def rows(self, run: Run) -> list[Record]:
+        return await self._db.fetch(_ROWS, *run)
+
+    async def pack(self, run: Run, body: bytes) -> None:
+        """It does nothing if another dealer has been first."""
+        await self._db.fetch(_PACK, *run, body)
+
+    async def needs_file(self, last_hands: Mapping[str, int]) -> bool:
+        return bool(await self._db.fetch(_FOR_A_FILE, *columns_of(last_hands.items(), 2)))
+
     async def begin(self, file: ArchiveFile, last_hands: Mapping[str, int]) -> None:
-        """Lists a file for those of these hands that have none. From now on they cannot change."""
-        await self._db.fetch(_BEGIN, file.name, *columns_of(last_hands.items(), 2), file.location)
+        """Lists a file for those of these hands' segments that have none."""
+        await self._db.fetch(_BEGIN, *columns_of(last_hands.items(), 2), file.name, file.location)
 
-    async def unfinished(self) -> list[Unfinished]:
-        query = (
-            "SELECT file_id, location, name FROM archive_files WHERE file_sha256 IS NULL ORDER BY 1"
-        )
-        return [Unfinished(*row) for row in await self._db.fetch(query)]
+    async def unfinished(self) -> list[ListedFile]:
+        return await unfinished_files(self._db)
 
-    async def contents(self, file: Unfinished) -> list[tuple[Run, list[Record]]]:
+    async def contents(self, file_id: int) -> list[tuple[Run, bytes]]:
         """Nothing, if another dealer has finished the file."""
-        query = """
-            SELECT table_id, first_hand, last_hand FROM segments
-            WHERE file_id = $1 AND start IS NULL ORDER BY table_id, first_hand
-        """
-        runs = [Run(*row) for row in await self._db.fetch(query, file.file_id)]
-        found = [(run, await self._db.fetch(_ROWS, *run)) for run in runs]
-        return found if await self._db.fetch(query, file.file_id) else []
+        rows = await self._db.fetch(_CONTENTS, file_id)
+        return [(run := Run(*row[:3]), _checked_body(run, row)) for row in rows]
 
-    async def finish(
-        self,
-        file_id: int,
-        segments: Sequence[tuple[Run, bytes]],
-        written: Written,
-    ) -> None:
-        rows = ((run.table_id, run.last_hand, body) for run, body in segments)
-        await self._db.fetch(_FINISH, file_id, written.sha256, *columns_of(rows, 3), written.starts)
+    async def finish(self, file_id: int, runs: Sequence[Run], written: Written) -> None:
+        keys = columns_of(((run.table_id, run.last_hand) for run in runs), 2)
+        await self._db.fetch(_FINISH, file_id, written.sha256, *keys, written.starts)
 
     async def segment_from(
         self, table_id: str, hand: int, since: datetime | None = None
-    ) -> Archived | None:
+    ) -> Packed | None:
         """The first that has this hand or a later one, and one that began at or after `since`."""
         query, times = (
             (_FROM_HAND.format(_SINCE), [since]) if since else (_FROM_HAND.format(""), [])
         )
         rows = await self._db.fetch(query, table_id, hand, *times)
-        return Archived(Run(*rows[0][:3]), Place.of(rows[0])) if rows else None
+        return Packed(Run(*rows[0][:3]), rows[0]["sha256"]) if rows else None
+
+    async def body(self, run: Run, checks_files: bool) -> bytes:
+        (row,) = await self._db.fetch(_FETCH, run.table_id, run.last_hand)
+        if row["start"] is None:
+            return _checked_body(run, row)
+        return await Place.of(row).read(checks_files)
+
+
+def _checked_body(run: Run, row: Record) -> bytes:
+    body: bytes = row["body"] or b""
+    if sha256(body).digest() != row["sha256"]:
+        hands = f"hands {run.first_hand} to {run.last_hand} of table {run.table_id}"
+        raise DamagedHistory(f"the dealer's segment with {hands} has changed")
+    return body

@@ -1,5 +1,6 @@
-"""A run of one table's deals, as the archive holds it. The decks stay encrypted there."""
+"""A run of one table's deals, as they are packed and archived. The decks stay encrypted."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,16 +14,18 @@ _OPTIONAL = [field.name for field in ArchivedAttempt.DESCRIPTOR.fields if field.
 
 
 def pack(rows: Iterable[Mapping[str, Any]]) -> bytes:
-    """Not compressed, since nearly all of it is hashes and ciphertext."""
-    attempts = (ArchivedAttempt(**row) for row in rows)
-    return DealSegment(version=VERSION, attempts=attempts).SerializeToString()
+    segment = DealSegment(version=VERSION, attempts=(ArchivedAttempt(**row) for row in rows))
+    body = zlib.compress(segment.SerializeToString())
+    if DealSegment.FromString(zlib.decompress(body)) != segment:
+        raise RuntimeError("a segment does not read back as it was packed")
+    return body
 
 
 def unpack(table_id: str, body: bytes) -> list[tuple[int, StoredAttempt]]:
     """Each attempt, with when its hand was first sealed, in Unix microseconds."""
-    segment = DealSegment.FromString(body)
+    segment = DealSegment.FromString(zlib.decompress(body))
     if segment.version > VERSION:
-        raise Refusal(Reason.INTERNAL, f"the archive has deals of version {segment.version}")
+        raise Refusal(Reason.INTERNAL, f"a segment has deals of version {segment.version}")
     began_us: dict[int, int] = {}
     attempts = []
     for each in segment.attempts:

@@ -55,16 +55,26 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
         return pb.RecallResponse(hole_cards=dealt.hole_cards)
 
     @allow(Role.TABLE, Role.SETTLEMENT)
+    async def PackDeals(
+        self, request: pb.PackDealsRequest, context: Context
+    ) -> pb.PackDealsResponse:
+        await self._archive.pack(_by_table(request.last_hands))
+        return pb.PackDealsResponse()
+
+    @allow(Role.TABLE, Role.SETTLEMENT)
     async def ArchiveDeals(
         self, request: pb.ArchiveDealsRequest, context: Context
     ) -> pb.ArchiveDealsResponse:
-        hands = dict(check_hand(each.table_id, each.hand) for each in request.last_hands)
-        await self._archive.add(request.location, hands)
+        await self._archive.archive(request.location, _by_table(request.last_hands))
         return pb.ArchiveDealsResponse()
 
     @allow(Role.TABLE)
     async def ListKeys(self, request: pb.ListKeysRequest, context: Context) -> pb.ListKeysResponse:
         return pb.ListKeysResponse(pem=self._past.public_keys().to_pem())
+
+
+def _by_table(last_hands: Sequence[pb.LastHand]) -> dict[str, int]:
+    return dict(check_hand(each.table_id, each.hand) for each in last_hands)
 
 
 def _jobs(

@@ -538,7 +538,7 @@ Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015
 
 @_typing.final
 class RecallRequest(_message.Message):
-    """Names a player and an archived hand."""
+    """Names a player and a packed hand."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -591,6 +591,47 @@ class RecallResponse(_message.Message):
 Global___RecallResponse: _TypeAlias = RecallResponse  # noqa: Y015
 
 @_typing.final
+class PackDealsRequest(_message.Message):
+    """Says which hands to pack."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_HANDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def last_hands(self) -> _containers.RepeatedCompositeFieldContainer[Global___LastHand]:
+        """One for each table. A table's latest hand stays as it is."""
+
+    def __init__(
+        self,
+        *,
+        last_hands: _abc.Iterable[Global___LastHand] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_hands", b"last_hands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PackDealsRequest: _TypeAlias = PackDealsRequest  # noqa: Y015
+
+@_typing.final
+class PackDealsResponse(_message.Message):
+    """The hands are packed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PackDealsResponse: _TypeAlias = PackDealsResponse  # noqa: Y015
+
+@_typing.final
 class ArchiveDealsRequest(_message.Message):
     """Says which hands to archive, and where."""
 
@@ -620,7 +661,7 @@ Global___ArchiveDealsRequest: _TypeAlias = ArchiveDealsRequest  # noqa: Y015
 
 @_typing.final
 class LastHand(_message.Message):
-    """The last of a table's hands to archive."""
+    """The last of a table's hands to pack or archive."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

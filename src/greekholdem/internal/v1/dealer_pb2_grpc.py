@@ -56,6 +56,11 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
                 _registered_method=True)
+        self.PackDeals = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/PackDeals',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsResponse.FromString,
+                _registered_method=True)
         self.ArchiveDeals = channel.unary_unary(
                 '/greekholdem.internal.v1.DealerService/ArchiveDeals',
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ArchiveDealsRequest.SerializeToString,
@@ -95,7 +100,14 @@ class DealerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Recall(self, request, context):
-        """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes.
+        """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PackDeals(self, request, context):
+        """Packs settled hands into segments. For table nodes and the settlement service.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -137,6 +149,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Recall,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.SerializeToString,
+            ),
+            'PackDeals': grpc.unary_unary_rpc_method_handler(
+                    servicer.PackDeals,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsResponse.SerializeToString,
             ),
             'ArchiveDeals': grpc.unary_unary_rpc_method_handler(
                     servicer.ArchiveDeals,
@@ -259,6 +276,33 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/Recall',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PackDeals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/PackDeals',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,7 +42,9 @@ class DealerServiceStub:
     Prove: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
     Recall: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]
-    """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+    """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+    PackDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]
+    """Packs settled hands into segments. For table nodes and the settlement service."""
     ArchiveDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]
     """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]
@@ -62,7 +64,9 @@ class DealerServiceAsyncStub(DealerServiceStub):
     Prove: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]  # type: ignore[assignment]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
     Recall: _aio.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]  # type: ignore[assignment]
-    """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+    """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+    PackDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]  # type: ignore[assignment]
+    """Packs settled hands into segments. For table nodes and the settlement service."""
     ArchiveDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]  # type: ignore[assignment]
     """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]  # type: ignore[assignment]
@@ -103,7 +107,15 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _dealer_pb2.RecallRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.RecallResponse, _abc.Awaitable[_dealer_pb2.RecallResponse]]:
-        """Gives a player's hole cards in an archived hand, which `Deal` does not find. For table nodes."""
+        """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def PackDeals(
+        self,
+        request: _dealer_pb2.PackDealsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.PackDealsResponse, _abc.Awaitable[_dealer_pb2.PackDealsResponse]]:
+        """Packs settled hands into segments. For table nodes and the settlement service."""
 
     @_abc_1.abstractmethod
     def ArchiveDeals(

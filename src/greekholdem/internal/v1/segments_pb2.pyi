@@ -144,7 +144,7 @@ Global___StoredAnswer: _TypeAlias = StoredAnswer  # noqa: Y015
 
 @_typing.final
 class DealSegment(_message.Message):
-    """A run of one table's deals, as the dealer archives it. Stored, like `LogSegment`."""
+    """A run of one table's deals, as the dealer packs and archives it. Stored, like `LogSegment`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

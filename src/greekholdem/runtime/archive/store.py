@@ -27,9 +27,14 @@ FILE_TIMEOUT_S = 60
 _log = structlog.get_logger()
 
 
-class DamagedArchive(Refusal):
+class DamagedHistory(Refusal):
+    def __init__(self, problem: str) -> None:
+        super().__init__(Reason.INTERNAL, problem)
+
+
+class DamagedArchive(DamagedHistory):
     def __init__(self, name: str, problem: str) -> None:
-        super().__init__(Reason.INTERNAL, f"the archive file {name} {problem}")
+        super().__init__(f"the archive file {name} {problem}")
 
 
 class ArchiveFile(NamedTuple):

@@ -97,9 +97,12 @@ class GrpcDealer(_Peer):
         request = dealer_pb2.RecallRequest(table_id=table_id, hand=hand, player_id=player_id)
         return (await self._ask(self._stub.Recall, request, CALL_TIMEOUT_S)).hole_cards
 
+    async def pack(self, last_hands: Mapping[str, int]) -> None:
+        request = dealer_pb2.PackDealsRequest(last_hands=_listed(last_hands))
+        await self._ask(self._stub.PackDeals, request, ARCHIVE_TIMEOUT_S)
+
     async def archive(self, location: str, last_hands: Mapping[str, int]) -> None:
-        hands = (dealer_pb2.LastHand(table_id=at, hand=hand) for at, hand in last_hands.items())
-        request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=hands)
+        request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=_listed(last_hands))
         await self._ask(self._stub.ArchiveDeals, request, ARCHIVE_TIMEOUT_S)
 
     async def keys(self) -> str:
@@ -114,6 +117,10 @@ class GrpcDealer(_Peer):
         except grpc.aio.AioRpcError as error:
             refusal = refusal_from(error)
             raise refusal if refusal.reason in _ABOUT_HANDS else self._unanswered(error) from None
+
+
+def _listed(last_hands: Mapping[str, int]) -> list[dealer_pb2.LastHand]:
+    return [dealer_pb2.LastHand(table_id=at, hand=hand) for at, hand in last_hands.items()]
 
 
 class GrpcWallet(_Peer):

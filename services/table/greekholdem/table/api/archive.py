@@ -43,10 +43,10 @@ class Archive(ArchiveServiceServicer):
             raise requests.reused_id()
         problems = list((await reconcile_new(db, self._peers.wallet)).problems)
         await rake.count_new_hands(db)
-        problems += await pack_hands(db, before_ms, whole_segments=False)
+        problems += await pack_hands(db, self._peers.dealer, before_ms, whole_segments=False)
         yield pb.ArchiveHandsResponse(problems=problems[:MAX_PROBLEMS_LISTED])
         try:
-            async for step in archive_segments(db, self._peers.dealer.archive, location, before_ms):
+            async for step in archive_segments(db, self._peers.dealer, location, before_ms):
                 yield step
         except ArchiveUnavailable as outage:
             raise outage.for_staff() from None

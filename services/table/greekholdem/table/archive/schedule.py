@@ -10,8 +10,9 @@ from greekholdem.runtime.concurrency.periodic import attempt
 from greekholdem.runtime.postgres.database import OUTAGES
 from greekholdem.table.adapters.postgres import packing
 from greekholdem.table.adapters.postgres.database import Database
-from greekholdem.table.archive.archiver import ArchiveDeals, archive_segments
+from greekholdem.table.archive.archiver import archive_segments
 from greekholdem.table.archive.packer import pack_hands
+from greekholdem.table.archive.ports import PastDeals
 from greekholdem.table.settings import SettlementSettings
 
 _log = structlog.get_logger()
@@ -19,11 +20,9 @@ _FAILING = Gauge("greekholdem_archive_failing", "1 if the last run to pack and a
 
 
 class ScheduledArchive:
-    def __init__(
-        self, db: Database, archive_deals: ArchiveDeals, settings: SettlementSettings
-    ) -> None:
+    def __init__(self, db: Database, deals: PastDeals, settings: SettlementSettings) -> None:
         self._db = db
-        self._archive_deals = archive_deals
+        self._deals = deals
         self._settings = settings
         self._running: asyncio.Task[None] | None = None
 
@@ -50,10 +49,12 @@ class ScheduledArchive:
 
     async def _run(self, problems: list[str]) -> None:
         settings = self._settings
-        problems += await pack_hands(self._db, _ago_ms(settings.pack_after_s), whole_segments=True)
+        problems += await pack_hands(
+            self._db, self._deals, _ago_ms(settings.pack_after_s), whole_segments=True
+        )
         if location := settings.archive_url:
             before_ms = _ago_ms(settings.archive_after_s)
-            async for step in archive_segments(self._db, self._archive_deals, location, before_ms):
+            async for step in archive_segments(self._db, self._deals, location, before_ms):
                 problems += step.problems
 
 

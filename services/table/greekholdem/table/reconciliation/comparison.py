@@ -42,6 +42,11 @@ class Mark:
     faulty: bool = False
     findings: int = 0
 
+    @property
+    def can_resume(self) -> bool:
+        """A problem wipes the checkpoint, unless it is only that the archive cannot be read."""
+        return bool(self.seq) and not self.paid_out and (not self.faulty or bool(self.tally.seq))
+
 
 @dataclass(slots=True)
 class Verdict:

@@ -96,9 +96,7 @@ async def _check_tables(
     asked = {
         table_id: _since(table_id, mark, buy_ins.get(table_id, ()))
         for table_id, mark in marks.items()
-        if mark.seq
-        and not ((mark.faulty and not mark.tally.seq) or mark.paid_out)
-        and len(buy_ins.get(table_id, ())) <= MAX_BUY_INS_NAMED
+        if mark.can_resume and len(buy_ins.get(table_id, ())) <= MAX_BUY_INS_NAMED
     }
     ledger: dict[str, TableBooks] = defaultdict(TableBooks)
     async for part in wallet.read_new_books(list(asked.values())):

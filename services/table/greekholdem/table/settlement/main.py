@@ -58,7 +58,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         ports = outbox, peers.wallet, peers.dealer
         settler = TracedSettler(*ports, tracer) if tracer else Settler(*ports)
         count_rake = partial(rake.count_new_hands, checks)
-        archive = ScheduledArchive(archiving, peers.dealer.archive, settings)
+        archive = ScheduledArchive(archiving, peers.dealer, settings)
         workers = Workers(
             settings.redis_url,
             lambda ids: attempt("settlement", settler.settle(ids, Path.CELERY)),

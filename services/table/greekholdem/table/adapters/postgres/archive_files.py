@@ -3,16 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from greekholdem.runtime.archive.listing import ListedFile
 from greekholdem.runtime.archive.store import ArchiveFile
 from greekholdem.runtime.archive.writing import Written
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.segments import checked_body
-
-
-class Unfinished(NamedTuple):
-    file_id: int
-    location: str
-    name: str
 
 
 class Packed(NamedTuple):
@@ -56,24 +51,24 @@ SELECT FROM finished
 """
 
 
-async def unfinished(db: Database) -> list[Unfinished]:
-    query = "SELECT file_id, location, name FROM archive_files WHERE file_sha256 IS NULL ORDER BY 1"
-    return [Unfinished(*row) for row in await db.fetch(query)]
+async def needs_file(db: Database, before_ms: int) -> bool:
+    query = "SELECT FROM segments WHERE file_id IS NULL AND ended_ms < $1 ORDER BY ended_ms LIMIT 1"
+    return bool(await db.fetch(query, before_ms))
 
 
 async def begin(
     db: Database, file: ArchiveFile, before_ms: int, segments: int
-) -> Unfinished | None:
+) -> ListedFile | None:
     """Lists a file, and gives it the oldest segments that have none. None if there are no such."""
     rows = await db.fetch(_BEGIN, file.name, before_ms, segments, file.location)
-    return Unfinished(*rows[0]) if rows else None
+    return ListedFile.of(rows[0]) if rows else None
 
 
-async def contents(db: Database, file: Unfinished) -> list[Packed]:
+async def contents(db: Database, file_id: int) -> list[Packed]:
     """Nothing, if another process has finished the file."""
     return [
         Packed(row[0], row[1], row[2], checked_body(row[0], row[1], row))
-        for row in await db.fetch(_CONTENTS, file.file_id)
+        for row in await db.fetch(_CONTENTS, file_id)
     ]
 
 

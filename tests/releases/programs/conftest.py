@@ -1,17 +1,13 @@
-"""Each release, installed from its commit with its own dependencies."""
+"""Each release's programs, and a way to run code in its Python."""
 
 import asyncio
 import json
-import sys
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
-from tests.support.production import program
-
-ROOT = Path(__file__).parents[3]
-RELEASES = {"0.1.0": "a61b851"}
+from tests.support.releases import RELEASES, install
 
 
 class OldError(Exception):
@@ -21,13 +17,7 @@ class OldError(Exception):
 @pytest.fixture(scope="session", params=RELEASES)
 async def release(request, tmp_path_factory):
     """The `bin` folder of its virtual environment."""
-    folder = tmp_path_factory.mktemp("release")
-    await program("git", "-C", ROOT, "archive", "-o", folder / "tar", RELEASES[request.param])
-    await program("tar", "-xf", folder / "tar", "-C", folder)
-    uv, pins = (sys.executable, "-m", "uv", "--quiet"), folder / "deploy/requirements.txt"
-    await program(*uv, "venv", "--python", sys.executable, folder / "venv")
-    await program(*uv, "pip", "install", "--python", folder / "venv", "-r", pins, folder)
-    return folder / "venv/bin"
+    return await install(request.param, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture

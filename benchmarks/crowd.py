@@ -1,9 +1,10 @@
 """Fills a room with tables of players, and lets them play for a while at a time."""
 
 import asyncio
+import random
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -31,6 +32,7 @@ TABLES_PER_STREAM = 100
 TABLES_PER_ROUTING_GATEWAY = 1000
 TABLES_SEATED_AT_ONCE = 25
 HOUR_MS = 3_600_000
+MAX_HEAD_START = 42  # actions: about three hands, which is also the time between snapshots
 
 CONFIG = TableConfig(
     currency="EUR",
@@ -65,6 +67,16 @@ class Run:
     hands: int
     cpu_s: Counter[str]
     latencies_s: list[float]
+
+    @staticmethod
+    def total(runs: "Sequence[Run]") -> "Run":
+        return Run(
+            sum(run.seconds for run in runs),
+            sum(run.actions for run in runs),
+            sum(run.hands for run in runs),
+            sum((run.cpu_s for run in runs), Counter()),
+            [latency_s for run in runs for latency_s in run.latencies_s],
+        )
 
     @property
     def rate(self) -> float:
@@ -118,6 +130,29 @@ class Crowd:
 
         await asyncio.gather(*(add() for _ in range(count)))
 
+    async def add_tables_out_of_step(self, count: int) -> None:
+        """Each with all six dealt in, and at a random point of its first few hands.
+
+        Players who think would take minutes to get there. The other tables stay stopped, and all
+        are seated before any plays, since a busy node refuses `Sit`.
+        """
+        first, room = len(self.tables), asyncio.Semaphore(TABLES_SEATED_AT_ONCE)
+
+        async def seat(table: Table) -> None:
+            async with room:
+                await self._admin.pause_table(table.table_id, "so that all start together")
+                await self.seat(table)
+
+        async def start(table: Table) -> None:
+            async with room:
+                table.head_start = random.randrange(MAX_HEAD_START)
+                await self._admin.resume_table(table.table_id, "all are seated")
+
+        await self.add_tables(count, seated=False)
+        for step in (seat, start):
+            await asyncio.gather(*map(step, self.tables[first:]))
+        await self._until_held(lambda: len(self.tables))
+
     async def seat(self, table: Table) -> None:
         async def sit(player: Player) -> None:
             await self._insist(partial(player.sit, STACK))
@@ -139,15 +174,10 @@ class Crowd:
         floor = self.floor
         floor.latencies_s, actions, hands = [], floor.actions, self.hands
         cpu_s, started = self.room.cpu_s(), time.perf_counter()
-        held, floor.held = floor.held, None
-        for turn in held or ():
-            turn()
+        floor.start()
         await (during() if callable(during) else asyncio.sleep(during))
-        floor.held = []
-        async with asyncio.timeout(PATIENCE_S):
-            while len(floor.held) < self._dealt_tables() or floor.unanswered:  # noqa: ASYNC110
-                await asyncio.sleep(POLL_S)
-        await self.room.settled()
+        floor.stop()
+        await self._until_held(self._dealt_tables)
         seconds, cpu_s = time.perf_counter() - started, self.room.cpu_s() - cpu_s
         return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, floor.latencies_s)
 
@@ -156,6 +186,13 @@ class Crowd:
         if (logged := await self.room.logged_actions()) != self.floor.actions:
             raise Unsound(f"{self.floor.actions} actions were acknowledged, and {logged} logged")
         await self.room.check_books()
+
+    async def _until_held(self, tables: Callable[[], int]) -> None:
+        """Until that many tables wait at a turn, and all is settled."""
+        async with asyncio.timeout(PATIENCE_S):
+            while len(self.floor.held or ()) < tables() or self.floor.unanswered:  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
+        await self.room.settled()
 
     def _dealt_tables(self) -> int:
         return sum(table.hand > 0 for table in self.tables)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,7 +25,11 @@ _MOVES_PLAY_ON = {"turn_started", "decks_sealed", "player_acted", "reveals_close
 
 @dataclass
 class Floor:
-    """What all the tables share: the pace, and the counts."""
+    """What all the tables share: the pace, and the counts.
+
+    Its clock leaves out the stops in play, so each player thinks on from where they were. If all
+    began afresh, play would start with a lull and then a burst.
+    """
 
     fail: Callable[[Exception], None]
     think_s: Callable[[], float] | None = None
@@ -33,6 +38,27 @@ class Floor:
     unanswered: int = 0
     actions: int = 0
     latencies_s: list[float] = field(default_factory=list)
+    # By table: the timer of the player who is thinking, and how to set it again.
+    thinking: dict[int, tuple[asyncio.TimerHandle, Callable[[], None]]] = field(
+        default_factory=dict
+    )
+    _stopped_at_s: float = field(default_factory=time.perf_counter)
+    _stopped_for_s: float = 0
+
+    def now_s(self) -> float:
+        return time.perf_counter() - self._stopped_for_s
+
+    def start(self) -> None:
+        self._stopped_for_s += time.perf_counter() - self._stopped_at_s
+        held, self.held = self.held, None
+        for turn in held or ():
+            turn()
+
+    def stop(self) -> None:
+        self._stopped_at_s = time.perf_counter()
+        for timer, _ in self.thinking.values():
+            timer.cancel()
+        self.held, self.thinking = [turn for _, turn in self.thinking.values()], {}
 
 
 @dataclass
@@ -42,9 +68,22 @@ class Table:
     number: int
     players: "list[Player]" = field(default_factory=list)
     hand: int = 0
-    # The timetable moves on from when the last action was due, however late that action was.
-    due_s: float = 0
+    head_start: int = 0  # actions to make at once, even while play is stopped
+    due_s: float | None = None  # of its last action
     dues_s: dict[int, float] = field(default_factory=dict)  # of each seat's last action
+
+    def next_due_s(self, think_s: Callable[[], float]) -> float:
+        """The timetable moves on from when the last action was due, however late that was."""
+        now_s = self.floor.now_s()
+        if not self.floor.on_schedule:
+            return now_s + think_s()
+        if self.due_s is not None:
+            return self.due_s + think_s()
+        # A timetable that began long ago, so that the tables do not all start to think together.
+        due_s = now_s - random.uniform(10, 20) * think_s()
+        while due_s < now_s:
+            due_s += think_s()
+        return due_s
 
 
 class Player:
@@ -88,12 +127,12 @@ class Player:
         for event in update.events:
             if event.HasField("player_acted") and event.player_acted.seat != self._seat:
                 self._floor.latencies_s.append(
-                    time.perf_counter() - table.dues_s[event.player_acted.seat]
+                    self._floor.now_s() - table.dues_s[event.player_acted.seat]
                 )
         self._see(update)
 
     def _take_turn(self, turn: game.Turn) -> None:
-        table, floor = self._table, self._floor
+        table = self._table
         if self._answered == (turn.hand, turn.turn):
             return
         self._answered, table.hand = (turn.hand, turn.turn), turn.hand
@@ -109,22 +148,29 @@ class Player:
             request["move"] = game.MOVE_FOLD if style.folds() else game.MOVE_CALL
         else:
             request["move"] = game.MOVE_CHECK
-        if floor.held is None:
-            self._act(request)
-        else:
-            table.due_s = 0
-            floor.held.append(partial(self._act, request))
+        self._think(request)
 
-    def _act(self, request: dict[str, Any]) -> None:
-        table, think_s = self._table, self._floor.think_s
+    def _think(self, request: dict[str, Any], due_s: float | None = None) -> None:
+        table, floor = self._table, self._floor
+        if table.head_start:
+            table.head_start -= 1
+            self._act(request, floor.now_s())
+        elif floor.held is not None:
+            floor.held.append(partial(self._think, request))
+        elif floor.think_s is None:
+            self._act(request, 0)
+        else:
+            table.due_s = due_s = table.next_due_s(floor.think_s) if due_s is None else due_s
+            loop = asyncio.get_running_loop()
+            timer = loop.call_later(due_s - floor.now_s(), self._act, request, due_s)
+            floor.thinking[table.number] = timer, partial(self._think, request, due_s)
+
+    def _act(self, request: dict[str, Any], due_s: float) -> None:
+        # Noted only now: this seat may get its next turn before the others have seen its last.
+        self._table.dues_s[self._seat] = due_s
+        self._floor.thinking.pop(self._table.number, None)
         self._floor.unanswered += 1
-        if think_s is None:
-            self._send("act", request)
-            return
-        now_s = time.perf_counter()
-        began_s = table.due_s if table.due_s and self._floor.on_schedule else now_s
-        table.due_s = table.dues_s[self._seat] = began_s + think_s()
-        asyncio.get_running_loop().call_later(table.due_s - now_s, self._send, "act", request)
+        self._send("act", request)
 
     def _reveal(self, seal: Any) -> None:
         mine = any(sealed.seat == self._seat and sealed.commitment for sealed in seal.seats)

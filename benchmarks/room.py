@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -16,11 +16,13 @@ from benchmarks.contest import Unsound
 from greekholdem.client.bots.card_room import CardRoom
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.stack.local import throwaway_stack
+from greekholdem.stack.running import Process
 from greekholdem.stack.supervisor import Supervised
 from greekholdem.table.log.encoding import decode
 
 PATIENCE_S = 120
 POLL_S = 0.02
+AS_IN_PRODUCTION = {"table": {"GREEKHOLDEM_MAX_LAG_MS": "100"}}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Room:
     venue: CardRoom
     database_urls: Mapping[str, str]
     processes: Mapping[str, Supervised]
+    external: Sequence[Process] = ()  # those that another program supervises
 
     def cpu_s(self) -> Counter[str]:
         """The CPU time of each kind of process so far, with this one as the players."""
@@ -38,6 +41,10 @@ class Room:
                 gone = times.children_user + times.children_system if kind == "postgres" else 0
                 used[kind] += times.user + times.system + gone  # type: ignore[assignment]
         return used
+
+    def server_cpu_s(self) -> float:
+        used = self.cpu_s()
+        return used.total() - used["players"]
 
     def memory_bytes(self) -> Counter[str]:
         """Proportional set sizes, so that PostgreSQL's shared buffers count once."""
@@ -99,6 +106,7 @@ class Room:
 
     def _families(self) -> list[tuple[str, psutil.Process]]:
         heads = [(n.partition("-")[0], psutil.Process(p.pid)) for n, p in self.processes.items()]
+        heads += [(each.kind, psutil.Process(each.pid)) for each in self.external]
         return [(kind, each) for kind, head in heads for each in (head, *head.children(True))]
 
 
@@ -106,7 +114,7 @@ class Room:
 async def local_room(
     table_nodes: int = 1, settlement: Mapping[str, str] | None = None
 ) -> AsyncIterator[Room]:
-    as_in_production = {"table": {"GREEKHOLDEM_MAX_LAG_MS": "100"}, "settlement": settlement or {}}
+    as_in_production = {**AS_IN_PRODUCTION, "settlement": settlement or {}}
     async with throwaway_stack(table_nodes, as_in_production) as stack:
         running = stack.running
         venue = CardRoom(running.table_addresses, running.wallet_addresses, running.issuer)

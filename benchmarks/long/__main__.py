@@ -1,19 +1,36 @@
-"""Runs the long benchmarks that are named, or all, and writes benchmarks/results-long.json."""
+"""Runs the long benchmarks that are named, or all, and writes benchmarks/results-long.json.
 
+A word such as `players=600` sets that parameter of each benchmark's `measure`.
+"""
+
+import inspect
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from pathlib import Path
 from typing import Any
 
 import rich
 
 from benchmarks.contest import chosen, run, save
-from benchmarks.long import growth, history, latency, lobby, overload, paths, soak, storage
+from benchmarks.long import (
+    capacity,
+    growth,
+    history,
+    latency,
+    lobby,
+    overload,
+    paced,
+    paths,
+    soak,
+    storage,
+)
 from benchmarks.long.plot import draw_soak
 
 FOLDER = Path(__file__).parents[1]
-BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
+BENCHMARKS: dict[str, Callable[..., Coroutine[Any, Any, dict[str, object]]]] = {
     "latency": latency.measure,
+    "paced": paced.measure,
+    "capacity": capacity.measure,
     "growth": growth.measure,
     "history": history.measure,
     "lobby": lobby.measure,
@@ -24,13 +41,27 @@ BENCHMARKS: dict[str, Callable[[], Coroutine[Any, Any, dict[str, object]]]] = {
 }
 
 
-def main(names: list[str]) -> None:
-    for name in sorted(chosen(names, BENCHMARKS), key=list(BENCHMARKS).index):
-        figures = run(BENCHMARKS[name]())
+def main(words: list[str]) -> None:
+    names = chosen([word for word in words if "=" not in word], BENCHMARKS)
+    sizes = _sizes([word for word in words if "=" in word], names)
+    for name in sorted(names, key=list(BENCHMARKS).index):
+        figures = run(BENCHMARKS[name](**sizes))
         save(FOLDER / "results-long.json", name, figures)
         rich.print({name: figures})
         if name == "soak":
             draw_soak(figures, FOLDER / "results-soak.svg")
+
+
+def _sizes(words: list[str], names: Collection[str]) -> dict[str, int]:
+    sizes = {}
+    for key, _, value in (word.partition("=") for word in words):
+        for name in names:
+            if key not in (known := inspect.signature(BENCHMARKS[name]).parameters):
+                sys.exit(f"{name} has no {key}; it has: {', '.join(known) or 'none'}")
+        if not value.isdecimal() or not int(value):
+            sys.exit(f"{key} must be a whole number above 0")
+        sizes[key] = int(value)
+    return sizes
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """The benchmarks still run, and do the work that they claim. Nothing here is timed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 
 import pytest
 
 from benchmarks import engine, ranking
 from benchmarks.contest import Unsound, compare
-from benchmarks.crowd import Path, gathered
-from benchmarks.long import lobby
+from benchmarks.crowd import Path, Run, gathered
+from benchmarks.long import capacity, latency, lobby, paced
 from benchmarks.players import Player
 from benchmarks.room import local_room
 from greekholdem.runtime.auth.roles import Role
@@ -48,6 +48,49 @@ async def test_every_watcher_of_the_lobby_gets_the_list_and_its_changes():
     """It raises `Unsound` otherwise."""
     figures = await lobby.with_tables(3, watchers=(0, 2), repeats=1, seconds=0.2)
     assert figures["2 watchers"]["playing"]["messages_a_second"] > 0
+
+
+async def test_one_client_plays_on_our_servers_and_the_first_releases():
+    """It raises `Unsound` if either log lacks an action, or either's books are wrong."""
+    figures = await paced.measure(players=60, repeats=1, seconds=1.5)
+    for version in figures["ours_in_detail"], figures["baseline_in_detail"]:
+        assert version["players"] == 60
+        assert version["cpu_us_an_action"].keys() >= {"table", "postgres", "players"}
+
+
+@pytest.mark.parametrize(
+    ("p99s_ms", "holds"),
+    [([9, 9], True), ([11, 11], False), ([11, 9, 9], True), ([9, 11, 11], False)],
+)
+async def test_two_turns_of_three_decide_whether_a_crowd_is_held(p99s_ms, holds):
+    turns = [Run(1, 1, 1, Counter(), [ms / 1000] * 5) for ms in p99s_ms]
+
+    async def play(each=iter(turns)):  # noqa: B008
+        return next(each)
+
+    assert await capacity.judge(play, limit_ms=10) == (holds, turns)
+
+
+async def test_tables_start_full_and_out_of_step_and_a_stop_keeps_their_timetables(room):
+    async with gathered(room, 0, think_s=lambda: 1) as crowd:
+        await latency.fill(crowd, 72)
+        async with room.venue.client(Role.ADMIN, 60) as admin:
+            views = [await admin.table(table.table_id) for table in crowd.tables]
+        assert [seat.dealt_in for view in views for seat in view.seats.values()] == [True] * 72
+        assert len({view.hand for view in views}) > 1
+
+        def timetable():
+            return [table.due_s for table in crowd.tables]
+
+        async def note():
+            noted.append(timetable())
+
+        noted = []
+        for _ in range(2):
+            await crowd.play(note)  # which never yields, so no timer fires
+        assert noted[0] == noted[1]
+        assert None not in noted[0]
+    await room.check_books()
 
 
 @pytest.mark.parametrize("path", Path)

@@ -10,6 +10,7 @@ from greekholdem.table.log.commit import Commit
 from greekholdem.table.owner import group_commit
 from greekholdem.table.owner.group_commit import GroupCommitter
 from greekholdem.table.owner.journal import Draft
+from greekholdem.table.owner.linger import Linger
 from greekholdem.table.ports import Blocked
 from tests.support.memory.cluster import in_virtual_time
 from tests.support.memory.database import now
@@ -162,3 +163,46 @@ async def test_a_long_wait_for_commits_is_overload():
     await asyncio.sleep(1)
     assert load.overloaded
     await stop(watching)
+
+
+async def take_turns(committer, count, seconds):
+    """500 moves a second, by each table in turn. Gives how long the last hundred waited."""
+    tables, queued_at = [Table(str(number)) for number in range(count)], {}
+    for move in range(500 * seconds):
+        committer.queue(table := tables[move % count])
+        queued_at[table] = now()
+        await asyncio.sleep(0.002)
+    await committer.flush(1)
+    return [table.committed_at - at for table, at in queued_at.items()][-100:]
+
+
+@pytest.mark.parametrize(
+    ("tables", "commits_a_second"), [(1, 500), (10, 500), (250, 50), (500, 25), (1000, 25)]
+)
+@in_virtual_time
+async def test_a_node_lingers_longer_the_more_tables_are_active(tables, commits_a_second):
+    committer = GroupCommitter(log := FailingLog(write_s=0), Linger(0.04))
+    await take_turns(committer, tables, 2)
+    log.batches.clear()
+    waits_s = await take_turns(committer, tables, 1 + (tables > 500))
+    assert len(log.batches) / (1 + (tables > 500)) == pytest.approx(commits_a_second, rel=0.3)
+    assert max(waits_s) <= 0.0401
+
+
+@in_virtual_time
+async def test_a_node_that_has_gone_quiet_commits_at_once():
+    committer = GroupCommitter(FailingLog(write_s=0), Linger(0.04))
+    await take_turns(committer, 500, 2)
+    await asyncio.sleep(60)
+    assert await take_turns(committer, 1, 1) == [0]
+
+
+@in_virtual_time
+async def test_lingering_is_not_taken_for_overload():
+    committer, waits_s = GroupCommitter(FailingLog(write_s=WRITE_S), Linger(0.1)), []
+    await take_turns(committer, 500, 2)
+    playing = asyncio.create_task(take_turns(committer, 500, 1))
+    while not playing.done():
+        waits_s.append(committer.crowded_wait_s())
+        await asyncio.sleep(0.01)
+    assert max(waits_s) == pytest.approx(WRITE_S, abs=1e-4)

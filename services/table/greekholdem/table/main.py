@@ -83,7 +83,9 @@ async def wire(
         )
         deals, client_log = Deals(peers.dealer), PostgresLog(db.clients)
         feeds = Feeds(client_log, bus, deals, public_address)
-        node_limits = NodeLimits(settings.lease_s, settings.max_unsettled, settings.max_lag_ms)
+        node_limits = NodeLimits(
+            settings.lease_s, settings.max_unsettled, settings.max_lag_ms, settings.max_linger_ms
+        )
         node = Node(ports, deals, feeds, node_limits)
         bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
 

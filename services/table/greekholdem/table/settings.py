@@ -40,6 +40,7 @@ class TableSettings(CallerSettings):
     replica_url: str | None = Field(None, repr=False)
     max_unsettled: Annotated[int, Field(ge=1)] = 1000  # for each table
     max_lag_ms: Annotated[int, Field(ge=10)] = 100
+    max_linger_ms: Annotated[int, Field(ge=0, le=100)] = 30
     stream_window_bytes: Annotated[int, Field(ge=0, le=2**22)] = 256
     currencies: Currencies | None = None
     max_rake_bps: Annotated[int, Field(ge=0, le=10_000)] | None = None

@@ -21,6 +21,7 @@ from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.log.batched_reads import BatchedReads
 from greekholdem.table.log.reading import DamagedLog, Recovered, recover
 from greekholdem.table.owner.group_commit import GroupCommitter
+from greekholdem.table.owner.linger import Linger
 from greekholdem.table.owner.owner import Owner, OwnerDependencies
 from greekholdem.table.owner.restrictions import PlayerRestrictions
 from greekholdem.table.ports import Blocked, Claim, Failure, Holder, NodePorts
@@ -54,12 +55,12 @@ class _Search:
 
 
 class Ownership:
-    def __init__(self, ports: NodePorts, deals: Deals, feeds: Feeds) -> None:
+    def __init__(self, ports: NodePorts, deals: Deals, feeds: Feeds, linger: Linger) -> None:
         self.owners: dict[str, Owner] = {}
         self.site = Site()
         self.winding_down = False
         self.node_lost = asyncio.Event()  # Its other tables need not wait for the next round.
-        self.committer = GroupCommitter(ports.log)
+        self.committer = GroupCommitter(ports.log, linger)
         self.restrictions = PlayerRestrictions(ports.wallet, self._restrictions_changed)
         self._ports = ports
         self._leases = ports.leases

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from greekholdem.table import metrics
 from greekholdem.table.owner.journal import Draft
+from greekholdem.table.owner.linger import Linger
 from greekholdem.table.ports import Blocked, Log
 
 MAX_TABLES_PER_COMMIT = 500
@@ -42,8 +43,9 @@ _Batch = list[tuple[Writer, Draft]]
 
 
 class GroupCommitter:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, linger: Linger | None = None) -> None:
         self._log = log
+        self._linger = linger or Linger()
         self._now_s = asyncio.get_running_loop().time  # Finding the loop costs a system call.
         self._queued: dict[Writer, float] = {}  # each with the time since when
         self._writer: asyncio.Task[None] | None = None
@@ -53,7 +55,7 @@ class GroupCommitter:
         self._crowded_wait_s = 0.0
 
     def crowded_wait_s(self) -> float:
-        """The longest that a table waited for the last commit, if many did and more are waiting."""
+        """How long the last commit kept a table past the linger, if it had many and more wait."""
         return self._crowded_wait_s
 
     def queue(self, writer: Writer) -> None:
@@ -70,8 +72,12 @@ class GroupCommitter:
 
     async def _write_all(self) -> None:
         while self._queued:
+            due_s = self._linger.until_s if len(self._queued) < MAX_TABLES_PER_COMMIT else 0
+            if (early_s := due_s - self._now_s()) > 0:
+                await asyncio.sleep(early_s)
             writers = list(islice(self._queued, MAX_TABLES_PER_COMMIT))
-            since_s = min([self._queued.pop(writer) for writer in writers])
+            since_s = max(due_s, min([self._queued.pop(writer) for writer in writers], default=0))
+            self._linger.commit_began(writers, self._now_s())
             if batch := self._take_drafts(writers):
                 if error := await self._write(batch):
                     self._set_aside(batch, self._recover(batch, error))

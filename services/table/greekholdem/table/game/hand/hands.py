@@ -194,4 +194,4 @@ def _record(
 ) -> None:
     salted = {engine.parse_card(card.text): card for card in cards} if cards else {}
     for fact in facts:
-        table.emit(fact_to_message(fact, salted, cause))
+        table.emit(fact_to_message(fact, salted, cause), fact)

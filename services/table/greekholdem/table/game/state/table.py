@@ -122,9 +122,9 @@ class Table:
             raise Refusal(Reason.NOT_SEATED, "you have no seat at this table")
         return seat
 
-    def emit(self, fact: Message) -> None:
-        """Records a decision."""
-        self._apply(fact, self.now_ms)
+    def emit(self, fact: Message, played: engine.Fact | None = None) -> None:
+        """Records a decision. `played` is the engine's fact that it was made from, if any."""
+        self._apply(fact, self.now_ms, played)
         self.emitted.append(fact)
         event = self.events.events.add(seq=self.seq, time_ms=self.now_ms)
         getattr(event, _EVENT_FIELDS[type(fact).__name__]).CopyFrom(fact)
@@ -137,13 +137,14 @@ class Table:
     def apply(self, event: ev.Event) -> None:
         if event.seq != self.seq + 1:
             raise RuntimeError(f"the log of {self.table_id} goes from {self.seq} to {event.seq}")
-        self._apply(content(event), event.time_ms)
+        fact = content(event)
+        self._apply(fact, event.time_ms, fact_from_message(fact))
 
-    def _apply(self, fact: Message | None, time_ms: int) -> None:
+    def _apply(self, fact: Message | None, time_ms: int, played: engine.Fact | None) -> None:
         self.seq += 1
         deal = self.deal
         if deal and (
-            self._apply_play(deal.play, fact, time_ms)
+            self._apply_play(deal.play, fact, time_ms, played)
             if deal.play
             else self._apply_dealing(deal, fact, time_ms)
         ):
@@ -153,7 +154,9 @@ class Table:
         elif not self._apply_oversight(fact, time_ms):
             raise UnknownFormat(f"event {self.seq} of table {self.table_id} is not understood")
 
-    def _apply_play(self, play: Play, fact: Message | None, time_ms: int) -> bool:
+    def _apply_play(
+        self, play: Play, fact: Message | None, time_ms: int, played: engine.Fact | None
+    ) -> bool:
         match fact:
             case game_pb2.Turn():
                 play.turn, play.turns, play.clock_ms = fact, fact.turn, fact.deadline_ms - time_ms
@@ -180,10 +183,10 @@ class Table:
             case ev.HandEnded():
                 self._end_hand(play, fact, time_ms)
                 return True
-        if engine_fact := fact_from_message(fact):
-            play.hand.apply(engine_fact)
-            play.facts.append(engine_fact)
-        return engine_fact is not None
+        if played:
+            play.hand.apply(played)
+            play.facts.append(played)
+        return played is not None
 
     def _apply_dealing(self, deal: Deal, fact: Message | None, time_ms: int) -> bool:
         match fact:

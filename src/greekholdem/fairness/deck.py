@@ -57,10 +57,15 @@ class Deck:
         return OpenCard(self.cards[slot], self.salts[start : start + SALT_BYTES])
 
     def leaves(self) -> tuple[bytes, ...]:
-        """`leaf` of every slot, with the fields that they share encoded once."""
-        shared = preimage("leaf", *self.id)
-        slots = zip(_UP_TO_SALT, self.cards, _SALTS.unpack(self.salts), strict=True)
-        return tuple([sha256(shared + head[card] + salt).digest() for head, card, salt in slots])
+        """`leaf` of every slot, with the fields that they share hashed once."""
+        shared, leaves = sha256(preimage("leaf", *self.id)), []
+        for head, card, salt in zip(
+            _UP_TO_SALT, self.cards, _SALTS.unpack(self.salts), strict=True
+        ):
+            hashed = shared.copy()
+            hashed.update(head[card] + salt)
+            leaves.append(hashed.digest())
+        return tuple(leaves)
 
 
 def new_secret() -> bytes:

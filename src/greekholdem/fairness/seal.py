@@ -70,11 +70,23 @@ def seal_decks(
     previous_hash: bytes,
     signer: Signer,
 ) -> Seal:
+    return seal_and_hash(decks, seats, button, rules_hash, previous_hash, signer)[0]
+
+
+def seal_and_hash(
+    decks: Sequence[Deck],
+    seats: Sequence[SealedSeat],
+    button: int,
+    rules_hash: bytes,
+    previous_hash: bytes,
+    signer: Signer,
+) -> tuple[Seal, bytes]:
     table_id, hand, attempt, _ = decks[0].id
     hashes = tuple(deck_hash(deck.leaves()) for deck in decks)
     terms = (tuple(seats), button, rules_hash, previous_hash)
     unsigned = Seal(VERSION, table_id, hand, attempt, hashes, *terms, signer.key_id, b"")
-    return replace(unsigned, signature=signer.sign(seal_hash(unsigned)))
+    hashed = seal_hash(unsigned)
+    return replace(unsigned, signature=signer.sign(hashed)), hashed
 
 
 def check_seats(seats: Sequence[SealedSeat], button: int) -> None:

@@ -23,9 +23,8 @@ from greekholdem.fairness import (
     check_nonces,
     hole_positions,
     new_secret,
-    seal_decks,
-    seal_hash,
 )
+from greekholdem.fairness.seal import seal_and_hash
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wire.seals import seal_to_proto
 
@@ -57,8 +56,7 @@ class Batch:
         previous_hash = self._previous_hash(key)
         secrets = tuple(new_secret() for _ in range(DECKS))
         decks = [Deck.from_secret(DeckId(*key, deck), secrets[deck]) for deck in range(DECKS)]
-        seal = seal_decks(decks, seats, button, rules_hash, previous_hash, self._signer)
-        hashed = seal_hash(seal)
+        seal, hashed = seal_and_hash(decks, seats, button, rules_hash, previous_hash, self._signer)
         ciphertext = self._keyring.encrypt(seal, hashed, secrets)
         encoded = seal_to_proto(seal).SerializeToString()
         row = StoredAttempt(key, hashed, encoded, seal.key_id, ciphertext)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from benchmarks import actions, engine, ledger, ranking, scale
+from benchmarks import actions, browser, engine, ledger, ranking, scale
 from benchmarks.contest import chosen, run, save
 
 RESULTS = Path(__file__).with_name("results.json")
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "engine": (engine.measure, 10),
     "ledger": (ledger.measure, 10),
     "actions": (actions.measure, 1.5),
+    "browser": (browser.measure, 0.4),
     "scale": (scale.measure, 0.8),
 }
 

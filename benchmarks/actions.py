@@ -1,17 +1,19 @@
 """Acknowledged betting actions on the whole stack, beside an empty gRPC call."""
 
 from benchmarks.contest import Result, Unsound, compare
-from benchmarks.crowd import gathered
+from benchmarks.crowd import Path, gathered
 from benchmarks.echo import echo_trials
 from benchmarks.room import local_room
 
 ACTIONS_PER_HAND = (10, 15)
 
 
-async def measure(repeats: int = 5, seconds: float = 15, tables: int = 300) -> Result:
+async def measure(
+    repeats: int = 5, seconds: float = 15, tables: int = 300, path: Path = Path.SHARED_STREAMS
+) -> Result:
     async with (
-        local_room() as room,
-        gathered(room, tables) as crowd,
+        local_room(web=path is Path.SOCKETS) as room,
+        gathered(room, tables, path) as crowd,
         echo_trials(seconds / 8) as echoes,
     ):
         await crowd.play(seconds / 2)  # until all six are dealt in, and the tables are out of step

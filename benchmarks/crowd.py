@@ -17,6 +17,7 @@ from benchmarks.contest import Unsound
 from benchmarks.lines import Line, StreamLine, UnaryLine, play
 from benchmarks.players import RETRY_S, SEATS, Floor, Player, Table
 from benchmarks.room import PATIENCE_S, POLL_S, Room
+from benchmarks.sockets import SocketLine
 from greekholdem.client import Client, TableConfig
 from greekholdem.client.connection.owner_channels import OwnerChannels
 from greekholdem.client.connection.retries import new_request_id
@@ -54,6 +55,7 @@ class Path(StrEnum):
     SHARED_STREAMS = "shared Play streams"
     ROUTED = "a gateway that follows the hints"
     UNARY = "unary calls"
+    SOCKETS = "a WebSocket for each player"  # in a room with the web service
     # Measure this last. After it, the process stays busy although its channels are closed.
     OWN_CONNECTIONS = "a connection for each player"
 
@@ -160,6 +162,9 @@ class Crowd:
 
         await asyncio.gather(*map(sit, table.players))
 
+    def socket(self) -> SocketLine:
+        return SocketLine(self.room.web_url, self._spawn)
+
     async def hang_up(self) -> None:
         for task in self._tasks:
             task.cancel()
@@ -227,6 +232,8 @@ class Crowd:
     def _line(self, table: int, token: str) -> Line:
         """Players reach whichever node. Unless they follow its hints, it relays most commands."""
         venue = self.room.venue
+        if self._path is Path.SOCKETS:
+            return self.socket()
         if self._path is Path.OWN_CONNECTIONS:
             return StreamLine(play(self._connect(table), token), self._spawn)
         nodes = len(venue.tables)

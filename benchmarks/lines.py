@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import grpc
 
+from benchmarks.sockets import SocketLine
 from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.runtime.rpc.channels import bearer
 from greekholdem.runtime.rpc.status import refusal_from
@@ -114,4 +115,4 @@ class UnaryLine:
         self._spawn(call())
 
 
-Line = StreamLine | UnaryLine
+Line = StreamLine | UnaryLine | SocketLine

@@ -31,6 +31,7 @@ class Room:
     database_urls: Mapping[str, str]
     processes: Mapping[str, Supervised]
     external: Sequence[Process] = ()  # those that another program supervises
+    web_url: str = ""
 
     def cpu_s(self) -> Counter[str]:
         """The CPU time of each kind of process so far, with this one as the players."""
@@ -112,10 +113,10 @@ class Room:
 
 @asynccontextmanager
 async def local_room(
-    table_nodes: int = 1, settlement: Mapping[str, str] | None = None
+    table_nodes: int = 1, settlement: Mapping[str, str] | None = None, *, web: bool = False
 ) -> AsyncIterator[Room]:
     as_in_production = {**AS_IN_PRODUCTION, "settlement": settlement or {}}
-    async with throwaway_stack(table_nodes, as_in_production) as stack:
+    async with throwaway_stack(table_nodes, as_in_production, web) as stack:
         running = stack.running
         venue = CardRoom(running.table_addresses, running.wallet_addresses, running.issuer)
-        yield Room(venue, running.database_urls, stack.processes)
+        yield Room(venue, running.database_urls, stack.processes, web_url=running.web_url or "")

@@ -22,6 +22,7 @@ from benchmarks.long import (
     paced,
     paths,
     soak,
+    spectators,
     storage,
 )
 from benchmarks.long.plot import draw_soak
@@ -36,6 +37,7 @@ BENCHMARKS: dict[str, Callable[..., Coroutine[Any, Any, dict[str, object]]]] = {
     "lobby": lobby.measure,
     "overload": overload.measure,
     "soak": soak.measure,
+    "spectators": spectators.measure,
     "storage": storage.measure,
     "paths": paths.measure,  # last, for the reason in `crowd.Path`
 }

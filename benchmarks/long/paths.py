@@ -13,13 +13,14 @@ from tests.support.production import DATABASES, prepared_site
 from tests.support.servers import postgres_server, redis_server
 
 TABLES = 200
+MEASURED_ELSEWHERE = (Path.ROUTED, Path.SOCKETS)  # by `scale` and `browser`
 
 
 async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
     figures = {}
     for name, path, open_room in (
         ("shared Play streams with TLS", Path.SHARED_STREAMS, _room_with_tls),
-        *((path.value, path, local_room) for path in Path if path is not Path.ROUTED),
+        *((path.value, path, local_room) for path in Path if path not in MEASURED_ELSEWHERE),
     ):
         async with open_room() as room, gathered(room, TABLES, path) as crowd:
             await crowd.play(seconds)

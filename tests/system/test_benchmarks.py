@@ -17,7 +17,7 @@ from tests.support.stack import eventually
 
 @pytest.fixture(scope="module")
 async def room():
-    async with local_room() as opened:
+    async with local_room(web=True) as opened:
         yield opened
 
 

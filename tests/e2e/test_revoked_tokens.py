@@ -217,6 +217,9 @@ async def test_a_gateway_is_held_to_its_rate_in_calls_and_in_its_own_commands(ro
         replies = [await stream.ask(**command) for _ in range(10 * burst)]
         assert Reason.LIMIT_EXCEEDED in {reply.error.reason for reply in replies}
     assert not (await stream.ask(player_id=player.id, watch=watch)).HasField("error")
+    for _ in range(10 * burst):
+        renewed = await stream.ask(player_id=player.id, attach=pb.Attach(token=player.token))
+        assert renewed.player_id == player.id
     stream.call.cancel()
     request = pb.GetTableRequest(table_id=table.id)
     with refused(Reason.LIMIT_EXCEEDED, "1 calls a second"):

@@ -8,6 +8,7 @@ import pytest
 from websockets.asyncio.client import connect
 
 from greekholdem.client import Client
+from greekholdem.runtime.auth.roles import Role
 from greekholdem.stack.local import throwaway_stack
 from greekholdem.v1 import game_pb2 as game
 from tests.support.room import enter, new_id
@@ -182,7 +183,8 @@ async def test_players_miss_no_event_when_the_owner_is_killed_or_frozen(scene, c
     assert [(await anext(events)).seq for _ in seqs] == seqs
 
 
-async def test_a_socket_is_served_by_the_owner_and_outlives_it(scene, cluster):
+@pytest.mark.parametrize("from_seq", [0, 1], ids=["on a shared stream", "on its own"])
+async def test_a_socket_is_served_by_the_owner_and_outlives_it(scene, cluster, tmp_path, from_seq):
     async def ask(**command):
         await socket.send(json.dumps({"commands": [{"id": 1, **command}]}))
         while True:
@@ -200,21 +202,26 @@ async def test_a_socket_is_served_by_the_owner_and_outlives_it(scene, cluster):
 
     table, player, updates = scene.table, await scene.room.player(), []
     await table.seat(player)
+    (file := tmp_path / "token").write_text(scene.room.token(Role.GATEWAY))
+    settings = {"table_address": scene.address(scene.home), "spectator_token_file": file}
     async with (
-        deployed_web(cluster, table_address=scene.address(scene.home)) as url,
+        deployed_web(cluster, **settings) as url,
         connect(f"{url.replace('http', 'ws')}/v1/play", proxy=None) as socket,
         asyncio.timeout(60),
     ):
         await socket.send(json.dumps({"token": player.token}))
         await socket.recv()
-        await ask(watch={"table_id": table.id, "from_seq": 1})
+        await ask(watch={"table_id": table.id, "from_seq": from_seq})
         await scene.watched_at_owner()
         relayed = await scene.relayed()
         await sit_out(come_back=False)
         assert await scene.relayed() == relayed
         await kill(cluster, await scene.owner())
         last_seq = await sit_out(come_back=True)
-        while len(events := [e for each in updates for e in each["update"]["events"]]) < last_seq:
+        while last_seq not in (
+            seqs := [int(e["seq"]) for each in updates for e in each["update"]["events"]]
+        ):
             updates.extend(json.loads(await socket.recv())["updates"])
-    assert [int(event["seq"]) for event in events] == list(range(1, len(events) + 1))
+    first_seq = from_seq or int(updates[0]["update"]["state"]["seq"]) + 1
+    assert seqs == list(range(first_seq, first_seq + len(seqs)))
     assert {(each["watch_id"], each["owner_address"]) for each in updates} == {("1", "")}

@@ -1444,7 +1444,9 @@ Global___Unwatch: _TypeAlias = Unwatch  # noqa: Y015
 
 @_typing.final
 class Attach(_message.Message):
-    """Attaches a player until their token expires. Attach again with a new token to stay."""
+    """Attaches a player until their token expires. Attach again with a new token to stay. If that
+    command names them, it counts against their rate limit and not the gateway's.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

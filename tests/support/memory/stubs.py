@@ -29,6 +29,9 @@ class PlainAuthenticator:
         role, _, subject = token.partition(":")
         return Caller(subject, frozenset({Role(role)}), math.inf)
 
+    async def identify_patiently(self, token):
+        return self.identify(token)
+
 
 class Stub:
     def __init__(self, pick):

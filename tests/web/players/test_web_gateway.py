@@ -11,8 +11,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1.game_pb2 import MOVE_CALL, MOVE_CHECK
+from greekholdem.web.gateway import commands, outbox, shared_stream, sockets
 from greekholdem.web.http.listener import MAX_FRAME_BYTES
-from greekholdem.web.players import gateway
+from tests.support.hands import client_for
+from tests.support.room import new_id
 from tests.support.stack import eventually
 from tests.support.web import deployed_web, other_site
 
@@ -95,18 +97,45 @@ async def test_a_socket_ends_with_its_token(url, room):
     assert await farewell(url, {"token": token}) == ("UNAUTHENTICATED", 1008)
 
 
+async def test_shared_sockets_outlast_tokens_that_are_renewed_and_end_with_one_that_is_revoked(
+    web_stack, room, admin, tmp_path, monkeypatch
+):
+    async def ask(socket, **command):
+        await socket.send(json.dumps({"commands": [command]}))
+        return json.loads(await socket.recv())["replies"][0]
+
+    monkeypatch.setattr(shared_stream, "RENEWAL_INTERVAL_S", 0.1)
+    ann, bob, file = await room.player(), await room.player(), tmp_path / "token"
+    file.touch()
+    async with deployed_web(web_stack, spectator_token_file=file) as url, socket_to(url) as anns:
+        file.write_text(room.token(Role.GATEWAY, lifetime_s=5))
+        await anns.send(json.dumps({"token": room.token(Role.PLAYER, ann.id, lifetime_s=5)}))
+        await anns.recv()
+        assert (await ask(anns, renew={"token": ann.token}))["player_id"] == ann.id
+        file.write_text(room.token(Role.GATEWAY))
+        longer = room.token(Role.PLAYER, bob.id, lifetime_s=7)
+        assert await farewell(url, {"token": longer}) == ("UNAUTHENTICATED", 1008)
+
+        async with client_for(web_stack, Role.CASHIER) as cashier:
+            await cashier.wallet.deposit(ann.id, "EUR", 5, key=new_id())
+        assert json.loads(await anns.recv())["balances"][0]["player_id"] == ann.id
+        assert REGISTRY.get_sample_value("greekholdem_gateway_own_streams") == 0
+        await admin.site.revoke_tokens(ann.id, "a test")
+        assert json.loads(await anns.recv())["error"]["reason"] == "ERROR_REASON_UNAUTHENTICATED"
+
+
 async def test_a_frame_that_cannot_be_read_is_named_as_such(url, room):
     greeting = {"token": room.token(Role.PLAYER)}
     for frame in "", "[]", b"{}", "[" * 60_000, {"token": 1}, {"commands": []}:
         assert await farewell(url, frame) == ("INVALID_FIELD", 1008)
-    commands = 7, [7], [None], [{"id": -1}], [{"dance": {}}], [{"act": {"move": "\ud800"}}]
-    for each in commands:
+    wrong = 7, [7], [None], [{"id": -1}], [{"dance": {}}], [{"act": {"move": "\ud800"}}]
+    for each in wrong:
         assert await farewell(url, greeting, {"commands": each}) == ("INVALID_FIELD", 1008)
 
 
 async def test_frames_are_bounded(url, room):
     greeting = {"token": room.token(Role.PLAYER)}
-    crowd = {"commands": [{}] * (gateway.MAX_COMMANDS_PER_FRAME + 1)}
+    crowd = {"commands": [{}] * (commands.MAX_COMMANDS_PER_FRAME + 1)}
     assert await farewell(url, greeting, crowd) == ("INVALID_FIELD", 1008)
     assert await farewell(url, greeting, " " * (MAX_FRAME_BYTES + 1)) == ("", 1009)
 
@@ -120,7 +149,7 @@ async def test_a_spectator_can_only_watch_a_few_tables_from_the_present(url, roo
         {"watch": watch | {"from_seq": 1}},
     ):
         assert await farewell(url, {}, {"commands": [command]}) == ("FORBIDDEN", 1008)
-    many = [{"id": n, "watch": watch} for n in range(gateway.MAX_SPECTATOR_WATCHES + 1)]
+    many = [{"id": n, "watch": watch} for n in range(commands.MAX_SPECTATOR_WATCHES + 1)]
     assert await farewell(url, {}, {"commands": many}) == ("LIMIT_EXCEEDED", 1008)
 
 
@@ -138,7 +167,7 @@ async def test_spectators_need_a_token_of_the_house_that_can_do_no_more(web_stac
 
 
 async def test_a_silent_socket_is_dropped(web_stack, monkeypatch):
-    monkeypatch.setattr(gateway, "GREETING_TIMEOUT_S", 0.01)
+    monkeypatch.setattr(sockets, "GREETING_TIMEOUT_S", 0.01)
     async with deployed_web(web_stack) as url:
         assert await farewell(url) == ("UNAUTHENTICATED", 1008)
 
@@ -156,9 +185,9 @@ async def test_a_flood_of_commands_waits_and_loses_none(url, room):
 
 
 async def test_a_reader_who_stops_reading_is_let_go(web_stack, room, monkeypatch):
-    monkeypatch.setattr(gateway, "SEND_TIMEOUT_S", 0.05)
-    monkeypatch.setattr(gateway, "COMMANDS_PER_S", 10**6)
-    frame = json.dumps({"commands": [{}] * gateway.MAX_COMMANDS_PER_FRAME})
+    monkeypatch.setattr(outbox, "SEND_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(commands, "COMMANDS_PER_S", 10**6)
+    frame = json.dumps({"commands": [{}] * commands.MAX_COMMANDS_PER_FRAME})
 
     def open_sockets():
         return REGISTRY.get_sample_value("greekholdem_gateway_sockets")

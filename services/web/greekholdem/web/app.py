@@ -4,7 +4,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
@@ -12,10 +12,11 @@ from greekholdem.runtime.errors import Refusal
 from greekholdem.web.accounts import sign_in
 from greekholdem.web.dev import routes as dev
 from greekholdem.web.dev.practice import Practice
+from greekholdem.web.gateway.sockets import Gateway
 from greekholdem.web.http.problems import explain
 from greekholdem.web.http.rendering import ROOT
-from greekholdem.web.http.security import HEALTH_PATH, SecurityMiddleware
-from greekholdem.web.players import gateway, lookups, pages
+from greekholdem.web.http.security import GATEWAY_PATH, HEALTH_PATH, SecurityMiddleware
+from greekholdem.web.players import lookups, pages
 from greekholdem.web.settings import listed
 from greekholdem.web.site import Site
 
@@ -25,7 +26,7 @@ def build_app(site: Site, practice: Practice | None, console_routes: list[BaseRo
         Route(HEALTH_PATH, _health),
         *pages.routes,
         *lookups.routes,
-        *gateway.routes,
+        WebSocketRoute(GATEWAY_PATH, Gateway(site).serve),
         *sign_in.routes,
         *(dev.routes(site.dev_login, practice) if site.dev_login and practice else []),
         Mount("/console", routes=console_routes),

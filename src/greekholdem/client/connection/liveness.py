@@ -4,8 +4,8 @@ while the node's event loop is blocked.
 - A stream fails only when nothing at all has come since a probe of its own.
 - Silence is counted in our own checks, so time for which our loop was blocked does not count. Nor
   does time for which a stream's response waited to be read.
-- A gateway has a stream for each browser. So the streams on a channel share one timer, and while
-  the node answers, one probe.
+- A gateway may have a stream for each browser. So the streams on a channel share one timer, and
+  while the node answers, one probe.
 """
 
 import asyncio

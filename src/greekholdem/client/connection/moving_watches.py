@@ -25,6 +25,11 @@ class _Watch:
     serving: "_Copy" = field(init=False)
     trial: "_Copy | None" = None
 
+    def rest(self) -> pb.SubscribeRequest:
+        return pb.SubscribeRequest(
+            table_id=self.table_id, from_seq=self.next_seq, share_updates=self.share_updates
+        )
+
 
 @dataclass(eq=False, slots=True)
 class _Copy:
@@ -56,6 +61,9 @@ class MovingWatches:
             if watch.table_id == table_id:
                 return watch.serving.route
         return self._home
+
+    def request_to_resume(self, watch_id: int) -> pb.SubscribeRequest:
+        return self._watches[watch_id].rest()
 
     def begin(self, watch_id: int, player_id: str, request: pb.SubscribeRequest) -> None:
         watch = _Watch(
@@ -140,10 +148,9 @@ class MovingWatches:
             watch.trial = self._copy(watch, route)
 
     def _copy(self, watch: _Watch, route: Route, client_id: int | None = None) -> _Copy:
-        copy, command = _Copy(watch, route), pb.Command(player_id=watch.player_id)
-        command.watch.table_id, command.watch.from_seq = watch.table_id, watch.next_seq
+        copy = _Copy(watch, route)
+        command = pb.Command(player_id=watch.player_id, watch=watch.rest())
         command.watch.locate_owner = self._ask_for_hints
-        command.watch.share_updates = watch.share_updates
         self._routes.use(route, watch.player_id)
         copy.id = route.ask(command, partial(self._answered, copy), client_id)
         self._copies[copy.id] = copy

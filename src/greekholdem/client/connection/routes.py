@@ -143,7 +143,7 @@ class Routes:
             self.tokens[reply.player_id] = token
             for route in self._direct.values():
                 if reply.player_id in route.attached:
-                    route.ask(pb.Command(attach=pb.Attach(token=token)))
+                    route.ask(pb.Command(player_id=reply.player_id, attach=pb.Attach(token=token)))
 
     def renew_answered(self, token: str, reply: pb.Reply) -> None:
         if not reply.HasField("error") and token != self._token:

@@ -45,6 +45,14 @@ class RoutedStream:
         """The hinted address at which the player watches the table. Empty if that is at home."""
         return self._watches.route_of(player_id or self._opener_id, table_id).address
 
+    def request_to_resume(self, watch_id: int) -> pb.SubscribeRequest:
+        """With which another stream would carry on from the last update that this one gave."""
+        return self._watches.request_to_resume(watch_id)
+
+    def send(self, command: pb.Command) -> None:
+        """As `write`, for a caller who cannot wait."""
+        self._send(command)
+
     async def write(self, request: pb.PlayRequest) -> None:
         """It changes the request's ids, and waits only while their nodes are far behind."""
         for route in dict.fromkeys(map(self._send, request.commands[:])):

@@ -119,6 +119,8 @@ class Session:
                 case "unwatch" | "attach" | "detach" | "renew":
                     if self._opener.player_id:
                         self._shared.rates.commands.spend(self._opener.player_id)
+                    elif kind == "attach" and command.player_id in self._players:
+                        self._shared.rates.commands.spend(command.player_id)
                     elif kind == "attach":
                         self._shared.rates.spend_as_gateway(self._opener.subject)
                     self._reply(command.id, self._arrange(command))

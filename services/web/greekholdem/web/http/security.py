@@ -60,6 +60,8 @@ class SecurityMiddleware:
         refusal = self._refusal(scope)
         if refusal and scope["type"] == "websocket":
             await send({"type": "websocket.close"})  # Before the handshake, this is a 403.
+        elif scope["type"] == "websocket":
+            await self._app(scope, receive, send)
         else:
             await (refusal or self._app)(scope, receive, send_with_headers)
 

@@ -1,1 +1,1 @@
-"""The players' pages and their WebSocket gateway."""
+"""The players' pages, and what their scripts look up."""

@@ -1,0 +1,1 @@
+"""The WebSocket gateway: each socket is a `Play` stream in JSON, carried on a shared one."""

@@ -24,6 +24,7 @@ class Room:
     outages_only: bool
     hosts: dict[str, int]  # how many of each kind
     limits: NodeLimits
+    linger_s: float
     latency_s: float
     think_s: float
     tables: list[TablePlan]
@@ -36,7 +37,8 @@ def draw_room(random):
     hosts |= {kind: random.choice((1, 2)) for kind in ("dealer", "wallet", "settlement")}
     limits = NodeLimits(random.choice((0.5, 1, 1, 1.5, 2)), random.choice((3, 1000, 1000)), 100)
     latency_s, think_s = random.choice((0.0005, 0.002, 0.01)), random.choice((0.3, 0.5, 0.8))
-    room = Room(outages_only, hosts, limits, latency_s, think_s, [], {})
+    linger_s = random.choice((0, 0.03))
+    room = Room(outages_only, hosts, limits, linger_s, latency_s, think_s, [], {})
     for _ in range(random.choice((2, 2, 3, 3, 4))):
         config = _draw_config(random, room)
         players = _draw_players(random, room, config)

@@ -24,6 +24,7 @@ from greekholdem.table.api.tables import Tables
 from greekholdem.table.cluster.node import Node
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
+from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import NodePorts
 from greekholdem.table.settlement.poller import poll
@@ -76,9 +77,10 @@ async def table_node(world, host):
         db.connect(database.MemoryCatalog(rows)),
         *(wallet, GrpcRelay(identity), clock, world.random),
     )
-    bus, deals = world.redis.connect(), Deals(dealer)
+    linger = Linger(world.room.linger_s, busy_tables=1)
+    bus, deals = world.redis.connect(), Deals(dealer, linger.dealer_interval_s)
     feeds = Feeds(ports.log, bus, deals, address)
-    node = Node(ports, deals, feeds, world.room.limits)
+    node = Node(ports, deals, feeds, world.room.limits, linger)
     balances = Balances(bus, node.restrictions_changed.set)
     rates = RateLimiter(now_s=host.process.time)
     shared = SessionContext(PlainAuthenticator(), node, feeds, balances, clock, rates)

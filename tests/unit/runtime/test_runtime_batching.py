@@ -4,6 +4,8 @@ import pytest
 
 from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.errors import Reason
+from tests.support.memory.cluster import in_virtual_time
+from tests.support.memory.database import now
 from tests.support.services import refused
 
 
@@ -30,6 +32,18 @@ async def test_what_arrives_during_a_batch_forms_the_next(negate, batches):
     await asyncio.sleep(0)
     assert await asyncio.gather(first, *map(batcher.submit, [2, 3, 4, 5])) == [-1, -2, -3, -4, -5]
     assert batches == [[1], [2, 3, 4], [5]]
+
+
+@in_virtual_time
+async def test_only_a_full_batch_follows_another_within_the_interval(negate, batches):
+    batcher = Batcher(negate, max_batch=3, max_queued=10, interval_s=lambda: 1)
+    await batcher.submit(1)
+    await asyncio.gather(*map(batcher.submit, [2, 3, 4]))
+    assert now() == 0
+    fifth = batcher.submit(5)
+    await asyncio.sleep(0.5)
+    await asyncio.gather(fifth, batcher.submit(6))
+    assert (now(), batches) == (1, [[1], [2, 3, 4], [5, 6]])
 
 
 async def test_a_batch_is_bounded_by_weight_and_a_heavy_item_goes_alone(negate, batches):

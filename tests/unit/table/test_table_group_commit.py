@@ -6,11 +6,11 @@ import pytest
 
 from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.table.cluster.load_shedding import LoadShedder
+from greekholdem.table.linger import Linger
 from greekholdem.table.log.commit import Commit
 from greekholdem.table.owner import group_commit
 from greekholdem.table.owner.group_commit import GroupCommitter
 from greekholdem.table.owner.journal import Draft
-from greekholdem.table.owner.linger import Linger
 from greekholdem.table.ports import Blocked
 from tests.support.memory.cluster import in_virtual_time
 from tests.support.memory.database import now

@@ -1,7 +1,7 @@
 """Gathers all of a node's steps for the dealer into batches."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from greekholdem.internal.v1.dealer_pb2 import HoleCardsStep, Step, StepResult
 from greekholdem.runtime.concurrency.batching import Batcher
@@ -18,11 +18,11 @@ MAX_RECALLS_AT_ONCE = 2
 
 
 class Deals:
-    def __init__(self, dealer: Dealer) -> None:
+    def __init__(self, dealer: Dealer, interval_s: Callable[[], float] = lambda: 0) -> None:
         self.probe = dealer.probe
         self._dealer = dealer
         self._recalling = asyncio.Semaphore(MAX_RECALLS_AT_ONCE)
-        self._live = Batcher(dealer.deal, MAX_BATCH, MAX_QUEUED)
+        self._live = Batcher(dealer.deal, MAX_BATCH, MAX_QUEUED, interval_s=interval_s)
         self._past = Batcher(dealer.deal, MAX_PAST_BATCH, MAX_PAST_QUEUED)
 
     async def take(self, step: Step) -> StepResult:

@@ -37,6 +37,7 @@ from greekholdem.table.api.tables import Tables
 from greekholdem.table.cluster.node import Node, NodeLimits
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
+from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import Clock, NodePorts
 from greekholdem.table.settings import TableSettings
@@ -81,12 +82,11 @@ async def wire(
             clock,
             random,
         )
-        deals, client_log = Deals(peers.dealer), PostgresLog(db.clients)
+        linger = Linger(settings.max_linger_ms / 1000)
+        deals, client_log = Deals(peers.dealer, linger.dealer_interval_s), PostgresLog(db.clients)
         feeds = Feeds(client_log, bus, deals, public_address)
-        node_limits = NodeLimits(
-            settings.lease_s, settings.max_unsettled, settings.max_lag_ms, settings.max_linger_ms
-        )
-        node = Node(ports, deals, feeds, node_limits)
+        node_limits = NodeLimits(settings.lease_s, settings.max_unsettled, settings.max_lag_ms)
+        node = Node(ports, deals, feeds, node_limits, linger)
         bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
 
         balances = Balances(bus, node.restrictions_changed.set)

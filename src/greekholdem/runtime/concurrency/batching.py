@@ -1,4 +1,4 @@
-"""Turns many small requests into few large ones, with no timer.
+"""Turns many small requests into few large ones.
 
 One batch is in flight at a time. Whatever arrives meanwhile forms the next, so an idle system
 adds no delay and a busy one pays its per-message costs once for many requests.
@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 class Batcher(Generic[Item, Result]):
     """`send` returns a result for each item, in order. If it raises, each item's caller does.
 
-    The limits count items, or their `weight`. An item over `max_batch` is sent alone.
+    The limits count items, or their `weight`. An item over `max_batch` is sent alone. A batch that
+    is not full begins at least `interval_s` after the one before.
     """
 
     def __init__(
@@ -27,11 +28,14 @@ class Batcher(Generic[Item, Result]):
         max_batch: int,
         max_queued: int,
         weight: Callable[[Item], int] = lambda _: 1,
+        interval_s: Callable[[], float] = lambda: 0,
     ) -> None:
         self._send = send
         self._max_batch = max_batch
         self._max_queued = max_queued
         self._weight = weight
+        self._interval_s = interval_s
+        self._due_s = 0.0
         self._queue: deque[tuple[Item, asyncio.Future[Result], int]] = deque()
         self._queued = 0
         self._sender: asyncio.Task[None] | None = None
@@ -59,8 +63,11 @@ class Batcher(Generic[Item, Result]):
         return batch
 
     async def _drain(self) -> None:
+        now_s = asyncio.get_running_loop().time
         while self._queue:
-            batch = self._take_batch()
+            if self._queued < self._max_batch and (early_s := self._due_s - now_s()) > 0:
+                await asyncio.sleep(early_s)
+            batch, self._due_s = self._take_batch(), now_s() + self._interval_s()
             try:
                 results = await self._send([item for item, _ in batch])
                 for (_, future), result in zip(batch, results, strict=True):

@@ -18,9 +18,9 @@ from greekholdem.table.cluster.load_shedding import LoadShedder
 from greekholdem.table.cluster.ownership import Ownership
 from greekholdem.table.deals import Deals
 from greekholdem.table.game import inputs
+from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.read_model import ReadModel
 from greekholdem.table.lobby.table_spawner import TableSpawner
-from greekholdem.table.owner.linger import BUSY_TABLES, Linger
 from greekholdem.table.ports import NodePorts
 from greekholdem.table.requests import EncodedRequest, Request, Respond, refusal_reply, try_again
 from greekholdem.table.streams.feeds import Feeds
@@ -37,14 +37,18 @@ class NodeLimits(NamedTuple):
     lease_s: float
     max_unsettled: int  # for each table
     max_lag_ms: int
-    max_linger_ms: int = 0
-    busy_tables: int = BUSY_TABLES
 
 
 class Node:
-    def __init__(self, ports: NodePorts, deals: Deals, feeds: Feeds, limits: NodeLimits) -> None:
-        linger = Linger(limits.max_linger_ms / 1000, limits.busy_tables)
-        self.ownership = Ownership(ports, deals, feeds, linger)
+    def __init__(
+        self,
+        ports: NodePorts,
+        deals: Deals,
+        feeds: Feeds,
+        limits: NodeLimits,
+        linger: Linger | None = None,
+    ) -> None:
+        self.ownership = Ownership(ports, deals, feeds, linger or Linger())
         self.heartbeat = Heartbeat(ports, self.ownership, deals, feeds)
         self.load = LoadShedder(limits.max_lag_ms)
         self.lobby = ReadModel(ports.catalog)

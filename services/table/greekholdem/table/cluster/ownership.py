@@ -18,10 +18,10 @@ from greekholdem.table.game import inputs
 from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.formats import format_of
 from greekholdem.table.game.state.table import UnknownFormat
+from greekholdem.table.linger import Linger
 from greekholdem.table.log.batched_reads import BatchedReads
 from greekholdem.table.log.reading import DamagedLog, Recovered, recover
 from greekholdem.table.owner.group_commit import GroupCommitter
-from greekholdem.table.owner.linger import Linger
 from greekholdem.table.owner.owner import Owner, OwnerDependencies
 from greekholdem.table.owner.restrictions import PlayerRestrictions
 from greekholdem.table.ports import Blocked, Claim, Failure, Holder, NodePorts

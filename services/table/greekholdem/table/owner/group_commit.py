@@ -13,8 +13,8 @@ from itertools import islice
 from typing import Any, Protocol
 
 from greekholdem.table import metrics
+from greekholdem.table.linger import Linger
 from greekholdem.table.owner.journal import Draft
-from greekholdem.table.owner.linger import Linger
 from greekholdem.table.ports import Blocked, Log
 
 MAX_TABLES_PER_COMMIT = 500

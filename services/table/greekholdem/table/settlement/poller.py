@@ -10,8 +10,9 @@ from greekholdem.table.settlement.settler import MAX_TABLES_PER_BATCH, Path, Set
 
 POLL_S = 0.1
 SLOW_POLL_S = 1
-REST_PER_TABLE_S = 0.01
-MAX_REST_S = 0.4
+QUIET_TABLES = 2  # in one poll
+REST_PER_TABLE_S = 0.08  # beyond those
+MAX_REST_S = 0.9
 PATIENCE_S = 5  # how long the workers have, before an entry is overdue
 
 _BACKLOG = Gauge("greekholdem_outbox_entries", "Settlements waiting in the outbox.")
@@ -25,7 +26,8 @@ async def poll(outbox: Outbox, workers: WorkQueue, settler: Settler) -> None:
         for at in range(0, len(table_ids), MAX_TABLES_PER_BATCH):
             await workers.hand_over(table_ids[at : at + MAX_TABLES_PER_BATCH], PATIENCE_S)
         # A batch costs far more than an entry, so a busy room settles more at a time.
-        await asyncio.sleep(min(len(table_ids) * REST_PER_TABLE_S, MAX_REST_S))
+        rest_s = max(0, len(table_ids) - QUIET_TABLES) * REST_PER_TABLE_S
+        await asyncio.sleep(min(rest_s, MAX_REST_S))
 
     async def settle_overdue() -> None:
         await settler.settle(await outbox.claim_overdue(SLOW_POLL_S), Path.DIRECT)

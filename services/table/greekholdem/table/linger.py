@@ -1,4 +1,4 @@
-"""How long a node lets decisions gather between two commits.
+"""How long a node lets decisions gather between two commits, and steps for the dealer.
 
 A batch costs far more than one of its members, here and in every call and message that follows it.
 Waiting pays only if other tables are about to act, so it grows with their number.
@@ -9,6 +9,8 @@ from collections.abc import Hashable, Iterable
 COUNT_EVERY_S = 1
 BUSY_TABLES = 500  # that commit in each second. From here on a node lingers for as long as it may.
 SHORTEST_S = 0.001  # what a timer can keep
+# Only one decision in five needs the dealer, so its calls would be nearly empty at the commits' pace.
+COMMITS_PER_DEALER_CALL = 3
 
 
 class Linger:
@@ -19,6 +21,9 @@ class Linger:
         self._interval_s = 0.0
         self._active: set[Hashable] = set()
         self._counting_since_s = 0.0
+
+    def dealer_interval_s(self) -> float:
+        return COMMITS_PER_DEALER_CALL * self._interval_s
 
     def commit_began(self, tables: Iterable[Hashable], now_s: float) -> None:
         if (counted_s := now_s - self._counting_since_s) >= COUNT_EVERY_S:

@@ -4,7 +4,7 @@ A batch costs far more than one of its members, here and in every call and messa
 Waiting pays only if other tables are about to act, so it grows with their number.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 COUNT_EVERY_S = 1
 BUSY_TABLES = 500  # that commit in each second. From here on a node lingers for as long as it may.
@@ -19,13 +19,13 @@ class Linger:
         self._most_s = most_s
         self._busy_tables = busy_tables
         self._interval_s = 0.0
-        self._active: set[Hashable] = set()
+        self._active: set[object] = set()
         self._counting_since_s = 0.0
 
     def dealer_interval_s(self) -> float:
         return COMMITS_PER_DEALER_CALL * self._interval_s
 
-    def commit_began(self, tables: Iterable[Hashable], now_s: float) -> None:
+    def commit_began(self, tables: Iterable[object], now_s: float) -> None:
         if (counted_s := now_s - self._counting_since_s) >= COUNT_EVERY_S:
             others_per_s = (len(self._active) - 1) / counted_s
             interval_s = self._most_s * min(1, others_per_s / self._busy_tables)

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 
 import structlog
 
@@ -27,6 +27,7 @@ class Balancer:
         self._owners = ownership.owners
         self._max_unsettled = max_unsettled
         self.has_successor = False  # whether the last survey found a node to take our tables
+        _measure_when_scraped(self._owners)
 
     async def run_once(self) -> None:
         surveyed = list(self._owners.values())  # one loaded during the survey may not be in it
@@ -45,7 +46,6 @@ class Balancer:
             except Blocked:
                 _log.warning("a table's lease is locked", table_id=owner.table.table_id)
         await self.hand_over()
-        _measure(list(self._owners.values()))
 
     def _check(self, owner: Owner, holding: Holding | None) -> None:
         """It passes over an open table that only its hand can move on."""
@@ -107,9 +107,11 @@ def _is_closed(owner: Owner) -> bool:
     return owner.table.status == game_pb2.TABLE_STATUS_CLOSED
 
 
-def _measure(owners: Sequence[Owner]) -> None:
-    tables = [owner.table for owner in owners]
-    metrics.TABLES.set(len(tables))
-    metrics.SEATED.set(sum(len(table.seats) for table in tables))
-    metrics.HELD_UP.set(sum(table.status in OUTBOX_STATUSES for table in tables))
-    metrics.STALLED.set(sum(owner.stalled for owner in owners))
+def _measure_when_scraped(owners: Mapping[str, Owner]) -> None:
+    def total(count: Callable[[Owner], int]) -> Callable[[], float]:
+        return lambda: sum(map(count, list(owners.values())))  # a copy, for another thread reads it
+
+    metrics.TABLES.set_function(lambda: len(owners))
+    metrics.SEATED.set_function(total(lambda owner: len(owner.table.seats)))
+    metrics.HELD_UP.set_function(total(lambda owner: owner.table.status in OUTBOX_STATUSES))
+    metrics.STALLED.set_function(total(lambda owner: owner.stalled))

@@ -24,7 +24,7 @@ class PlayerRestrictions:
         """`on_change` is told the id of a table one of whose players has new restrictions."""
         self._wallet = wallet
         self._on_change = on_change
-        self._tables: dict[str, Table] = {}
+        self._rosters: dict[str, _Roster] = {}
         self._asked: set[str] = set()
         self._applicants: Counter[str] = Counter()
         self._silent = False
@@ -34,9 +34,9 @@ class PlayerRestrictions:
 
     async def follow(self, table: Table) -> None:
         """For a table just loaded, so that it does not deal to one whom its last owner barred."""
-        self._tables[table.table_id] = table
+        self._rosters[table.table_id] = roster = _Roster(table)
         table.restrictions = self._found
-        if not self._asked.issuperset(_players(table)):
+        if not self._asked.issuperset(roster.players()):
             with suppress(TimeoutError):
                 await within(LOAD_PATIENCE_S, self.refresh())
 
@@ -55,18 +55,17 @@ class PlayerRestrictions:
             self._applicants -= Counter(player_ids)
 
     def forget(self, table_id: str) -> None:
-        self._tables.pop(table_id, None)
+        self._rosters.pop(table_id, None)
 
     async def refresh(self) -> None:
         with suppress(Refusal):  # The adapter has logged it.
             await self._shared_read()
 
     async def _read(self) -> None:
-        wanted = {player_id for table in self._tables.values() for player_id in _players(table)}
-        wanted.update(self._applicants)
+        wanted = set(self._applicants).union(*[each.players() for each in self._rosters.values()])
         for gone in self._asked - wanted:
+            self._asked.remove(gone)
             self._found.pop(gone, None)
-        self._asked &= wanted
         if not self._asked:
             self._version = None  # No change that has passed meanwhile concerns us.
         new, more = sorted(wanted - self._asked), bool(wanted)
@@ -80,10 +79,22 @@ class PlayerRestrictions:
 
     def _take(self, changed: dict[str, Standing]) -> None:
         self._found.update(changed)
-        for table in list(self._tables.values()) if changed else ():
-            if not changed.keys().isdisjoint(_players(table)):
-                self._on_change(table.table_id)
+        for table_id, roster in list(self._rosters.items()) if changed else ():
+            if not changed.keys().isdisjoint(roster.players()):
+                self._on_change(table_id)
 
 
-def _players(table: Table) -> list[str]:
-    return [*(seat.player_id for seat in table.seats.values()), *table.waiting_list]
+class _Roster:
+    """Who sits or waits at a table. It is asked for every second, and seldom changes."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._seq: int | None = None
+        self._players: set[str] = set()
+
+    def players(self) -> set[str]:
+        table = self._table
+        if self._seq != table.seating_seq:
+            self._seq = table.seating_seq
+            self._players = {*(s.player_id for s in table.seats.values()), *table.waiting_list}
+        return self._players

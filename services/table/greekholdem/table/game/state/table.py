@@ -72,6 +72,7 @@ class Table:
     )
     resumed_ms: int = field(default=0, compare=False)  # when its owner loaded it
     seating_ms: int = field(default=0, compare=False)  # when anyone last came or went
+    seating_seq: int = field(default=0, compare=False)  # the event by which they did
     deal_seq: int = field(default=0, compare=False)  # the last event that moved a deal on
     now_ms: int = field(default=0, compare=False)  # set by whoever asks for a decision
     emitted: list[Message] = field(default_factory=list, compare=False)  # and not yet taken
@@ -150,7 +151,7 @@ class Table:
         ):
             self.deal_seq = self.seq
         elif self._apply_seating(fact, time_ms) or self._apply_lobby(fact):
-            self.seating_ms = time_ms
+            self.seating_ms, self.seating_seq = time_ms, self.seq
         elif not self._apply_oversight(fact, time_ms):
             raise UnknownFormat(f"event {self.seq} of table {self.table_id} is not understood")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 COUNT_EVERY_S = 1
 BUSY_TABLES = 500  # that commit in each second. From here on a node lingers for as long as it may.
 SHORTEST_S = 0.001  # what a timer can keep
-# Only one decision in five needs the dealer, so its calls would be nearly empty at the commits' pace.
+# Few decisions need the dealer, so its calls would be nearly empty at the commits' pace.
 COMMITS_PER_DEALER_CALL = 3
 
 

@@ -34,6 +34,7 @@ from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import Tables
+from greekholdem.table.cluster.gauges import count_when_scraped
 from greekholdem.table.cluster.node import Node, NodeLimits
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
@@ -87,6 +88,7 @@ async def wire(
         feeds = Feeds(client_log, bus, deals, public_address)
         node_limits = NodeLimits(settings.lease_s, settings.max_unsettled, settings.max_lag_ms)
         node = Node(ports, deals, feeds, node_limits, linger)
+        count_when_scraped(node.ownership.owners)
         bus.listen(SITE_CHANNEL, lambda _: node.site_changed.set())
 
         balances = Balances(bus, node.restrictions_changed.set)

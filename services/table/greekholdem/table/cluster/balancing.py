@@ -2,12 +2,10 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping
 
 import structlog
 
-from greekholdem.table import metrics
-from greekholdem.table.cluster.ownership import OUTBOX_STATUSES, Ownership
+from greekholdem.table.cluster.ownership import Ownership
 from greekholdem.table.cluster.quarantine import PROBATION_MS
 from greekholdem.table.game import inputs
 from greekholdem.table.owner.owner import Owner
@@ -27,7 +25,6 @@ class Balancer:
         self._owners = ownership.owners
         self._max_unsettled = max_unsettled
         self.has_successor = False  # whether the last survey found a node to take our tables
-        _measure_when_scraped(self._owners)
 
     async def run_once(self) -> None:
         surveyed = list(self._owners.values())  # one loaded during the survey may not be in it
@@ -105,13 +102,3 @@ class Balancer:
 
 def _is_closed(owner: Owner) -> bool:
     return owner.table.status == game_pb2.TABLE_STATUS_CLOSED
-
-
-def _measure_when_scraped(owners: Mapping[str, Owner]) -> None:
-    def total(count: Callable[[Owner], int]) -> Callable[[], float]:
-        return lambda: sum(map(count, list(owners.values())))  # a copy, for another thread reads it
-
-    metrics.TABLES.set_function(lambda: len(owners))
-    metrics.SEATED.set_function(total(lambda owner: len(owner.table.seats)))
-    metrics.HELD_UP.set_function(total(lambda owner: owner.table.status in OUTBOX_STATUSES))
-    metrics.STALLED.set_function(total(lambda owner: owner.stalled))

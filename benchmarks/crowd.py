@@ -184,7 +184,8 @@ class Crowd:
         floor.stop()
         await self._until_held(self._dealt_tables)
         seconds, cpu_s = time.perf_counter() - started, self.room.cpu_s() - cpu_s
-        return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, floor.latencies_s)
+        latencies_s, floor.latencies_s = floor.latencies_s, []
+        return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, latencies_s)
 
     async def check_nothing_lost(self) -> None:
         """For the only crowd that its room has had."""

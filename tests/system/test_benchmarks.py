@@ -93,6 +93,14 @@ async def test_tables_start_full_and_out_of_step_and_a_stop_keeps_their_timetabl
     await room.check_books()
 
 
+async def test_a_run_times_each_action_at_five_seats_and_nothing_that_comes_after_it(room):
+    async with latency.one_table(room, seconds=0) as crowd:
+        actions = crowd.floor.actions
+        run = await crowd.play(partial(eventually, lambda: crowd.floor.actions > actions + 3))
+        await latency.fill(crowd, 36)
+    assert len(run.latencies_s) == 5 * run.actions
+
+
 @pytest.mark.parametrize("path", Path)
 async def test_six_seats_see_each_event_and_cut_and_the_logs_actions_are_counted(
     room, path, monkeypatch

@@ -132,6 +132,7 @@ class Node:
         if not patience_s:
             return
         ownership, balancer = self.ownership, self._balancer
+        _log.info("handing the tables over", tables=len(ownership.owners), within_s=patience_s)
         ownership.stop_dealing()
         with suppress(TimeoutError):
             async with asyncio.timeout(patience_s):

@@ -9,7 +9,11 @@ ACTIONS_PER_HAND = (10, 15)
 
 
 async def measure(
-    repeats: int = 5, seconds: float = 15, tables: int = 300, path: Path = Path.SHARED_STREAMS
+    repeats: int = 5,
+    seconds: float = 15,
+    tables: int = 300,
+    path: Path = Path.SHARED_STREAMS,
+    warm_up_hands: int = 0,
 ) -> Result:
     async with (
         local_room(web=path is Path.SOCKETS) as room,
@@ -17,6 +21,8 @@ async def measure(
         echo_trials(seconds / 8) as echoes,
     ):
         await crowd.play(seconds / 2)  # until all six are dealt in, and the tables are out of step
+        while crowd.hands < warm_up_hands * tables:
+            await crowd.play(seconds / 2)
         runs = []
 
         async def ours() -> float:

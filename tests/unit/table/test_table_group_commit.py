@@ -189,6 +189,15 @@ async def test_a_node_lingers_longer_the_more_tables_are_active(tables, commits_
     assert max(waits_s) <= 0.0401
 
 
+def test_a_room_lingers_alike_on_one_node_and_on_four():
+    one, each_of_four = Linger(0.04), Linger(0.04)
+    each_of_four.nodes = 4
+    for linger, tables in ((one, 401), (each_of_four, 101)):
+        linger.commit_began(range(tables), 0)
+        linger.commit_began((), 1)
+    assert one.until_s == each_of_four.until_s == pytest.approx(1.032)
+
+
 @in_virtual_time
 async def test_a_node_that_has_gone_quiet_commits_at_once():
     committer = GroupCommitter(FailingLog(write_s=0), Linger(0.04))

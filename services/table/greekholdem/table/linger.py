@@ -1,7 +1,8 @@
 """How long a node lets decisions gather between two commits, and steps for the dealer.
 
 A batch costs far more than one of its members, here and in every call and message that follows it.
-Waiting pays only if other tables are about to act, so it grows with their number.
+Waiting pays only if other tables are about to act, so it grows with their number. That is
+the whole room's number, or adding nodes would make each batch smaller and each action dearer.
 """
 
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ COMMITS_PER_DEALER_CALL = 3
 class Linger:
     def __init__(self, most_s: float = 0, busy_tables: int = BUSY_TABLES) -> None:
         self.until_s = 0.0  # when the next commit may begin
+        self.nodes = 1  # that share the room evenly
         self._most_s = most_s
         self._busy_tables = busy_tables
         self._interval_s = 0.0
@@ -27,7 +29,7 @@ class Linger:
 
     def commit_began(self, tables: Iterable[object], now_s: float) -> None:
         if (counted_s := now_s - self._counting_since_s) >= COUNT_EVERY_S:
-            others_per_s = (len(self._active) - 1) / counted_s
+            others_per_s = (len(self._active) - 1) * self.nodes / counted_s
             interval_s = self._most_s * min(1, others_per_s / self._busy_tables)
             self._interval_s = interval_s if interval_s >= SHORTEST_S else 0
             self._active, self._counting_since_s = set(), now_s

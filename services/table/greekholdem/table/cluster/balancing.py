@@ -35,6 +35,7 @@ class Balancer:
             self._check(owner, survey.holdings.get(owner.table.table_id))
         takers = set(survey.nodes) - survey.draining
         self.has_successor = bool(takers - {self._ports.leases.node})
+        self._ownership.linger.nodes = max(1, len(takers))
         self._even_out(survey, len(takers))
         await self._ports.relay.keep_only(survey.nodes)
         for owner in list(self._owners.values()):

@@ -60,6 +60,7 @@ class Ownership:
         self.site = Site()
         self.winding_down = False
         self.node_lost = asyncio.Event()  # Its other tables need not wait for the next round.
+        self.linger = linger
         self.committer = GroupCommitter(ports.log, linger)
         self.restrictions = PlayerRestrictions(ports.wallet, self._restrictions_changed)
         self._ports = ports

@@ -5,8 +5,8 @@ import random
 from greekholdem import engine, fairness
 from greekholdem.internal.v1 import dealer_pb2
 from greekholdem.internal.v1.ledger_pb2 import Standing
-from greekholdem.table.game import config, flow
-from greekholdem.table.game.cash import protection, seats, waiting
+from greekholdem.table.game import config, flow, protection
+from greekholdem.table.game.cash import seats, waiting
 from greekholdem.table.game.cash.format import CashGame
 from greekholdem.table.game.hand import dealing, hands, pre_actions, showing
 from greekholdem.table.game.state.table import Table

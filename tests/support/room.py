@@ -19,6 +19,7 @@ from greekholdem.v1 import (
     history_pb2_grpc,
     lobby_pb2_grpc,
     table_pb2_grpc,
+    tournament_pb2_grpc,
     wallet_pb2,
     wallet_pb2_grpc,
 )
@@ -61,6 +62,7 @@ class Room:
         self.issuer = stack.running.issuer
         self.tables = table_pb2_grpc.TableServiceStub(tables_channel)
         self.lobby = lobby_pb2_grpc.LobbyServiceStub(tables_channel)
+        self.tournaments = tournament_pb2_grpc.TournamentServiceStub(tables_channel)
         self.history = history_pb2_grpc.HistoryServiceStub(tables_channel)
         self.books = books_pb2_grpc.BooksServiceStub(tables_channel)
         self.wallet = wallet_pb2_grpc.WalletServiceStub(wallet_channel)

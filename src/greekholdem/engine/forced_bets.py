@@ -17,10 +17,10 @@ class Blinds(NamedTuple):
     posts: Mapping[Seat, int]
 
 
-def table_blinds(hand: Hand, posts: Collection[Seat]) -> Blinds:
+def table_blinds(hand: Hand, posts: Collection[Seat], short_antes: bool = False) -> Blinds:
     """The blinds at our own tables. Raises ValueError for a hand that they never deal."""
     rules = hand.rules
-    for seat in hand.seats:
+    for seat in () if short_antes else hand.seats:
         if hand.stacks[seat] <= rules.ante_of(seat):
             raise ValueError(f"seat {seat} needs more than the ante to be dealt in")
     small, big = blind_seats(hand.seats)

@@ -55,9 +55,12 @@ def step(hand: Hand, command: Command) -> tuple[Hand, list[Fact]]:
     return _applied(hand, _and_what_follows(hand, facts))
 
 
-def opening(hand: Hand, posts: Collection[Seat] = ()) -> Iterator[Fact]:
-    """`start` for a caller with an empty hand of its own, who applies each fact as it comes."""
-    return _and_what_follows(hand, forced_bets(hand, table_blinds(hand, posts)))
+def opening(hand: Hand, posts: Collection[Seat] = (), short_antes: bool = False) -> Iterator[Fact]:
+    """`start` for a caller with an empty hand of its own, who applies each fact as it comes.
+
+    With `short_antes`, as in a tournament, any chip is enough to be dealt in.
+    """
+    return _and_what_follows(hand, forced_bets(hand, table_blinds(hand, posts, short_antes)))
 
 
 def unfold(hand: Hand, command: Command) -> Iterator[Fact]:

@@ -21,5 +21,5 @@ def figure(amount: int, currency: str, signed: bool = False) -> str:
 
 
 def money(amount: int, currency: str, signed: bool = False) -> str:
-    """100000 in EUR gives "1,000.00 EUR"."""
-    return f"{figure(amount, currency, signed)} {currency}"
+    """100000 in EUR gives "1,000.00 EUR". A tournament's chips have no currency."""
+    return f"{figure(amount, currency, signed)} {currency or 'chips'}"

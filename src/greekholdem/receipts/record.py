@@ -32,6 +32,12 @@ class RecordedSeat:
 
 
 @dataclass(frozen=True, slots=True)
+class TournamentLevel:
+    tournament_id: str
+    level: int
+
+
+@dataclass(frozen=True, slots=True)
 class HandRecord:
     """A voided hand's facts stop where it was stopped, and nobody wins or loses."""
 
@@ -45,6 +51,8 @@ class HandRecord:
     facts: tuple[Fact, ...]
     voided: bool
     ledger_key: str
+    # Then its amounts are chips, and it has neither currency nor ledger key.
+    tournament: TournamentLevel | None = None
 
     @property
     def posts(self) -> list[int]:
@@ -76,7 +84,10 @@ def record_hash(record: HandRecord) -> bytes:
     fields += rules_hash(record.rules, record.currency), record.button, len(record.seats)
     for seat in record.seats:
         fields += seat.seat, seat.player_id, seat.stack
-    return digest("record", *fields, record.voided, record.ledger_key, *map(_encode, record.facts))
+    fields += record.voided, record.ledger_key, *map(_encode, record.facts)
+    if record.tournament:
+        return digest("tournament-record", *astuple(record.tournament), *fields)
+    return digest("record", *fields)
 
 
 def nets(record: HandRecord) -> dict[int, int]:

@@ -1,5 +1,7 @@
 """The names of the channels on the bus."""
 
+from greekholdem.tournament import ids
+
 DEALER_CHANNEL = "greekholdem:dealer"
 WALLET_CHANNEL = "greekholdem:wallet"
 PROTECTION_CHANNEL = "greekholdem:protection"
@@ -7,4 +9,5 @@ SITE_CHANNEL = "greekholdem:site"
 
 
 def table_channel(table_id: str) -> str:
-    return f"greekholdem:table:{table_id}"
+    """Whoever listens to every table hears of money alone, and never of a tournament's chips."""
+    return f"greekholdem:{'table' if ids.is_cash(table_id) else 'tournament'}:{table_id}"

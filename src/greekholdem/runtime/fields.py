@@ -4,6 +4,8 @@ import base64
 import binascii
 import re
 from collections.abc import Sequence, Set
+from functools import cache
+from zoneinfo import available_timezones
 
 from greekholdem.runtime.errors import Reason, Refusal, WrongArgument
 
@@ -97,6 +99,17 @@ def check_period(since_ms: int, until_ms: int) -> tuple[int, int]:
             Reason.INVALID_FIELD, "since_ms and until_ms must be Unix milliseconds, in that order"
         )
     return since_ms, until_ms
+
+
+def check_time_zone(name: str) -> str:
+    if name not in _zone_names():
+        raise Refusal(Reason.INVALID_FIELD, "time_zone must be an IANA name such as Europe/Athens")
+    return name
+
+
+@cache
+def _zone_names() -> frozenset[str]:
+    return frozenset(available_timezones() - {"localtime"})  # which differs between machines
 
 
 def check_count(field: str, count: int, most: int) -> None:

@@ -3,7 +3,9 @@
 Tables are filed by their number of players, so no answer takes longer in a larger field.
 """
 
+import heapq
 from collections import OrderedDict
+from itertools import islice
 from typing import TypeAlias
 
 TableNumber: TypeAlias = int
@@ -53,6 +55,23 @@ class Tables:
     def shortest(self) -> TableNumber | None:
         """The table for the next player who needs a seat. None if all are full."""
         return next((next(iter(tables)) for tables in self._by_size[:-1] if tables), None)
+
+    def takers_of(self, broken: TableNumber) -> list[TableNumber]:
+        """A table for each of its players: each time the one that is then the shortest."""
+        others = (
+            (size, table)
+            for size, tables in enumerate(self._by_size)
+            for table in tables
+            if table != broken
+        )
+        players, takers = self._sizes[broken], []
+        shortest = sorted(islice(others, players))
+        for _ in range(players):
+            size, table = shortest[0]
+            self._check(size + 1)
+            heapq.heapreplace(shortest, (size + 1, table))
+            takers.append(table)
+        return takers
 
     def to_break(self) -> TableNumber | None:
         """The shortest, once the others have room for its players."""

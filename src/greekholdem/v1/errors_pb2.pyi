@@ -38,7 +38,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_REQUEST_ID_REUSED: _ErrorReason.ValueType  # 5
     """The request id was used before for a different request. ALREADY_EXISTS."""
     ERROR_REASON_NOT_FOUND: _ErrorReason.ValueType  # 6
-    """No such transaction, hand, watch, template or registered player. NOT_FOUND."""
+    """No such transaction, hand, watch, template, tournament or registered player. NOT_FOUND."""
     ERROR_REASON_LIMIT_EXCEEDED: _ErrorReason.ValueType  # 7
     """A rate, count or queue is at its limit for now. RESOURCE_EXHAUSTED."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 8
@@ -109,6 +109,18 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The nonce does not hash to the commitment in the seal. INVALID_ARGUMENT."""
     ERROR_REASON_DEAL_CONFLICT: _ErrorReason.ValueType  # 82
     """The deal is not at a stage that allows this, or took another course. FAILED_PRECONDITION."""
+    ERROR_REASON_REGISTRATION_CLOSED: _ErrorReason.ValueType  # 100
+    """The tournament takes no more entries, or none from this player. FAILED_PRECONDITION."""
+    ERROR_REASON_TOURNAMENT_FULL: _ErrorReason.ValueType  # 101
+    """The tournament has all the entries that it can take. FAILED_PRECONDITION."""
+    ERROR_REASON_ALREADY_REGISTERED: _ErrorReason.ValueType  # 102
+    """The player has an entry that is not out. FAILED_PRECONDITION."""
+    ERROR_REASON_NOT_REGISTERED: _ErrorReason.ValueType  # 103
+    """The player has no entry. FAILED_PRECONDITION."""
+    ERROR_REASON_TOURNAMENT_CONFLICT: _ErrorReason.ValueType  # 104
+    """The tournament is not at a stage that allows this. FAILED_PRECONDITION."""
+    ERROR_REASON_TOURNAMENT_TABLE: _ErrorReason.ValueType  # 105
+    """This is only for cash tables, and the table is a tournament's. FAILED_PRECONDITION."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call was refused. A failed call carries a `google.rpc.ErrorInfo` in the domain
@@ -130,7 +142,7 @@ ERROR_REASON_INVALID_AMOUNT: ErrorReason.ValueType  # 4
 ERROR_REASON_REQUEST_ID_REUSED: ErrorReason.ValueType  # 5
 """The request id was used before for a different request. ALREADY_EXISTS."""
 ERROR_REASON_NOT_FOUND: ErrorReason.ValueType  # 6
-"""No such transaction, hand, watch, template or registered player. NOT_FOUND."""
+"""No such transaction, hand, watch, template, tournament or registered player. NOT_FOUND."""
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 7
 """A rate, count or queue is at its limit for now. RESOURCE_EXHAUSTED."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 8
@@ -201,6 +213,18 @@ ERROR_REASON_WRONG_NONCE: ErrorReason.ValueType  # 81
 """The nonce does not hash to the commitment in the seal. INVALID_ARGUMENT."""
 ERROR_REASON_DEAL_CONFLICT: ErrorReason.ValueType  # 82
 """The deal is not at a stage that allows this, or took another course. FAILED_PRECONDITION."""
+ERROR_REASON_REGISTRATION_CLOSED: ErrorReason.ValueType  # 100
+"""The tournament takes no more entries, or none from this player. FAILED_PRECONDITION."""
+ERROR_REASON_TOURNAMENT_FULL: ErrorReason.ValueType  # 101
+"""The tournament has all the entries that it can take. FAILED_PRECONDITION."""
+ERROR_REASON_ALREADY_REGISTERED: ErrorReason.ValueType  # 102
+"""The player has an entry that is not out. FAILED_PRECONDITION."""
+ERROR_REASON_NOT_REGISTERED: ErrorReason.ValueType  # 103
+"""The player has no entry. FAILED_PRECONDITION."""
+ERROR_REASON_TOURNAMENT_CONFLICT: ErrorReason.ValueType  # 104
+"""The tournament is not at a stage that allows this. FAILED_PRECONDITION."""
+ERROR_REASON_TOURNAMENT_TABLE: ErrorReason.ValueType  # 105
+"""This is only for cash tables, and the table is a tournament's. FAILED_PRECONDITION."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 
 @_typing.final

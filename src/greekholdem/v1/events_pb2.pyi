@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import game_pb2 as _game_pb2
+from greekholdem.v1 import tournament_log_pb2 as _tournament_log_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -34,7 +35,7 @@ class _CauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Cause.ValueType
     CAUSE_TIMED_OUT: _Cause.ValueType  # 2
     """The table, because time ran out."""
     CAUSE_LEAVING: _Cause.ValueType  # 3
-    """The table, because the player is leaving."""
+    """The table, because the player is leaving, or is away from a tournament."""
 
 class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
     """Who chose a move."""
@@ -46,13 +47,14 @@ CAUSE_CHOSEN: Cause.ValueType  # 1
 CAUSE_TIMED_OUT: Cause.ValueType  # 2
 """The table, because time ran out."""
 CAUSE_LEAVING: Cause.ValueType  # 3
-"""The table, because the player is leaving."""
+"""The table, because the player is leaving, or is away from a tournament."""
 Global___Cause: _TypeAlias = Cause  # noqa: Y015
 
 @_typing.final
 class TableEvents(_message.Message):
     """What one commit added to a table's log. It is stored in this form, and published in it on the
-    Redis channel `greekholdem:table:<table_id>`.
+    Redis channel `greekholdem:table:<table_id>`; for a tournament and its tables, on
+    `greekholdem:tournament:<id>`.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -122,6 +124,10 @@ class Event(_message.Message):
     DEAL_ABANDONED_FIELD_NUMBER: _builtins.int
     CHIPS_RETURNED_FIELD_NUMBER: _builtins.int
     POSTING_CHANGED_FIELD_NUMBER: _builtins.int
+    ENTRY_SEATED_FIELD_NUMBER: _builtins.int
+    ENTRY_UNSEATED_FIELD_NUMBER: _builtins.int
+    INSTRUCTION_TAKEN_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_EVENT_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The position in the log: from 1, with no gaps."""
     time_ms: _builtins.int
@@ -266,6 +272,22 @@ class Event(_message.Message):
     def posting_changed(self) -> Global___PostingChanged:
         """A player will, or will not, post a big blind to be dealt in."""
 
+    @_builtins.property
+    def entry_seated(self) -> _tournament_log_pb2.EntrySeated:
+        """A player came to a tournament's table."""
+
+    @_builtins.property
+    def entry_unseated(self) -> _tournament_log_pb2.EntryUnseated:
+        """A player left a tournament's table."""
+
+    @_builtins.property
+    def instruction_taken(self) -> _tournament_log_pb2.InstructionTaken:
+        """A tournament's table did as its tournament said."""
+
+    @_builtins.property
+    def tournament_event(self) -> _tournament_log_pb2.TournamentEvent:
+        """Only in a tournament's own log."""
+
     def __init__(
         self,
         *,
@@ -306,12 +328,16 @@ class Event(_message.Message):
         deal_abandoned: Global___DealAbandoned | None = ...,
         chips_returned: Global___ChipsReturned | None = ...,
         posting_changed: Global___PostingChanged | None = ...,
+        entry_seated: _tournament_log_pb2.EntrySeated | None = ...,
+        entry_unseated: _tournament_log_pb2.EntryUnseated | None = ...,
+        instruction_taken: _tournament_log_pb2.InstructionTaken | None = ...,
+        tournament_event: _tournament_log_pb2.TournamentEvent | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "chips_returned", b"chips_returned", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "posting_changed", b"posting_changed", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "chips_returned", b"chips_returned", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "entry_seated", b"entry_seated", "entry_unseated", b"entry_unseated", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "instruction_taken", b"instruction_taken", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "posting_changed", b"posting_changed", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "tournament_event", b"tournament_event", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "chips_returned", b"chips_returned", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "posting_changed", b"posting_changed", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_posted", b"ante_posted", "auto_top_up_changed", b"auto_top_up_changed", "bet_returned", b"bet_returned", "blind_posted", b"blind_posted", "board_dealt", b"board_dealt", "buy_in_requested", b"buy_in_requested", "buy_in_resolved", b"buy_in_resolved", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cards_volunteered", b"cards_volunteered", "chips_added", b"chips_added", "chips_returned", b"chips_returned", "config_changed", b"config_changed", "deal_abandoned", b"deal_abandoned", "decks_sealed", b"decks_sealed", "entry_seated", b"entry_seated", "entry_unseated", b"entry_unseated", "fact", b"fact", "hand_ended", b"hand_ended", "hand_started", b"hand_started", "instruction_taken", b"instruction_taken", "leave_requested", b"leave_requested", "nonce_committed", b"nonce_committed", "odds_shown", b"odds_shown", "player_acted", b"player_acted", "player_left", b"player_left", "posting_changed", b"posting_changed", "pot_awarded", b"pot_awarded", "reality_check_acknowledged", b"reality_check_acknowledged", "reality_check_due", b"reality_check_due", "reveals_closed", b"reveals_closed", "seal_burned", b"seal_burned", "seal_requested", b"seal_requested", "seq", b"seq", "sitting_out_changed", b"sitting_out_changed", "status_changed", b"status_changed", "table_opened", b"table_opened", "time_ms", b"time_ms", "tournament_event", b"tournament_event", "turn_started", b"turn_started", "waiter_changed", b"waiter_changed", "waiter_left", b"waiter_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed", "reality_check_due", "reality_check_acknowledged", "deal_abandoned", "chips_returned", "posting_changed"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["turn_started", "player_acted", "board_dealt", "blind_posted", "ante_posted", "bet_returned", "cards_shown", "cards_mucked", "pot_awarded", "seal_requested", "decks_sealed", "reveals_closed", "hand_started", "hand_ended", "seal_burned", "nonce_committed", "table_opened", "status_changed", "buy_in_requested", "buy_in_resolved", "chips_added", "sitting_out_changed", "leave_requested", "player_left", "odds_shown", "cards_volunteered", "auto_top_up_changed", "waiter_changed", "waiter_left", "config_changed", "reality_check_due", "reality_check_acknowledged", "deal_abandoned", "chips_returned", "posting_changed", "entry_seated", "entry_unseated", "instruction_taken", "tournament_event"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -783,7 +809,9 @@ class SealRequested(_message.Message):
 
     @_builtins.property
     def left_out_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Seats that have a commitment but are left out of the cut, for having caused a burn."""
+        """Seats that have a commitment but are left out of the cut: for having caused a burn, or for
+        being away from a tournament.
+        """
 
     @_builtins.property
     def missed_blind_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -1401,7 +1429,7 @@ class SeatResult(_message.Message):
     seat: _builtins.int
     """The seat."""
     sitting: _builtins.int
-    """The player's sitting, which names their account in the ledger."""
+    """The player's sitting, which names their account in the ledger. In a tournament, their entry."""
     net: _builtins.int
     """The chips won; negative if lost."""
     stack: _builtins.int

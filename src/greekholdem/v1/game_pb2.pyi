@@ -250,6 +250,7 @@ class TableConfig(_message.Message):
     JACKPOT_FIELD_NUMBER: _builtins.int
     TEMPLATE_ID_FIELD_NUMBER: _builtins.int
     TEMPLATE_VERSION_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """For people. May be empty."""
     currency: _builtins.str
@@ -310,6 +311,12 @@ class TableConfig(_message.Message):
     def jackpot(self) -> Global___Jackpot:
         """Set to take part in a bad-beat jackpot. It needs a rake."""
 
+    @_builtins.property
+    def tournament(self) -> Global___TournamentTable:
+        """Set at a tournament's table, by the server. Every amount at such a table is in chips, which
+        are not money, and `currency` is empty.
+        """
+
     def __init__(
         self,
         *,
@@ -337,10 +344,11 @@ class TableConfig(_message.Message):
         jackpot: Global___Jackpot | None = ...,
         template_id: _builtins.str = ...,
         template_version: _builtins.int = ...,
+        tournament: Global___TournamentTable | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "time_bank_ms", b"time_bank_ms", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "allow_posting", b"allow_posting", "ante", b"ante", "big_blind", b"big_blind", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "rake_caps", b"rake_caps", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "allow_posting", b"allow_posting", "ante", b"ante", "big_blind", b"big_blind", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "rake_caps", b"rake_caps", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__disconnect_time_ms: _TypeAlias = _typing.Literal["disconnect_time_ms"]  # noqa: Y015
     _WhichOneofArgType__disconnect_time_ms: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms"]  # noqa: Y015
@@ -364,6 +372,36 @@ class TableConfig(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__time_bank_ms) -> _WhichOneofReturnType__time_bank_ms | None: ...
 
 Global___TableConfig: _TypeAlias = TableConfig  # noqa: Y015
+
+@_typing.final
+class TournamentTable(_message.Message):
+    """A table's part in a tournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    tournament_id: _builtins.str
+    """The tournament."""
+    table: _builtins.int
+    """The table's number there, from 1."""
+    level: _builtins.int
+    """The level that its blinds are of, from 1."""
+    def __init__(
+        self,
+        *,
+        tournament_id: _builtins.str = ...,
+        table: _builtins.int = ...,
+        level: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "table", b"table", "tournament_id", b"tournament_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentTable: _TypeAlias = TournamentTable  # noqa: Y015
 
 @_typing.final
 class RakeCap(_message.Message):
@@ -645,7 +683,7 @@ class SeatState(_message.Message):
     reserved: _builtins.bool
     """The seat is held while the wallet answers the first buy-in."""
     sitting_out: _builtins.bool
-    """The player has asked not to be dealt in."""
+    """The player has asked not to be dealt in. In a tournament they are away: dealt in, and folded."""
     leaving: _builtins.bool
     """The player goes when this hand ends."""
     dealt_in: _builtins.bool
@@ -712,7 +750,7 @@ class RealityCheck(_message.Message):
     played_ms: _builtins.int
     """The time since the player sat down."""
     net: _builtins.int
-    """What they have won in hands since then; negative if they have lost."""
+    """What they have won in hands since then; negative if they have lost. 0 in a tournament."""
     def __init__(
         self,
         *,

@@ -111,16 +111,20 @@ class GetTableRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
+    ALLOW_TOURNAMENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
+    allow_tournament: _builtins.bool
+    """True if the caller knows chips from money. Without it, a tournament's table is not found."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
+        allow_tournament: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_tournament", b"allow_tournament", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1164,6 +1168,7 @@ class SubscribeRequest(_message.Message):
     FROM_SEQ_FIELD_NUMBER: _builtins.int
     LOCATE_OWNER_FIELD_NUMBER: _builtins.int
     SHARE_UPDATES_FIELD_NUMBER: _builtins.int
+    ALLOW_TOURNAMENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     from_seq: _builtins.int
@@ -1174,6 +1179,8 @@ class SubscribeRequest(_message.Message):
     """True if this watch's updates may be shared with others on its `Play` stream, by way of
     `also_watch_ids`. A server may still send each watch its own.
     """
+    allow_tournament: _builtins.bool
+    """True if the caller knows chips from money. Without it, a tournament's table is not found."""
     def __init__(
         self,
         *,
@@ -1181,10 +1188,11 @@ class SubscribeRequest(_message.Message):
         from_seq: _builtins.int = ...,
         locate_owner: _builtins.bool = ...,
         share_updates: _builtins.bool = ...,
+        allow_tournament: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_seq", b"from_seq", "locate_owner", b"locate_owner", "share_updates", b"share_updates", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_tournament", b"allow_tournament", "from_seq", b"from_seq", "locate_owner", b"locate_owner", "share_updates", b"share_updates", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,9 @@ from google.protobuf.message import Message
 
 from greekholdem import engine
 from greekholdem.engine.cards import RANKS
+from greekholdem.receipts.record import TournamentLevel
 from greekholdem.v1 import dealing_pb2, events_pb2, game_pb2
+from greekholdem.v1.tournament_log_pb2 import TournamentEvent
 
 MOVES = {move: game_pb2.Move.Value(f"MOVE_{move.name}") for move in engine.Move}
 ENGINE_MOVES = {number: move for move, number in MOVES.items()}
@@ -27,6 +29,17 @@ def rules_of(config: game_pb2.TableConfig) -> engine.Rules:
     )
 
 
+def level_of(config: game_pb2.TableConfig) -> TournamentLevel | None:
+    """None at a cash table."""
+    part = config.tournament
+    return TournamentLevel(part.tournament_id, part.level) if part.tournament_id else None
+
+
+def ledger_key(table_id: str, config: game_pb2.TableConfig, settlement: int) -> str:
+    """Of a hand's result. A tournament's chips never reach the ledger."""
+    return "" if config.HasField("tournament") else f"{table_id}/{settlement}"
+
+
 def _jackpot_terms(jackpot: game_pb2.Jackpot) -> engine.JackpotTerms:
     return engine.JackpotTerms(
         drop_bps=jackpot.drop_bps,
@@ -42,7 +55,7 @@ def engine_cards(cards: Iterable[dealing_pb2.Card]) -> tuple[engine.Card, ...]:
     return tuple(engine.parse_card(card.text) for card in cards)
 
 
-def content(event: events_pb2.Event) -> Message | None:
+def content(event: events_pb2.Event | TournamentEvent) -> Message | None:
     """The message inside an event, or None if it is of a kind that this version does not know."""
     kind = event.WhichOneof("fact")
     return getattr(event, kind) if kind else None

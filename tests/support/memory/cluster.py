@@ -12,6 +12,7 @@ from greekholdem.runtime.concurrency.periodic import repeat
 from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import Tables
+from greekholdem.table.api.tournaments import TournamentApi
 from greekholdem.table.cluster.node import Node, NodeLimits
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
@@ -21,6 +22,7 @@ from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from tests.support.memory import database, services, stubs
+from tests.support.memory.tournaments import MemoryTournaments
 
 LIMITS = NodeLimits(lease_s=4, max_unsettled=1000, max_lag_ms=100)
 SETTLE_EVERY_S = 0.1
@@ -56,6 +58,7 @@ class Process:
     bus: services.MemoryBus
     poller: asyncio.Task
     tables: Tables
+    tournaments: TournamentApi
 
 
 class Cluster:
@@ -98,16 +101,19 @@ class Cluster:
         balances = Balances(bus, node.restrictions_changed.set)
         shared = SessionContext(stubs.PlainAuthenticator(), node, feeds, balances, self.clock)
         tables = Tables(self.log, self.spawner, shared, RoomLimits())
+        stored = MemoryTournaments(self.db)
+        tournaments = TournamentApi(stored, self.catalog, self.log, shared, RoomLimits())
         node.heartbeat.on_cut_off = tables.disconnect_clients
         await node.start()
         poller = asyncio.create_task(feeds.poll())
-        self.processes[name] = Process(node, ports, feeds, bus, poller, tables)
+        self.processes[name] = Process(node, ports, feeds, bus, poller, tables, tournaments)
 
     async def stop(self, name, drain_s=0):
         await self.processes[name].node.wind_down(drain_s)
         process = self.processes.pop(name)
         await process.node.drain()
         process.tables.end_streams()
+        process.tournaments.end_streams()
         await stop(process.poller)
         del self._nodes[name]
 

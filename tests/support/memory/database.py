@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from greekholdem.table.cluster import quarantine
-from greekholdem.table.log.commit import unpack_acks
+from greekholdem.table.log.commit import Standings, unpack_acks
 from greekholdem.table.ports import (
     Answers,
     Backlog,
@@ -18,9 +18,12 @@ from greekholdem.table.ports import (
     LogEnd,
     StoredTable,
     Survey,
+    TemplateInUse,
 )
+from greekholdem.tournament import ids
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.room_pb2 import Site
+from greekholdem.v1.tournament_pb2 import TournamentProgress
 
 ROWS_PER_READ = 200
 # The simulator has a network of its own in front of these adapters, and sets this to 0.
@@ -60,6 +63,9 @@ class TableRows:
     failure: Failure | None = None
     retry_at: float = 0
     paid_out: bool = False
+    # A director's:
+    tournament: object = None
+    standings: Standings = field(default_factory=Standings)
 
 
 @dataclass
@@ -78,6 +84,8 @@ class MemoryDatabase:
     nodes: dict[str, NodeRow] = field(default_factory=dict)
     opened_by: dict = field(default_factory=dict)
     templates: dict = field(default_factory=dict)
+    tournament_templates: dict = field(default_factory=dict)
+    changes: dict = field(default_factory=dict)  # fingerprints, by key
     site: Site = field(default_factory=Site)
     staff_log: list = field(default_factory=list)
     absences: list = field(default_factory=list)
@@ -141,6 +149,9 @@ class MemoryLog:
             table.snapshot = commit.snapshot.SerializeToString()
         if commit.pre_actions:
             table.pre_actions = commit.pre_actions.SerializeToString()
+        if commit.standings:
+            table.standings.entries |= commit.standings.entries
+            table.standings.seatings |= commit.standings.seatings
         self._db.staff_log += commit.staff_actions
 
     async def stored(self, table_id):
@@ -315,6 +326,7 @@ class MemoryCatalog:
             db.tables[first.table_id] = TableRows(
                 *(table.template_id, db.least_busy_node(), first.seq, first.summary),
                 *(first.snapshot.SerializeToString(), [Row(first.seq, False, first.events)]),
+                tournament=table.tournament,
             )
             db.staff_log += [table.action] if table.action else []
         return db.opened_by[table.key]
@@ -323,15 +335,15 @@ class MemoryCatalog:
         await round_trip()
         return [
             (position, _listed(table))
-            for position, table in enumerate(self._db.tables.values(), 1)
-            if position > after and (include_closed or not table.closed)
+            for position, (table_id, table) in enumerate(self._db.tables.items(), 1)
+            if position > after and ids.is_cash(table_id) and (include_closed or not table.closed)
         ][:count]
 
     async def changes(self, since):
         await round_trip()
         tables, mark, rows = self._db.tables, {}, []
         for position, (table_id, table) in enumerate(tables.items(), 1):
-            if not table.closed:
+            if not table.closed and ids.is_cash(table_id):
                 mark[table_id] = table.summary
                 if not since or since.get(table_id) != table.summary:
                     rows.append(LobbyRow(table_id, position, table.summary))
@@ -340,12 +352,25 @@ class MemoryCatalog:
 
     async def open_ids(self):
         await round_trip()
-        return [table_id for table_id, table in self._db.tables.items() if not table.closed]
+        return [name for name, t in self._db.tables.items() if not t.closed and ids.is_cash(name)]
 
     async def templates(self):
         await round_trip()
         opened = [table.template_id for table in self._db.tables.values()]
         return [(each, opened.count(name)) for name, each in self._db.templates.items()]
+
+    async def tournament_templates(self, now_ms):
+        await round_trip()
+        directors = [table for table in self._db.tables.values() if table.tournament]
+        found = []
+        for name, template in sorted(self._db.tournament_templates.items()):
+            its = [each for each in directors if each.tournament.config.template_id == name]
+            starts_ms = [each.tournament.config.starts_at_ms for each in its]
+            latest_id = its[-1].tournament.tournament_id if its else ""
+            latest = TournamentProgress.FromString(its[-1].summary if its else b"")
+            later = [start_ms for start_ms in starts_ms if start_ms > now_ms]
+            found.append(TemplateInUse(template, latest_id, latest.registration_open, later))
+        return found
 
     async def site(self):
         await round_trip()

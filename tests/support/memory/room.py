@@ -22,6 +22,7 @@ class Room(on_stack.Room):
         """Calls go to the node that is named, or else to each running node in turn."""
         self.cluster, self.clock = cluster, cluster.clock
         self.tables = Stub(lambda: cluster.processes[node or self._next_node()].tables)
+        self.tournaments = Stub(lambda: cluster.processes[node or self._next_node()].tournaments)
         self._calls = itertools.count()
 
     def _next_node(self):
@@ -93,7 +94,10 @@ class Room(on_stack.Room):
             await table.until(lambda state: state.status == game.TABLE_STATUS_CLOSED)
         await self.settled()
         assert not any(wallet.sittings.values()), wallet.sittings
-        assert wallet.balances.total() + wallet.rake + wallet.jackpot == wallet.deposited
+        assert (
+            wallet.balances.total() + wallet.rake + wallet.jackpot
+            == wallet.deposited + wallet.guaranteed
+        )
 
 
 class Player(on_stack.Player):

@@ -13,8 +13,10 @@ from greekholdem import engine
 from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.requests import refusal_reply, try_again
+from greekholdem.tournament import draws
 from greekholdem.v1.dealing_pb2 import Card, HoleCards, Seal
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
+from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 from tests.support.memory.database import now, round_trip
 from tests.support.stack import eventually
 
@@ -68,6 +70,11 @@ class MemoryDealer(Service):
         self.closed.update((closing.table_id, closing.hand) for closing in closings)
         return [dealer_pb2.ClosingResult() for _ in closings]
 
+    async def seat_seed(self, tournament_id):
+        await self.probe()
+        seed = self._random.randbytes(draws.SEED_BYTES)
+        return SeatSeed(seed=seed, commitment=draws.commitment(tournament_id, seed))
+
     def _take(self, step):
         hand = step.table_id, step.hand
         if step.HasField("seal"):
@@ -102,8 +109,8 @@ class MemoryWallet(Service):
 
     def __init__(self):
         self.balances = Counter()  # by player
-        self.sittings = Counter()  # by table and sitting
-        self.deposited = self.rake = self.jackpot = 0
+        self.sittings = Counter()  # by table and sitting. A tournament has only sitting 0.
+        self.deposited = self.rake = self.jackpot = self.guaranteed = 0
         self.settled_through = Counter()
         self._buy_ins = {}
         self._sitters = {}
@@ -138,12 +145,14 @@ class MemoryWallet(Service):
         return [self._buy_ins[each.table_id, each.number] for each in buy_ins]
 
     def _fund(self, buy_in):
-        if self.balances[buy_in.player_id] < buy_in.amount:
+        amount = buy_in.amount or buy_in.entry_amount
+        if self.balances[buy_in.player_id] < amount:
             refusal = Refusal(Reason.INSUFFICIENT_FUNDS, "the player has too little")
             return ledger_pb2.BuyInResult(error=refusal.to_error())
-        self.balances[buy_in.player_id] -= buy_in.amount
-        self.sittings[buy_in.table_id, buy_in.sitting] += buy_in.amount
-        self._sitters[buy_in.table_id, buy_in.sitting] = buy_in.player_id
+        self.balances[buy_in.player_id] -= amount
+        self.sittings[buy_in.table_id, buy_in.sitting] += amount
+        if buy_in.sitting:
+            self._sitters[buy_in.table_id, buy_in.sitting] = buy_in.player_id
         return ledger_pb2.BuyInResult()
 
     async def settle(self, settlements):
@@ -164,7 +173,15 @@ class MemoryWallet(Service):
             self.balances[paid.player_id] += paid.amount
         shares = [(s.player_id, self.jackpot * s.bps // 10_000) for s in settlement.jackpot.shares]
         self.balances.update(dict(shares))
-        self.rake += hand.rake
+        for payment in (settlement.prize, settlement.refund):
+            if payment.amount:
+                self.balances[payment.player_id] += payment.amount
+        if gain := _tournaments_gain(settlement):
+            self.sittings[table_id, 0] += gain
+        self.guaranteed += (
+            settlement.shortfall.amount - settlement.tournament_end.returned_shortfall
+        )
+        self.rake += hand.rake + settlement.tournament_end.fees
         self.jackpot += hand.jackpot_drop - sum(amount for _, amount in shares)
         return None
 
@@ -174,8 +191,17 @@ class MemoryWallet(Service):
             left = self.sittings[table_id, paid.sitting] - paid.amount
             theirs = self._sitters.get((table_id, paid.sitting)) == paid.player_id
             return theirs and (left >= 0 if paid.partial else left == 0)
+        left = self.sittings[table_id, 0] + _tournaments_gain(settlement)
+        if left < 0 or (left and settlement.HasField("tournament_end")):
+            return False
         covered = all(self.sittings[table_id, each.sitting] + each.net >= 0 for each in hand.nets)
         return covered and sum(each.net for each in hand.nets) + hand.rake + hand.jackpot_drop == 0
+
+
+def _tournaments_gain(settlement):
+    end = settlement.tournament_end
+    paid = settlement.prize.amount + settlement.refund.amount + end.fees + end.returned_shortfall
+    return settlement.shortfall.amount - paid
 
 
 class MemoryBus:

@@ -36,6 +36,6 @@ def test_what_a_newer_version_wrote_is_not_guessed_at():
     with pytest.raises(UnknownFormat):
         restore(TABLE_ID, snapshot).apply(Event(seq=snapshot.seq + 1))
     with pytest.raises(UnknownFormat):
-        restore(TABLE_ID, Snapshot(version=3))
+        restore(TABLE_ID, Snapshot(version=4))
     with pytest.raises(UnknownFormat):
         encoding.decode(TableEvents(version=2).SerializeToString())

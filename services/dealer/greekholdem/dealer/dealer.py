@@ -5,6 +5,7 @@ loses a race stores nothing, and is decided afresh on what the winner stored. On
 refuses or blocks is split, so that only the table at fault goes without its answer.
 """
 
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -24,6 +25,8 @@ from greekholdem.runtime.concurrency.splitting import (
     Unanswered,
 )
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.tournament import draws
+from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 
 MAX_RACES = 20
 
@@ -56,6 +59,13 @@ class Dealer:
         self._keyring.refresh()
         outcomes = iter(await self._splitter.run([job for job in jobs if isinstance(job, Job)]))
         return [job if isinstance(job, Refusal) else _as_answer(next(outcomes)) for job in jobs]
+
+    def seat_seed(self, tournament_id: str) -> SeatSeed:
+        self._keyring.refresh()
+        seed, signer = secrets.token_bytes(draws.SEED_BYTES), self._keyring.signer
+        committed = draws.commitment(tournament_id, seed)
+        signature = signer.sign(draws.signed_hash(tournament_id, committed))
+        return SeatSeed(commitment=committed, key_id=signer.key_id, signature=signature, seed=seed)
 
     async def _run_batch(self, jobs: Sequence[Job[Any]], timeout_ms: int) -> list[Any]:
         wanted = {hand for job in jobs for hand in job.hands}

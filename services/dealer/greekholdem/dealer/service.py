@@ -72,6 +72,13 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
     async def ListKeys(self, request: pb.ListKeysRequest, context: Context) -> pb.ListKeysResponse:
         return pb.ListKeysResponse(pem=self._past.public_keys().to_pem())
 
+    @allow(Role.TABLE)
+    async def MakeSeatSeed(
+        self, request: pb.MakeSeatSeedRequest, context: Context
+    ) -> pb.MakeSeatSeedResponse:
+        seed = self._dealer.seat_seed(check_id("tournament_id", request.tournament_id))
+        return pb.MakeSeatSeedResponse(seat_seed=seed)
+
 
 def _by_table(last_hands: Sequence[pb.LastHand]) -> dict[str, int]:
     return dict(check_hand(each.table_id, each.hand) for each in last_hands)

@@ -8,6 +8,7 @@ from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.ports import Dealer
 from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 
 MAX_BATCH = 500
 MAX_QUEUED = 100_000
@@ -27,6 +28,9 @@ class Deals:
 
     async def take(self, step: Step) -> StepResult:
         return _unless_refused(await self._live.submit(step))
+
+    async def seat_seed(self, tournament_id: str) -> SeatSeed:
+        return await self._dealer.seat_seed(tournament_id)
 
     async def hole_cards(
         self, table_id: str, hand: int, player_ids: Sequence[str] = ()

@@ -20,6 +20,7 @@ from greekholdem.table.adapters.postgres.database import open_node_pools
 from greekholdem.table.adapters.postgres.leases import PostgresLeases
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.presence import PostgresPresence
+from greekholdem.table.adapters.postgres.tournaments import PostgresTournaments
 from greekholdem.table.adapters.relay import GrpcRelay
 from greekholdem.table.adapters.traced_log import trace_log
 from greekholdem.table.api.archive import Archive
@@ -34,6 +35,7 @@ from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import Tables
+from greekholdem.table.api.tournaments import TournamentApi
 from greekholdem.table.cluster.gauges import count_when_scraped
 from greekholdem.table.cluster.node import Node, NodeLimits
 from greekholdem.table.deals import Deals
@@ -53,6 +55,7 @@ from greekholdem.v1 import (
     oversight_pb2_grpc,
     room_pb2_grpc,
     table_pb2_grpc,
+    tournament_pb2_grpc,
 )
 
 
@@ -103,6 +106,8 @@ async def wire(
         oversight = Oversight(db.history, peers.wallet, finished, clock)
         room, names = Room(db.clients, bus, clock, peers, revoked), Names(db.names, clock)
         archive = Archive(db.history, peers, clock, settings)
+        stored, catalog = PostgresTournaments(db.clients), PostgresCatalog(db.clients)
+        tournaments = TournamentApi(stored, catalog, PostgresLog(db.history), shared, limits)
         node.heartbeat.on_cut_off = tables.disconnect_clients
         public = {
             "TableService": partial(table_pb2_grpc.add_TableServiceServicer_to_server, tables),
@@ -113,6 +118,9 @@ async def wire(
             ),
             "ArchiveService": partial(
                 archive_pb2_grpc.add_ArchiveServiceServicer_to_server, archive
+            ),
+            "TournamentService": partial(
+                tournament_pb2_grpc.add_TournamentServiceServicer_to_server, tournaments
             ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
@@ -127,7 +135,7 @@ async def wire(
 
         async def drain() -> None:
             await node.drain()
-            for streaming in (tables, lobby, relayed, finished):
+            for streaming in (tables, lobby, relayed, finished, tournaments):
                 streaming.end_streams()
 
         await node.start()

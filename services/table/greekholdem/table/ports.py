@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
+from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.log.commit import Answer, Commit
 from greekholdem.table.requests import EncodedRequest, Respond
@@ -18,6 +19,8 @@ from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.staff_pb2 import StaffAction
+from greekholdem.v1.tournament_pb2 import Tournament, TournamentEntry, TournamentTemplate
+from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 
 T = TypeVar("T")
 Watcher = tuple[str, str]  # a table, and a player who has a stream on it
@@ -184,6 +187,14 @@ class NewTable(NamedTuple):
     key: bytes  # of the request that opens it
     fingerprint: bytes
     action: StaffAction | None
+    tournament: Tournament | None = None  # for a director: its terms and its seed
+
+
+class TemplateInUse(NamedTuple):
+    template: TournamentTemplate
+    latest_id: str  # the last tournament that it has opened, if any
+    registering: bool  # That one takes entries.
+    starts_ms: Collection[int]  # of those that it has opened, and that start after the time asked
 
 
 class LobbyRow(NamedTuple):
@@ -202,7 +213,10 @@ class LobbyChanges(NamedTuple):
 
 
 class Catalog(Protocol):
-    """Which tables there are, and the templates and switches that hold for many."""
+    """Which tables there are, and the templates and switches that hold for many.
+
+    It lists only cash tables.
+    """
 
     async def create(self, table: NewTable) -> tuple[str, bytes]:
         """Opens it, unless its key has opened one. Gives that key's table and fingerprint."""
@@ -220,9 +234,45 @@ class Catalog(Protocol):
     async def templates(self) -> list[tuple[Template, int]]:
         """Each template's newest version, and how many tables it has ever opened."""
 
+    async def tournament_templates(self, now_ms: int) -> list[TemplateInUse]:
+        """In the order of their ids."""
+
     async def site(self) -> Site: ...
 
     async def report_following(self, node: str, site_version: int) -> None: ...
+
+
+class Tournaments(Protocol):
+    """What directors have committed for readers. A seed in it is not yet fit to be given out."""
+
+    async def get(self, tournament_id: str) -> Tournament | None: ...
+
+    async def opened_by(self, key: bytes) -> tuple[str, bytes] | None:
+        """The tournament that a request has opened, with that request's fingerprint."""
+
+    async def page(
+        self, before: int | None, count: int, include_ended: bool
+    ) -> list[tuple[int, Tournament]]:
+        """Newest first, each with its position in the order of opening."""
+
+    async def entries(self, tournament_id: str, player_ids: Sequence[str]) -> list[TournamentEntry]:
+        """Each player's latest, and a refunded one only if they have no other."""
+
+    async def seatings(self, tournament_id: str) -> list[Seating]:
+        """All of one moment."""
+
+    async def unseated(
+        self, tournament_id: str, after: tuple[int, int], count: int
+    ) -> list[TournamentEntry]:
+        """Those at no table and not refunded, by place and then number, after that pair."""
+
+    async def put_template(
+        self, template: TournamentTemplate, key: bytes, fingerprint: bytes, action: StaffAction
+    ) -> bool:
+        """It does so once for each key. False if the key was used for another request."""
+
+    async def older_nodes(self) -> list[str]:
+        """Live nodes of a version that would list a tournament's tables as cash tables."""
 
 
 class Backlog(NamedTuple):
@@ -268,6 +318,9 @@ class Dealer(Protocol):
     async def close(
         self, closings: Sequence[dealer_pb2.Closing]
     ) -> Sequence[dealer_pb2.ClosingResult]: ...
+
+    async def seat_seed(self, tournament_id: str) -> SeatSeed:
+        """A new one with each call."""
 
     async def probe(self) -> None: ...
 

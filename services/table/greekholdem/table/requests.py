@@ -9,8 +9,10 @@ from typing import Self, TypeAlias
 from google.protobuf.message import DecodeError, Message
 
 from greekholdem.internal.v1.encoded_pb2 import RequestAddress
+from greekholdem.internal.v1.tournament_pb2 import TournamentRequest
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
+from greekholdem.tournament import ids
 from greekholdem.v1 import table_pb2 as pb
 
 StaffRequest: TypeAlias = (
@@ -31,6 +33,7 @@ TableRequest: TypeAlias = (
     | pb.WaitRequest
     | pb.AcknowledgeRealityCheckRequest
     | StaffRequest
+    | TournamentRequest
 )
 Respond: TypeAlias = Callable[[pb.Reply], None]
 
@@ -39,6 +42,7 @@ KEY_BYTES = 16
 FINGERPRINT_BYTES = 8
 MAX_HAND = 2**62
 MAX_REQUEST_BYTES = 4096
+MAX_TOURNAMENT_REQUEST_BYTES = 32_768  # for its terms, or a whole table of players
 
 _TABLE_ID = re.compile(f"[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")
 
@@ -52,9 +56,13 @@ class Request:
     # Set for an action or a reveal. These name the one moment at which they can apply, so one that
     # applies cannot be a retry, and need not wait for a look-up.
     hand: int
+    # Between a director and its tables. These are numbered, and a second copy changes nothing.
+    repeatable: bool = False
 
     @classmethod
     def of(cls, subject: str, message: TableRequest) -> Self:
+        if type(message) is TournamentRequest:
+            return cls._in_tournament(subject, message)
         check_table_id(message.table_id)
         match message:
             case pb.ActRequest():
@@ -65,6 +73,14 @@ class Request:
                 hand, scope = 0, ""
         key = request_key(subject, message.request_id, scope)
         return cls(subject, message, key, fingerprint_of(message), min(hand, MAX_HAND))
+
+    @classmethod
+    def _in_tournament(cls, subject: str, message: TournamentRequest) -> Self:
+        to_table = message.HasField("instruction")
+        (check_table_id if to_table else check_tournament_id)(message.table_id)
+        repeatable = to_table or message.HasField("report")
+        key = request_key(subject, message.request_id, "numbered" if repeatable else "")
+        return cls(subject, message, key, fingerprint_of(message), 0, repeatable)
 
     @property
     def digest(self) -> bytes:
@@ -89,7 +105,7 @@ class EncodedRequest:
 
     @classmethod
     def of(cls, subject: str, kind: type[TableRequest], body: bytes) -> Self:
-        _check_size(body)
+        _check_size(kind, body)
         try:
             return cls(subject, kind, body, RequestAddress.FromString(body).table_id)
         except DecodeError:
@@ -108,19 +124,38 @@ def split_digest(digest: bytes) -> tuple[bytes, bytes]:
 
 def no_such_table(table_id: str) -> Refusal:
     """Anything but a well-formed id is the caller's own text, and is not repeated."""
-    named = f"the id {table_id}" if _TABLE_ID.fullmatch(table_id) else "that id"
+    named = f"the id {table_id}" if _is_table_id(table_id) else "that id"
     return Refusal(Reason.TABLE_NOT_FOUND, f"no table has {named}")
+
+
+def no_such_tournament(tournament_id: str) -> Refusal:
+    named = f"the id {tournament_id}" if ids.is_tournament(tournament_id) else "that id"
+    return Refusal(Reason.NOT_FOUND, f"no tournament has {named}")
 
 
 def paid_out(table_id: str) -> Refusal:
     return Refusal(Reason.TABLE_CLOSED, f"staff have closed table {table_id} and paid its players")
 
 
-def check_table_id(table_id: str) -> str:
-    if not _TABLE_ID.fullmatch(table_id):
+def check_table_id(table_id: str, allow_tournament: bool = True) -> str:
+    if not _is_table_id(table_id):
         check_id("table_id", table_id)
         raise no_such_table(table_id)
+    if not allow_tournament and not ids.is_cash(table_id):
+        problem = f"table {table_id} is a tournament's, and the request does not allow one"
+        raise Refusal(Reason.TABLE_NOT_FOUND, problem)
     return table_id
+
+
+def check_tournament_id(tournament_id: str) -> str:
+    if not ids.is_tournament(tournament_id):
+        check_id("tournament_id", tournament_id)
+        raise no_such_tournament(tournament_id)
+    return tournament_id
+
+
+def _is_table_id(table_id: str) -> bool:
+    return bool(_TABLE_ID.fullmatch(table_id)) or ids.is_tournament_table(table_id)
 
 
 def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
@@ -130,13 +165,15 @@ def request_key(subject: str, request_id: str, scope: str = "") -> bytes:
 
 
 def fingerprint_of(message: Message) -> bytes:
-    _check_size(encoded := message.SerializeToString(deterministic=True))
+    _check_size(type(message), encoded := message.SerializeToString(deterministic=True))
     return blake2s(type(message).__name__.encode() + encoded).digest()[:FINGERPRINT_BYTES]
 
 
-def _check_size(encoded: bytes) -> None:
+def _check_size(kind: type[Message], encoded: bytes) -> None:
     if len(encoded) > MAX_REQUEST_BYTES:
-        raise Refusal(Reason.INVALID_FIELD, f"the request is over {MAX_REQUEST_BYTES} bytes")
+        most = MAX_TOURNAMENT_REQUEST_BYTES if "Tournament" in kind.__name__ else MAX_REQUEST_BYTES
+        if len(encoded) > most:
+            raise Refusal(Reason.INVALID_FIELD, f"the request is over {most} bytes")
 
 
 def _not_protobuf() -> Refusal:

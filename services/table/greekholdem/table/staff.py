@@ -7,7 +7,16 @@ from greekholdem.v1.staff_pb2 import StaffAction
 
 # These have fields of their own in the log, or no place in it: a player's name must be erasable.
 _NOT_DETAILS = frozenset(
-    {"request_id", "reason", "table_id", "template_id", "player_id", "subject", "name"}
+    {
+        "request_id",
+        "reason",
+        "table_id",
+        "tournament_id",
+        "template_id",
+        "player_id",
+        "subject",
+        "name",
+    }
 )
 
 

@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from greekholdem.v1 import audit_pb2 as _audit_pb2
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import errors_pb2 as _errors_pb2
+from greekholdem.v1 import tournament_terms_pb2 as _tournament_terms_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -701,3 +702,49 @@ class ArchiveDealsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ArchiveDealsResponse: _TypeAlias = ArchiveDealsResponse  # noqa: Y015
+
+@_typing.final
+class MakeSeatSeedRequest(_message.Message):
+    """Asks for a seed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    tournament_id: _builtins.str
+    """The tournament, which is not open yet."""
+    def __init__(
+        self,
+        *,
+        tournament_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament_id", b"tournament_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MakeSeatSeedRequest: _TypeAlias = MakeSeatSeedRequest  # noqa: Y015
+
+@_typing.final
+class MakeSeatSeedResponse(_message.Message):
+    """The seed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_SEED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seat_seed(self) -> _tournament_terms_pb2.SeatSeed:
+        """With its commitment and signature."""
+
+    def __init__(
+        self,
+        *,
+        seat_seed: _tournament_terms_pb2.SeatSeed | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["seat_seed", b"seat_seed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat_seed", b"seat_seed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MakeSeatSeedResponse: _TypeAlias = MakeSeatSeedResponse  # noqa: Y015

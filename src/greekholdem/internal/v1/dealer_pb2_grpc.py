@@ -71,6 +71,11 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.FromString,
                 _registered_method=True)
+        self.MakeSeatSeed = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/MakeSeatSeed',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedResponse.FromString,
+                _registered_method=True)
 
 
 class DealerServiceServicer:
@@ -127,6 +132,13 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MakeSeatSeed(self, request, context):
+        """Makes and signs a new seed for a tournament's seat draws, and stores nothing. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DealerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -164,6 +176,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.ListKeys,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'MakeSeatSeed': grpc.unary_unary_rpc_method_handler(
+                    servicer.MakeSeatSeed,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -357,6 +374,33 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/ListKeys',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MakeSeatSeed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/MakeSeatSeed',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.MakeSeatSeedResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,8 @@ class DealerServiceStub:
     """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]
     """Gives the dealer's public keys. For table nodes."""
+    MakeSeatSeed: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.MakeSeatSeedRequest, _dealer_pb2.MakeSeatSeedResponse]
+    """Makes and signs a new seed for a tournament's seat draws, and stores nothing. For table nodes."""
 
 @_typing.type_check_only
 class DealerServiceAsyncStub(DealerServiceStub):
@@ -71,6 +73,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """Moves settled hands to the archive. For table nodes and the settlement service."""
     ListKeys: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListKeysRequest, _dealer_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Gives the dealer's public keys. For table nodes."""
+    MakeSeatSeed: _aio.UnaryUnaryMultiCallable[_dealer_pb2.MakeSeatSeedRequest, _dealer_pb2.MakeSeatSeedResponse]  # type: ignore[assignment]
+    """Makes and signs a new seed for a tournament's seat draws, and stores nothing. For table nodes."""
 
 class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Seals, cuts and deals. A repeated step gets the same answer from any dealer; the same step with
@@ -132,5 +136,13 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.ListKeysResponse, _abc.Awaitable[_dealer_pb2.ListKeysResponse]]:
         """Gives the dealer's public keys. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def MakeSeatSeed(
+        self,
+        request: _dealer_pb2.MakeSeatSeedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.MakeSeatSeedResponse, _abc.Awaitable[_dealer_pb2.MakeSeatSeedResponse]]:
+        """Makes and signs a new seed for a tournament's seat draws, and stores nothing. For table nodes."""
 
 def add_DealerServiceServicer_to_server(servicer: DealerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

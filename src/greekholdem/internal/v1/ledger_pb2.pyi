@@ -60,6 +60,7 @@ class BuyIn(_message.Message):
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
+    ENTRY_AMOUNT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     number: _builtins.int
@@ -71,7 +72,11 @@ class BuyIn(_message.Message):
     currency: _builtins.str
     """The currency."""
     amount: _builtins.int
-    """More than zero."""
+    """More than zero, unless this is an entry."""
+    entry_amount: _builtins.int
+    """Set, in place of `sitting` and `amount`, for an entry into the tournament that `table_id` names.
+    It goes to that tournament's account. An entry of 0 moves nothing, but a bar still refuses it.
+    """
     def __init__(
         self,
         *,
@@ -81,12 +86,15 @@ class BuyIn(_message.Message):
         player_id: _builtins.str = ...,
         currency: _builtins.str = ...,
         amount: _builtins.int = ...,
+        entry_amount: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_entry_amount", b"_entry_amount", "entry_amount", b"entry_amount"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "currency", b"currency", "number", b"number", "player_id", b"player_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_entry_amount", b"_entry_amount", "amount", b"amount", "currency", b"currency", "entry_amount", b"entry_amount", "number", b"number", "player_id", b"player_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__entry_amount: _TypeAlias = _typing.Literal["entry_amount"]  # noqa: Y015
+    _WhichOneofArgType__entry_amount: _TypeAlias = _typing.Literal["_entry_amount", b"_entry_amount"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__entry_amount) -> _WhichOneofReturnType__entry_amount | None: ...
 
 Global___BuyIn: _TypeAlias = BuyIn  # noqa: Y015
 
@@ -182,6 +190,10 @@ class Settlement(_message.Message):
     HAND_FIELD_NUMBER: _builtins.int
     CASH_OUT_FIELD_NUMBER: _builtins.int
     JACKPOT_FIELD_NUMBER: _builtins.int
+    PRIZE_FIELD_NUMBER: _builtins.int
+    REFUND_FIELD_NUMBER: _builtins.int
+    SHORTFALL_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_END_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     number: _builtins.int
@@ -200,6 +212,22 @@ class Settlement(_message.Message):
     def jackpot(self) -> Global___JackpotPayout:
         """A bad beat."""
 
+    @_builtins.property
+    def prize(self) -> Global___EntryPayment:
+        """A prize, from the tournament that `table_id` names."""
+
+    @_builtins.property
+    def refund(self) -> Global___EntryPayment:
+        """An entry's buy-in and fee, likewise."""
+
+    @_builtins.property
+    def shortfall(self) -> Global___Shortfall:
+        """What the house adds to that tournament's pool."""
+
+    @_builtins.property
+    def tournament_end(self) -> Global___TournamentEnd:
+        """That tournament's last settlement."""
+
     def __init__(
         self,
         *,
@@ -209,16 +237,98 @@ class Settlement(_message.Message):
         hand: Global___HandSettlement | None = ...,
         cash_out: Global___CashOut | None = ...,
         jackpot: Global___JackpotPayout | None = ...,
+        prize: Global___EntryPayment | None = ...,
+        refund: Global___EntryPayment | None = ...,
+        shortfall: Global___Shortfall | None = ...,
+        tournament_end: Global___TournamentEnd | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind", "prize", b"prize", "refund", b"refund", "shortfall", b"shortfall", "tournament_end", b"tournament_end"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "currency", b"currency", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind", "number", b"number", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out", b"cash_out", "currency", b"currency", "hand", b"hand", "jackpot", b"jackpot", "kind", b"kind", "number", b"number", "prize", b"prize", "refund", b"refund", "shortfall", b"shortfall", "table_id", b"table_id", "tournament_end", b"tournament_end"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hand", "cash_out", "jackpot"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hand", "cash_out", "jackpot", "prize", "refund", "shortfall", "tournament_end"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Settlement: _TypeAlias = Settlement  # noqa: Y015
+
+@_typing.final
+class EntryPayment(_message.Message):
+    """Pays from a tournament's account into a player's wallet."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    entry: _builtins.int
+    """The entry's number, which is that of its buy-in."""
+    player_id: _builtins.str
+    """The player."""
+    amount: _builtins.int
+    """More than zero."""
+    def __init__(
+        self,
+        *,
+        entry: _builtins.int = ...,
+        player_id: _builtins.str = ...,
+        amount: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "entry", b"entry", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntryPayment: _TypeAlias = EntryPayment  # noqa: Y015
+
+@_typing.final
+class Shortfall(_message.Message):
+    """Pays from the house's account for guarantees into a tournament's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    amount: _builtins.int
+    """More than zero."""
+    def __init__(
+        self,
+        *,
+        amount: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Shortfall: _TypeAlias = Shortfall  # noqa: Y015
+
+@_typing.final
+class TournamentEnd(_message.Message):
+    """Pays the house. The two amounts must be all that the tournament's account holds, and may be zero."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEES_FIELD_NUMBER: _builtins.int
+    RETURNED_SHORTFALL_FIELD_NUMBER: _builtins.int
+    fees: _builtins.int
+    """The fees that the house keeps."""
+    returned_shortfall: _builtins.int
+    """What goes back to the house's account for guarantees."""
+    def __init__(
+        self,
+        *,
+        fees: _builtins.int = ...,
+        returned_shortfall: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fees", b"fees", "returned_shortfall", b"returned_shortfall"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentEnd: _TypeAlias = TournamentEnd  # noqa: Y015
 
 @_typing.final
 class HandSettlement(_message.Message):
@@ -730,7 +840,9 @@ Global___Discrepancy: _TypeAlias = Discrepancy  # noqa: Y015
 
 @_typing.final
 class TableBooks(_message.Message):
-    """What the ledger holds for one table."""
+    """What the ledger holds for one table. For a tournament, its account is sitting 0, its entries
+    that were not free are its buy-ins, and its fees are its rake.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -24,12 +24,13 @@ _sym_db = _symbol_database.Default()
 
 from greekholdem.internal.v1 import dealer_pb2 as greekholdem_dot_internal_dot_v1_dot_dealer__pb2
 from greekholdem.internal.v1 import ledger_pb2 as greekholdem_dot_internal_dot_v1_dot_ledger__pb2
+from greekholdem.internal.v1 import tournament_pb2 as greekholdem_dot_internal_dot_v1_dot_tournament__pb2
 from greekholdem.v1 import events_pb2 as greekholdem_dot_v1_dot_events__pb2
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 from greekholdem.v1 import table_pb2 as greekholdem_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+greekholdem/internal/v1/table_storage.proto\x12\x17greekholdem.internal.v1\x1a$greekholdem/internal/v1/dealer.proto\x1a$greekholdem/internal/v1/ledger.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\x1a\x1agreekholdem/v1/table.proto\"\xba\x05\n\x08Snapshot\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x32\n\x05seats\x18\x05 \x03(\x0b\x32#.greekholdem.internal.v1.StoredSeat\x12\x0c\n\x04hand\x18\x06 \x01(\x04\x12\x12\n\nhand_seats\x18\x07 \x03(\r\x12\x0e\n\x06\x62utton\x18\x08 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\t \x01(\r\x12\x15\n\rhand_ended_ms\x18\n \x01(\x03\x12\x0e\n\x06\x62uy_in\x18\x0b \x01(\x04\x12\x12\n\nsettlement\x18\x0c \x01(\x04\x12\x39\n\tpenalties\x18\r \x03(\x0b\x32&.greekholdem.internal.v1.StoredPenalty\x12\x17\n\x0f\x62urned_attempts\x18\x0e \x01(\r\x12,\n\x0cwaiting_list\x18\x0f \x03(\x0b\x32\x16.greekholdem.v1.Waiter\x12<\n\ndepartures\x18\x10 \x03(\x0b\x32(.greekholdem.internal.v1.StoredDeparture\x12\x39\n\x0crecent_hands\x18\x11 \x03(\x0b\x32#.greekholdem.internal.v1.StoredHand\x12@\n\x08may_show\x18\x12 \x03(\x0b\x32..greekholdem.internal.v1.Snapshot.MayShowEntry\x12\x10\n\x08\x63hecksum\x18\x13 \x01(\x07\x1a.\n\x0cMayShowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x0fStoredDeparture\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\".\n\nStoredHand\x12\x0b\n\x03pot\x18\x01 \x01(\x03\x12\x13\n\x0b\x64uration_ms\x18\x02 \x01(\x03\"\x98\x01\n\nPreActions\x12=\n\x05seats\x18\x01 \x03(\x0b\x32..greekholdem.internal.v1.PreActions.SeatsEntry\x1aK\n\nSeatsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.greekholdem.v1.PreActRequest:\x02\x38\x01\"\xfc\x03\n\nStoredSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\r\n\x05stack\x18\x04 \x01(\x03\x12\x15\n\rpending_chips\x18\x05 \x01(\x03\x12\x34\n\x0copen_buy_ins\x18\x06 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x13\n\x0bsitting_out\x18\x07 \x01(\x08\x12\x0f\n\x07waiting\x18\x08 \x01(\x08\x12\x0f\n\x07leaving\x18\t \x01(\x08\x12\x12\n\ncommitment\x18\n \x01(\x0c\x12\x10\n\x08timeouts\x18\x0b \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x0c \x01(\r\x12 \n\x18sitting_out_at_big_blind\x18\r \x01(\x08\x12\x11\n\ttop_up_to\x18\x0e \x01(\x03\x12\x15\n\ridle_since_ms\x18\x0f \x01(\x03\x12\x0e\n\x06sat_ms\x18\x10 \x01(\x03\x12\x12\n\nchecked_ms\x18\x11 \x01(\x03\x12\x0b\n\x03net\x18\x12 \x01(\x03\x12\x33\n\rreality_check\x18\x13 \x01(\x0b\x32\x1c.greekholdem.v1.RealityCheck\x12\x0f\n\x07posting\x18\x14 \x01(\x08\x12\x10\n\x08returned\x18\x15 \x01(\x03\x12\x18\n\x10hold_deadline_ms\x18\x16 \x01(\x03\"E\n\rStoredPenalty\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x62urns\x18\x02 \x01(\r\x12\x12\n\nuntil_hand\x18\x03 \x01(\x04\"y\n\x0bOutboxEntry\x12\x37\n\nsettlement\x18\x01 \x01(\x0b\x32#.greekholdem.internal.v1.Settlement\x12\x31\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .greekholdem.internal.v1.Closing\"\xed\x01\n\x05Tally\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x12\n\nsettlement\x18\x02 \x01(\x04\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x04\x12\x38\n\x05\x63hips\x18\x04 \x03(\x0b\x32).greekholdem.internal.v1.Tally.ChipsEntry\x12\x34\n\x0copen_buy_ins\x18\x05 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x15\n\rlatest_buy_in\x18\x06 \x01(\x04\x1a,\n\nChipsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+greekholdem/internal/v1/table_storage.proto\x12\x17greekholdem.internal.v1\x1a$greekholdem/internal/v1/dealer.proto\x1a$greekholdem/internal/v1/ledger.proto\x1a(greekholdem/internal/v1/tournament.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\x1a\x1agreekholdem/v1/table.proto\"\xbc\x06\n\x08Snapshot\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x32\n\x05seats\x18\x05 \x03(\x0b\x32#.greekholdem.internal.v1.StoredSeat\x12\x0c\n\x04hand\x18\x06 \x01(\x04\x12\x12\n\nhand_seats\x18\x07 \x03(\r\x12\x0e\n\x06\x62utton\x18\x08 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\t \x01(\r\x12\x15\n\rhand_ended_ms\x18\n \x01(\x03\x12\x0e\n\x06\x62uy_in\x18\x0b \x01(\x04\x12\x12\n\nsettlement\x18\x0c \x01(\x04\x12\x39\n\tpenalties\x18\r \x03(\x0b\x32&.greekholdem.internal.v1.StoredPenalty\x12\x17\n\x0f\x62urned_attempts\x18\x0e \x01(\r\x12,\n\x0cwaiting_list\x18\x0f \x03(\x0b\x32\x16.greekholdem.v1.Waiter\x12<\n\ndepartures\x18\x10 \x03(\x0b\x32(.greekholdem.internal.v1.StoredDeparture\x12\x39\n\x0crecent_hands\x18\x11 \x03(\x0b\x32#.greekholdem.internal.v1.StoredHand\x12@\n\x08may_show\x18\x12 \x03(\x0b\x32..greekholdem.internal.v1.Snapshot.MayShowEntry\x12\x10\n\x08\x63hecksum\x18\x13 \x01(\x07\x12=\n\ntournament\x18\x14 \x01(\x0b\x32).greekholdem.internal.v1.StoredTournament\x12\x41\n\x0cinstructions\x18\x15 \x01(\x0b\x32+.greekholdem.internal.v1.StoredInstructions\x1a.\n\x0cMayShowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"E\n\x0fStoredDeparture\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\".\n\nStoredHand\x12\x0b\n\x03pot\x18\x01 \x01(\x03\x12\x13\n\x0b\x64uration_ms\x18\x02 \x01(\x03\"\x98\x01\n\nPreActions\x12=\n\x05seats\x18\x01 \x03(\x0b\x32..greekholdem.internal.v1.PreActions.SeatsEntry\x1aK\n\nSeatsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.greekholdem.v1.PreActRequest:\x02\x38\x01\"\xfc\x03\n\nStoredSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\r\n\x05stack\x18\x04 \x01(\x03\x12\x15\n\rpending_chips\x18\x05 \x01(\x03\x12\x34\n\x0copen_buy_ins\x18\x06 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x13\n\x0bsitting_out\x18\x07 \x01(\x08\x12\x0f\n\x07waiting\x18\x08 \x01(\x08\x12\x0f\n\x07leaving\x18\t \x01(\x08\x12\x12\n\ncommitment\x18\n \x01(\x0c\x12\x10\n\x08timeouts\x18\x0b \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x0c \x01(\r\x12 \n\x18sitting_out_at_big_blind\x18\r \x01(\x08\x12\x11\n\ttop_up_to\x18\x0e \x01(\x03\x12\x15\n\ridle_since_ms\x18\x0f \x01(\x03\x12\x0e\n\x06sat_ms\x18\x10 \x01(\x03\x12\x12\n\nchecked_ms\x18\x11 \x01(\x03\x12\x0b\n\x03net\x18\x12 \x01(\x03\x12\x33\n\rreality_check\x18\x13 \x01(\x0b\x32\x1c.greekholdem.v1.RealityCheck\x12\x0f\n\x07posting\x18\x14 \x01(\x08\x12\x10\n\x08returned\x18\x15 \x01(\x03\x12\x18\n\x10hold_deadline_ms\x18\x16 \x01(\x03\"E\n\rStoredPenalty\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x62urns\x18\x02 \x01(\r\x12\x12\n\nuntil_hand\x18\x03 \x01(\x04\"y\n\x0bOutboxEntry\x12\x37\n\nsettlement\x18\x01 \x01(\x0b\x32#.greekholdem.internal.v1.Settlement\x12\x31\n\x07\x63losing\x18\x02 \x01(\x0b\x32 .greekholdem.internal.v1.Closing\"\xed\x01\n\x05Tally\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x12\n\nsettlement\x18\x02 \x01(\x04\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x04\x12\x38\n\x05\x63hips\x18\x04 \x03(\x0b\x32).greekholdem.internal.v1.Tally.ChipsEntry\x12\x34\n\x0copen_buy_ins\x18\x05 \x03(\x0b\x32\x1e.greekholdem.v1.BuyInRequested\x12\x15\n\rlatest_buy_in\x18\x06 \x01(\x04\x1a,\n\nChipsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,26 +43,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PREACTIONS_SEATSENTRY']._serialized_options = b'8\001'
   _globals['_TALLY_CHIPSENTRY']._loaded_options = None
   _globals['_TALLY_CHIPSENTRY']._serialized_options = b'8\001'
-  _globals['_SNAPSHOT']._serialized_start=233
-  _globals['_SNAPSHOT']._serialized_end=931
-  _globals['_SNAPSHOT_MAYSHOWENTRY']._serialized_start=885
-  _globals['_SNAPSHOT_MAYSHOWENTRY']._serialized_end=931
-  _globals['_STOREDDEPARTURE']._serialized_start=933
-  _globals['_STOREDDEPARTURE']._serialized_end=1002
-  _globals['_STOREDHAND']._serialized_start=1004
-  _globals['_STOREDHAND']._serialized_end=1050
-  _globals['_PREACTIONS']._serialized_start=1053
-  _globals['_PREACTIONS']._serialized_end=1205
-  _globals['_PREACTIONS_SEATSENTRY']._serialized_start=1130
-  _globals['_PREACTIONS_SEATSENTRY']._serialized_end=1205
-  _globals['_STOREDSEAT']._serialized_start=1208
-  _globals['_STOREDSEAT']._serialized_end=1716
-  _globals['_STOREDPENALTY']._serialized_start=1718
-  _globals['_STOREDPENALTY']._serialized_end=1787
-  _globals['_OUTBOXENTRY']._serialized_start=1789
-  _globals['_OUTBOXENTRY']._serialized_end=1910
-  _globals['_TALLY']._serialized_start=1913
-  _globals['_TALLY']._serialized_end=2150
-  _globals['_TALLY_CHIPSENTRY']._serialized_start=2106
-  _globals['_TALLY_CHIPSENTRY']._serialized_end=2150
+  _globals['_SNAPSHOT']._serialized_start=275
+  _globals['_SNAPSHOT']._serialized_end=1103
+  _globals['_SNAPSHOT_MAYSHOWENTRY']._serialized_start=1057
+  _globals['_SNAPSHOT_MAYSHOWENTRY']._serialized_end=1103
+  _globals['_STOREDDEPARTURE']._serialized_start=1105
+  _globals['_STOREDDEPARTURE']._serialized_end=1174
+  _globals['_STOREDHAND']._serialized_start=1176
+  _globals['_STOREDHAND']._serialized_end=1222
+  _globals['_PREACTIONS']._serialized_start=1225
+  _globals['_PREACTIONS']._serialized_end=1377
+  _globals['_PREACTIONS_SEATSENTRY']._serialized_start=1302
+  _globals['_PREACTIONS_SEATSENTRY']._serialized_end=1377
+  _globals['_STOREDSEAT']._serialized_start=1380
+  _globals['_STOREDSEAT']._serialized_end=1888
+  _globals['_STOREDPENALTY']._serialized_start=1890
+  _globals['_STOREDPENALTY']._serialized_end=1959
+  _globals['_OUTBOXENTRY']._serialized_start=1961
+  _globals['_OUTBOXENTRY']._serialized_end=2082
+  _globals['_TALLY']._serialized_start=2085
+  _globals['_TALLY']._serialized_end=2322
+  _globals['_TALLY_CHIPSENTRY']._serialized_start=2278
+  _globals['_TALLY_CHIPSENTRY']._serialized_end=2322
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from greekholdem.internal.v1 import dealer_pb2 as _dealer_pb2
 from greekholdem.internal.v1 import ledger_pb2 as _ledger_pb2
+from greekholdem.internal.v1 import tournament_pb2 as _tournament_pb2
 from greekholdem.v1 import events_pb2 as _events_pb2
 from greekholdem.v1 import game_pb2 as _game_pb2
 from greekholdem.v1 import table_pb2 as _table_pb2
@@ -68,6 +69,8 @@ class Snapshot(_message.Message):
     RECENT_HANDS_FIELD_NUMBER: _builtins.int
     MAY_SHOW_FIELD_NUMBER: _builtins.int
     CHECKSUM_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version of this format."""
     seq: _builtins.int
@@ -122,6 +125,14 @@ class Snapshot(_message.Message):
     def may_show(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The seats of the players who may still show the last hand's cards."""
 
+    @_builtins.property
+    def tournament(self) -> _tournament_pb2.StoredTournament:
+        """Set for a tournament's director."""
+
+    @_builtins.property
+    def instructions(self) -> _tournament_pb2.StoredInstructions:
+        """Set for a tournament's table."""
+
     def __init__(
         self,
         *,
@@ -144,10 +155,12 @@ class Snapshot(_message.Message):
         recent_hands: _abc.Iterable[Global___StoredHand] | None = ...,
         may_show: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         checksum: _builtins.int = ...,
+        tournament: _tournament_pb2.StoredTournament | None = ...,
+        instructions: _tournament_pb2.StoredInstructions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "instructions", b"instructions", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "burned_attempts", b"burned_attempts", "button", b"button", "buy_in", b"buy_in", "checksum", b"checksum", "config", b"config", "departures", b"departures", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "may_show", b"may_show", "penalties", b"penalties", "recent_hands", b"recent_hands", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "version", b"version", "waiting_list", b"waiting_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "burned_attempts", b"burned_attempts", "button", b"button", "buy_in", b"buy_in", "checksum", b"checksum", "config", b"config", "departures", b"departures", "hand", b"hand", "hand_ended_ms", b"hand_ended_ms", "hand_seats", b"hand_seats", "instructions", b"instructions", "may_show", b"may_show", "penalties", b"penalties", "recent_hands", b"recent_hands", "seats", b"seats", "seq", b"seq", "settlement", b"settlement", "status", b"status", "tournament", b"tournament", "version", b"version", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -404,7 +417,7 @@ class OutboxEntry(_message.Message):
     CLOSING_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def settlement(self) -> _ledger_pb2.Settlement:
-        """For the wallet."""
+        """For the wallet. A tournament's hand moves no money, so there it has only its table and number."""
 
     @_builtins.property
     def closing(self) -> _dealer_pb2.Closing:

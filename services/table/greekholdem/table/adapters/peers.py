@@ -22,6 +22,7 @@ from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.ports import OldWallet
 from greekholdem.table.settings import CallerSettings
 from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 
 CALL_TIMEOUT_S = 10
 CHECK_LEDGER_TIMEOUT_S = 60
@@ -104,6 +105,10 @@ class GrpcDealer(_Peer):
     async def archive(self, location: str, last_hands: Mapping[str, int]) -> None:
         request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=_listed(last_hands))
         await self._ask(self._stub.ArchiveDeals, request, ARCHIVE_TIMEOUT_S)
+
+    async def seat_seed(self, tournament_id: str) -> SeatSeed:
+        request = dealer_pb2.MakeSeatSeedRequest(tournament_id=tournament_id)
+        return (await self._call(self._stub.MakeSeatSeed, request)).seat_seed
 
     async def keys(self) -> str:
         return (await self._call(self._stub.ListKeys, dealer_pb2.ListKeysRequest())).pem

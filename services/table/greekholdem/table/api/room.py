@@ -17,7 +17,7 @@ from greekholdem.table.adapters.postgres import revocations, site, staff_log
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.changes import staff_change
 from greekholdem.table.api.tables import VIEWERS
-from greekholdem.table.game.cash.protection import check_interval
+from greekholdem.table.game.protection import check_interval
 from greekholdem.table.ports import Clock
 from greekholdem.v1 import room_pb2 as pb
 from greekholdem.v1.room_pb2_grpc import RoomServiceServicer

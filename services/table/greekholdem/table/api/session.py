@@ -215,7 +215,10 @@ class Session:
         self.outbound.end(why)
 
     def _watch(self, command: EncodedCommand) -> None:
-        watch_id, table_id = command.id, check_table_id(command.watch.table_id)
+        watch_id, table_id = (
+            command.id,
+            check_table_id(command.watch.table_id, command.watch.allow_tournament),
+        )
         spectator = not command.player_id and not self._opener.player_id
         player_id = None if spectator else self._player(command)
         if watch_id in self._watches:

@@ -18,6 +18,7 @@ from greekholdem.table.game.state.view import public_state
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.log import reading
 from greekholdem.table.ports import Log
+from greekholdem.tournament import ids
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.errors_pb2 import ERROR_REASON_TABLE_CLOSED
 from greekholdem.v1.table_pb2_grpc import TableServiceServicer
@@ -61,14 +62,16 @@ class Tables(TableServiceServicer):
 
     @allow(*VIEWERS)
     async def GetTable(self, request: pb.GetTableRequest, context: Context) -> pb.GetTableResponse:
-        with reading.refusing_damage(requests.check_table_id(request.table_id)):
-            table = await reading.load(self._log, request.table_id)
+        table_id = requests.check_table_id(request.table_id, request.allow_tournament)
+        with reading.refusing_damage(table_id):
+            table = await reading.load(self._log, table_id)
         cards = self._shared.feeds.cards(table.table_id)
         player_id, table.now_ms = current_caller().player_id, self._shared.clock.now_ms()
+        buys = ids.is_cash(table_id)
         return pb.GetTableResponse(
             state=public_state(table),
             hole_cards=await cards.in_play(table, player_id),
-            buy_in_range=chips.buy_in_range(table, player_id) if player_id else None,
+            buy_in_range=chips.buy_in_range(table, player_id) if player_id and buys else None,
         )
 
     @allow(Role.ADMIN)

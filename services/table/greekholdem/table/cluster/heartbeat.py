@@ -52,11 +52,11 @@ class Heartbeat:
         probes = self._ports.relay.probes() + self._feeds.cards_awaited()
         if self._feeds.remote:
             probes.append(self._deals.probe())
-        if not all(await asyncio.gather(*(_answers(probe, timeout_s) for probe in probes))):
+        if not all(await asyncio.gather(*(answers(probe, timeout_s) for probe in probes))):
             await self._ports.leases.report_trouble()
 
 
-async def _answers(probe: Awaitable[object], timeout_s: float) -> bool:
+async def answers(probe: Awaitable[object], timeout_s: float) -> bool:
     try:
         await within(timeout_s, probe)
     except Refusal as refusal:  # The fault of one table must not stop the clocks of all.

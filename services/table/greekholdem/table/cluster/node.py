@@ -11,6 +11,7 @@ from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.errors import Refusal, overload
 from greekholdem.table import metrics
+from greekholdem.table.cluster import directors
 from greekholdem.table.cluster.absentees import Absentees
 from greekholdem.table.cluster.balancing import Balancer
 from greekholdem.table.cluster.heartbeat import Heartbeat
@@ -24,6 +25,7 @@ from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import NodePorts
 from greekholdem.table.requests import EncodedRequest, Request, Respond, refusal_reply, try_again
 from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.tournaments.spawner import TournamentSpawner
 from greekholdem.v1.table_pb2 import ActRequest, Reply, SitRequest
 
 ROUNDS_PER_LEASE = 4
@@ -52,10 +54,12 @@ class Node:
         self.heartbeat = Heartbeat(ports, self.ownership, deals, feeds)
         self.load = LoadShedder(limits.max_lag_ms)
         self.lobby = ReadModel(ports.catalog)
+        self.tournaments = TournamentSpawner(ports.catalog, deals, ports.clock, ports.random)
         self.site_changed = asyncio.Event()
         self.restrictions_changed = asyncio.Event()
         self._balancer = Balancer(ports, self.ownership, limits.max_unsettled)
         self._ports = ports
+        self._deals = deals
         self._feeds = feeds
         self._limits = limits
         self._rounds: list[asyncio.Task[None]] = []
@@ -111,6 +115,9 @@ class Node:
         follow_templates = partial(spawner.run_once, self.lobby, ownership.owners)
         absentees = Absentees(ports.presence, ports.clock, ownership.owners)
         refresh = ownership.restrictions.refresh
+        time_tournaments = partial(
+            directors.check_for_outage, ports.leases, self._deals, ownership.owners
+        )
         rounds = (
             each_round("renewing the lease", heartbeat.renew),
             each_round("checking the lease", partial(heartbeat.check_lease, ROUNDS_PER_LEASE)),
@@ -120,6 +127,8 @@ class Node:
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),
             each_round("reading restrictions", refresh, wake=self.restrictions_changed),
+            each_round("opening tournaments", self.tournaments.follow_templates),
+            repeat("timing tournaments", time_tournaments, directors.EVERY_S),
             self.load.watch(ownership.committer.crowded_wait_s),
         )
         self._rounds = [asyncio.create_task(work) for work in rounds]

@@ -24,6 +24,7 @@ from greekholdem.table.log.reading import DamagedLog, Recovered, recover
 from greekholdem.table.owner.group_commit import GroupCommitter
 from greekholdem.table.owner.owner import Owner, OwnerDependencies
 from greekholdem.table.owner.restrictions import PlayerRestrictions
+from greekholdem.table.owner.sender import Sender
 from greekholdem.table.ports import Blocked, Claim, Failure, Holder, NodePorts
 from greekholdem.table.requests import (
     Request,
@@ -81,6 +82,7 @@ class Ownership:
             buy_ins,
             self.restrictions,
             feeds,
+            Sender(ports, self._route_own),
             self._dropped,
         )
 
@@ -125,6 +127,12 @@ class Ownership:
     def drop_all(self) -> None:
         for owner in list(self.owners.values()):
             owner.drop()
+
+    def _route_own(self, request: Request, respond: Respond) -> None:
+        if self._stopping:
+            respond(try_again(request.message.table_id, "this node is stopping"))
+        else:
+            self.route(request, respond, relayed=False)
 
     def _is_left(self, table_id: str) -> bool:
         return self._ports.clock.now_ms() < self._too_new.get(table_id, 0)
@@ -209,9 +217,7 @@ class Ownership:
         if table.status in OUTBOX_STATUSES:
             table.outbox_status = table.status  # until the next survey
         metrics.count_load(table.config.currency)
-        game = Game(
-            table, format_of(table.config), self._ports.random.choice, needs_snapshot=rebuilt
-        )
+        game = Game(table, format_of(table), self._ports.random.choice, needs_snapshot=rebuilt)
         game.dealing = not self.winding_down
         owner = self.owners[table_id] = Owner(game, claim.epoch, self._shared, claim.failures > 0)
         self._feeds.gained(table_id, table.seq)

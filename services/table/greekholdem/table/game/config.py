@@ -53,7 +53,7 @@ class RoomLimits(NamedTuple):
     def check(self, config: TableConfig) -> None:
         check_currency_taken(config.currency, self.currencies)
         if self.max_rake_bps is not None:
-            _within("in this room, rake_bps", config.rake_bps, 0, self.max_rake_bps)
+            within("in this room, rake_bps", config.rake_bps, 0, self.max_rake_bps)
 
 
 def complete(asked: TableConfig) -> TableConfig:
@@ -65,7 +65,7 @@ def complete(asked: TableConfig) -> TableConfig:
     ante = check_amount("ante", asked.ante, least=0)
     least = asked.min_buy_in or DEFAULT_MIN_BUY_IN_BIG_BLINDS * big_blind
     most = asked.max_buy_in or max(least, DEFAULT_MAX_BUY_IN_BIG_BLINDS * big_blind)
-    seats = _within("seats", asked.seats or DEFAULT_SEATS, MIN_PLAYERS, MAX_PLAYERS)
+    seats = within("seats", asked.seats or DEFAULT_SEATS, MIN_PLAYERS, MAX_PLAYERS)
     structure = asked.structure or STRUCTURE_CLASSIC
     if structure not in ENGINE_STRUCTURES:
         raise Refusal(Reason.INVALID_FIELD, f"structure {structure} is not one that we play")
@@ -88,18 +88,18 @@ def complete(asked: TableConfig) -> TableConfig:
         seats=seats,
         min_buy_in=check_amount("min_buy_in", least, least=ante + 1),
         max_buy_in=check_amount("max_buy_in", most, least=least),
-        rake_bps=_within("rake_bps", asked.rake_bps, 0, WHOLE_BPS),
+        rake_bps=within("rake_bps", asked.rake_bps, 0, WHOLE_BPS),
         rake_cap=check_amount("rake_cap", asked.rake_cap, least=0) if capped else None,
         rake_caps=_rake_caps(asked, seats),
         allow_posting=asked.allow_posting,
-        action_timeout_ms=_within("action_timeout_ms", action_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
-        reveal_timeout_ms=_within("reveal_timeout_ms", reveal_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
-        hand_pause_ms=_within("hand_pause_ms", pause_ms, 0, MAX_WAIT_MS),
-        time_bank_ms=_within("time_bank_ms", bank_ms, 0, MAX_WAIT_MS),
-        disconnect_time_ms=_within("disconnect_time_ms", extra_ms, 0, MAX_WAIT_MS),
-        seat_hold_ms=_within("seat_hold_ms", hold_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
-        max_absence_ms=_within("max_absence_ms", absence_ms, MIN_TIMEOUT_MS, MAX_WINDOW_MS),
-        return_window_ms=_within("return_window_ms", window_ms, 0, MAX_WINDOW_MS),
+        action_timeout_ms=within("action_timeout_ms", action_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
+        reveal_timeout_ms=within("reveal_timeout_ms", reveal_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
+        hand_pause_ms=within("hand_pause_ms", pause_ms, 0, MAX_WAIT_MS),
+        time_bank_ms=within("time_bank_ms", bank_ms, 0, MAX_WAIT_MS),
+        disconnect_time_ms=within("disconnect_time_ms", extra_ms, 0, MAX_WAIT_MS),
+        seat_hold_ms=within("seat_hold_ms", hold_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
+        max_absence_ms=within("max_absence_ms", absence_ms, MIN_TIMEOUT_MS, MAX_WINDOW_MS),
+        return_window_ms=within("return_window_ms", window_ms, 0, MAX_WINDOW_MS),
         jackpot=_complete_jackpot(asked) if asked.HasField("jackpot") else None,
     )
 
@@ -107,7 +107,7 @@ def complete(asked: TableConfig) -> TableConfig:
 def _rake_caps(config: TableConfig, seats: int) -> list[RakeCap]:
     caps: dict[int, int] = {}
     for tier in config.rake_caps:
-        if _within("rake_caps.max_players", tier.max_players, MIN_PLAYERS, seats) in caps:
+        if within("rake_caps.max_players", tier.max_players, MIN_PLAYERS, seats) in caps:
             raise Refusal(Reason.INVALID_FIELD, f"rake_caps has {tier.max_players} players twice")
         caps[tier.max_players] = check_amount("rake_caps.cap", tier.cap, least=0)
     return [RakeCap(max_players=players, cap=cap) for players, cap in sorted(caps.items())]
@@ -121,10 +121,10 @@ def _complete_jackpot(config: TableConfig) -> Jackpot:
     jackpot.MergeFrom(config.jackpot)
     jackpot.DiscardUnknownFields()
     shares = jackpot.loser_bps + jackpot.winner_bps + jackpot.table_bps
-    if not _within("the sum of the jackpot's shares", shares, 0, WHOLE_BPS):
+    if not within("the sum of the jackpot's shares", shares, 0, WHOLE_BPS):
         jackpot.MergeFrom(DEFAULT_JACKPOT_SHARES)
-    _within("jackpot.drop_bps", jackpot.drop_bps, 1, WHOLE_BPS)
-    _within("jackpot.min_players", jackpot.min_players, MIN_PLAYERS, config.seats or DEFAULT_SEATS)
+    within("jackpot.drop_bps", jackpot.drop_bps, 1, WHOLE_BPS)
+    within("jackpot.min_players", jackpot.min_players, MIN_PLAYERS, config.seats or DEFAULT_SEATS)
     if not CATEGORY_FULL_HOUSE <= jackpot.category <= CATEGORY_STRAIGHT_FLUSH:
         problem = "jackpot.category must be a full house, four of a kind or a straight flush"
         raise Refusal(Reason.INVALID_FIELD, problem)
@@ -134,7 +134,7 @@ def _complete_jackpot(config: TableConfig) -> Jackpot:
     return jackpot
 
 
-def _within(field: str, value: int, least: int, most: int) -> int:
+def within(field: str, value: int, least: int, most: int) -> int:
     if not least <= value <= most:
         raise Refusal(Reason.INVALID_FIELD, f"{field} must be from {least} to {most}, not {value}")
     return value

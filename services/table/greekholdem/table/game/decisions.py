@@ -4,6 +4,7 @@ A decision runs to its end without waiting, so nothing can come between its chec
 """
 
 from greekholdem.internal.v1.table_storage_pb2 import PreActions
+from greekholdem.internal.v1.tournament_pb2 import TournamentRequest
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table import staff
 from greekholdem.table.game import commands, flow, inputs, switches
@@ -55,7 +56,7 @@ class Game:
         if wait is None:
             effects += self._snapshot()
             wait = flow.deal_next(table, self.format, self._draw) if self.dealing else None
-        effects += self.format.money_effects(table)
+        effects += self.format.effects(table)
         if self._reveals and table.deal and table.deal.closed:
             effects += [self._reply(request, Kept.IN_LOG) for request in self._reveals]
             self._reveals.clear()
@@ -68,7 +69,7 @@ class Game:
 
     def refuse(self, request: Request, refusal: Refusal) -> list[Effect]:
         """A refusal is kept, or a late copy of its request could act after the caller gave up."""
-        unkept = request.hand or refusal.status in _UNKEPT_REFUSALS
+        unkept = request.hand or request.repeatable or refusal.status in _UNKEPT_REFUSALS
         kept = Kept.NOWHERE if unkept else Kept.IN_ANSWERS
         reply = SendReply(request.key, request.fingerprint, refusal_reply(refusal), kept)
         if refusal.reason is Reason.UNAVAILABLE and (hand := showing.lacks_cards(self.table)):
@@ -77,6 +78,8 @@ class Game:
 
     def _carry_out(self, request: Request) -> list[Effect]:
         table, message = self.table, request.message
+        if type(message) is TournamentRequest:
+            return self.format.take(table, request)
         commands.carry_out(table, self.format, request.subject, message, request.digest)
         match message:
             case pb.ActRequest():
@@ -138,7 +141,9 @@ class Game:
 
     def _snapshot(self) -> list[Effect]:
         table = self.table
-        due = table.emitted and table.seq >= self._snapshot_seq + EVENTS_PER_SNAPSHOT
+        # A tournament's takes longer with more entries, so it comes that much less often.
+        apart = EVENTS_PER_SNAPSHOT + (2 * len(table.tournament.entries) if table.tournament else 0)
+        due = table.emitted and table.seq >= self._snapshot_seq + apart
         if not (due or self._needs_snapshot):
             return []
         self._snapshot_seq, self._needs_snapshot = table.seq, False

@@ -10,11 +10,15 @@ from typing import TypeAlias
 from greekholdem.internal.v1.dealer_pb2 import Step
 from greekholdem.internal.v1.ledger_pb2 import BuyIn
 from greekholdem.internal.v1.table_storage_pb2 import PreActions, Snapshot
+from greekholdem.internal.v1.tournament_pb2 import Seating, TournamentRequest
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.game.waits import Wait
 from greekholdem.v1.events_pb2 import BuyInRequested
+from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.v1.table_pb2 import Reply
+from greekholdem.v1.tournament_log_pb2 import EntryRequested
+from greekholdem.v1.tournament_pb2 import TournamentEntry, TournamentProgress
 
 
 class Kept(Enum):
@@ -37,7 +41,7 @@ class SendReply:
 class Store:
     """Written by the commit itself, beside the log."""
 
-    record: Snapshot | PreActions | StaffAction
+    record: Snapshot | PreActions | StaffAction | TournamentProgress | TournamentEntry | Seating
 
 
 @dataclass(slots=True)
@@ -65,8 +69,23 @@ class RecallCards:
 
 @dataclass(slots=True)
 class AskWallet:
-    intent: BuyInRequested
+    intent: BuyInRequested | EntryRequested
     buy_in: BuyIn
 
 
-Effect: TypeAlias = SendReply | Store | StartTimer | AskDealer | RecallCards | AskWallet
+@dataclass(slots=True)
+class Send:
+    """Between a tournament's director and one of its tables. It is sent until it is taken."""
+
+    request: TournamentRequest
+    opens: TableConfig | None = None  # if that table may not exist yet
+
+
+@dataclass(slots=True)
+class Continue:
+    """There is more to do than one commit should carry."""
+
+
+Effect: TypeAlias = (
+    SendReply | Store | StartTimer | AskDealer | RecallCards | AskWallet | Send | Continue
+)

@@ -63,7 +63,7 @@ def _advance_play(table: Table, format: Format, deal: Deal, play: Play) -> Wait 
     while True:
         match due := play.hand.due:
             case engine.Turn():
-                if table.seats[due.seat].leaving:
+                if format.folds_at_once(table.seats[due.seat]):
                     hands.move_for(table, play, due, engine.Move.FOLD, ev.CAUSE_LEAVING)
                 elif table.pre_actions and (move := pre_actions.chosen_move(table, play, due)):
                     hands.move_for(table, play, due, move, ev.CAUSE_CHOSEN)

@@ -5,12 +5,14 @@ from typing import NamedTuple, TypeAlias
 
 from greekholdem.internal.v1.dealer_pb2 import StepResult
 from greekholdem.internal.v1.ledger_pb2 import BuyInResult
+from greekholdem.internal.v1.tournament_pb2 import TournamentRequest
 from greekholdem.runtime.errors import Refusal
 from greekholdem.table.requests import Request
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.events_pb2 import BuyInRequested
 from greekholdem.v1.game_pb2 import TableConfig, TableStatus
 from greekholdem.v1.room_pb2 import Site
+from greekholdem.v1.tournament_log_pb2 import EntryRequested
 
 
 class Loaded(NamedTuple):
@@ -47,7 +49,7 @@ class CardsRecalled(NamedTuple):
 
 
 class WalletAnswered(NamedTuple):
-    intent: BuyInRequested
+    intent: BuyInRequested | EntryRequested
     result: BuyInResult
 
 
@@ -73,6 +75,22 @@ class PlayerAbsent(NamedTuple):
     player_id: str
 
 
+class Delivered(NamedTuple):
+    """Its table has committed what a `Send` brought."""
+
+    request: TournamentRequest
+
+
+class Continued(NamedTuple):
+    """The commit before a `Continue` is done."""
+
+
+class OutageChecked(NamedTuple):
+    """A director's regular input, by which it also knows that time has passed."""
+
+    outage: bool
+
+
 Input: TypeAlias = (
     Request
     | Loaded
@@ -89,4 +107,7 @@ Input: TypeAlias = (
     | TemplateChanged
     | NotNeeded
     | PlayerAbsent
+    | Delivered
+    | Continued
+    | OutageChecked
 )

@@ -10,16 +10,12 @@ from typing import NamedTuple
 
 from greekholdem.runtime.concurrency.periodic import attempt
 from greekholdem.table.game import inputs
-from greekholdem.table.game.state.snapshot import take_snapshot
-from greekholdem.table.game.state.table import Table
 from greekholdem.table.lobby import listing
 from greekholdem.table.lobby.read_model import Listing, ReadModel
-from greekholdem.table.log.commit import Commit
-from greekholdem.table.log.encoding import encode
+from greekholdem.table.log.opening import first_commit
 from greekholdem.table.owner.owner import Owner
 from greekholdem.table.ports import Catalog, Clock, NewTable, Randomness
 from greekholdem.table.requests import TABLE_ID_BYTES, request_key
-from greekholdem.v1.events_pb2 import TableOpened
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.lobby_pb2 import Template
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -42,11 +38,7 @@ class TableSpawner:
     ) -> tuple[str, bytes]:
         """Opens a table, unless `key` has opened one. Gives that key's table and fingerprint."""
         table_id = self._random.randbytes(TABLE_ID_BYTES).hex()
-        table = Table(table_id, config, now_ms=self._clock.now_ms())
-        table.emit(TableOpened(config=config))
-        first = Commit(table_id, epoch=0, after_seq=0, seq=table.seq, events=encode(table.events))
-        first.summary = listing.summary(table).SerializeToString()
-        first.snapshot = take_snapshot(table)
+        first = first_commit(table_id, config, self._clock.now_ms())
         if action:
             action.target = table_id
         new = NewTable(first, config.template_id, key, fingerprint, action)

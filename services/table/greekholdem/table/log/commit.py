@@ -2,13 +2,15 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, Snapshot
+from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.table.requests import FINGERPRINT_BYTES, KEY_BYTES
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.v1.table_pb2 import Reply
+from greekholdem.v1.tournament_pb2 import TournamentEntry
 
 # An action or a reveal that applies always adds to the log, and its answer is only a place there.
 # So that answer is packed into the log's own row, and costs neither a row nor an index entry.
@@ -23,6 +25,14 @@ class Answer:
 
 
 @dataclass(slots=True)
+class Standings:
+    """What has changed in a tournament, so that no reader has to load its director."""
+
+    entries: dict[int, TournamentEntry] = field(default_factory=dict)
+    seatings: dict[int, Seating] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class Commit:
     """One table's part. With no events it still proves that its sender owns the table."""
 
@@ -32,7 +42,7 @@ class Commit:
     seq: int = 0
     currency: str = ""  # if any money moves
     closed: bool = False
-    summary: bytes | None = None  # if it has changed
+    summary: bytes | None = None  # if it has changed. A director's is a `TournamentProgress`.
     events: bytes = b""
     acks: bytes = b""
     money: bool = False
@@ -42,6 +52,7 @@ class Commit:
     snapshot: Snapshot | None = None
     pre_actions: PreActions | None = None
     staff_actions: tuple[StaffAction, ...] = ()
+    standings: Standings | None = None  # a director's
 
 
 def unpack_acks(acks: bytes) -> Iterator[Answer]:

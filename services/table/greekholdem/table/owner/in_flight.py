@@ -31,6 +31,9 @@ class InFlightRequests:
     def __len__(self) -> int:
         return len(self._open)
 
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._open
+
     def admit(self, subject: str, key: bytes, fingerprint: bytes, respond: Respond) -> bool:
         """True if the request is now the caller's to carry out. Otherwise it has been seen to."""
         first = self._open.get(key)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from google.protobuf.message import Message
 
 from greekholdem.internal.v1.table_storage_pb2 import PreActions, Snapshot
+from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.effects import Effect, Kept, SendReply, Store
 from greekholdem.table.lobby.listing import summary
-from greekholdem.table.log.commit import ACK, Answer, Commit
+from greekholdem.table.log.commit import ACK, Answer, Commit, Standings
 from greekholdem.table.log.encoding import encode
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
 from greekholdem.v1.staff_pb2 import StaffAction
+from greekholdem.v1.tournament_pb2 import TournamentEntry, TournamentProgress
 
 # Besides those that move money, the events that change how the lobby lists a table.
 _LISTED_EVENTS = {ev.StatusChanged, ev.ConfigChanged, ev.SittingOutChanged, Waiter, ev.WaiterLeft}
@@ -72,3 +74,11 @@ def _keep_record(commit: Commit, store: Store) -> None:
             commit.pre_actions = record
         case StaffAction():
             commit.staff_actions += (record,)
+        case TournamentProgress():
+            commit.summary = record.SerializeToString()
+        case TournamentEntry():
+            commit.standings = commit.standings or Standings()
+            commit.standings.entries[record.entry] = record
+        case Seating():
+            commit.standings = commit.standings or Standings()
+            commit.standings.seatings[record.table] = record

@@ -30,6 +30,7 @@ from greekholdem.table.owner.group_commit import BLOCKED_PATIENCE_S, GroupCommit
 from greekholdem.table.owner.in_flight import InFlightRequests
 from greekholdem.table.owner.journal import Draft, Journal
 from greekholdem.table.owner.restrictions import PlayerRestrictions
+from greekholdem.table.owner.sender import Sender
 from greekholdem.table.ports import Answers, Blocked, Cancellable, Failure, NodePorts
 from greekholdem.table.requests import (
     Request,
@@ -64,6 +65,7 @@ class OwnerDependencies:
     buy_ins: Batcher[BuyIn, BuyInResult]
     restrictions: PlayerRestrictions
     feeds: Feeds
+    sender: Sender
     on_dropped: Callable[["Owner", Failure | None], None]
 
 
@@ -86,13 +88,13 @@ class Owner:
         self._waiter: Cancellable | None = None  # the timer or the call that `game.wait` is for
         self._tasks: dict[asyncio.Task[None], None] = {}
         self._stuck_on: Wait | None = None
+        self._unsent: dict[str, deque[effects.Send]] = {}  # by the table that they are for
 
     @property
     def idle(self) -> bool:
         """Open buy-ins do not count: they last while the wallet is down, and any owner can ask."""
-        buy_ins = sum(bool(intent.request_digest) for intent in self.table.open_buy_ins())
         busy = self.table.deal or self.table.emitted or self._committing
-        return not busy and len(self._in_flight) <= buy_ins
+        return not busy and len(self._in_flight) <= len(self.table.awaiting_wallet())
 
     @property
     def stalled(self) -> bool:
@@ -103,9 +105,8 @@ class Owner:
         return self._clock.now_ms() > due_ms + STALLED_AFTER_MS
 
     def start(self) -> None:
-        for intent in self.table.open_buy_ins():
-            if intent.request_digest:
-                self._in_flight.reopen(intent.player_id, *split_digest(intent.request_digest))
+        for intent in self.table.awaiting_wallet():
+            self._in_flight.reopen(intent.player_id, *split_digest(intent.request_digest))
         self.decide(inputs.Loaded())
 
     def drop(self, failure: Failure | None = None) -> None:
@@ -122,14 +123,13 @@ class Owner:
     # 1. The inbox
 
     def submit(self, request: Request, respond: Respond) -> None:
-        unjudged = (self._inbox or self._late) and (*self._inbox, *self._late)
-        if unjudged and any(_share_an_id(request, other) for other in unjudged):
+        if (self._inbox or self._late) and self._is_contested(request):
             # Only the stored answers can tell which of the two is a retry, and which reuses the id.
             respond(try_again(self.table.table_id, "another request with that id is open"))
             return
         if not self._in_flight.admit(request.subject, request.key, request.fingerprint, respond):
             return
-        if request.hand and not self._inbox:
+        if request.repeatable or (request.hand and not self._inbox):
             try:
                 self.decide(request)
                 return
@@ -138,6 +138,11 @@ class Owner:
         self._inbox.append(request)
         if len(self._inbox) == 1:
             self._spawn(self._work_through_inbox())
+
+    def _is_contested(self, request: Request) -> bool:
+        """Only a key that is open can be waiting, which spares a long inbox the search."""
+        unjudged = (*self._inbox, *self._late) if request.key in self._in_flight else ()
+        return any(_share_an_id(request, other) for other in unjudged)
 
     async def _work_through_inbox(self) -> None:
         while requests := list(self._inbox):
@@ -247,6 +252,12 @@ class Owner:
                 self._spawn(self._ask_wallet(effect))
             case effects.RecallCards(hand):
                 self._spawn(self._recall_cards(hand))
+            case effects.Send(request):
+                if request.table_id not in self._unsent:
+                    self._spawn(self._send_in_order(request.table_id))
+                self._unsent.setdefault(request.table_id, deque()).append(effect)
+            case effects.Continue():
+                self._spawn(self._continue())
 
     def _start_timer(self, wait: Wait) -> Cancellable:
         now_ms = self._clock.now_ms()
@@ -319,6 +330,16 @@ class Owner:
         with suppress(Refusal):
             cards = await self._shared.deals.hole_cards(self.table.table_id, hand)
             self.decide(inputs.CardsRecalled(hand, cards))
+
+    async def _send_in_order(self, table_id: str) -> None:
+        unsent = self._unsent[table_id]
+        while unsent:
+            await self._shared.sender.deliver(self.table.table_id, unsent[0])
+            self.decide(inputs.Delivered(unsent.popleft().request))
+        del self._unsent[table_id]
+
+    async def _continue(self) -> None:
+        self.decide(inputs.Continued())
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

@@ -96,5 +96,5 @@ class _Roster:
         table = self._table
         if self._seq != table.seating_seq:
             self._seq = table.seating_seq
-            self._players = {*(s.player_id for s in table.seats.values()), *table.waiting_list}
+            self._players = table.player_ids()
         return self._players

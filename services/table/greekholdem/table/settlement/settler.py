@@ -65,26 +65,30 @@ class Settler:
                 continue
             stopped.add(settlement.table_id)
             if error.reason != ERROR_REASON_UNAVAILABLE:
-                await _for_table(settlement.table_id, self._halt(settlement, error))
+                await _for_table(settlement.table_id, self._halt(entry, error))
         removed = await self._remove(settled)
         _SETTLED_BY[path].inc(removed)
         return stopped if removed else {entry.settlement.table_id for entry in entries}
 
     async def _send(self, entries: list[OutboxEntry]) -> list[Error]:
         """To the wallet, and then each hand that it took to the dealer."""
-        results = await self._wallet.settle([entry.settlement for entry in entries])
-        errors = [result.error for result in results]
+        errors = [Error() for _ in entries]
+        if paying := [at for at, entry in enumerate(entries) if not _moves_only_chips(entry)]:
+            results = await self._wallet.settle([entries[at].settlement for at in paying])
+            for at, result in zip(paying, results, strict=True):
+                errors[at] = result.error
         hands = [at for at, entry in enumerate(entries) if entry.HasField("closing")]
         if hands := [at for at in hands if not errors[at].reason]:
             closed = await self._dealer.close([entries[at].closing for at in hands])
-            for at, result in zip(hands, closed, strict=True):
-                errors[at] = error = result.error
+            for at, closing in zip(hands, closed, strict=True):
+                errors[at] = error = closing.error
                 if error.reason:
                     error.message = f"the dealer will not close the hand: {error.message}"
         return errors
 
-    async def _halt(self, settlement: Settlement, error: Error) -> None:
-        damaged = not settlement.WhichOneof("kind")
+    async def _halt(self, entry: OutboxEntry, error: Error) -> None:
+        settlement = entry.settlement
+        damaged = not settlement.WhichOneof("kind") and not entry.HasField("closing")
         why = "its entry in the outbox is damaged" if damaged else error.message
         _log.error(
             "a settlement was refused, and its table halts",
@@ -103,6 +107,10 @@ class Settler:
         except Exception:
             counts = [await _for_table(t, self._outbox.remove(its)) for t, its in settled.items()]
             return sum(filter(None, counts))
+
+
+def _moves_only_chips(entry: OutboxEntry) -> bool:
+    return entry.HasField("closing") and not entry.settlement.WhichOneof("kind")
 
 
 async def _for_table(table_id: str, work: Awaitable[T]) -> T | None:

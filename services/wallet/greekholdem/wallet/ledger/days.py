@@ -2,18 +2,17 @@
 
 import re
 from datetime import date, datetime, time, timedelta
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.runtime.fields import check_time_zone
 
 _DATE = re.compile(r"2\d{3}-\d\d-\d\d")
 
 
 def span_ms(day: str, time_zone: str) -> tuple[int, int]:
     """From its first moment to the next day's, so that days meet whatever the clocks do."""
-    if time_zone not in _zone_names():
-        raise Refusal(Reason.INVALID_FIELD, "time_zone must be an IANA name such as Europe/Athens")
+    check_time_zone(time_zone)
     try:
         first = date.fromisoformat(day if _DATE.fullmatch(day) else "")
     except ValueError:
@@ -26,8 +25,3 @@ def span_ms(day: str, time_zone: str) -> tuple[int, int]:
 def _start_ms(day: date, zone: ZoneInfo) -> int:
     # A midnight that comes twice is taken the first time, and one that is skipped as the jump.
     return int(datetime.combine(day, time(), zone).timestamp()) * 1000
-
-
-@cache
-def _zone_names() -> frozenset[str]:
-    return frozenset(available_timezones() - {"localtime"})  # which differs between machines

@@ -1,13 +1,20 @@
 """The `Catalog` port on PostgreSQL, and the record of quick seats."""
 
-from greekholdem.table.adapters.postgres import lobby_changes, site, staff_log, templates
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres import (
+    lobby_changes,
+    site,
+    staff_log,
+    templates,
+    tournaments,
+)
+from greekholdem.table.adapters.postgres.database import IS_CASH, Database
 from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE, as_listed
 from greekholdem.table.lobby.read_model import read_summary
-from greekholdem.table.ports import LobbyChanges, NewTable
+from greekholdem.table.ports import LobbyChanges, NewTable, TemplateInUse
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
+from greekholdem.v1.tournament_pb2 import Tournament
 
 _CREATE = f"""
 WITH created AS (
@@ -19,7 +26,10 @@ WITH created AS (
     SELECT table_id, {LEAST_BUSY_NODE}, $5, $6 FROM created
 ), logged AS (
     INSERT INTO log SELECT table_id, $5, false, $7 FROM created
-), {staff_log.clause("created", 9)}
+), described AS (
+    INSERT INTO tournaments (tournament_id, template_id, starts_at_ms, terms)
+    SELECT table_id, $9, $10, $11 FROM created WHERE $11::bytea IS NOT NULL
+), {staff_log.clause("created", 12)}
 INSERT INTO snapshots SELECT table_id, $8 FROM created
 """
 
@@ -29,12 +39,14 @@ class PostgresCatalog:
         self._db = db
 
     async def create(self, table: NewTable) -> tuple[str, bytes]:
-        first = table.first
+        first, tournament = table.first, table.tournament or Tournament()
         await self._db.fetch(
             _CREATE,
             *(first.table_id, table.template_id or None, table.key, table.fingerprint),
             *(first.seq, first.summary, first.events),
             first.snapshot.SerializeToString() if first.snapshot else b"",
+            *(tournament.config.template_id or None, tournament.config.starts_at_ms),
+            tournament.SerializeToString() or None,
             *staff_log.columns(table.action),
         )
         opened = "SELECT table_id, fingerprint FROM tables WHERE request = $1"
@@ -48,7 +60,7 @@ class PostgresCatalog:
             f"""
             SELECT position, table_id, summary, failures >= {FAILURES_TO_QUARANTINE}, paid_out
             FROM tables JOIN leases USING (table_id) LEFT JOIN quarantines USING (table_id)
-            WHERE position > $1 {"" if include_closed else "AND NOT closed"}
+            WHERE position > $1 AND {IS_CASH} {"" if include_closed else "AND NOT closed"}
             ORDER BY position LIMIT $2
             """,
             after,
@@ -67,6 +79,9 @@ class PostgresCatalog:
 
     async def templates(self) -> list[tuple[Template, int]]:
         return await templates.in_force(self._db)
+
+    async def tournament_templates(self, now_ms: int) -> list[TemplateInUse]:
+        return await tournaments.templates_in_use(self._db, now_ms)
 
     async def site(self) -> Site:
         return await site.read(self._db)

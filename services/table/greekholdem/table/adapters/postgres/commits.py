@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.log.commit import Commit
+from greekholdem.v1.tournament_pb2 import ENTRY_STATUS_REFUNDED, TournamentEntry
 
 _WRITE = """
 WITH asked AS (
@@ -59,13 +60,26 @@ WITH asked AS (
     ON CONFLICT (table_id) DO UPDATE SET pre_actions = excluded.pre_actions
 )
 """
-# Left out of the statement unless it is needed, so that play does not pay for it.
-_STAFF_LOGGED = """
+# These are left out of the statement unless they are needed, so that play does not pay for them.
+_SELDOM = """
 , staff_logged AS (
     INSERT INTO staff_log (at_ms, action)
     SELECT at_ms, action
     FROM unnest($32::text[], $33::bigint[], $34::bytea[]) AS new (table_id, at_ms, action)
     WHERE table_id IN (SELECT table_id FROM passed)
+), entered AS (
+    INSERT INTO entries
+    SELECT * FROM unnest(
+        $35::text[], $36::bigint[], $37::text[], $38::boolean[], $39::bigint[], $40::bytea[]
+    ) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT (tournament_id, number) DO UPDATE
+    SET refunded = excluded.refunded, place = excluded.place, entry = excluded.entry
+), seated AS (
+    INSERT INTO seatings
+    SELECT * FROM unnest($41::text[], $42::bigint[], $43::bytea[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT (tournament_id, number) DO UPDATE SET seating = excluded.seating
 )
 """
 _PASSED = "SELECT table_id FROM passed"
@@ -95,11 +109,9 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     )
     snapshots = ((c.table_id, c.snapshot.SerializeToString()) for c in commits if c.snapshot)
     chosen = ((c.table_id, c.pre_actions.SerializeToString()) for c in commits if c.pre_actions)
-    staff = [
-        (c.table_id, a.time_ms, a.SerializeToString()) for c in commits for a in c.staff_actions
-    ]
+    seldom = _seldom_columns(commits)
     passed = await db.fetch(
-        _WRITE + _STAFF_LOGGED * bool(staff) + _PASSED,
+        _WRITE + _SELDOM * bool(seldom) + _PASSED,
         *columns_of(heads, 9),
         *columns_of(answers, 4),
         *columns_of(outbox, 3),
@@ -107,6 +119,28 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         *columns_of(players, 6),
         *columns_of(snapshots, 2),
         *columns_of(chosen, 2),
-        *zip(*staff, strict=True),
+        *seldom,
     )
     return {row[0] for row in passed}
+
+
+def _seldom_columns(commits: Sequence[Commit]) -> list[object]:
+    if not (commits := [c for c in commits if c.staff_actions or c.standings]):
+        return []
+    staff = (
+        (c.table_id, a.time_ms, a.SerializeToString()) for c in commits for a in c.staff_actions
+    )
+    changed = [(c.table_id, c.standings) for c in commits if c.standings]
+    entries = ((name, *_entry(each)) for name, new in changed for each in new.entries.values())
+    seatings = (
+        (name, each.table, each.SerializeToString())
+        for name, new in changed
+        for each in new.seatings.values()
+    )
+    return [*columns_of(staff, 3), *columns_of(entries, 6), *columns_of(seatings, 3)]
+
+
+def _entry(entry: TournamentEntry) -> tuple[object, ...]:
+    refunded = entry.status == ENTRY_STATUS_REFUNDED
+    place = None if refunded or entry.table_id else entry.place
+    return entry.entry, entry.player_id, refunded, place, entry.SerializeToString()

@@ -10,8 +10,10 @@ from greekholdem.runtime.postgres import database
 from greekholdem.runtime.postgres.database import DELAYS, OUTAGES, PoolLimits, open_database
 from greekholdem.runtime.postgres.replica import with_replica
 from greekholdem.table.ports import Blocked
+from greekholdem.tournament import ids
 
 SCHEMA = "tables"
+IS_CASH = f"table_id NOT LIKE '{ids.PREFIX}%'"
 
 # Just under the client's own limit, so that the server stops work that nobody waits for.
 LONGEST_READ_MS = 9500
@@ -44,7 +46,7 @@ class NodePools(NamedTuple):
     heartbeat: Database  # renewing the lease, and the health check
     commits: Database
     play: Database  # claiming and loading tables, stored answers, the node's rounds, the lobby
-    clients: Database  # streams, templates, quick seats, and the site's switches
+    clients: Database  # streams, templates, quick seats, tournaments, and the site's switches
     history: Database  # the feed of hands, reconciling, and the rest of the back office
     reports: Database  # rake, on the replica if there is one
     names: Database

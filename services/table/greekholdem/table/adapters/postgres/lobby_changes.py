@@ -11,7 +11,7 @@ A long transaction makes a read give more rows than have changed, and never fewe
 from datetime import datetime
 from typing import NamedTuple
 
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.database import IS_CASH, Database
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE
 from greekholdem.table.ports import LobbyChanges, LobbyRow
 
@@ -31,7 +31,7 @@ SELECT pg_postmaster_start_time(), pg_snapshot_xmin(pg_current_snapshot())::text
     array(
         SELECT table_id FROM quarantines WHERE failures >= {FAILURES_TO_QUARANTINE} AND NOT paid_out
     )
-FROM leases WHERE NOT closed
+FROM leases WHERE NOT closed AND {IS_CASH}
 """
 
 
@@ -48,5 +48,6 @@ async def changes(db: Database, since: object) -> LobbyChanges:
 
 
 async def open_ids(db: Database) -> list[str]:
-    ids: list[str] = await db.value("SELECT array(SELECT table_id FROM leases WHERE NOT closed)")
+    query = f"SELECT array(SELECT table_id FROM leases WHERE NOT closed AND {IS_CASH})"
+    ids: list[str] = await db.value(query)
     return ids

@@ -4,10 +4,10 @@ from google.protobuf.message import Message
 
 from greekholdem import engine
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
-from greekholdem.table.game import inputs
-from greekholdem.table.game.cash import chips, money, protection, seats, waiting
+from greekholdem.table.game import inputs, protection
+from greekholdem.table.game.cash import chips, money, seats, waiting
 from greekholdem.table.game.effects import AskWallet, Effect, Kept, SendReply
-from greekholdem.table.game.format import Draw
+from greekholdem.table.game.format import Draw, Format
 from greekholdem.table.game.state.table import Table
 from greekholdem.table.requests import split_digest
 from greekholdem.v1 import events_pb2 as ev
@@ -16,7 +16,7 @@ from greekholdem.v1 import table_pb2 as pb
 MAX_TOP_UP_WAIT_MS = 1000  # after a hand, for the wallet to answer automatic top-ups
 
 
-class CashGame:
+class CashGame(Format):
     money_events: tuple[type[Message], ...] = money.MONEY_EVENTS
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class CashGame:
 
     def take(self, table: Table, cause: inputs.Input) -> list[Effect]:
         match cause:
-            case inputs.WalletAnswered(intent, result):
+            case inputs.WalletAnswered(ev.BuyInRequested() as intent, result):
                 error = result.error if result.HasField("error") else None
                 seats.resolve_buy_in(table, intent, paid=error is None)
                 if intent.request_digest:  # Nobody waits for an automatic top-up.
@@ -61,7 +61,7 @@ class CashGame:
                     seats.close_if_deserted(table, for_ms=0)
         return []
 
-    def money_effects(self, table: Table) -> list[Effect]:
+    def effects(self, table: Table) -> list[Effect]:
         """A new owner asks again for every buy-in that is open."""
         if table.buy_in == self._buy_in:
             return []
@@ -73,11 +73,11 @@ class CashGame:
         ]
 
     def enforce_restrictions(self, table: Table) -> None:
-        protection.remove_barred(table)
+        seats.remove_barred(table)
 
     def arrange_seats(self, table: Table) -> None:
         if not (deal := table.deal):
-            protection.remove_barred(table)
+            seats.remove_barred(table)
         elif deal.play:
             chips.pay_folded_leavers(table, deal.play)
         seats.update_idle_seats(table)

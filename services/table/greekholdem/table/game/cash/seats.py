@@ -5,6 +5,7 @@ from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.table.game import switches
 from greekholdem.table.game.cash import chips, waiting
 from greekholdem.table.game.hand.dealing import check_commitment
+from greekholdem.table.game.protection import is_barred
 from greekholdem.table.game.state.records import Seat
 from greekholdem.table.game.state.table import Table
 from greekholdem.v1 import events_pb2 as ev
@@ -109,6 +110,19 @@ def cash_out_absent(table: Table, player_id: str) -> None:
     """Unless an opponent has just come."""
     if (seat := waiting_alone(table)) and seat.player_id == player_id:
         table.emit(ev.LeaveRequested(seat=seat.number, absent=True))
+
+
+def remove_barred(table: Table) -> None:
+    """Those in the deal play it out first: folding for them would cost them money."""
+    if not table.restrictions:
+        return
+    dealt_in = table.deal.commitments if table.deal else ()
+    for seat in table.seats.values():
+        if seat.number not in dealt_in and not seat.leaving and is_barred(table, seat.player_id):
+            table.emit(ev.LeaveRequested(seat=seat.number))
+    for player_id in list(table.waiting_list):
+        if is_barred(table, player_id):
+            table.emit(ev.WaiterLeft(player_id=player_id))
 
 
 def close(table: Table, retire: bool) -> None:

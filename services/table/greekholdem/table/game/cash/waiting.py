@@ -3,8 +3,7 @@ there is no moment at which anyone else could take it.
 """
 
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.game import switches
-from greekholdem.table.game.cash import protection
+from greekholdem.table.game import protection, switches
 from greekholdem.table.game.state.table import Table
 from greekholdem.v1.events_pb2 import WaiterLeft
 from greekholdem.v1.game_pb2 import Waiter

@@ -21,20 +21,20 @@ def commit(table: Table, player_id: str, commitment: bytes) -> None:
 
 def request_seal(table: Table, lineup: engine.Lineup) -> None:
     """Fixes the next hand's players."""
+    absent = table.seats.keys() - table.ready_seats() - set(lineup.seats)
     request = ev.SealRequested(
         hand=table.hand + 1,
         attempt=table.burned_attempts + 1,
         button=lineup.button,
         big_blind_seat=lineup.big_blind,
         posting_seats=lineup.posts,
-        missed_blind_seats=sorted(
-            engine.missed_blinds(table.seats.keys() - table.ready_seats(), table.lineup, lineup)
-        ),
+        missed_blind_seats=sorted(engine.missed_blinds(absent, table.lineup, lineup)),
     )
     for number in lineup.seats:
         seat = table.seats[number]
         sealed = request.seats.add(seat=number, player_id=seat.player_id)
-        if seat.commitment and table.penalties.bars(seat.player_id, request.hand):
+        left_out = seat.sitting_out or table.penalties.bars(seat.player_id, request.hand)
+        if seat.commitment and left_out:
             request.left_out_seats.append(number)
         else:
             sealed.commitment = seat.commitment

@@ -12,7 +12,7 @@ from greekholdem.table.game.state.records import Deal, Play
 from greekholdem.table.game.state.table import Table
 from greekholdem.v1 import dealing_pb2, game_pb2, table_pb2
 from greekholdem.v1 import events_pb2 as ev
-from greekholdem.wire.facts import ENGINE_MOVES, engine_cards, fact_to_message
+from greekholdem.wire.facts import ENGINE_MOVES, engine_cards, fact_to_message, ledger_key, level_of
 from greekholdem.wire.seals import seal_from_proto
 
 TIMEOUTS_BEFORE_SITTING_OUT = 2
@@ -44,7 +44,9 @@ def start(
         started.config.rake_cap = deal.rules.rake_cap
     table.emit(started)
     if deal.play:
-        _record(table, engine.opening(deal.play.hand, tuple(deal.request.posting_seats)))
+        # The format has said who is dealt in, and on how few chips.
+        posts = tuple(deal.request.posting_seats)
+        _record(table, engine.opening(deal.play.hand, posts, short_antes=True))
         deal.play.hole_cards = list(hole_cards)
 
 
@@ -182,7 +184,8 @@ def _public_record(table: Table, deal: Deal, play: Play, ended: ev.HandEnded) ->
         seats=tuple(RecordedSeat(s.seat, s.player_id, s.stack) for s in play.started.seats),
         facts=tuple(play.facts),
         voided=ended.voided,
-        ledger_key=f"{table.table_id}/{ended.settlement}",
+        ledger_key=ledger_key(table.table_id, table.config, ended.settlement),
+        tournament=level_of(table.config),
     )
 
 

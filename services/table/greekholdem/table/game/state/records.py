@@ -11,7 +11,7 @@ from greekholdem.v1 import events_pb2 as ev
 class Seat:
     number: int
     player_id: str
-    sitting: int
+    sitting: int  # in a tournament, the entry
     stack: int = 0
     pending_chips: int = 0
     open_buy_ins: dict[int, ev.BuyInRequested] = field(default_factory=dict)
@@ -36,6 +36,15 @@ class Seat:
     @property
     def reserved(self) -> bool:
         return self.sitting in self.open_buy_ins
+
+
+@dataclass(slots=True)
+class Instructions:
+    """How far a tournament's table has come through what its director has told it."""
+
+    through: int = 0
+    deal: int = 0  # the last that allowed a hand
+    may_deal: bool = False  # That hand has yet to end.
 
 
 @dataclass(slots=True)

@@ -1,16 +1,19 @@
 """A table between hands, in its stored form."""
 
 from copy import copy
+from dataclasses import asdict
 from zlib import crc32
 
 from greekholdem import engine
 from greekholdem.internal.v1 import table_storage_pb2 as pb
+from greekholdem.internal.v1.tournament_pb2 import StoredInstructions
 from greekholdem.table.game.state.departures import Departure, Departures
 from greekholdem.table.game.state.penalties import Penalties, Penalty
-from greekholdem.table.game.state.records import Seat
+from greekholdem.table.game.state.records import Instructions, Seat
 from greekholdem.table.game.state.table import Table, UnknownFormat
+from greekholdem.table.game.state.tournament_snapshot import restore_tournament, store_tournament
 
-VERSIONS = (1, 2)
+VERSIONS = (1, 2, 3)
 
 
 def take_snapshot(table: Table) -> pb.Snapshot:
@@ -40,6 +43,10 @@ def take_snapshot(table: Table) -> pb.Snapshot:
         snapshot.penalties.add(
             player_id=player_id, burns=penalty.burns, until_hand=penalty.until_hand
         )
+    if table.tournament:
+        store_tournament(table.tournament, snapshot.tournament)
+    if table.instructions.through:
+        snapshot.instructions.CopyFrom(StoredInstructions(**asdict(table.instructions)))
     snapshot.checksum = _checksum(snapshot)
     return snapshot
 
@@ -54,6 +61,9 @@ def restore(table_id: str, snapshot: pb.Snapshot) -> Table:
     lineup = engine.Lineup(tuple(snapshot.hand_seats), snapshot.button, snapshot.big_blind_seat)
     penalties = {p.player_id: Penalty(p.burns, p.until_hand) for p in snapshot.penalties}
     departures = {d.player_id: Departure(d.amount, d.time_ms) for d in snapshot.departures}
+    taken, tournament = snapshot.instructions, None
+    if snapshot.HasField("tournament"):
+        tournament = restore_tournament(table_id, snapshot.tournament, snapshot.buy_in)
     return Table(
         table_id,
         snapshot.config,
@@ -71,6 +81,8 @@ def restore(table_id: str, snapshot: pb.Snapshot) -> Table:
         departures=Departures(departures),
         recent_hands=[(hand.pot, hand.duration_ms) for hand in snapshot.recent_hands],
         may_show=dict(snapshot.may_show),
+        instructions=Instructions(taken.through, taken.deal, taken.may_deal),
+        tournament=tournament,
     )
 
 
@@ -83,6 +95,8 @@ def _checksum(snapshot: pb.Snapshot) -> int:
 def _least_version(table: Table) -> int:
     """In an upgrade, an older node may take any table that it would not get wrong."""
     config, seats = table.config, table.seats.values()
+    if config.HasField("tournament"):
+        return 3
     newer = config.rake_caps or config.allow_posting or config.jackpot.pool
     return 2 if newer or any(seat.returned for seat in seats) else 1
 

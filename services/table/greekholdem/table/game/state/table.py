@@ -4,6 +4,7 @@
   through it.
 - A seat's `stack` changes only between hands. During a hand the engine has the running figures.
 - A seat that is in the deal stays taken until that hand ends or its seal is burned.
+- A tournament's director is a table with no seats. All its state is in `tournament`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,20 +18,25 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game.hand import clocks
 from greekholdem.table.game.state.departures import Departure, Departures
 from greekholdem.table.game.state.penalties import Penalties
-from greekholdem.table.game.state.records import Deal, Play, Seat
+from greekholdem.table.game.state.records import Deal, Instructions, Play, Seat
+from greekholdem.table.game.state.tournament import Tournament
 from greekholdem.v1 import dealing_pb2, game_pb2
 from greekholdem.v1 import events_pb2 as ev
+from greekholdem.v1 import tournament_log_pb2 as log
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.table_pb2 import PreActRequest
 from greekholdem.wire.facts import content, fact_from_message, rules_of
 
 RECENT_HANDS = 20
 
-_EVENT_FIELDS = {
-    kind.message_type.name: kind.name
-    for kind in ev.Event.DESCRIPTOR.oneofs_by_name["fact"].fields
-    if kind.message_type
-}
+_EVENT_FIELDS, _TOURNAMENT_FIELDS = (
+    {
+        kind.message_type.name: kind.name
+        for kind in event.DESCRIPTOR.oneofs_by_name["fact"].fields
+        if kind.message_type
+    }
+    for event in (ev.Event, log.TournamentEvent)
+)
 _CLOSING = (
     game_pb2.TABLE_STATUS_CLOSING,
     game_pb2.TABLE_STATUS_RETIRING,
@@ -61,6 +67,8 @@ class Table:
     recent_hands: list[tuple[int, int]] = field(default_factory=list)  # pots and durations in ms
     may_show: dict[str, int] = field(default_factory=dict)  # players, with their seats
     deal: Deal | None = None
+    instructions: Instructions = field(default_factory=Instructions)
+    tournament: Tournament | None = None
     # The rest is not in the log.
     pre_actions: dict[int, PreActRequest] = field(default_factory=dict, compare=False, repr=False)
     last_hole_cards: Sequence[dealing_pb2.HoleCards] = field(default=(), compare=False, repr=False)
@@ -106,6 +114,17 @@ class Table:
     def open_buy_ins(self) -> list[ev.BuyInRequested]:
         return [intent for seat in self.seats.values() for intent in seat.open_buy_ins.values()]
 
+    def awaiting_wallet(self) -> list[ev.BuyInRequested | log.EntryRequested]:
+        """The purchases that a player has asked for, and that have no answer yet."""
+        entries = self.tournament.intents.values() if self.tournament else ()
+        return [*(intent for intent in self.open_buy_ins() if intent.request_digest), *entries]
+
+    def player_ids(self) -> set[str]:
+        """Those whose restrictions matter here. A started tournament leaves that to its tables."""
+        if self.tournament:
+            return set() if self.tournament.started_ms else set(self.tournament.latest)
+        return {*(seat.player_id for seat in self.seats.values()), *self.waiting_list}
+
     def free_seats(self) -> list[int]:
         """Neither taken nor held."""
         held = {waiter.seat for waiter in self.waiting_list.values()}
@@ -130,6 +149,11 @@ class Table:
         event = self.events.events.add(seq=self.seq, time_ms=self.now_ms)
         getattr(event, _EVENT_FIELDS[type(fact).__name__]).CopyFrom(fact)
 
+    def emit_for_tournament(self, fact: Message) -> None:
+        event = log.TournamentEvent()
+        getattr(event, _TOURNAMENT_FIELDS[type(fact).__name__]).CopyFrom(fact)
+        self.emit(event)
+
     def take_emitted(self) -> tuple[list[Message], ev.TableEvents]:
         taken = self.emitted, self.events
         self.emitted, self.events = [], ev.TableEvents()
@@ -150,7 +174,11 @@ class Table:
             else self._apply_dealing(deal, fact, time_ms)
         ):
             self.deal_seq = self.seq
-        elif self._apply_seating(fact, time_ms) or self._apply_lobby(fact):
+        elif (
+            self._apply_seating(fact, time_ms)
+            or self._apply_lobby(fact)
+            or self._apply_tournament(fact, time_ms)
+        ):
             self.seating_ms, self.seating_seq = time_ms, self.seq
         elif not self._apply_oversight(fact, time_ms):
             raise UnknownFormat(f"event {self.seq} of table {self.table_id} is not understood")
@@ -224,7 +252,7 @@ class Table:
                 seat.time_bank_ms = clocks.bank_for_new_hand(self.config, seat)
 
     def _end_hand(self, play: Play, ended: ev.HandEnded, time_ms: int) -> None:
-        self.deal, self.hand_ended_ms = None, time_ms
+        self.deal, self.hand_ended_ms, self.instructions.may_deal = None, time_ms, False
         self.settlement = ended.jackpot_settlement or ended.settlement
         self.may_show, self.last_hole_cards = {}, play.hole_cards
         for result in ended.results:
@@ -328,6 +356,34 @@ class Table:
                 pass
             case _:
                 return False
+        return True
+
+    def _apply_tournament(self, fact: Message | None, time_ms: int) -> bool:
+        match fact:
+            case log.TournamentEvent():
+                return self._apply_to_director(content(fact), time_ms)
+            case log.InstructionTaken():
+                self.instructions.through = fact.number
+                if fact.deal:
+                    self.instructions.deal, self.instructions.may_deal = fact.number, True
+            case log.EntrySeated(stack=stack):
+                seat = Seat(fact.seat, fact.player_id, stack.entry, stack.chips)
+                seat.sitting_out, seat.time_bank_ms = stack.away, stack.time_bank_ms
+                seat.sat_ms, seat.checked_ms = stack.sat_ms or time_ms, stack.checked_ms or time_ms
+                seat.idle_since_ms, self.seats[fact.seat] = time_ms, seat
+            case log.EntryUnseated():
+                del self.seats[fact.seat]
+            case _:
+                return False
+        return True
+
+    def _apply_to_director(self, fact: Message | None, time_ms: int) -> bool:
+        if isinstance(fact, log.TournamentOpened):
+            self.tournament = Tournament(self.table_id, fact, last_ms=time_ms)
+        elif not (self.tournament and self.tournament.apply(fact, time_ms)):
+            return False
+        self.buy_in = self.tournament.last_entry
+        self.settlement = getattr(fact, "settlement", 0) or self.settlement
         return True
 
     def _apply_oversight(self, fact: Message | None, time_ms: int) -> bool:

@@ -1,6 +1,6 @@
 """Players who may not play, and reality checks. Neither interrupts a hand.
 
-The log is public, so a barred player leaves with the same events as one who chose to.
+The log is public, so a barred player goes with the same events as one who chose to.
 """
 
 from greekholdem.runtime.errors import Reason, Refusal
@@ -12,29 +12,16 @@ MIN_INTERVAL_MS = 60_000
 MAX_INTERVAL_MS = 24 * 3_600_000
 
 
-def remove_barred(table: Table) -> None:
-    """Those in the deal play it out first: folding for them would cost them money."""
-    if not table.restrictions:
-        return
-    dealt_in = table.deal.commitments if table.deal else ()
-    for seat in table.seats.values():
-        if seat.number not in dealt_in and not seat.leaving and is_barred(table, seat.player_id):
-            table.emit(ev.LeaveRequested(seat=seat.number))
-    for player_id in list(table.waiting_list):
-        if is_barred(table, player_id):
-            table.emit(ev.WaiterLeft(player_id=player_id))
-
-
-def make_reality_checks(table: Table) -> None:
+def make_reality_checks(table: Table, with_net: bool = True) -> None:
     """Call between hands, before the next one's players are fixed."""
     if not table.restrictions and not table.site.reality_check_ms:
         return
     for seat in filter(table.is_ready, table.seats.values()):
         interval_ms = _interval_ms(table, seat.player_id)
         if interval_ms and table.now_ms >= seat.checked_ms + interval_ms:
-            played_ms = table.now_ms - seat.sat_ms
+            played_ms, net = table.now_ms - seat.sat_ms, seat.net if with_net else 0
             table.emit(
-                RealityCheck(seat=seat.number, seq=table.seq + 1, played_ms=played_ms, net=seat.net)
+                RealityCheck(seat=seat.number, seq=table.seq + 1, played_ms=played_ms, net=net)
             )
 
 

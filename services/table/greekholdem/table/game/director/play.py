@@ -1,0 +1,99 @@
+"""When each table plays a hand, and what it is told."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from greekholdem.engine import MIN_PLAYERS
+from greekholdem.table.game.director import seats
+from greekholdem.table.game.state.table import Table
+from greekholdem.table.game.state.tournament import KnownTable, Tournament
+from greekholdem.table.game.state.tournament_view import is_hand_for_hand, level_at
+from greekholdem.v1 import tournament_log_pb2 as log
+
+TABLES_AT_ONCE = 2000  # looked at in one decision
+
+
+def take_report(table: Table, tournament: Tournament, report: log.TableReport) -> None:
+    """One that has come before changes nothing."""
+    if (known := tournament.tables.get(report.table)) and known.dealing == report.instruction:
+        table.emit_for_tournament(report)
+
+
+def confirm(table: Table, tournament: Tournament, taken: log.TableInstruction) -> None:
+    """Only what something waits for is logged. The table's next report confirms the rest."""
+    known = tournament.tables.get(taken.table)
+    if known and (taken.departures or taken.close) and taken in known.unconfirmed:
+        table.emit_for_tournament(
+            log.InstructionsConfirmed(table=taken.table, through=taken.number)
+        )
+
+
+def end_round(table: Table, tournament: Tournament) -> None:
+    if tournament.round is not None and tournament.all_idle:
+        table.emit_for_tournament(log.RoundChanged(in_round=False))
+
+
+def deal(table: Table, tournament: Tournament) -> Iterator[None]:
+    """Balances the tables that are between hands, and lets them play. A step is one table."""
+    if tournament.paused or tournament.clock.on_break or tournament.round is not None:
+        return
+    if seats.is_final_table_due(tournament):
+        if tournament.all_idle and not tournament.to_instruct:
+            seats.draw_final_table(table, tournament)
+    elif is_hand_for_hand(tournament):
+        if tournament.all_idle and not tournament.to_instruct:
+            _begin_round(table, tournament)
+    else:
+        for known in list(islice(tournament.idle.values(), TABLES_AT_ONCE)):
+            if known.seats and not known.awaits_players:
+                seats.balance(table, tournament, known)
+                if len(known.seats) >= MIN_PLAYERS:
+                    instruct(table, tournament, known, deal=True)
+                    yield
+
+
+def stop_tables(table: Table, tournament: Tournament) -> Iterator[None]:
+    for known in [k for k in tournament.tables.values() if k.dealing and not k.stopped]:
+        instruct(table, tournament, known, stop=True)
+        yield
+
+
+def pass_on_moves(table: Table, tournament: Tournament) -> Iterator[None]:
+    """Tells each table of its departures and arrivals, and closes any that is empty."""
+    while tournament.to_instruct:
+        instruct(table, tournament, next(iter(tournament.to_instruct.values())))
+        yield
+
+
+def instruct(
+    table: Table, tournament: Tournament, known: KnownTable, deal: bool = False, stop: bool = False
+) -> None:
+    told = log.TableInstruction(
+        table=known.number,
+        number=known.instructed + 1,
+        departures=known.departures,
+        stop=stop,
+        close=not known.seats,
+    )
+    for entry in known.arrivals():
+        told.arrivals.add(seat=entry.seat, player_id=entry.player_id, stack=entry.stack())
+    if deal:
+        level = level_at(tournament, tournament.clock.level)
+        told.level, told.small_blind, told.ante = (
+            tournament.clock.level,
+            level.small_blind,
+            level.ante,
+        )
+    table.emit_for_tournament(told)
+
+
+def _begin_round(table: Table, tournament: Tournament) -> None:
+    """Unless players must move first. All tables are told in one commit, so that none misses it."""
+    for known in list(tournament.idle.values()):
+        if known.seats:
+            seats.balance(table, tournament, known)
+    if not tournament.moving:
+        table.emit_for_tournament(log.RoundChanged(in_round=True))
+        for known in list(tournament.idle.values()):
+            if len(known.seats) >= MIN_PLAYERS:
+                instruct(table, tournament, known, deal=True)

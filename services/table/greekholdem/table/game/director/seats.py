@@ -1,0 +1,90 @@
+"""Who sits where: the draws, and the moves that keep the tables even."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from greekholdem.table.game.state.table import Table
+from greekholdem.table.game.state.tournament import Entry, KnownTable, Tournament
+from greekholdem.tournament import draws, seating
+from greekholdem.tournament.balancing import table_sizes
+from greekholdem.v1.tournament_log_pb2 import EntryMoved
+from greekholdem.v1.tournament_terms_pb2 import SeatDraw
+
+Chair = tuple[int, int]  # a table, and a seat at it
+
+
+def seat_entrants(table: Table, tournament: Tournament) -> None:
+    """The whole field at the start. After that each draws a seat at the shortest table."""
+    seats = tournament.config.seats
+    if not tournament.last_table:
+        sizes = enumerate(table_sizes(len(tournament.unseated), seats), 1)
+        offered = [(number, seat) for number, size in sizes for seat in range(1, size + 1)]
+        _draw(table, tournament, tournament.unseated.values(), offered)
+    for entry in list(tournament.unseated.values()):
+        number = tournament.sizes.shortest() or tournament.last_table + 1
+        _draw(table, tournament, [entry], [(number, seat) for seat in _free(tournament, number)])
+
+
+def is_final_table_due(tournament: Tournament) -> bool:
+    fits = tournament.remaining <= tournament.config.seats
+    return fits and len(tournament.sizes) > 1 and not tournament.registration_open
+
+
+def draw_final_table(table: Table, tournament: Tournament) -> None:
+    """Everyone moves, to a new table. No hand may be in play."""
+    entries = [entry for known in tournament.idle.values() for entry in known.seats.values()]
+    number = tournament.last_table + 1
+    _draw(table, tournament, entries, [(number, seat) for seat in _free(tournament, number)])
+
+
+def balance(table: Table, tournament: Tournament, known: KnownTable) -> None:
+    """Breaks a table that is between hands, or has it give up those whom it has too many."""
+    if not all(entry.seated_by for entry in known.seats.values()):
+        return
+    if tournament.sizes.to_break():
+        takers = sorted(Counter(tournament.sizes.takers_of(known.number)).items())
+        offered = [(to, seat) for to, count in takers for seat in _free(tournament, to)[:count]]
+        _draw(table, tournament, known.seats.values(), offered)
+        return
+    while taker := tournament.sizes.taker(known.number):
+        entry = known.seats[seating.mover(*_playing_and_new(known), known.lineup)]
+        seat = _seat_for_mover(tournament, tournament.tables[taker])
+        table.emit_for_tournament(EntryMoved(entry=entry.number, table=taker, seat=seat))
+
+
+def _seat_for_mover(tournament: Tournament, taker: KnownTable) -> int:
+    (playing, new), last = _playing_and_new(taker), taker.lineup
+    if taker.dealing and last and (in_play := seating.lineup(playing, new, last, min)):
+        playing, new, last = set(in_play.seats), new - set(in_play.seats), in_play
+    return seating.seat_for_mover(set(_free(tournament, taker.number)), playing, new, last)
+
+
+def _playing_and_new(known: KnownTable) -> tuple[set[int], set[int]]:
+    dealt = known.lineup.seats if known.lineup else ()
+    playing = {
+        seat
+        for seat, entry in known.seats.items()
+        if seat in dealt and 0 < entry.seated_by <= known.reported_through
+    }
+    return playing, known.seats.keys() - playing
+
+
+def _free(tournament: Tournament, number: int) -> list[int]:
+    taken = tournament.tables[number].seats if number in tournament.tables else ()
+    return [seat for seat in range(1, tournament.config.seats + 1) if seat not in taken]
+
+
+def _draw(
+    table: Table, tournament: Tournament, entries: Iterable[Entry], offered: list[Chair]
+) -> None:
+    number, drawing = tournament.last_draw + 1, sorted(entry.number for entry in entries)
+    drawn = draws.draw(tournament.opened.seat_seed.seed, number, offered, len(drawing))
+    draw = SeatDraw(
+        number=number,
+        entries=drawing,
+        offered_tables=[at for at, _ in offered],
+        offered_seats=[seat for _, seat in offered],
+        tables=[at for at, _ in drawn],
+        seats=[seat for _, seat in drawn],
+    )
+    table.emit_for_tournament(draw)

@@ -1,0 +1,1 @@
+"""Opening tournaments, by request or by template, and what their readers get."""

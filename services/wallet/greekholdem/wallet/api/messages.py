@@ -9,7 +9,7 @@ from greekholdem.internal.v1 import ledger_pb2
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import MAX_ID_CHARS
 from greekholdem.v1 import wallet_pb2 as pb
-from greekholdem.wallet.ledger import postings
+from greekholdem.wallet.ledger import postings, tournaments
 from greekholdem.wallet.ledger.accounts import AccountKind
 from greekholdem.wallet.ledger.postings import Kind, Posting
 from greekholdem.wallet.ledger.rules import Ledger, held_back
@@ -20,9 +20,9 @@ MAX_CHANGES_IN_EVENT = 1000
 
 _log = structlog.get_logger()
 
-_KINDS = {kind: pb.TransactionKind.Value(f"TRANSACTION_KIND_{kind.name}") for kind in Kind}
-_ACCOUNT_KINDS = {kind: pb.AccountKind.Value(f"ACCOUNT_KIND_{kind.name}") for kind in AccountKind}
-_NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items()}
+_KINDS = {kind: getattr(pb, f"TRANSACTION_KIND_{kind.name}", 0) for kind in Kind}
+_ACCOUNT_KINDS = {kind: getattr(pb, f"ACCOUNT_KIND_{kind.name}", 0) for kind in AccountKind}
+_NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items() if number}
 
 
 def read_posting(message: pb.Posting) -> Posting | Refusal:
@@ -41,6 +41,8 @@ def read_posting(message: pb.Posting) -> Posting | Refusal:
 
 def read_buy_in(message: ledger_pb2.BuyIn) -> Posting | Refusal:
     try:
+        if message.HasField("entry_amount"):
+            return _read_entry(message)
         return postings.buy_in(
             message.table_id,
             message.number,
@@ -54,6 +56,14 @@ def read_buy_in(message: ledger_pb2.BuyIn) -> Posting | Refusal:
     except Exception:
         _log.exception("cannot read a buy-in", **log_fields(message))
         return postings.failed_buy_in(f"{message.table_id}/{message.number}")
+
+
+def _read_entry(message: ledger_pb2.BuyIn) -> Posting:
+    if message.amount or message.sitting:
+        raise Refusal(Reason.INVALID_FIELD, "an entry has no sitting, and no amount but its own")
+    return tournaments.entry(
+        message.table_id, message.number, message.player_id, message.currency, message.entry_amount
+    )
 
 
 def read_settlements(batch: Iterable[ledger_pb2.Settlement]) -> list[Posting | Refusal]:
@@ -87,10 +97,18 @@ def _read_settlement(message: ledger_pb2.Settlement) -> Posting | Refusal:
                 return postings.cash_out(
                     *heading, paid.sitting, paid.player_id, paid.amount, paid.partial
                 )
-            case _:
-                return Refusal(
-                    Reason.INVALID_FIELD, "a settlement needs a hand, cash_out or jackpot"
+            case "prize" | "refund" as name:
+                due = getattr(message, name)
+                return tournaments.payment(
+                    *heading, Kind(name), due.entry, due.player_id, due.amount
                 )
+            case "shortfall":
+                return tournaments.shortfall(*heading, message.shortfall.amount)
+            case "tournament_end":
+                end = message.tournament_end
+                return tournaments.end(*heading, end.fees, end.returned_shortfall)
+            case _:
+                return Refusal(Reason.INVALID_FIELD, "a settlement needs a kind, such as a hand")
     except Refusal as refusal:
         return refusal
     except Exception:

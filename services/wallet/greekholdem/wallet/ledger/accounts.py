@@ -13,12 +13,14 @@ class AccountKind(StrEnum):
     HELD = "held"
     DEBT = "debt"
     HOUSE = "house"
+    TOURNAMENT = "tournament"
+    GUARANTEE = "guarantee"
 
 
 class Account(NamedTuple):
     name: str
     kind: AccountKind
-    owner: str  # a player, a sitting, or a jackpot's pool
+    owner: str  # a player, a sitting, a tournament, or a jackpot's pool
     currency: str
     player_id: str  # whose money it is, where that is known
 
@@ -58,3 +60,13 @@ def sitting(table_id: str, number: int, currency: str, player_id: str = "") -> A
     """Its name has neither currency nor player, so that it can never have two of either."""
     owner = f"{table_id}/{number}"
     return Account(f"sitting:{owner}", AccountKind.SITTING, owner, currency, player_id)
+
+
+def tournament(tournament_id: str, currency: str) -> Account:
+    """Its name has no currency, so that it can never have two."""
+    name = f"tournament:{tournament_id}"
+    return Account(name, AccountKind.TOURNAMENT, tournament_id, currency, "")
+
+
+def guarantees(currency: str) -> Account:
+    return Account(f"guarantee:{currency}", AccountKind.GUARANTEE, "", currency, "")

@@ -1,8 +1,8 @@
 """What callers may ask the ledger to post.
 
-A posting is made only by the functions here, which refuse whatever is wrong without a look at the
-books. So every posting is in one currency, sums to zero, names no account twice, and touches only
-the kinds of account that belong to its role.
+A posting is made only by the functions here and in `tournaments.py`, which refuse whatever is wrong
+without a look at the books. So every posting is in one currency, sums to zero, names no account
+twice, and touches only the kinds of account that belong to its role.
 """
 
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from greekholdem.runtime.fields import (
     check_id,
     check_pool,
 )
+from greekholdem.tournament.ids import is_cash
 from greekholdem.wallet.ledger import accounts
 from greekholdem.wallet.ledger.accounts import Account, AccountKind
 
@@ -59,6 +60,11 @@ class Kind(StrEnum):
     COLLECTION = "collection"
     ADJUSTMENT = "adjustment"
     SEED = "seed"
+    ENTRY = "entry"
+    PRIZE = "prize"
+    REFUND = "refund"
+    SHORTFALL = "shortfall"
+    TOURNAMENT_END = "tournament_end"
 
 
 class AuditEntry(NamedTuple):
@@ -92,7 +98,7 @@ class Posting:
 class Settlement(Posting):
     table_id: str
     number: int
-    empties_sitting: bool = field(default=False, kw_only=True)
+    empties_account: bool = field(default=False, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -178,7 +184,7 @@ def transfer(key: str, legs: Sequence[Leg]) -> Posting:
         kind = Kind.WITHDRAWAL
     else:
         kind = Kind.TRANSFER
-    return Posting(Scope.CASHIER, key, kind, legs, _fingerprint(kind, legs))
+    return Posting(Scope.CASHIER, key, kind, legs, fingerprint_of(kind, legs))
 
 
 def hold(key: str, player_id: str, currency: str, amount: int) -> Posting:
@@ -201,7 +207,7 @@ def release(key: str, held: Account, amount: int) -> Posting:
 
 def reversal(key: str, player: Account, amount: int, audit_entry: AuditEntry) -> Reversal:
     legs = [(accounts.cashier(player.currency), amount), (player, -amount)]
-    fingerprint = _fingerprint(Kind.REVERSAL, legs)
+    fingerprint = fingerprint_of(Kind.REVERSAL, legs)
     return Reversal(Scope.OUTCOME, key, Kind.REVERSAL, legs, fingerprint, audit_entry=audit_entry)
 
 
@@ -247,7 +253,7 @@ def buy_in(
     player = accounts.player(check_id("player_id", player_id), check_currency(currency))
     check_amount("amount", amount)
     legs = [(player, -amount), (accounts.sitting(table_id, sitting, currency, player_id), amount)]
-    return Posting(Scope.TABLE, key, Kind.BUY_IN, legs, _fingerprint(Kind.BUY_IN, legs))
+    return Posting(Scope.TABLE, key, Kind.BUY_IN, legs, fingerprint_of(Kind.BUY_IN, legs))
 
 
 def failed_buy_in(key: str, fingerprint: bytes = ANY_REQUEST) -> Tombstone:
@@ -285,7 +291,7 @@ def hand(
     if jackpot_drop:
         legs.append((accounts.jackpot(currency, check_pool("jackpot_pool", pool)), jackpot_drop))
     _check_legs(legs)
-    fingerprint = _fingerprint(f"{Kind.HAND} {hand} {currency}", legs)
+    fingerprint = fingerprint_of(f"{Kind.HAND} {hand} {currency}", legs)
     return Settlement(Scope.SETTLEMENT, key, Kind.HAND, legs, fingerprint, table_id, number)
 
 
@@ -303,8 +309,8 @@ def cash_out(
     if amount < 0:
         raise Refusal(Reason.INVALID_AMOUNT, f"amount must not be negative, as {amount} is")
     legs = [(accounts.sitting(table_id, sitting, currency, player_id), -amount), (player, amount)]
-    posted = Scope.SETTLEMENT, key, Kind.CASH_OUT, legs, _fingerprint(Kind.CASH_OUT, legs)
-    return Settlement(*posted, table_id, number, empties_sitting=not partial)
+    posted = Scope.SETTLEMENT, key, Kind.CASH_OUT, legs, fingerprint_of(Kind.CASH_OUT, legs)
+    return Settlement(*posted, table_id, number, empties_account=not partial)
 
 
 def jackpot_payout(
@@ -323,17 +329,23 @@ def jackpot_payout(
     legs = [(accounts.jackpot(check_currency(currency), check_pool("pool", pool)), -total)]
     legs += [(accounts.player(check_id("player_id", who), currency), bps) for who, bps in shares]
     _check_legs(legs)
-    fingerprint = _fingerprint(f"{Kind.JACKPOT} {hand}", legs)
+    fingerprint = fingerprint_of(f"{Kind.JACKPOT} {hand}", legs)
     return JackpotPayout(Scope.SETTLEMENT, key, Kind.JACKPOT, legs, fingerprint, table_id, number)
 
 
 def _posting(
     scope: Scope, key: str, kind: Kind, legs: Sequence[Leg], audit_entry: AuditEntry | None = None
 ) -> Posting:
-    return Posting(scope, key, kind, legs, _fingerprint(kind, legs), audit_entry=audit_entry)
+    return Posting(scope, key, kind, legs, fingerprint_of(kind, legs), audit_entry=audit_entry)
 
 
 def _table_key(table_id: str, number: int, least: int) -> str:
+    if not is_cash(table_id):
+        raise Refusal(Reason.INVALID_FIELD, "table_id is a tournament's, whose chips are not money")
+    return numbered_key(table_id, number, least)
+
+
+def numbered_key(table_id: str, number: int, least: int) -> str:
     if not least <= number <= MAX_NUMBER:
         raise Refusal(Reason.INVALID_FIELD, f"number must be from {least} to {MAX_NUMBER}")
     return f"{check_id('table_id', table_id)}/{number}"
@@ -348,7 +360,7 @@ def _check_legs(legs: Sequence[Leg]) -> None:
         raise Refusal(Reason.UNBALANCED, problem)
 
 
-def _fingerprint(purpose: str, legs: Sequence[Leg]) -> bytes:
+def fingerprint_of(purpose: str, legs: Sequence[Leg]) -> bytes:
     """Stored for ever, so its form must not change. No name holds a tab or a line break."""
     lines = sorted([f"\n{account.name}\t{amount}" for account, amount in legs])
     return blake2b("".join([purpose, *lines]).encode(), digest_size=16).digest()

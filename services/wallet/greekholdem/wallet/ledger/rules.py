@@ -1,7 +1,7 @@
 """The rules that depend on the books. No I/O: the store passes in the rows that it has locked.
 
-- A currency's balances sum to zero, and only the cashier's, the house's and debts are negative. The
-  floors under the first two keep every other in range.
+- A currency's balances sum to zero, and only the cashier's, the house's two kinds and debts are
+  negative. The floors under all but debts keep every other in range.
 - A player who owes money has none available: whatever reaches their wallet is collected at once.
 - A key has one result for ever. A posting that is refused changes no balance.
 - A table's settlements are posted in order, with no gaps. Their refusals are not kept.
@@ -32,8 +32,15 @@ from greekholdem.wallet.protection.rules import LimitKind, Meter, Protection
 
 MAX_IN_CIRCULATION = 9 * 10**18  # in one currency; just under 2**63
 MAX_SEEDED = 10**15  # in one jackpot
+MAX_GUARANTEED = 10**17  # all shortfalls in one currency
 
 _STAKES = frozenset({Kind.BUY_IN, Kind.CASH_OUT})
+_PURCHASES = frozenset({Kind.BUY_IN, Kind.ENTRY})
+_IN_PLAY = frozenset({AccountKind.SITTING, AccountKind.TOURNAMENT})
+_HOUSE_FLOORS = {
+    AccountKind.HOUSE: (MAX_SEEDED, "a jackpot's seed is at most {max}"),
+    AccountKind.GUARANTEE: (MAX_GUARANTEED, "the house's guarantees cost at most {max} in all"),
+}
 _FROZEN_SCOPES = frozenset({Scope.CASHIER, Scope.TABLE})
 
 
@@ -139,7 +146,7 @@ class Ledger:
             return _conflict(f"the table's next settlement is {due}, not {settlement.number}")
         if isinstance(settlement, JackpotPayout):
             settlement = settlement.priced(self._balance(settlement.legs[0][0]))
-        if refusal := self._balance_refusal(settlement) or self._sitting_refusal(settlement):
+        if refusal := self._balance_refusal(settlement) or self._in_play_refusal(settlement):
             return _conflict(refusal.message)
         self.settled_through[settlement.table_id] = due
         return self._add(settlement, posted_by, None)
@@ -151,13 +158,13 @@ class Ledger:
     def _protection_refusal(self, posting: Posting) -> Refusal | None:
         for account, gain in posting.legs if posting.scope in _FROZEN_SCOPES else ():
             protection = self.protections.get(account.player_id)
-            if gain < 0 and protection and protection.frozen:
+            if gain <= 0 and protection and protection.frozen:
                 return Refusal(Reason.PLAYER_BARRED, "the player's account is frozen")
         for player, kind, amount in exposures(posting):
             if protection := self.protections.get(player.owner):
                 if refusal := protection.bar(self.now_ms):
                     return refusal
-                for meter in protection.meters(kind, player.currency):
+                for meter in protection.meters(kind, player.currency) if amount else ():
                     if refusal := protection.excess(meter, self.used[meter], amount):
                         return refusal
         return None
@@ -170,9 +177,10 @@ class Ledger:
             if account.kind is AccountKind.CASHIER:
                 if balance + amount < -MAX_IN_CIRCULATION:
                     return _overflow("the ledger holds at most {max}", currency, MAX_IN_CIRCULATION)
-            elif account.kind is AccountKind.HOUSE:
-                if balance + amount < -MAX_SEEDED:
-                    return _overflow("a jackpot's seed is at most {max}", currency, MAX_SEEDED)
+            elif account.kind in _HOUSE_FLOORS:
+                most, wording = _HOUSE_FLOORS[account.kind]
+                if balance + amount < -most:
+                    return _overflow(wording, currency, most)
                 if balance + amount > 0:
                     wording = "the house has put in {balance}, and cannot take back {asked}"
                     return _insufficient_funds(wording, currency, -balance, amount)
@@ -187,14 +195,14 @@ class Ledger:
                 return _insufficient_funds(wording, currency, balance, -amount)
         return None
 
-    def _sitting_refusal(self, settlement: Settlement) -> Refusal | None:
+    def _in_play_refusal(self, settlement: Settlement) -> Refusal | None:
         for account, amount in settlement.legs:
-            if account.kind is not AccountKind.SITTING:
+            if account.kind not in _IN_PLAY:
                 continue
             holding = self.holdings.get(account.name)
             if settlement.kind is Kind.HAND and holding is None:
                 return _conflict(f"{account.name} has had no buy-in")
-            if settlement.empties_sitting and holding and holding.balance + amount:
+            if settlement.empties_account and holding and holding.balance + amount:
                 held, paid = (money(each, account.currency) for each in (holding.balance, -amount))
                 return _conflict(f"{account.name} holds {held}, not {paid}")
         return None
@@ -242,7 +250,7 @@ def exposures(posting: Posting) -> Iterator[tuple[Account, LimitKind, int]]:
     """What a posting adds to each player's deposits or possible losses."""
     for account, gain in posting.legs:
         if account.kind is AccountKind.PLAYER:
-            if posting.kind is Kind.BUY_IN:
+            if posting.kind in _PURCHASES:
                 yield account, LimitKind.LOSS, -gain
             elif posting.scope is Scope.CASHIER and gain > 0:
                 yield account, LimitKind.DEPOSIT, gain

@@ -134,6 +134,8 @@ _FIGURES = f"""
     SELECT {table_of("owner")}, 'sitting', {number_of("owner")}, balance
     FROM accounts WHERE kind = 'sitting' AND balance <> 0
     UNION ALL
+    SELECT owner, 'sitting', 0, balance FROM accounts WHERE kind = 'tournament' AND balance <> 0
+    UNION ALL
     SELECT {table_of("key")}, 'buy_in', coalesce({number_of("key")}, 0), sum(amount)
     FROM entries JOIN transactions ON transactions.id = transaction_id
     WHERE scope = 'table' AND amount > 0
@@ -173,6 +175,9 @@ _FIGURES_OF_TABLE = f"""
     UNION ALL
     SELECT $1, 'sitting', {number_of("name")}, balance, player_id, currency
     FROM accounts WHERE {_belongs_to_table("name", "sitting:")} AND balance <> 0
+    UNION ALL
+    SELECT $1, 'sitting', 0, balance, '', '' FROM accounts
+    WHERE name = 'tournament:' || $1 AND balance <> 0
 """
 # A table numbers its settlements and its buy-ins without gaps, so the new ones are found by key.
 _NEW_FIGURES = f"""
@@ -220,6 +225,10 @@ _NEW_FIGURES = f"""
     UNION ALL
     SELECT {table_of("owner")}, 'sitting', {number_of("owner")}, balance FROM sittings, LATERAL (
         SELECT balance FROM accounts WHERE name = 'sitting:' || sittings.owner OFFSET 0
+    ) found WHERE balance <> 0
+    UNION ALL
+    SELECT table_id, 'sitting', 0, balance FROM asked, LATERAL (
+        SELECT balance FROM accounts WHERE name = 'tournament:' || asked.table_id OFFSET 0
     ) found WHERE balance <> 0
     ORDER BY 1
 """

@@ -16,7 +16,6 @@ from greekholdem.runtime.concurrency.tasks import loop_time
 from greekholdem.runtime.errors import Refusal
 from greekholdem.wallet import metrics
 from greekholdem.wallet.ledger.postings import (
-    Kind,
     Posting,
     Scope,
     Settlement,
@@ -105,7 +104,7 @@ class GroupCommitter:
                         pending[at] = posting
                 elif not isinstance(answer, Failed):
                     outcomes[at] = answer
-                elif posting.kind is not Kind.BUY_IN:
+                elif posting.scope is not Scope.TABLE:
                     outcomes[at] = could_not_post()
                 elif not isinstance(posting, Tombstone):
                     # A table takes any refusal for final, so it gets only one that is stored.

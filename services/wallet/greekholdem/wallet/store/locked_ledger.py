@@ -23,7 +23,7 @@ from greekholdem.wallet.ledger.policy import Policy, credits
 from greekholdem.wallet.ledger.postings import Kind, Posting, Scope, Settlement
 from greekholdem.wallet.ledger.rules import Holding, Ledger, Result, exposures
 from greekholdem.wallet.protection.rules import NO_END, Protection
-from greekholdem.wallet.store import locks, protections, refusals, registrations, staff_log
+from greekholdem.wallet.store import locks, protections, refusals, registrations, staff_log, stakes
 from greekholdem.wallet.store.ports import LostRace, Row, RowLock, RowWaitTimeout
 
 _LOCK_TABLES = """
@@ -71,7 +71,8 @@ _WRITE = f"""
     )
     UPDATE accounts SET balance = new.balance, version = new.version, staked = new.staked,
         at_risk_until_ms = CASE
-            WHEN kind <> 'sitting' THEN NULL WHEN new.balance > 0 THEN {NO_END} ELSE $20
+            WHEN kind NOT IN ('sitting', 'tournament') THEN NULL
+            WHEN new.balance > 0 THEN {NO_END} ELSE $20
         END
     FROM unnest($16::bigint[], $17::bigint[], $18::bigint[], $19::bigint[])
         AS new (id, balance, version, staked)
@@ -256,6 +257,7 @@ async def _write(connection: Connection, ledger: Ledger) -> None:
         *columns_of(changed.values(), 4),
         ledger.now_ms,
     )
+    await stakes.write(connection, ledger)
     if audit_entries := list(ledger.audit_entries()):
         await staff_log.record(connection, ledger.now_ms, audit_entries)
     if tables := ledger.settled_through:

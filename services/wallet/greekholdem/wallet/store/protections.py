@@ -70,15 +70,25 @@ _RESTRICTIONS = """
 # The loss is the worst of all windows that end now. A sum over the whole period would let a win
 # make room for a stake, which would pass the limit as soon as that win had grown too old to count.
 # For that reason too, winnings paid out early count only once their sitting has ended.
+# A player's stake in a tournament counts as a sitting does, and ends when the tournament does.
 # A statement is read back only as far as its last entry from before the period.
 _USED = """
     SELECT coalesce(CASE wanted.kind WHEN 'loss' THEN (
         SELECT greatest(max(loss), 0) FROM (
             SELECT sum(CASE WHEN balance > 0 THEN greatest(staked, 0) ELSE staked END)
                 OVER (ORDER BY at_risk_until_ms DESC) AS loss
-            FROM accounts
-            WHERE player_id = wanted.player_id COLLATE "C" AND at_risk_until_ms > since_ms
-              AND currency = wanted.currency COLLATE "C"
+            FROM (
+                SELECT balance, staked, at_risk_until_ms, currency FROM accounts
+                WHERE player_id = wanted.player_id COLLATE "C"
+                UNION ALL
+                SELECT balance, stakes.staked, tournament.at_risk_until_ms, currency
+                FROM stakes, LATERAL (
+                    SELECT * FROM accounts WHERE id = account_id OFFSET 0
+                ) AS tournament
+                WHERE stakes.player_id = wanted.player_id COLLATE "C"
+                  AND stakes.at_risk_until_ms > since_ms
+            ) AS at_risk
+            WHERE at_risk_until_ms > since_ms AND currency = wanted.currency COLLATE "C"
         ) AS windows
     ) ELSE (
         SELECT sum(amount) FROM entries

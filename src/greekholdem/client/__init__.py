@@ -8,7 +8,16 @@ from greekholdem.client.back_office.site import Site
 from greekholdem.client.client import Client
 from greekholdem.client.connection.credentials import Token
 from greekholdem.client.history import History
-from greekholdem.client.messages import HandFilter, Jackpot, RakeCap, TableConfig, TableFilter
+from greekholdem.client.messages import (
+    BlindLevel,
+    HandFilter,
+    Jackpot,
+    RakeCap,
+    TableConfig,
+    TableFilter,
+    TournamentConfig,
+    TournamentSchedule,
+)
 from greekholdem.client.money.accounting import Accounting
 from greekholdem.client.money.cashier import Cashier
 from greekholdem.client.money.protection import Protections
@@ -22,6 +31,8 @@ from greekholdem.client.play.seen import FalseReceipt, Seen
 from greekholdem.client.play.turn import Turn
 from greekholdem.client.play.view import SeatView, TableView
 from greekholdem.client.play.watch import Watch
+from greekholdem.client.tournaments.calls import Tournaments
+from greekholdem.client.tournaments.entry import Entry
 from greekholdem.fairness import PublicKeys
 from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.receipts.receipt import Receipt
@@ -33,11 +44,13 @@ from greekholdem.runtime.errors import Reason, Refusal, SetupError
 __all__ = [
     "Accounting",
     "Archive",
+    "BlindLevel",
     "Cashier",
     "Check",
     "CheckFailed",
     "Client",
     "Dispute",
+    "Entry",
     "FalseReceipt",
     "HandFilter",
     "History",
@@ -63,6 +76,9 @@ __all__ = [
     "TableFilter",
     "TableView",
     "Token",
+    "TournamentConfig",
+    "TournamentSchedule",
+    "Tournaments",
     "Trouble",
     "Turn",
     "Verdict",

@@ -26,6 +26,8 @@ from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
 from greekholdem.client.play.view import TableView, view_of
 from greekholdem.client.play.watch import Watch
+from greekholdem.client.tournaments.calls import Tournaments
+from greekholdem.client.tournaments.entry_poller import EntryPoller
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.channels import bearer, open_channel
 from greekholdem.runtime.rpc.status import refusal_from
@@ -89,6 +91,8 @@ class Client:
         self._on_notice = on_notice
         self.wallet = Wallet(self._wallets, self._call)
         self.lobby = Lobby(self._lobby, self._call)
+        self.tournaments = Tournaments(self._channels[0], self._call)
+        self._entries = EntryPoller(self.tournaments)
         self.history = History(self._history, self._call)
         self.names = Names(self._channels[0], self._call)
         self.site = Site(self._channels[0], self._call)
@@ -103,6 +107,7 @@ class Client:
 
     async def close(self) -> None:
         await self._session.close()
+        await self._entries.close(RuntimeError("the client is closed"))
         await self._owners.close()
         for channel in self._channels:
             await channel.close()
@@ -115,14 +120,14 @@ class Client:
         """Adds a player to a gateway's stream. For one who is on it, this replaces the token."""
         return self._player(await self._session.attach(Credential(token)))
 
-    async def watch(self, table_id: str) -> Watch:
+    async def watch(self, table_id: str, *, allow_tournament: bool = False) -> Watch:
         """Follows a table as a spectator, on a player's or a gateway's stream."""
-        return Watch(await self._session.follow("", table_id))
+        return Watch(await self._session.follow("", table_id, allow_tournament))
 
-    async def table(self, table_id: str) -> TableView:
+    async def table(self, table_id: str, *, allow_tournament: bool = False) -> TableView:
         """The table as it is now. This view is not kept current."""
-        response = await self._call(self._tables.GetTable, pb.GetTableRequest(table_id=table_id))
-        return view_of(response.state)
+        request = pb.GetTableRequest(table_id=table_id, allow_tournament=allow_tournament)
+        return view_of((await self._call(self._tables.GetTable, request)).state)
 
     def tables(
         self,
@@ -136,9 +141,12 @@ class Client:
             wanted, include_closed=include_closed, sort=sort, descending=descending
         )
 
-    async def log(self, table_id: str, from_seq: int = 1) -> AsyncIterator[Event]:
+    async def log(
+        self, table_id: str, from_seq: int = 1, *, allow_tournament: bool = False
+    ) -> AsyncIterator[Event]:
         """A table's events from `from_seq` until it closes, at the reader's own pace."""
         request = pb.SubscribeRequest(table_id=table_id, from_seq=max(from_seq, 1))
+        request.allow_tournament = allow_tournament
         retries = Retries(self._call.credential, self._call.patience_s)
         while True:
             metadata = bearer(await self._call.credential.current())
@@ -156,7 +164,7 @@ class Client:
             finally:
                 call.cancel()
             # At a quiet table, only this shows that the server and the token still work.
-            table = await self.table(table_id)
+            table = await self.table(table_id, allow_tournament=allow_tournament)
             if table.status == TABLE_STATUS_CLOSED and table.seq < request.from_seq:
                 return
             if table.seq < request.from_seq:
@@ -229,7 +237,16 @@ class Client:
         lobby, names = Lobby(self._lobby, call), Names(self._channels[0], call)
         get_table = partial(call, self._tables.GetTable)
         return Player(
-            self._session, presence, wallet, history, lobby, names, get_table, self._notify
+            self._session,
+            presence,
+            wallet,
+            history,
+            lobby,
+            names,
+            Tournaments(self._channels[0], call),
+            self._entries,
+            get_table,
+            self._notify,
         )
 
     def _notify(self, notice: Notice) -> None:

@@ -17,8 +17,19 @@ from greekholdem.runtime.fields import check_minor_units, check_whole
 from greekholdem.v1.game_pb2 import Jackpot, RakeCap, TableConfig
 from greekholdem.v1.history_pb2 import HandFilter
 from greekholdem.v1.lobby_pb2 import TableFilter
+from greekholdem.v1.tournament_pb2 import TournamentSchedule
+from greekholdem.v1.tournament_terms_pb2 import BlindLevel, TournamentConfig
 
-__all__ = ["HandFilter", "Jackpot", "RakeCap", "TableConfig", "TableFilter"]
+__all__ = [
+    "BlindLevel",
+    "HandFilter",
+    "Jackpot",
+    "RakeCap",
+    "TableConfig",
+    "TableFilter",
+    "TournamentConfig",
+    "TournamentSchedule",
+]
 
 
 def _explain_errors(kind: Any) -> None:
@@ -69,5 +80,5 @@ def _wrong(problem: str) -> WrongArgument:
     return WrongArgument(Reason.INVALID_FIELD, problem)
 
 
-for _kind in (HandFilter, Jackpot, RakeCap, TableConfig, TableFilter):
-    _explain_errors(_kind)
+for _name in __all__:
+    _explain_errors(globals()[_name])

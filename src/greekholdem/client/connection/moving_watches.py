@@ -21,13 +21,17 @@ class _Watch:
     table_id: str
     next_seq: int  # 0 until the state has come
     share_updates: bool
+    allow_tournament: bool
     begun: bool = False
     serving: "_Copy" = field(init=False)
     trial: "_Copy | None" = None
 
     def rest(self) -> pb.SubscribeRequest:
         return pb.SubscribeRequest(
-            table_id=self.table_id, from_seq=self.next_seq, share_updates=self.share_updates
+            table_id=self.table_id,
+            from_seq=self.next_seq,
+            share_updates=self.share_updates,
+            allow_tournament=self.allow_tournament,
         )
 
 
@@ -66,9 +70,8 @@ class MovingWatches:
         return self._watches[watch_id].rest()
 
     def begin(self, watch_id: int, player_id: str, request: pb.SubscribeRequest) -> None:
-        watch = _Watch(
-            watch_id, player_id, request.table_id, request.from_seq, request.share_updates
-        )
+        options = request.share_updates, request.allow_tournament
+        watch = _Watch(watch_id, player_id, request.table_id, request.from_seq, *options)
         self._watches[watch_id] = watch
         self._of_player.setdefault(player_id, {})[watch] = None
         watch.serving = self._copy(watch, self._home, client_id=watch_id)

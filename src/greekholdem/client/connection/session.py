@@ -94,8 +94,8 @@ class Session:
                 if refusal.reason is not Reason.NOT_ATTACHED:
                     raise
 
-    async def follow(self, named: str, table_id: str) -> Follower:
-        follower = Follower(self._stream, self._watches, named, table_id)
+    async def follow(self, named: str, table_id: str, allow_tournament: bool = False) -> Follower:
+        follower = Follower(self._stream, self._watches, named, table_id, allow_tournament)
         await follower.started()
         return follower
 

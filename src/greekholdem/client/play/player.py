@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.connection.retries import new_request_id
@@ -13,6 +14,9 @@ from greekholdem.client.play.cut import Cut, Notice
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.watch import Follower
+from greekholdem.client.tournaments.calls import Tournaments
+from greekholdem.client.tournaments.entry import Entry
+from greekholdem.client.tournaments.entry_poller import EntryPoller
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1.lobby_pb2 import TableFilter
@@ -35,6 +39,8 @@ class Player:
         history: History,
         lobby: Lobby,
         names: Names,
+        tournaments: Tournaments,
+        entries: EntryPoller,
         get_table: Callable[[GetTableRequest], Awaitable[GetTableResponse]],
         notify: Callable[[Notice], None],
     ) -> None:
@@ -45,6 +51,8 @@ class Player:
         self.wallet = wallet
         self.history = history
         self.names = names
+        self.tournaments = tournaments
+        self._entries = entries
         self._lobby = lobby
         self._get_table = get_table
 
@@ -114,16 +122,25 @@ class Player:
 
     async def resume(self, table_id: str) -> Seat:
         """Takes up the seat that the player already has, in mid-hand too."""
-        cut = self._new_cut(table_id)
         follower = await self._follow(table_id)
         try:
             await follower.until(lambda: not self._is_buying_in(follower))
-            seat = self._seat(follower, cut)
+            return self._take_up(follower)
         except BaseException:
             follower.stop()
             raise
-        cut.commit()  # The nonce behind any standing commitment went with the last process.
-        return seat
+
+    async def register(self, tournament_id: str) -> Entry:
+        """Pays for an entry, or for a re-entry once the last is out."""
+        self._presence.check()
+        return self._entry(tournament_id, await self.tournaments.register(tournament_id))
+
+    async def resume_entry(self, tournament_id: str) -> Entry:
+        """Takes up the player's latest entry, wherever it has got to."""
+        latest = await self._entries.until(tournament_id, self.player_id, lambda _: True)
+        if not latest.entry:
+            raise Refusal(Reason.NOT_REGISTERED, "the player has no entry in this tournament")
+        return self._entry(tournament_id, latest.entry)
 
     def balance_changes(self) -> AsyncIterator[BalanceChanged]:
         """Changes from this call on. An outage can lose some: then `version` skips."""
@@ -133,9 +150,21 @@ class Player:
         """Takes an attached player off the stream. Their seats are kept."""
         await self._session.detach(self._presence)
 
-    async def _follow(self, table_id: str) -> Follower:
+    async def _follow(self, table_id: str, allow_tournament: bool = False) -> Follower:
         self._presence.check()
-        return await self._session.follow(self._presence.named, table_id)
+        return await self._session.follow(self._presence.named, table_id, allow_tournament)
+
+    def _entry(self, tournament_id: str, number: int) -> Entry:
+        calls, follow = self.tournaments, partial(self._follow, allow_tournament=True)
+        return Entry(
+            tournament_id, number, self.player_id, calls, self._entries, follow, self._take_up
+        )
+
+    def _take_up(self, follower: Follower) -> Seat:
+        cut = self._new_cut(follower.table.table_id)
+        seat = self._seat(follower, cut)
+        cut.commit()  # The nonce behind any standing commitment went with the last process.
+        return seat
 
     def _new_cut(self, table_id: str) -> Cut:
         return Cut(table_id, self.player_id, self._presence.send, self._notify)

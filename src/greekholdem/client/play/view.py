@@ -7,6 +7,7 @@ from typing import Any
 
 from greekholdem.v1 import dealing_pb2, game_pb2
 from greekholdem.v1 import events_pb2 as pb
+from greekholdem.v1.tournament_log_pb2 import EntrySeated, EntryUnseated
 
 
 @dataclass(slots=True)
@@ -204,8 +205,13 @@ def _leave_requested(view: TableView, fact: pb.LeaveRequested) -> None:
     view.seats[fact.seat].leaving = True
 
 
-def _player_left(view: TableView, fact: pb.PlayerLeft) -> None:
+def _player_left(view: TableView, fact: pb.PlayerLeft | EntryUnseated) -> None:
     del view.seats[fact.seat]
+
+
+def _entry_seated(view: TableView, fact: EntrySeated) -> None:
+    stack = fact.stack
+    view.seats[fact.seat] = SeatView(fact.seat, fact.player_id, stack.chips, sitting_out=stack.away)
 
 
 # By the name of the event's fact. Pots are paid in the commit that ends the hand, whose last
@@ -230,6 +236,8 @@ CHANGES: dict[str | None, Callable[[TableView, Any], None]] = {
     "posting_changed": _posting_changed,
     "leave_requested": _leave_requested,
     "player_left": _player_left,
+    "entry_seated": _entry_seated,
+    "entry_unseated": _player_left,
     "auto_top_up_changed": _auto_top_up_changed,
     "waiter_changed": _waiter_changed,
     "waiter_left": _waiter_left,

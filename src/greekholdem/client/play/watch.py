@@ -27,11 +27,17 @@ class Follower:
     table: TableView  # Set once `started` has returned.
 
     def __init__(
-        self, stream: PlayStream, watches: dict[int, "Follower"], player_id: str, table_id: str
+        self,
+        stream: PlayStream,
+        watches: dict[int, "Follower"],
+        player_id: str,
+        table_id: str,
+        allow_tournament: bool = False,
     ) -> None:
         self._stream = stream
         self._watches = watches
         self._table_id = table_id
+        self._allow_tournament = allow_tournament
         self._watch_id = 0
         self._next_seq = 0
         self._feeds: list[tuple[frozenset[str], Feed[Event]]] = []
@@ -78,7 +84,7 @@ class Follower:
         """Asks for the next events under a new id, so that older updates are ignored."""
         self._unlist()
         request = pb.SubscribeRequest(table_id=self._table_id, from_seq=self._next_seq)
-        request.share_updates = True
+        request.share_updates, request.allow_tournament = True, self._allow_tournament
         self._watch_id = self._stream.send(self.player_id, self._answered, watch=request)
         self._watches[self._watch_id] = self
 

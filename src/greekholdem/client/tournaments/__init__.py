@@ -1,0 +1,1 @@
+"""Tournaments: their calls, and a player's entry, which follows them from table to table."""

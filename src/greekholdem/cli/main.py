@@ -26,7 +26,7 @@ from greekholdem.cli.local.demo import demo
 from greekholdem.cli.local.up import up
 from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protection
 from greekholdem.cli.money.reconcile import reconcile
-from greekholdem.cli.room import dumping, halts, site, tables
+from greekholdem.cli.room import dumping, halts, site, tables, tournaments
 from greekholdem.cli.room.retire import retire
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -50,6 +50,7 @@ _panel(
     hand_feed,
     tables=tables.tables,
     templates=tables.templates,
+    tournaments=tournaments.app,
     site=site.site,
     halts=halts.app,
 )

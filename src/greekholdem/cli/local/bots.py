@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,8 +22,14 @@ from greekholdem.cli.printing.output import AsJson
 from greekholdem.cli.stopping import run_or_stop
 from greekholdem.engine.rules import MAX_PLAYERS, MIN_PLAYERS, Structure
 
+if TYPE_CHECKING:
+    from greekholdem.client import TournamentConfig
+
 # All the bots share one stream, which holds 10,000 players.
 MAX_TABLES = 1000
+MAX_ENTRANTS = 10_000
+
+_FOR_CASH = ("tables", "players", "hands", "structure", "rake_bps", "jackpot")
 
 Tables = Annotated[int, typer.Option(metavar="N", min=1, max=MAX_TABLES, help="How many tables.")]
 Players = Annotated[
@@ -38,9 +44,19 @@ Receipts = Annotated[
     Path | None,
     typer.Option(metavar="DIR", file_okay=False, help="Save and verify every bot's receipts."),
 ]
+TournamentFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Play the tournament in this TOML file instead.")
+]
+Entrants = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=MIN_PLAYERS, max=MAX_ENTRANTS, help="Bots in it. By default, max_entrants."
+    ),
+]
 
 
 def bots(
+    context: typer.Context,
     data: Data = None,
     tables: Tables = 2,
     players: Players = 6,
@@ -50,6 +66,8 @@ def bots(
     jackpot: Annotated[
         bool, typer.Option("--jackpot", help="Feed the bad-beat jackpot from the rake.")
     ] = False,
+    tournament: TournamentFile = None,
+    entrants: Entrants = None,
     receipts: Receipts = None,
     as_json: AsJson = False,
     table_address: TableAddresses = None,
@@ -60,10 +78,18 @@ def bots(
     tls_ca: TlsCa = None,
 ) -> None:
     """Open tables, let bots play, and cash out. Exits 1 if money or a receipt is wrong."""
-    from greekholdem.cli.printing.screen import hand_counter, show_failed_receipts, show_tally
+    from greekholdem.cli.printing.screen import (
+        hand_counter,
+        place_counter,
+        show_failed_receipts,
+        show_tally,
+    )
     from greekholdem.client import Jackpot
-    from greekholdem.client.bots import CardRoom, Plan, play
+    from greekholdem.client.bots import CardRoom, Plan, Tally, play, play_tournament
 
+    if entrants and not tournament:
+        raise typer.BadParameter("it needs --tournament", param_hint="--entrants")
+    config, entrants = _tournament(context, tournament, entrants) if tournament else (None, 0)
     if jackpot and not rake_bps:
         raise typer.BadParameter("the jackpot is fed from the rake: give --rake-bps too")
     terms = Jackpot(min_players=min(players, 4)) if jackpot else None
@@ -75,8 +101,13 @@ def bots(
     plan = Plan(tables, players, hands, structure.value, rake_bps, receipts, terms)
     if data is None:
         run_or_stop(_check_connection(target))
-    with hand_counter(hands, quiet=as_json) as progress:
-        tally = run_or_stop(play(card_room, plan, progress))
+    tally: Tally
+    if config:
+        with place_counter(quiet=as_json) as placed:
+            tally = run_or_stop(play_tournament(card_room, config, entrants, receipts, placed))
+    else:
+        with hand_counter(hands, quiet=as_json) as progress:
+            tally = run_or_stop(play(card_room, plan, progress))
     if as_json:
         typer.echo(json.dumps(tally.figures()))
         show_failed_receipts(tally)
@@ -84,6 +115,25 @@ def bots(
         show_tally(tally)
     if not tally.sound:
         raise typer.Exit(1)
+
+
+def _tournament(
+    context: typer.Context, file: Path, entrants: int | None
+) -> tuple["TournamentConfig", int]:
+    from greekholdem.cli.options.tournament_file import read_tournament
+
+    for name in _FOR_CASH:
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            flag = "--" + name.replace("_", "-")
+            raise typer.BadParameter("it is for cash tables, not --tournament", param_hint=flag)
+    config = read_tournament(file, "--tournament")
+    if not entrants and config.max_entrants > MAX_ENTRANTS:
+        problem = f"max_entrants is over the {MAX_ENTRANTS} bots that can play: give --entrants"
+        raise typer.BadParameter(problem)
+    if entrants and entrants > config.max_entrants:
+        problem = f"it is over the file's max_entrants of {config.max_entrants}"
+        raise typer.BadParameter(problem, param_hint="--entrants")
+    return config, entrants or config.max_entrants
 
 
 async def _check_connection(target: Target) -> None:

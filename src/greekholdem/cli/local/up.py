@@ -29,7 +29,9 @@ def up(
             min=1, max=65_535, help="The first of a row of ports. Without it, free ones are chosen."
         ),
     ] = None,
-    bots: Annotated[int, typer.Option(min=0, help="How many bots to keep playing.")] = 0,
+    bots: Annotated[
+        int, typer.Option(min=0, help="How many bots to keep playing. More wait in a sit-and-go.")
+    ] = 0,
 ) -> None:
     """Run every service, with PostgreSQL, Redis and Prometheus, restarting any that dies."""
     with contextlib.suppress(Interrupted):
@@ -58,9 +60,11 @@ async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -
 
 async def _run_house_bots(stack: "RunningStack", count: int) -> None:
     try:
-        from greekholdem.client.bots import run_house_bots
+        from greekholdem.client.bots import CardRoom, run_house_bots, run_house_sit_and_go
+        from greekholdem.runtime.concurrency.tasks import together
 
-        await run_house_bots(stack.table_addresses, stack.wallet_addresses, stack.issuer, count)
+        where = stack.table_addresses, stack.wallet_addresses, stack.issuer
+        await together(run_house_bots(*where, count), run_house_sit_and_go(CardRoom(*where)))
     except Exception as error:  # A failure of the bots must not stop the stack under other players.
         typer.echo(f"The bots failed and have stopped: {error!r}", err=True)
 

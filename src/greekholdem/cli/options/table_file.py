@@ -1,6 +1,8 @@
 """A table's config as people write it."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,7 @@ MAX_FILE_BYTES = 64 * 1024
 
 
 def read_config(file: Path) -> TableConfig:
-    try:
-        with file.open("rb") as opened:
-            saved = opened.read(MAX_FILE_BYTES + 1)
-        if len(saved) > MAX_FILE_BYTES:
-            raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
-        fields = tomllib.loads(text_of(saved))
+    with toml_fields(file) as fields:
         _spell_out(fields, "structure", "STRUCTURE_")
         _spell_out(fields, "currency")
         if isinstance(jackpot := fields.get("jackpot"), dict):
@@ -30,13 +27,25 @@ def read_config(file: Path) -> TableConfig:
         config = json_format.ParseDict(fields, TableConfig())
         _check_whole(fields, TableConfig.DESCRIPTOR)
         return config
+
+
+@contextmanager
+def toml_fields(file: Path, hint: str = "FILE") -> Iterator[dict[str, Any]]:
+    """A fault in the file, or one that the block finds in its fields, is wrong usage."""
+    try:
+        with file.open("rb") as opened:
+            saved = opened.read(MAX_FILE_BYTES + 1)
+        if len(saved) > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
+        yield tomllib.loads(text_of(saved))
+        return
     except OSError as error:
         problem = error.strerror or str(error)
     except UnicodeDecodeError:
         problem = "save it as UTF-8"
     except (ValueError, RecursionError, json_format.ParseError) as error:
         problem = str(error).partition("\n")[0].replace("greekholdem.v1.", "")
-    raise typer.BadParameter(f"{file}: {problem}", param_hint="FILE")
+    raise typer.BadParameter(f"{file}: {problem}", param_hint=hint)
 
 
 def _check_whole(fields: dict[str, Any], message: Any) -> None:

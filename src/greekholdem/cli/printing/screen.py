@@ -13,17 +13,19 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from greekholdem.client.bots import Highlight, Tally
+from greekholdem.client.bots import Highlight, Tally, TournamentTally
 from greekholdem.client.bots.card_room import CURRENCY
 from greekholdem.history import printable, tell
 from greekholdem.money import figure, money
 from greekholdem.v1.books_pb2 import ReconcileResponse
+from greekholdem.v1.tournament_pb2 import Tournament
 from greekholdem.wire.hands import played_hand
 
 if TYPE_CHECKING:
     from greekholdem.auditor import Report
 
 _CARD = re.compile(r"(?<=[\[ ])([2-9TJQKA])([cdhs])(?=[\] ])")
+_PLACES_SHOWN = 10
 _SUITS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 _STORY_STYLES = {
     r"(?m)^(Pre-flop|Flop|Turn|River|Showdown|Result|Stacks)": "bold",
@@ -69,6 +71,24 @@ def hand_counter(
 
 
 @contextlib.contextmanager
+def place_counter(quiet: bool) -> Iterator[Callable[[Tournament], None]]:
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+    bar = progress.Progress("{task.description}", *columns, console=_err, refresh_per_second=5)
+    task = bar.add_task("Registered", total=None)
+
+    def update(tournament: Tournament) -> None:
+        now = tournament.progress
+        if now.started_ms:
+            out = now.entries - now.remaining
+            bar.update(task, description="Finished", completed=out, total=now.entries)
+        else:
+            bar.update(task, completed=now.entries, total=tournament.config.max_entrants)
+
+    with contextlib.nullcontext() if quiet else bar:
+        yield update
+
+
+@contextlib.contextmanager
 def counting(doing: str, quiet: bool) -> Iterator[Callable[[int], None]]:
     """For work whose size is not known beforehand."""
     columns = progress.BarColumn(), "{task.completed:,.0f}", progress.TimeElapsedColumn()
@@ -103,15 +123,17 @@ def show_tally(tally: Tally) -> None:
         "Voided": f"{tally.voided:,}",
         "Longest stall": f"{tally.longest_stall_s:.2f} s",
     }
-    money = {
-        "Deposited": _money(tally.deposited),
-        "Back in wallets": _money(tally.final_balances),
-        "Rake": _money(tally.rake),
-        **({"Jackpot": _money(tally.jackpot)} if tally.jackpot else {}),
-        "Unaccounted for": _money(tally.unaccounted),
-    }
+    currency, sums = CURRENCY, {"Deposited": tally.deposited}
+    house = {"Rake": tally.rake} | ({"Jackpot": tally.jackpot} if tally.jackpot else {})
+    if isinstance(tally, TournamentTally):
+        _show_places(tally)
+        currency, house = tally.currency, {"Fees": tally.fees}
+        sums |= {"Added by the house": tally.shortfall} if tally.shortfall else {}
+        play |= {"Re-entries": play.pop("Rebuys"), "Changes of table": f"{tally.moves:,}"}
+    sums |= {"Back in wallets": tally.final_balances, **house, "Unaccounted for": tally.unaccounted}
+    money = {name: figure(amount, currency) for name, amount in sums.items()}
     both = Table.grid(padding=(0, 6))
-    both.add_row(_figures("Play", play), _figures(f"Money, {CURRENCY}", money))
+    both.add_row(_figures("Play", play), _figures(f"Money, {currency}", money))
     _out.print(Padding(both, (1, 2), expand=False))
     if tally.unaccounted:
         _verdict(False, "The bots' money does not add up.")
@@ -125,10 +147,20 @@ def show_tally(tally: Tally) -> None:
         _verdict(True, f"The bots verified {_count(tally.receipts_verified, 'receipt')}.")
 
 
+def _show_places(tally: TournamentTally) -> None:
+    pool = money(tally.prize_pool, tally.currency)
+    _out.print(f"Tournament {tally.tournament_id} had a prize pool of {pool}.")
+    if tally.cancel_reason:
+        _out.print(f"It was cancelled: {printable(tally.cancel_reason)}", soft_wrap=True)
+    if first := tally.places[:_PLACES_SHOWN]:
+        rows = ((e.place, e.player_id, money(e.prize, tally.currency)) for e in first)
+        show_rows(("Place", "Player", "Prize"), rows)
+
+
 def show_rows(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=None, pad_edge=False)
     for heading in headings:
-        table.add_column(heading, overflow="fold", no_wrap=heading == "Table")
+        table.add_column(heading, overflow="fold", no_wrap=heading in ("Table", "Tournament"))
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     (_out if _out.is_terminal else _unfolded).print(table)
@@ -189,10 +221,6 @@ def _figures(title: str, figures: dict[str, str]) -> Table:
 
 def _verdict(good: bool, words: str) -> None:
     _out.print(words, style="bold green" if good else "bold red", soft_wrap=True)
-
-
-def _money(amount: int) -> str:
-    return figure(amount, CURRENCY)
 
 
 def _count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from random import Random
 from typing import TypeVar
 
-from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Wallet
+from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Turn, Wallet
 from greekholdem.client.bots.style import Style
 from greekholdem.client.connection.retries import new_request_id
 from greekholdem.runtime.concurrency.tasks import together
@@ -28,7 +28,35 @@ async def give_play_money(cashier: Wallet, player_id: str, currency: str, amount
         await cashier.deposit(player_id, currency, amount, key=new_request_id())
 
 
-class Bot:
+class TurnTaker:
+    def __init__(
+        self, player: Player, style: Style, think_s: tuple[float, float] | None = None
+    ) -> None:
+        self._style = style
+        self._think_s = think_s
+        self._rng = Random()
+        self.player = player
+        self.actions = 0
+
+    async def _take_turns(
+        self, turns: AsyncIterator[Turn], ready: Callable[[], Awaitable[None]] | None
+    ) -> None:
+        async for turn in turns:
+            if ready:
+                await ready()
+            if self._think_s:
+                await asyncio.sleep(self._rng.uniform(*self._think_s))
+            try:
+                await self._style.play(turn, self._rng)
+            except Refusal as refusal:
+                # The clock ran out, or the hand was voided, while the move was on its way.
+                if refusal.reason not in (Reason.STALE_TURN, Reason.NOT_YOUR_TURN, *_GOING):
+                    raise
+            else:
+                self.actions += 1
+
+
+class Bot(TurnTaker):
     def __init__(
         self,
         player: Player,
@@ -37,14 +65,10 @@ class Bot:
         style: Style,
         think_s: tuple[float, float] | None = None,
     ) -> None:
+        super().__init__(player, style, think_s)
         self._cashier = cashier
         self._config = config
-        self._style = style
-        self._think_s = think_s
-        self._rng = Random()
-        self.player = player
         self.deposited = 0
-        self.actions = 0
         self.rebuys = 0
 
     async def deposit(self) -> None:
@@ -60,27 +84,12 @@ class Bot:
     async def play(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None = None) -> None:
         """Until the table cashes it out. `ready` is awaited before each move."""
         events = seat.events("hand_ended", "sitting_out_changed", "reality_check_due")
-        await together(self._take_turns(seat, ready), self._stay_in(seat, events))
-
-    async def _take_turns(self, seat: Seat, ready: Callable[[], Awaitable[None]] | None) -> None:
-        async for turn in seat.turns():
-            if ready:
-                await ready()
-            if self._think_s:
-                await asyncio.sleep(self._rng.uniform(*self._think_s))
-            try:
-                await self._style.play(turn, self._rng)
-            except Refusal as refusal:
-                # The clock ran out, or the hand was voided, while the move was on its way.
-                if refusal.reason not in (Reason.STALE_TURN, Reason.NOT_YOUR_TURN, *_GOING):
-                    raise
-            else:
-                self.actions += 1
+        await together(self._take_turns(seat.turns(), ready), self._stay_in(seat, events))
 
     async def _stay_in(self, seat: Seat, events: AsyncIterator[object]) -> None:
         state = seat.state
         while True:
-            with _unless_going():
+            with unless_going():
                 if not state.dealt_in and state.stack + state.pending_chips <= self._config.ante:
                     await self._buy(seat.top_up)
                     self.rebuys += 1
@@ -112,7 +121,7 @@ _GOING = (Reason.TABLE_CLOSED, Reason.NOT_SEATED, Reason.PLAYER_BARRED)
 
 
 @contextlib.contextmanager
-def _unless_going() -> Iterator[None]:
+def unless_going() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

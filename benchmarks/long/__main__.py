@@ -14,6 +14,7 @@ import rich
 from benchmarks.contest import chosen, run, save
 from benchmarks.long import (
     capacity,
+    director,
     growth,
     history,
     latency,
@@ -32,6 +33,7 @@ BENCHMARKS: dict[str, Callable[..., Coroutine[Any, Any, dict[str, object]]]] = {
     "latency": latency.measure,
     "paced": paced.measure,
     "capacity": capacity.measure,
+    "director": director.measure,
     "growth": growth.measure,
     "history": history.measure,
     "lobby": lobby.measure,

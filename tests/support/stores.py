@@ -12,12 +12,14 @@ from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.outbox import PostgresOutbox
 from greekholdem.table.adapters.postgres.presence import PostgresPresence
 from greekholdem.table.adapters.postgres.staff_log import Change
+from greekholdem.table.adapters.postgres.tournaments import PostgresTournaments
 from greekholdem.table.log.commit import Commit
 from greekholdem.table.ports import NewTable
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.oversight_pb2 import LINK_ABSENT
 from greekholdem.v1.staff_pb2 import StaffAction
 from tests.support.memory import database as memory
+from tests.support.memory.tournaments import MemoryTournaments
 
 LEASE_S = 1000  # Tests move time in steps far longer than any stall.
 
@@ -54,7 +56,7 @@ class MemoryStore(Store):
     def __init__(self):
         self.db = db = memory.MemoryDatabase()
         self.log, self.outbox = memory.MemoryLog(db), memory.MemoryOutbox(db)
-        self.catalog = memory.MemoryCatalog(db)
+        self.catalog, self.tournaments = memory.MemoryCatalog(db), MemoryTournaments(db)
 
     def leases(self, node, public_address=""):
         return memory.MemoryLeases(self.db, node, LEASE_S, public_address)
@@ -97,12 +99,13 @@ class PostgresStore(Store):
     def __init__(self, db):
         self.db = db
         self.log, self.outbox = PostgresLog(db), PostgresOutbox(db)
-        self.catalog = PostgresCatalog(db)
+        self.catalog, self.tournaments = PostgresCatalog(db), PostgresTournaments(db)
 
     async def empty(self):
         """What is left is append-only, or is found by a table's id alone."""
         names = ("leases", "snapshots", "tables", "nodes", "presence", "outbox", "templates")
-        deletions = (f"DELETE FROM {name}" for name in names)
+        first = ("tournaments", "tournament_templates")
+        deletions = (f"DELETE FROM {name}" for name in (*first, *names))
         reset = "UPDATE site SET version = 0, stopped = false"
         await self.db.pool.execute(";".join([*deletions, reset]))
 

@@ -37,6 +37,15 @@ TERMS = {
 def all_in(table, turn):
     if turn.max_raise_to:
         return {"move": game.MOVE_RAISE, "raise_to": turn.max_raise_to}
+    return call(table, turn)
+
+
+def two_all_in(table, turn):
+    """The lowest two seats, so that at most one player goes out in a hand."""
+    return (all_in if turn.seat in sorted(table.seats)[:2] else fold)(table, turn)
+
+
+def call(table, turn):
     return {"move": game.MOVE_CALL if turn.call else game.MOVE_CHECK}
 
 

@@ -41,6 +41,11 @@ def test_a_table_breaks_as_soon_as_the_others_have_room():
     assert list(map(tables.size_of, numbers)) == [9, 9]
 
 
+def test_a_broken_tables_players_go_each_to_the_table_that_is_then_shortest():
+    tables, _ = opened(9, [4, 8, 5, 7])
+    assert tables.takers_of(0) == [2, 2, 2, 3]
+
+
 def test_only_a_longest_table_gives_up_a_player():
     tables, numbers = opened(9, [9, 9, 8, 6])
     assert list(map(tables.taker, numbers)) == [3, 3, None, None]

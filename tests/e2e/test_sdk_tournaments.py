@@ -13,8 +13,8 @@ from greekholdem.client.bots.house_sit_and_go import TEMPLATE_ID
 from greekholdem.runtime.concurrency.tasks import stop, together
 from greekholdem.v1 import tournament_pb2 as pb
 from greekholdem.v1 import tournament_terms_pb2 as terms
-from tests.support.commands import run
-from tests.support.hands import command, venue_of
+from tests.support.commands import GREEKHOLDEM, run
+from tests.support.hands import venue_of
 from tests.support.manual import ROOT
 from tests.support.sdk_room import BANKROLL, SdkRoom
 from tests.support.stack import eventually
@@ -48,6 +48,10 @@ def file(tmp_path):
         return path
 
     return write
+
+
+async def command(stack, *words):
+    return await run(*GREEKHOLDEM, *words, "--data", stack.data_dir)
 
 
 async def create(room, **changes):
@@ -94,7 +98,7 @@ async def test_entries_follow_their_players_cut_every_deck_and_end_with_their_pr
     assert [event.seq for event in log] == list(range(1, len(log) + 1))
     assert sum(event.tournament_event.HasField("entry_placed") for event in log) == 8
     with pytest.raises(Refusal) as refused:
-        await room.admin.watch(f"{name}-1")
+        await room.admin.table(f"{name}-1")
     assert refused.value.reason is Reason.TABLE_NOT_FOUND
 
 
@@ -216,7 +220,10 @@ async def test_bots_play_a_file_and_account_for_the_houses_money_too(stack, file
     assert (told["deposited"], told["final_balances"]) == (11_000, 15_000)
     assert min(told["moves"], told["hands"], told["actions"], told["receipts_verified"]) > 0
     assert len({place["player_id"] for place in told["places"]}) == 10
-    assert {key: told["places"][0][key] for key in ("place", "prize")} == {"place": 1, "prize": 7500}
+    assert {key: told["places"][0][key] for key in ("place", "prize")} == {
+        "place": 1,
+        "prize": 7500,
+    }
 
 
 async def test_staff_create_pause_show_and_cancel_one(room, stack, file):
@@ -240,9 +247,13 @@ async def test_staff_create_pause_show_and_cancel_one(room, stack, file):
 
 
 async def test_a_template_repeats_its_schedule_until_it_is_retired(room, stack, file):
-    schedule = '[schedule]\ntime_zone = "Europe/Athens"\ntimes = [20:30:00]\nregistration_ms = 90000000'
+    schedule = (
+        '[schedule]\ntime_zone = "Europe/Athens"\ntimes = [20:30:00]\nregistration_ms = 90000000'
+    )
     templates = ("tournaments", "templates")
-    assert not (await command(stack, *templates, "put", "daily", file(schedule, max_entrants=9))).code
+    assert not (
+        await command(stack, *templates, "put", "daily", file(schedule, max_entrants=9))
+    ).code
 
     async def opened():
         return [t async for t in room.admin.tournaments.list() if t.config.template_id == "daily"]

@@ -40,7 +40,9 @@ async def _retire(target: Target, reason: str) -> tuple[int, int]:
     async with target.client(Role.ADMIN) as admin:
         # Neither stops the other: a fault in one must not leave the other's known cards in play.
         tables, tournaments = await asyncio.gather(
-            _retire_tables(admin, reason), _cancel_tournaments(admin, reason), return_exceptions=True
+            _retire_tables(admin, reason),
+            _cancel_tournaments(admin, reason),
+            return_exceptions=True,
         )
     if isinstance(tables, BaseException):
         raise tables
@@ -96,8 +98,12 @@ async def _cancel_tournaments(admin: "Client", reason: str) -> int:
         new = sorted(left - cancelled)[:AT_ONCE]  # A template may have been opening one.
         cancelled.update(new)
         cancels = (wind_up(admin.tournaments, name, reason) for name in new)
-        for name, error in zip(new, await asyncio.gather(*cancels, return_exceptions=True), strict=True):
+        for name, error in zip(
+            new, await asyncio.gather(*cancels, return_exceptions=True), strict=True
+        ):
             if error:
                 raise SetupError(f"tournament {name} could not be cancelled: {error}")
         await asyncio.sleep(POLL_S)
-    raise SetupError(f"{len(left)} tournaments have not ended, such as {min(left)}; see `halts list`")
+    raise SetupError(
+        f"{len(left)} tournaments have not ended, such as {min(left)}; see `halts list`"
+    )

@@ -52,7 +52,9 @@ async def run_house_sit_and_go(
     ):
         bots = []
         for place, name in enumerate(_NAMES[: config.max_entrants - 1]):
-            player = await gateway.attach(card_room.token(f"house-entrant-{place + 1}", Role.PLAYER))
+            player = await gateway.attach(
+                card_room.token(f"house-entrant-{place + 1}", Role.PLAYER)
+            )
             await player.names.set(f"{name} (bot)")
             bots.append(Entrant(player, STYLES[place % len(STYLES)], think_s))
         await admin.tournaments.put_template(TEMPLATE_ID, config)

@@ -74,7 +74,9 @@ class TournamentTally(Tally):
         return self.deposited + self.shortfall - self.final_balances - self.fees
 
     def figures(self) -> dict[str, object]:
-        places = [{"player_id": e.player_id, "place": e.place, "prize": e.prize} for e in self.places]
+        places = [
+            {"player_id": e.player_id, "place": e.place, "prize": e.prize} for e in self.places
+        ]
         return super().figures() | {"tournament_id": self.tournament_id, "places": places}
 
 

@@ -52,7 +52,9 @@ async def play_tournament(
             run = _Run(card_room, created, admin, cashier, gateway, receipts)
             return await run.complete(entrants, progress)
         except BaseException:
-            with contextlib.suppress(TimeoutError, Refusal):  # The first failure is the one to tell.
+            with contextlib.suppress(
+                TimeoutError, Refusal
+            ):  # The first failure is the one to tell.
                 async with asyncio.timeout(CASH_OUT_GRACE_S):
                     await wind_up(admin.tournaments, created.tournament_id, "the bots have stopped")
             raise

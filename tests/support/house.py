@@ -8,13 +8,20 @@ from greekholdem.engine import Act, BoardDue, DealBoard, Move, Rules, Showdown, 
 from greekholdem.fairness import Burn, Closing, Deck, DeckId, PublicKeys, SealedSeat, Signer
 from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
 from greekholdem.receipts.receipt import Viewer, Witness, build_receipt
-from greekholdem.receipts.record import HandRecord, RecordedSeat, record_hash, rules_hash
+from greekholdem.receipts.record import (
+    HandRecord,
+    RecordedSeat,
+    TournamentLevel,
+    record_hash,
+    rules_hash,
+)
 
 SIGNER = Signer(b"k" * 32)
 KEYS = PublicKeys([SIGNER.public_key])
 MARK_MS = 1_740_787_200_000  # 2025-03-01T00:00:00Z
 MARKED_KEYS = PublicKeys([SIGNER.public_key], {SIGNER.key_id: MARK_MS})
 RULES = Rules.of(Structure.NO_LIMIT, 5, ante=1, rake_bps=500, rake_cap=30)
+LEVEL = TournamentLevel("t0123456789abcdef", 3)
 PLAYERS = {1: "ann", 4: "Ελένη", 7: "cy", 10: "dee"}
 FOLDER = 7  # the seat that folds in `folder_folds`
 BAD_BEAT_SEED = 444
@@ -103,8 +110,10 @@ class House:
     hand: int = 1
     previous_hash: bytes = b""
     posts: tuple = ()
+    tournament: TournamentLevel | None = None
 
     def __post_init__(self):
+        self.currency = "" if self.tournament else "EUR"
         self.random = random.Random(self.seed)
 
     def seal(self, attempt=1, nonces=None, rig=lambda deck: deck):
@@ -119,7 +128,7 @@ class House:
             if nonce := nonces.get(seat.seat):
                 promise = fairness.commitment(self.table_id, seat.player_id, nonce)
                 seats[index] = replace(seat, commitment=promise)
-        terms = min(self.stacks), rules_hash(self.rules, "EUR"), self.previous_hash
+        terms = min(self.stacks), rules_hash(self.rules, self.currency), self.previous_hash
         return Sealed(fairness.seal_decks(decks, seats, *terms, SIGNER), decks, secrets, nonces)
 
     def burn(self, attempt):
@@ -135,7 +144,8 @@ class House:
         cut = cut or fairness.cut(sealed.hash, list(sealed.nonces.values()))
         cards = [sealed.decks[cut.deck].cards[slot] for slot in cut.slots]
         holes = {seat: cards[2 * seat - 2 : 2 * seat] for seat in self.stacks}
-        hand, facts = engine.start(self.rules, self.stacks, sealed.seal.button, self.posts)
+        opening = self.rules, self.stacks, sealed.seal.button, self.posts
+        hand, facts = engine.start(*opening, short_antes=bool(self.tournament))
         while (due := hand.due) and (void_after is None or len(facts) < void_after):
             if isinstance(due, Turn):
                 command = choose(due)
@@ -149,7 +159,7 @@ class House:
             self.table_id,
             self.hand,
             sealed.hash,
-            "EUR",
+            self.currency,
             self.rules,
             sealed.seal.button,
             tuple(
@@ -157,10 +167,33 @@ class House:
             ),
             tuple(facts),
             hand.due is not None,
-            f"{self.table_id}/{self.hand}",
+            "" if self.tournament else f"{self.table_id}/{self.hand}",
+            self.tournament,
         )
         self.hand, self.previous_hash = self.hand + 1, sealed.hash
         return Played(list(burned), sealed, cut, record)
+
+
+def tournament_house(seed=0, **changes):
+    """Seat 1 has less than the ante."""
+    usual = {
+        "table_id": f"{LEVEL.tournament_id}-2",
+        "rules": Rules.of(Structure.NO_LIMIT, 10, ante=5),
+        "stacks": {1: 3, 4: 200, 10: 200},
+        "tournament": LEVEL,
+    }
+    return House(seed, **usual | changes)
+
+
+def false_tournament_hands():
+    """Signed by the dealer, but no tournament has them."""
+    for change in (
+        {"table_id": "tfedcba9876543210-2"},
+        {"rules": RULES},
+        {"rules": replace(bad_beat().record.rules, rake_bps=0)},
+        {"posts": (1,)},
+    ):
+        yield tournament_house(**change).deal()
 
 
 def bad_beat():

@@ -30,14 +30,18 @@ _DECK = frozenset(DECK)
 
 
 def start(
-    rules: Rules, stacks: Mapping[Seat, int], button: Seat, posts: Collection[Seat] = ()
+    rules: Rules,
+    stacks: Mapping[Seat, int],
+    button: Seat,
+    posts: Collection[Seat] = (),
+    short_antes: bool = False,
 ) -> tuple[Hand, list[Fact]]:
     """Post the antes, the blinds, and a live big blind for each newcomer in `posts`.
 
     Raises ValueError if these players cannot be dealt in.
     """
     hand = Hand.empty(rules, stacks, button)
-    return _applied(hand, opening(hand, posts))
+    return _applied(hand, opening(hand, posts, short_antes))
 
 
 def start_recorded(

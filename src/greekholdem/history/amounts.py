@@ -11,6 +11,7 @@ MAX_TOTAL_WITH_CENTS = 10**13
 CENT_DECIMALS = 2
 # What our exports give as `_amounts`.
 MINOR_UNITS = "minor units"
+CHIPS = "chips"
 # Stands for a stack that the file does not know. No hand's bets come near half of it.
 UNKNOWN_STACK = 2**100
 

@@ -28,6 +28,9 @@ class PlayedHand:
     currency: str | None = None
     started_at: datetime | None = None
     template: str | None = None
+    # In a tournament, amounts are chips and there is no currency.
+    tournament_id: str | None = None
+    level: int | None = None
     # It was stopped after its last fact, and every bet went back.
     voided: bool = False
     # Where `tell` puts the decimal point if there is no currency: with 2, 150 reads 1.50.

@@ -7,6 +7,7 @@ from greekholdem.engine import MAX_PLAYERS, MIN_PLAYERS, WHOLE_BPS, Blinds, Rule
 from greekholdem.history.actions import Action, parse_action
 from greekholdem.history.amounts import (
     CENT_DECIMALS,
+    MAX_AMOUNT,
     MAX_TOTAL_WITH_CENTS,
     MINOR_UNITS,
     UNKNOWN_STACK,
@@ -40,6 +41,8 @@ class RecordedHand:
     lines: Sequence[Line]
     decimals: int
     currency: str | None  # if the file counts in its minor unit
+    tournament_id: str | None
+    level: int | None
     names: Mapping[Seat, str]
     finishing_stacks: Sequence[Amount | None] | None
     winnings: Mapping[Seat, int]  # empty unless they state the rake
@@ -104,13 +107,16 @@ def read_hand(fields: Fields) -> RecordedHand:
         trim_antes=short_of_ante and _flag(fields, "ante_trimming_status"),
     )
     posts = {seat: chips(post) for seat, post in blinds.posts.items()}
+    tournament_id, level = _tournament(fields)
     return RecordedHand(
         rules=rules,
         stacks={n: UNKNOWN_STACK if s is None else chips(s) for n, s in enumerate(stacks, 1)},
         blinds=Blinds(blinds.small_seat, blinds.big_seat, posts),
         lines=lines,
         decimals=decimals,
-        currency=_minor_unit_currency(fields) if whole else None,
+        currency=_minor_unit_currency(fields) if whole and not tournament_id else None,
+        tournament_id=tournament_id,
+        level=level,
         names=_names(fields, players),
         finishing_stacks=_finish(fields),
         winnings=dict(enumerate(map(chips, winnings), 1)),
@@ -174,6 +180,18 @@ def _minor_unit_currency(fields: Fields) -> str | None:
     currency = fields.get("currency")
     ours = fields.get("_amounts") == MINOR_UNITS
     return currency if ours and isinstance(currency, str) else None
+
+
+def _tournament(fields: Fields) -> tuple[str | None, int | None]:
+    """Other rooms' `level` is ignored, whatever it holds."""
+    tournament_id, level = fields.get("_tournament_id"), fields.get("level")
+    if tournament_id is None:
+        return None, None
+    if not tournament_id or not isinstance(tournament_id, str):
+        raise HistoryError("_tournament_id must be text in quotes")
+    if level is not None and (type(level) is not int or not 1 <= level <= MAX_AMOUNT):
+        raise HistoryError("level must be a whole number from 1")
+    return tournament_id, level
 
 
 def _bet_size(fields: Fields, name: str) -> Amount:

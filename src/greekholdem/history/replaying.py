@@ -121,6 +121,8 @@ class _Replay:
             self.deck.known(),
             record.names,
             currency=record.currency,
+            tournament_id=record.tournament_id,
+            level=record.level,
             voided=record.voided,
             decimals=record.decimals,
             stand_ins=self.deck.stand_ins,

@@ -72,11 +72,17 @@ class _Teller:
         played, rules = self.played, self.played.rules
         blinds = f"{self._chips(rules.small_blind)}/{self._chips(rules.big_blind)}"
         title = [_GAMES[rules.game], rules.structure.value, f"blinds {blinds}"]
-        if played.currency:
+        if played.tournament_id:
+            title.append("in chips")
+        elif played.currency:
             title.append(f"in {played.currency}")
         yield ", ".join(title)
 
         place = []
+        if played.tournament_id:
+            place.append(f"Tournament {played.tournament_id}")
+        if played.level:
+            place.append(f"Level {played.level}")
         if played.number is not None:
             place.append(f"Hand {played.number}")
         if table := played.table_name or played.table_id:
@@ -191,8 +197,10 @@ class _Teller:
         return self.played.names.get(seat) or f"Player {seat}"
 
     def _chips(self, amount: int) -> str:
-        currency = self.played.currency
-        return figure(amount, currency) if currency else amount_text(amount, self.played.decimals)
+        played = self.played
+        if played.currency or (played.tournament_id and not played.decimals):
+            return figure(amount, played.currency or "")
+        return amount_text(amount, played.decimals)
 
     def _stack(self, chips: int) -> str:
         return "an unknown stack" if known(chips) is None else self._chips(chips)

@@ -15,7 +15,7 @@ from greekholdem.engine import (
     jackpot_drop,
     jackpot_shares,
 )
-from greekholdem.history.amounts import MINOR_UNITS
+from greekholdem.history.amounts import CHIPS, MINOR_UNITS
 from greekholdem.history.played import UNKNOWN_CARD, PlayedHand
 from greekholdem.history.variants import variant_of
 
@@ -38,6 +38,8 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
     variant = variant_of(rules)
     antes = [rules.ante_of(seat) for seat in seats]
     yield "variant", variant
+    if played.tournament_id:
+        yield "ante_trimming_status", rules.trim_antes
     yield "antes", antes[::-1] if len(seats) == 2 else antes
     posted = {fact.seat for fact in played.facts if isinstance(fact, NewcomerPosted)}
     posts = [-rules.big_blind if seat in posted else 0 for seat in seats[2:]]
@@ -72,7 +74,11 @@ def _fields(played: PlayedHand, end: Hand) -> Iterator[tuple[str, _Value]]:
     yield "_table_name", played.table_name
     yield "_table_id", played.table_id
     yield "_template", played.template
-    if played.currency:
+    yield "_tournament_id", played.tournament_id
+    yield "level", played.level
+    if played.tournament_id:
+        yield "_amounts", CHIPS
+    elif played.currency:
         yield "currency", played.currency
         yield "_amounts", MINOR_UNITS
     if played.started_at:

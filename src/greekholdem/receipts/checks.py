@@ -25,6 +25,11 @@ class Check(StrEnum):
     PAYOUT = "payout"
     WITNESS = "witness"
     CHECKPOINT = "checkpoint"
+    # Of a tournament's log.
+    DRAW = "draw"
+    SEATING = "seating"
+    CHIPS = "chips"
+    PLACES = "places"
 
 
 class CheckFailed(Exception):
@@ -116,6 +121,11 @@ def check_record(record: HandRecord, seal: Seal, seal_hash: bytes, closing: Clos
     for what, agrees in agreements.items():
         if not agrees:
             raise CheckFailed(Check.RECORD, f"the record and the seal disagree on the {what}")
+    if record.tournament:
+        if record.table_id.rpartition("-")[0] != record.tournament.tournament_id:
+            raise CheckFailed(Check.RECORD, "the table is not one of that tournament's")
+        if record.rules.rake_bps or record.rules.jackpot or record.posts:
+            raise CheckFailed(Check.RECORD, "a tournament's hand has no rake, jackpot or post")
 
 
 def public_positions(record: HandRecord) -> list[tuple[int, Card]]:

@@ -38,9 +38,9 @@ from greekholdem.fairness.signing import KEY_ID_BYTES, SIGNATURE_BYTES
 from greekholdem.receipts import strict_json
 from greekholdem.receipts.jackpot import JackpotResult
 from greekholdem.receipts.receipt import Receipt, Viewer, Witness
-from greekholdem.receipts.record import HandRecord, RecordedSeat
+from greekholdem.receipts.record import HandRecord, RecordedSeat, TournamentLevel
 from greekholdem.receipts.strict_json import MAX_NUMBER, Node
-from greekholdem.receipts.writer import RECEIPT_VERSIONS, receipt_version
+from greekholdem.receipts.writer import RECEIPT_VERSIONS, TOURNAMENT_VERSION, receipt_version
 
 MAX_RECEIPT_BYTES = 4 << 20
 
@@ -60,7 +60,7 @@ def read_signature(node: Node) -> tuple[str, bytes]:
 
 def _receipt(node: Node, version: int) -> Receipt:
     viewer = node["viewer"]
-    record = node["record"].object(_record)
+    record = node["record"].object(lambda n: _record(n, version == TOURNAMENT_VERSION))
     if version != (needed := receipt_version(record)):
         hand = "with a post" if record.posts else "without a post"
         node.refuse(f"has version {version}, but a hand {hand} has version {needed}")
@@ -134,19 +134,24 @@ def _closing(node: Node) -> Closing:
     return Closing(_hash(node["record_hash"]), node["voided"].flag(), *read_signature(node))
 
 
-def _record(node: Node) -> HandRecord:
+def _record(node: Node, in_tournament: bool) -> HandRecord:
     return HandRecord(
         table_id=node["table_id"].text(),
         hand=node["hand"].number(),
         seal_hash=_hash(node["seal_hash"]),
-        currency=node["currency"].text(),
+        currency="" if in_tournament else node["currency"].text(),
         rules=node["rules"].object(_rules),
         button=node["button"].number(),
         seats=node["seats"].each(_recorded_seat),
         facts=node["facts"].each(lambda n: n["kind"].one_of(_FACTS, "a kind of fact")(n)),
         voided=node["voided"].flag(),
-        ledger_key=node["ledger_key"].text(),
+        ledger_key="" if in_tournament else node["ledger_key"].text(),
+        tournament=node["tournament"].object(_level) if in_tournament else None,
     )
+
+
+def _level(node: Node) -> TournamentLevel:
+    return TournamentLevel(node["tournament_id"].text(), node["level"].number(1))
 
 
 def _recorded_seat(node: Node) -> RecordedSeat:

@@ -20,7 +20,9 @@ def check_play(record: HandRecord, holes: Mapping[int, Sequence[Card]]) -> None:
     stacks = {seat.seat: seat.stack for seat in record.seats}
     done = 0
     try:
-        hand, expected = engine.start(record.rules, stacks, record.button, record.posts)
+        hand, expected = engine.start(
+            record.rules, stacks, record.button, record.posts, short_antes=bool(record.tournament)
+        )
         while True:
             _compare(expected, facts, done, record.currency)
             done += len(expected)
@@ -40,7 +42,8 @@ def check_play(record: HandRecord, holes: Mapping[int, Sequence[Card]]) -> None:
 
 def _money(amount: int, currency: str) -> str:
     # The currency is a stranger's text, so it is repeated only if it looks like a code.
-    return (money if currency.isascii() and currency.isalnum() else figure)(amount, currency)
+    harmless = not currency or (currency.isascii() and currency.isalnum())
+    return (money if harmless else figure)(amount, currency)
 
 
 def _cause(refusal: engine.IllegalMove, hand: Hand, currency: str) -> str:

@@ -22,11 +22,14 @@ from greekholdem.receipts import strict_json
 from greekholdem.receipts.receipt import Receipt, Viewer
 from greekholdem.receipts.record import HandRecord
 
-RECEIPT_VERSIONS = (1, 2)
+TOURNAMENT_VERSION = 3
+RECEIPT_VERSIONS = (1, 2, TOURNAMENT_VERSION)
 
 
 def receipt_version(record: HandRecord) -> int:
     """The oldest version that can hold the hand, so that old verifiers read all that they can."""
+    if record.tournament:
+        return TOURNAMENT_VERSION
     return 2 if record.posts else 1
 
 
@@ -99,7 +102,7 @@ def _burned(burned: BurnedSeal) -> dict[str, Any]:
 
 def _record(record: HandRecord) -> dict[str, Any]:
     rules = record.rules
-    return {
+    fields = {
         "table_id": record.table_id,
         "hand": record.hand,
         "seal_hash": record.seal_hash.hex(),
@@ -121,6 +124,10 @@ def _record(record: HandRecord) -> dict[str, Any]:
         "voided": record.voided,
         "ledger_key": record.ledger_key,
     }
+    if record.tournament:
+        del fields["currency"], fields["ledger_key"]
+        return {"tournament": asdict(record.tournament), **fields}
+    return fields
 
 
 def _fact(fact: Fact) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from greekholdem.receipts.receipt import Viewer
 from greekholdem.receipts.record import HandRecord, RecordedSeat
 from greekholdem.v1 import dealing_pb2, events_pb2, game_pb2
 from greekholdem.v1.history_pb2 import FinishedHand
-from greekholdem.wire.facts import content, engine_cards, fact_from_message, rules_of
+from greekholdem.wire import facts
+from greekholdem.wire.facts import content, engine_cards, fact_from_message, level_of, rules_of
 
 HAND_EVENTS = frozenset(
     {
@@ -53,6 +54,8 @@ def played_hand(
         if config.template_id
         else None,
         voided=events[-1].hand_ended.voided,
+        tournament_id=config.tournament.tournament_id or None,
+        level=config.tournament.level or None,
     )
 
 
@@ -70,11 +73,12 @@ def hand_record(hand: FinishedHand, seal_hash: bytes) -> HandRecord:
         facts=_facts(hand.events),
         voided=ended.voided,
         ledger_key=ledger_key(hand),
+        tournament=level_of(hand.config),
     )
 
 
 def ledger_key(hand: FinishedHand) -> str:
-    return f"{hand.table_id}/{hand.events[-1].hand_ended.settlement}"
+    return facts.ledger_key(hand.table_id, hand.config, hand.events[-1].hand_ended.settlement)
 
 
 def jackpot_key(hand: FinishedHand) -> str | None:

@@ -11,12 +11,22 @@ from greekholdem.receipts.reader import MAX_RECEIPT_BYTES, read_receipt
 from greekholdem.receipts.strict_json import Unreadable
 from greekholdem.receipts.verifier import Verdict, verify
 from greekholdem.receipts.writer import write_receipt
-from tests.support.house import FOLDER, KEYS, PLAYERS, House, bad_beat, bet_and_take_it
+from tests.support.house import (
+    FOLDER,
+    KEYS,
+    PLAYERS,
+    House,
+    bad_beat,
+    bet_and_take_it,
+    tournament_house,
+)
 
 GOLDEN = Path(__file__).with_name("golden") / "receipt-v1.json"
 GOLDEN_WITH_POST = GOLDEN.with_name("receipt-v2.json")
+GOLDEN_IN_CHIPS = GOLDEN.with_name("receipt-v3.json")
 
 RECEIPTS = {
+    "tournament": tournament_house().deal().receipt(1),
     "post": House(posts=(10,)).deal().receipt(1),
     "bad beat": bad_beat().receipt(1),
     "player after a burn": House().deal(burns=1).receipt(1),
@@ -78,6 +88,13 @@ def test_version_2_stays_as_it_was_written():
     assert verify(receipt, KEYS) is Verdict.FAIR
 
 
+def test_version_3_stays_as_it_was_written():
+    receipt = RECEIPTS["tournament"]
+    assert read_receipt(GOLDEN_IN_CHIPS.read_bytes()) == receipt
+    assert write_receipt(receipt).decode() == GOLDEN_IN_CHIPS.read_text()
+    assert verify(receipt, KEYS) is Verdict.FAIR
+
+
 @pytest.mark.parametrize("name", RECEIPTS)
 def test_changing_any_one_value_fails(name):
     document = json.loads(write_receipt(RECEIPTS[name]))
@@ -132,7 +149,13 @@ BAD_FILES = {
     "thousands of digits": b"9" * 5000,
     "not text": b"\x89PNG\r\n",
     "not a greekholdem receipt": b"[]",
-    "version 3, and this program reads version 1 or 2": edited(b'"version": 1', b'"version": 3'),
+    "version 4, and this program reads version 1 or 2 or 3": edited(
+        b'"version": 1', b'"version": 4'
+    ),
+    "record.tournament is missing": edited(b'"version": 1', b'"version": 3'),
+    "record.currency is missing": GOLDEN_IN_CHIPS.read_bytes().replace(
+        b'"version": 3', b'"version": 1'
+    ),
     "a hand without a post has version 1": edited(b'"version": 1', b'"version": 2'),
     "a hand with a post has version 2": GOLDEN_WITH_POST.read_bytes().replace(
         b'"version": 2', b'"version": 1'

@@ -32,12 +32,23 @@ from greekholdem.receipts.reader import read_receipt
 from greekholdem.receipts.receipt import Witness
 from greekholdem.receipts.verifier import verify
 from greekholdem.receipts.writer import write_receipt
-from tests.support.house import FOLDER, KEYS, MARKED_KEYS, PLAYERS, RULES, House, bad_beat
+from tests.support.house import (
+    FOLDER,
+    KEYS,
+    MARKED_KEYS,
+    PLAYERS,
+    RULES,
+    House,
+    bad_beat,
+    false_tournament_hands,
+    tournament_house,
+)
 from tests.support.odd_openings import HONEST, ODD
 
 ROOT = Path(__file__).parents[3]
 GOLDEN = ROOT / "tests/unit/receipts/golden/receipt-v1.json"
 GOLDEN_WITH_POST = GOLDEN.with_name("receipt-v2.json")
+GOLDEN_IN_CHIPS = GOLDEN.with_name("receipt-v3.json")
 
 JUDGE = """async ([texts, pem]) => {
   const load = (name) => import(`/static/verify/${name}.js`);
@@ -126,7 +137,7 @@ def in_python(receipt):
         return failed.check.value
 
 
-def random_hand(seed):
+def random_hand(seed, in_tournament=False):
     chance = random.Random(seed)
 
     def choose(turn):
@@ -152,6 +163,9 @@ def random_hand(seed):
     without_blind = [*seats[1:], seats[0]][2:]
     posts = tuple(seat for seat in without_blind if seed % 2 and chance.random() < 0.6)
     house = House(seed, rules=rules, stacks=stacks, posts=posts)
+    if in_tournament:
+        rules = Rules.of(rules.structure, 2, ante=chance.choice([0, 3, 6, 10]))
+        house = tournament_house(seed, rules=rules, stacks=stacks)
     void_after = chance.randint(1, 25) if seed % 9 == 0 else None
     return house.deal(choose=choose, void_after=void_after)
 
@@ -188,7 +202,9 @@ async def test_it_works_out_the_manuals_example(blank):
     assert worked == {name: manual[name] for name in worked}
 
 
-@pytest.mark.parametrize("path", [GOLDEN, GOLDEN_WITH_POST], ids=["version 1", "version 2"])
+@pytest.mark.parametrize(
+    "path", [GOLDEN, GOLDEN_WITH_POST, GOLDEN_IN_CHIPS], ids=lambda path: path.stem
+)
 async def test_a_golden_receipt_is_fair_and_no_value_in_it_can_change(judge, path):
     golden = path.read_text()
     assert await judge([golden]) == ["fair"]
@@ -201,7 +217,7 @@ async def test_a_golden_receipt_is_fair_and_no_value_in_it_can_change(judge, pat
         part[last] = another(value)
         edited[*way, last] = json.dumps(copy)
     verdicts = dict(zip(edited, await judge(edited.values()), strict=True))
-    assert len(verdicts) > 250
+    assert len(verdicts) > 200
     assert [path for path in verdicts if verdicts[path] in ("fair", "consistent")] == []
 
 
@@ -213,6 +229,9 @@ async def test_what_is_not_exactly_a_receipt_is_refused(judge):
         golden.replace('"version": 1', '"version": 1, "__proto__": 1', 1),
         golden.replace('"version": 1', '"version": 2', 1),
         GOLDEN_WITH_POST.read_text().replace('"version": 2', '"version": 1', 1),
+        golden.replace('"version": 1', '"version": 3', 1),
+        GOLDEN_IN_CHIPS.read_text().replace('"version": 3', '"version": 1', 1),
+        GOLDEN_IN_CHIPS.read_text().replace('"hand": 1', '"hand": 1, "currency": "EUR"', 1),
         golden.replace('"version": 1, ', "", 1),
         golden.replace('"stack": 1000', '"stack": 1000.0', 1),
         golden.replace('"stack": 1000', f'"stack": {1000 + 2**64}', 1),
@@ -228,6 +247,14 @@ async def test_it_passes_every_honest_hand(judge):
     assert sum(bool(receipt.jackpot.shares) for receipt in receipts) > 3
     assert sum(bool(receipt.record.posts) for receipt in receipts) > 50
     assert await judge(receipts) == ["fair"] * len(receipts)
+
+
+async def test_it_passes_a_tournaments_hands_with_their_short_antes(judge):
+    hands = [random_hand(seed, in_tournament=True) for seed in range(300)]
+    short = [any(seat.stack < h.record.rules.ante for seat in h.record.seats) for h in hands]
+    receipts = [played.receipt(played.record.seats[0].seat) for played in hands]
+    assert sum(short) > 50
+    assert await judge(receipts) == [*map(in_python, receipts)] == ["fair"] * len(receipts)
 
 
 async def test_a_folded_post_stays_in_the_pot_behind_a_short_big_blind(judge):
@@ -284,6 +311,7 @@ def cheats():
     yield "consistent", HONEST.receipt()
     yield from (("play", played.receipt()) for played in ODD.values())
     yield "deck", dealt(flip=True).receipt()
+    yield from (("record", played.receipt()) for played in false_tournament_hands())
 
     house = House()
     sealed = house.seal()

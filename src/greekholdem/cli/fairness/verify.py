@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -102,6 +103,7 @@ def _judge(path: Path, keys: "PublicKeys", held_since_ms: int | None) -> dict[st
         "hand": receipt.record.hand,
         "burned": len(receipt.proof.burned),
         "voided": receipt.record.voided,
+        **(asdict(receipt.record.tournament) if receipt.record.tournament else {}),
     }
 
 
@@ -115,6 +117,9 @@ def _in_words(path: str, result: dict[str, Any]) -> str:
         kind = f"{result['check']} check" if "check" in result else verdict
         return f"FAILED {printable(path)} {kind}: {result['error']}"
     notes = [f"{verdict}: {_MEANINGS[verdict]}"]
+    if "tournament_id" in result:
+        tournament = printable(result["tournament_id"])
+        notes.append(f"tournament {tournament}, level {result['level']}, in chips")
     if burns := result["burned"]:
         notes.append(f"{burns} earlier {'seal was' if burns == 1 else 'seals were'} burned")
     if result["voided"]:

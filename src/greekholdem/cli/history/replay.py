@@ -82,6 +82,8 @@ def _fields(result: Replayed | HistoryError) -> dict[str, object]:
                 for seat, category in made.items()
             ],
         }
+    if result.played.tournament_id:
+        fields |= {"tournament_id": result.played.tournament_id, "level": result.played.level}
     if result.warnings:
         fields["warnings"] = result.warnings
     return fields | {"mismatch": True} if result.mismatch else fields

@@ -80,11 +80,13 @@ export function burnHash(sealHash, burn) {
 }
 
 export async function recordHash(record) {
-  const rules = await rulesHash(record.currency, record.rules);
-  return H("record", [
+  const rules = await rulesHash(record.currency ?? "", record.rules);
+  const { tournament } = record;
+  return H(tournament ? "tournament-record" : "record", [
+    ...(tournament ? [tournament.tournament_id, tournament.level] : []),
     record.table_id, record.hand, unhex(record.seal_hash), unhex(rules), record.button,
     record.seats.length, ...record.seats.flatMap((s) => [s.seat, s.player_id, s.stack]),
-    record.voided, record.ledger_key, ...record.facts.map((fact) => FACTS[fact.kind](fact)),
+    record.voided, record.ledger_key ?? "", ...record.facts.map((fact) => FACTS[fact.kind](fact)),
   ]);
 }
 

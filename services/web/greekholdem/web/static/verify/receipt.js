@@ -74,15 +74,19 @@ const rules = object({
   rake_bps: number, rake_cap: orNull(amount), jackpot: orNull(jackpotTerms),
 });
 
-const record = object({
-  table_id: text, hand: number, seal_hash: hash, currency: text, rules, button: seat,
+const hand = {
+  table_id: text, hand: number, seal_hash: hash, rules, button: seat,
   seats: list(object({ seat, player_id: text, stack: amount })),
-  facts: list(fact), voided: flag, ledger_key: text,
-});
+  facts: list(fact), voided: flag,
+};
+const cashRecord = object({ ...hand, currency: text, ledger_key: text });
+const level = whole(1n, BigInt(Number.MAX_SAFE_INTEGER), Number);
+const tournamentRecord = object({ tournament: object({ tournament_id: text, level }), ...hand });
+const record = (value, path) => (value?.tournament ? tournamentRecord : cashRecord)(value, path);
 
 const receipt = object({
   format: oneOf("greekholdem-receipt"),
-  version: whole(1n, 2n, Number),
+  version: whole(1n, 3n, Number),
   viewer: orNull(object({ seat, player_id: text, cards: openedCards })),
   record,
   nets: list(object({ seat, net: whole(-(2n ** 64n), 2n ** 64n) })),
@@ -101,6 +105,7 @@ export function readReceipt(json) {
   demand(json.length <= MAX_RECEIPT_BYTES, "format", "it is larger than 4 MiB");
   const read = receipt(parse(json), "receipt");
   const hasPost = read.record.facts.some(({ kind }) => kind === "post");
-  demand(read.version === (hasPost ? 2 : 1), "format", "a receipt has version 2 exactly if its hand has a post");
+  const version = read.record.tournament ? 3 : hasPost ? 2 : 1;
+  demand(read.version === version, "format", `a receipt of this hand has version ${version}`);
   return read;
 }

@@ -64,10 +64,12 @@ class Replay {
   #post() {
     const { ante, small_blind, big_blind } = this.record.rules;
     for (const player of this.players) {
-      demand(player.stack > ante, "play", `seat ${player.seat} has too little to be dealt in`);
-      player.stack -= ante;
-      player.put += ante;
-      if (ante) this.#expect({ kind: "ante", seat: player.seat, amount: ante });
+      const tooLittle = this.record.tournament ? 0n : ante;
+      demand(player.stack > tooLittle, "play", `seat ${player.seat} has too little to be dealt in`);
+      const amount = least(ante, player.stack);
+      player.stack -= amount;
+      player.put += amount;
+      if (amount) this.#expect({ kind: "ante", seat: player.seat, amount });
     }
     const [small, big] = this.players.length === 2 ? this.players.toReversed() : this.players;
     for (const [player, blind] of [[small, small_blind], [big, big_blind]]) {

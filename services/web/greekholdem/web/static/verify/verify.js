@@ -26,8 +26,17 @@ async function checkRecord({ record, seal, closing }, sealHash) {
   const signed = (await recordHash(record)) === closing.record_hash && record.voided === closing.voided;
   demand(signed, "record", "the hand's record is not the one that the dealer signed");
   const terms = ({ table_id, hand, button, seats }) => [table_id, hand, button, occupants(seats)];
-  const sealed = record.seal_hash === sealHash && (await rulesHash(record.currency, record.rules)) === seal.rules_hash;
+  const rules = await rulesHash(record.currency ?? "", record.rules);
+  const sealed = record.seal_hash === sealHash && rules === seal.rules_hash;
   demand(sealed && same(terms(record), terms(seal)), "record", "the hand was not played on the seal's terms");
+  if (record.tournament) checkTournament(record);
+}
+
+function checkTournament({ tournament, table_id, rules, facts }) {
+  const owner = table_id.split("-").slice(0, -1).join("-");
+  demand(owner === tournament.tournament_id, "record", "the table is not one of that tournament's");
+  const onlyForCash = rules.rake_bps || rules.jackpot || facts.some(({ kind }) => kind === "post");
+  demand(!onlyForCash, "record", "a tournament's hand has no rake, jackpot or post");
 }
 
 /** Each card that the receipt opens, as [position, {card, salt}]. */

@@ -34,7 +34,7 @@ class History:
         self._keys_fetched_s = 0.0
 
     def hands(self, which: pb.HandFilter | None = None) -> AsyncIterator[pb.FinishedHand]:
-        """By default, all of the caller's own, oldest first."""
+        """By default, all of the caller's own cash hands, oldest first."""
         request = pb.ListHandsRequest(filter=which)
         return paged(self._call, self._stub.ListHands, request, lambda page: page.hands)
 
@@ -56,7 +56,8 @@ class History:
         """Waits until the hand is settled. It gets the witnesses in `seen`, and must match it."""
         seen = seen or Seen()
         witnesses = tuple(Witness(seal_from_proto(w.seal), w.nonce) for w in seen.witnesses)
-        text = await self._once_closed(pb.GetReceiptRequest(table_id=table_id, hand=hand))
+        request = pb.GetReceiptRequest(table_id=table_id, hand=hand, allow_tournament=True)
+        text = await self._once_closed(request)
         # Any witness that came with it is dropped: only our own prove anything.
         receipt = dataclasses.replace(read_receipt(text.encode()), witnesses=witnesses)
         if (receipt.record.table_id, receipt.record.hand) != (table_id, hand):

@@ -160,6 +160,7 @@ class ListAttemptsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     FROM_HAND_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table's. Empty for all tables."""
     since_ms: _builtins.int
@@ -174,6 +175,8 @@ class ListAttemptsRequest(_message.Message):
     """From the previous page."""
     from_hand: _builtins.int
     """With `table_id`, only this hand and later ones."""
+    include_tournaments: _builtins.bool
+    """Without this, tournaments' tables are left out."""
     def __init__(
         self,
         *,
@@ -184,10 +187,11 @@ class ListAttemptsRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         from_hand: _builtins.int = ...,
+        include_tournaments: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_hand", b"from_hand", "page_size", b"page_size", "page_token", b"page_token", "reason", b"reason", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_hand", b"from_hand", "include_tournaments", b"include_tournaments", "page_size", b"page_size", "page_token", b"page_token", "reason", b"reason", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -267,12 +271,17 @@ class SignCheckpointRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    include_tournaments: _builtins.bool
+    """Without this, tournaments' tables are left out."""
     def __init__(
         self,
+        *,
+        include_tournaments: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_tournaments", b"include_tournaments"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

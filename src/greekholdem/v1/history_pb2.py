@@ -28,47 +28,47 @@ from greekholdem.v1 import events_pb2 as greekholdem_dot_v1_dot_events__pb2
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cgreekholdem/v1/history.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/audit.proto\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\"\xb1\x01\n\x0c\x46inishedHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12%\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x15.greekholdem.v1.Event\x12-\n\nhole_cards\x18\x05 \x01(\x0b\x32\x19.greekholdem.v1.HoleCards\"k\n\nHandFilter\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x10\n\x08since_ms\x18\x03 \x01(\x03\x12\x10\n\x08until_ms\x18\x04 \x01(\x03\x12\x14\n\x0cnewest_first\x18\x05 \x01(\x08\"e\n\x10ListHandsRequest\x12*\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.HandFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x11ListHandsResponse\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.FinishedHand\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x93\x01\n\x12\x45xportHandsRequest\x12*\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.HandFilter\x12*\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x1a.greekholdem.v1.HandFormat\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"K\n\x13\x45xportHandsResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\r\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"3\n\x11GetReceiptRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"\"\n\x12GetReceiptResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\"\x16\n\x14GetDealerKeysRequest\"$\n\x15GetDealerKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t\"(\n\x06HandId\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"6\n\x0fGetHandsRequest\x12#\n\x03ids\x18\x01 \x03(\x0b\x32\x16.greekholdem.v1.HandId\"\x86\x01\n\x10GetHandsResponse\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.FinishedHand\x12\x10\n\x08\x61nswered\x18\x02 \x01(\r\x12\x33\n\nunreadable\x18\x03 \x03(\x0b\x32\x1f.greekholdem.v1.UnreadableHands\"\xb6\x01\n\x14ListHandSpansRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x11\n\ttable_ids\x18\x06 \x03(\t\x12\x1b\n\x0e\x61\x66ter_position\x18\x07 \x01(\x04H\x00\x88\x01\x01\x42\x11\n\x0f_after_position\"~\n\x08HandSpan\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nfirst_hand\x18\x02 \x01(\x04\x12\x11\n\tlast_hand\x18\x03 \x01(\x04\x12\x17\n\x0f\x66irst_unsettled\x18\x04 \x01(\x04\x12\x0e\n\x06\x63losed\x18\x05 \x01(\x08\x12\x10\n\x08position\x18\x06 \x01(\x04\"Y\n\x15ListHandSpansResponse\x12\'\n\x05spans\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.HandSpan\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*T\n\nHandFormat\x12\x1b\n\x17HAND_FORMAT_UNSPECIFIED\x10\x00\x12\x13\n\x0fHAND_FORMAT_PHH\x10\x01\x12\x14\n\x10HAND_FORMAT_TEXT\x10\x02\x32\x9a\x04\n\x0eHistoryService\x12P\n\tListHands\x12 .greekholdem.v1.ListHandsRequest\x1a!.greekholdem.v1.ListHandsResponse\x12V\n\x0b\x45xportHands\x12\".greekholdem.v1.ExportHandsRequest\x1a#.greekholdem.v1.ExportHandsResponse\x12S\n\nGetReceipt\x12!.greekholdem.v1.GetReceiptRequest\x1a\".greekholdem.v1.GetReceiptResponse\x12\\\n\rGetDealerKeys\x12$.greekholdem.v1.GetDealerKeysRequest\x1a%.greekholdem.v1.GetDealerKeysResponse\x12M\n\x08GetHands\x12\x1f.greekholdem.v1.GetHandsRequest\x1a .greekholdem.v1.GetHandsResponse\x12\\\n\rListHandSpans\x12$.greekholdem.v1.ListHandSpansRequest\x1a%.greekholdem.v1.ListHandSpansResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cgreekholdem/v1/history.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/audit.proto\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x1bgreekholdem/v1/events.proto\x1a\x19greekholdem/v1/game.proto\"\xb1\x01\n\x0c\x46inishedHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12%\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x15.greekholdem.v1.Event\x12-\n\nhole_cards\x18\x05 \x01(\x0b\x32\x19.greekholdem.v1.HoleCards\"\x9f\x01\n\nHandFilter\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x10\n\x08since_ms\x18\x03 \x01(\x03\x12\x10\n\x08until_ms\x18\x04 \x01(\x03\x12\x14\n\x0cnewest_first\x18\x05 \x01(\x08\x12\x1b\n\x13include_tournaments\x18\x06 \x01(\x08\x12\x15\n\rtournament_id\x18\x07 \x01(\t\"e\n\x10ListHandsRequest\x12*\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.HandFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x11ListHandsResponse\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.FinishedHand\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x93\x01\n\x12\x45xportHandsRequest\x12*\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.HandFilter\x12*\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x1a.greekholdem.v1.HandFormat\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"K\n\x13\x45xportHandsResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\r\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"M\n\x11GetReceiptRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x18\n\x10\x61llow_tournament\x18\x03 \x01(\x08\"\"\n\x12GetReceiptResponse\x12\x0c\n\x04json\x18\x01 \x01(\t\"\x16\n\x14GetDealerKeysRequest\"$\n\x15GetDealerKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t\"(\n\x06HandId\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"S\n\x0fGetHandsRequest\x12#\n\x03ids\x18\x01 \x03(\x0b\x32\x16.greekholdem.v1.HandId\x12\x1b\n\x13include_tournaments\x18\x02 \x01(\x08\"\x86\x01\n\x10GetHandsResponse\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.FinishedHand\x12\x10\n\x08\x61nswered\x18\x02 \x01(\r\x12\x33\n\nunreadable\x18\x03 \x03(\x0b\x32\x1f.greekholdem.v1.UnreadableHands\"\xd3\x01\n\x14ListHandSpansRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x11\n\ttable_ids\x18\x06 \x03(\t\x12\x1b\n\x0e\x61\x66ter_position\x18\x07 \x01(\x04H\x00\x88\x01\x01\x12\x1b\n\x13include_tournaments\x18\x08 \x01(\x08\x42\x11\n\x0f_after_position\"~\n\x08HandSpan\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nfirst_hand\x18\x02 \x01(\x04\x12\x11\n\tlast_hand\x18\x03 \x01(\x04\x12\x17\n\x0f\x66irst_unsettled\x18\x04 \x01(\x04\x12\x0e\n\x06\x63losed\x18\x05 \x01(\x08\x12\x10\n\x08position\x18\x06 \x01(\x04\"Y\n\x15ListHandSpansResponse\x12\'\n\x05spans\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.HandSpan\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*T\n\nHandFormat\x12\x1b\n\x17HAND_FORMAT_UNSPECIFIED\x10\x00\x12\x13\n\x0fHAND_FORMAT_PHH\x10\x01\x12\x14\n\x10HAND_FORMAT_TEXT\x10\x02\x32\x9a\x04\n\x0eHistoryService\x12P\n\tListHands\x12 .greekholdem.v1.ListHandsRequest\x1a!.greekholdem.v1.ListHandsResponse\x12V\n\x0b\x45xportHands\x12\".greekholdem.v1.ExportHandsRequest\x1a#.greekholdem.v1.ExportHandsResponse\x12S\n\nGetReceipt\x12!.greekholdem.v1.GetReceiptRequest\x1a\".greekholdem.v1.GetReceiptResponse\x12\\\n\rGetDealerKeys\x12$.greekholdem.v1.GetDealerKeysRequest\x1a%.greekholdem.v1.GetDealerKeysResponse\x12M\n\x08GetHands\x12\x1f.greekholdem.v1.GetHandsRequest\x1a .greekholdem.v1.GetHandsResponse\x12\\\n\rListHandSpans\x12$.greekholdem.v1.ListHandSpansRequest\x1a%.greekholdem.v1.ListHandSpansResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.history_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_HANDFORMAT']._serialized_start=1662
-  _globals['_HANDFORMAT']._serialized_end=1746
+  _globals['_HANDFORMAT']._serialized_start=1799
+  _globals['_HANDFORMAT']._serialized_end=1883
   _globals['_FINISHEDHAND']._serialized_start=163
   _globals['_FINISHEDHAND']._serialized_end=340
-  _globals['_HANDFILTER']._serialized_start=342
-  _globals['_HANDFILTER']._serialized_end=449
-  _globals['_LISTHANDSREQUEST']._serialized_start=451
-  _globals['_LISTHANDSREQUEST']._serialized_end=552
-  _globals['_LISTHANDSRESPONSE']._serialized_start=554
-  _globals['_LISTHANDSRESPONSE']._serialized_end=643
-  _globals['_EXPORTHANDSREQUEST']._serialized_start=646
-  _globals['_EXPORTHANDSREQUEST']._serialized_end=793
-  _globals['_EXPORTHANDSRESPONSE']._serialized_start=795
-  _globals['_EXPORTHANDSRESPONSE']._serialized_end=870
-  _globals['_GETRECEIPTREQUEST']._serialized_start=872
-  _globals['_GETRECEIPTREQUEST']._serialized_end=923
-  _globals['_GETRECEIPTRESPONSE']._serialized_start=925
-  _globals['_GETRECEIPTRESPONSE']._serialized_end=959
-  _globals['_GETDEALERKEYSREQUEST']._serialized_start=961
-  _globals['_GETDEALERKEYSREQUEST']._serialized_end=983
-  _globals['_GETDEALERKEYSRESPONSE']._serialized_start=985
-  _globals['_GETDEALERKEYSRESPONSE']._serialized_end=1021
-  _globals['_HANDID']._serialized_start=1023
-  _globals['_HANDID']._serialized_end=1063
-  _globals['_GETHANDSREQUEST']._serialized_start=1065
-  _globals['_GETHANDSREQUEST']._serialized_end=1119
-  _globals['_GETHANDSRESPONSE']._serialized_start=1122
-  _globals['_GETHANDSRESPONSE']._serialized_end=1256
-  _globals['_LISTHANDSPANSREQUEST']._serialized_start=1259
-  _globals['_LISTHANDSPANSREQUEST']._serialized_end=1441
-  _globals['_HANDSPAN']._serialized_start=1443
-  _globals['_HANDSPAN']._serialized_end=1569
-  _globals['_LISTHANDSPANSRESPONSE']._serialized_start=1571
-  _globals['_LISTHANDSPANSRESPONSE']._serialized_end=1660
-  _globals['_HISTORYSERVICE']._serialized_start=1749
-  _globals['_HISTORYSERVICE']._serialized_end=2287
+  _globals['_HANDFILTER']._serialized_start=343
+  _globals['_HANDFILTER']._serialized_end=502
+  _globals['_LISTHANDSREQUEST']._serialized_start=504
+  _globals['_LISTHANDSREQUEST']._serialized_end=605
+  _globals['_LISTHANDSRESPONSE']._serialized_start=607
+  _globals['_LISTHANDSRESPONSE']._serialized_end=696
+  _globals['_EXPORTHANDSREQUEST']._serialized_start=699
+  _globals['_EXPORTHANDSREQUEST']._serialized_end=846
+  _globals['_EXPORTHANDSRESPONSE']._serialized_start=848
+  _globals['_EXPORTHANDSRESPONSE']._serialized_end=923
+  _globals['_GETRECEIPTREQUEST']._serialized_start=925
+  _globals['_GETRECEIPTREQUEST']._serialized_end=1002
+  _globals['_GETRECEIPTRESPONSE']._serialized_start=1004
+  _globals['_GETRECEIPTRESPONSE']._serialized_end=1038
+  _globals['_GETDEALERKEYSREQUEST']._serialized_start=1040
+  _globals['_GETDEALERKEYSREQUEST']._serialized_end=1062
+  _globals['_GETDEALERKEYSRESPONSE']._serialized_start=1064
+  _globals['_GETDEALERKEYSRESPONSE']._serialized_end=1100
+  _globals['_HANDID']._serialized_start=1102
+  _globals['_HANDID']._serialized_end=1142
+  _globals['_GETHANDSREQUEST']._serialized_start=1144
+  _globals['_GETHANDSREQUEST']._serialized_end=1227
+  _globals['_GETHANDSRESPONSE']._serialized_start=1230
+  _globals['_GETHANDSRESPONSE']._serialized_end=1364
+  _globals['_LISTHANDSPANSREQUEST']._serialized_start=1367
+  _globals['_LISTHANDSPANSREQUEST']._serialized_end=1578
+  _globals['_HANDSPAN']._serialized_start=1580
+  _globals['_HANDSPAN']._serialized_end=1706
+  _globals['_LISTHANDSPANSRESPONSE']._serialized_start=1708
+  _globals['_LISTHANDSPANSRESPONSE']._serialized_end=1797
+  _globals['_HISTORYSERVICE']._serialized_start=1886
+  _globals['_HISTORYSERVICE']._serialized_end=2424
 # @@protoc_insertion_point(module_scope)

@@ -102,6 +102,8 @@ class HandFilter(_message.Message):
     SINCE_MS_FIELD_NUMBER: _builtins.int
     UNTIL_MS_FIELD_NUMBER: _builtins.int
     NEWEST_FIRST_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """Whose. The default is the caller. Only staff may name another, or name a table alone."""
     table_id: _builtins.str
@@ -112,6 +114,10 @@ class HandFilter(_message.Message):
     """Only those that ended before this time. 0 for no limit."""
     newest_first: _builtins.bool
     """Begin with the latest."""
+    include_tournaments: _builtins.bool
+    """Gives tournaments' hands as well as cash hands."""
+    tournament_id: _builtins.str
+    """Gives only this tournament's hands."""
     def __init__(
         self,
         *,
@@ -120,10 +126,12 @@ class HandFilter(_message.Message):
         since_ms: _builtins.int = ...,
         until_ms: _builtins.int = ...,
         newest_first: _builtins.bool = ...,
+        include_tournaments: _builtins.bool = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["newest_first", b"newest_first", "player_id", b"player_id", "since_ms", b"since_ms", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_tournaments", b"include_tournaments", "newest_first", b"newest_first", "player_id", b"player_id", "since_ms", b"since_ms", "table_id", b"table_id", "tournament_id", b"tournament_id", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -263,19 +271,23 @@ class GetReceiptRequest(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
+    ALLOW_TOURNAMENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     hand: _builtins.int
     """The hand's number."""
+    allow_tournament: _builtins.bool
+    """True if the caller knows chips from money. Without it, a tournament's table is not found."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         hand: _builtins.int = ...,
+        allow_tournament: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_tournament", b"allow_tournament", "hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -377,6 +389,9 @@ class GetHandsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     IDS_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    include_tournaments: _builtins.bool
+    """Without this, tournaments' hands are left out."""
     @_builtins.property
     def ids(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandId]:
         """At most 500."""
@@ -385,10 +400,11 @@ class GetHandsRequest(_message.Message):
         self,
         *,
         ids: _abc.Iterable[Global___HandId] | None = ...,
+        include_tournaments: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids", "include_tournaments", b"include_tournaments"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -441,6 +457,7 @@ class ListHandSpansRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     TABLE_IDS_FIELD_NUMBER: _builtins.int
     AFTER_POSITION_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table. Empty for all."""
     since_ms: _builtins.int
@@ -455,9 +472,11 @@ class ListHandSpansRequest(_message.Message):
     """Only tables with a later `position`, up to one below which none can still appear. Set no other
     filter.
     """
+    include_tournaments: _builtins.bool
+    """Without this, tournaments' tables are left out."""
     @_builtins.property
     def table_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Only these tables, at most 500, in one page. Set no other field."""
+        """Only these tables, at most 500, in one page. Set no other filter."""
 
     def __init__(
         self,
@@ -469,10 +488,11 @@ class ListHandSpansRequest(_message.Message):
         page_token: _builtins.str = ...,
         table_ids: _abc.Iterable[_builtins.str] | None = ...,
         after_position: _builtins.int | None = ...,
+        include_tournaments: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after_position", b"_after_position", "after_position", b"after_position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_position", b"_after_position", "after_position", b"after_position", "page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "table_ids", b"table_ids", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_position", b"_after_position", "after_position", b"after_position", "include_tournaments", b"include_tournaments", "page_size", b"page_size", "page_token", b"page_token", "since_ms", b"since_ms", "table_id", b"table_id", "table_ids", b"table_ids", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after_position: _TypeAlias = _typing.Literal["after_position"]  # noqa: Y015
     _WhichOneofArgType__after_position: _TypeAlias = _typing.Literal["_after_position", b"_after_position"]  # noqa: Y015

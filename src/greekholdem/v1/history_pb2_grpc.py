@@ -29,7 +29,7 @@ class HistoryServiceStub:
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     def __init__(self, channel):
@@ -74,7 +74,7 @@ class HistoryServiceServicer:
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     def ListHands(self, request, context):
@@ -165,7 +165,7 @@ class HistoryService:
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     @staticmethod

@@ -30,7 +30,7 @@ class HistoryServiceStub:
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     @_typing.overload
@@ -57,7 +57,7 @@ class HistoryServiceAsyncStub(HistoryServiceStub):
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -80,7 +80,7 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finished hands and their receipts. Served by the table nodes.
 
     A caller gets a hand's public part, and their own hole cards if they played it. No role gets
-    another's unshown cards.
+    another's unshown cards. A tournament's hands are in chips, so they come only when asked for.
     """
 
     @_abc_1.abstractmethod

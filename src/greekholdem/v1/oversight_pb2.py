@@ -26,17 +26,17 @@ from greekholdem.v1 import events_pb2 as greekholdem_dot_v1_dot_events__pb2
 from greekholdem.v1 import history_pb2 as greekholdem_dot_v1_dot_history__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1egreekholdem/v1/oversight.proto\x12\x0egreekholdem.v1\x1a\x1bgreekholdem/v1/events.proto\x1a\x1cgreekholdem/v1/history.proto\"y\n\x04Halt\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nsettlement\x18\x02 \x01(\x04\x12\x0f\n\x07refusal\x18\x03 \x01(\t\x12\x14\n\x0cqueued_at_ms\x18\x04 \x01(\x03\x12\x0f\n\x07waiting\x18\x05 \x01(\x04\x12\x13\n\x0bquarantined\x18\x06 \x01(\x08\"9\n\x10ListHaltsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x11ListHaltsResponse\x12#\n\x05halts\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Halt\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\'\n\x13InspectTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\xac\x01\n\x14InspectTableResponse\x12\x16\n\x0elogged_through\x18\x01 \x01(\x04\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0f\n\x07waiting\x18\x03 \x01(\x04\x12\x10\n\x08problems\x18\x04 \x03(\t\x12\x19\n\x11\x65ntries_to_repair\x18\x05 \x01(\x04\x12\x13\n\x0bquarantined\x18\x06 \x01(\x08\x12\x10\n\x08paid_out\x18\x07 \x01(\x08\"a\n\x12RepairTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x15\n\rwaive_closing\x18\x04 \x01(\x04\"\'\n\x13RepairTableResponse\x12\x10\n\x08repaired\x18\x01 \x01(\x04\"I\n\x11RetryTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x14\n\x12RetryTableResponse\"b\n\x12PayOutTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0evoid_unsettled\x18\x04 \x01(\x08\"D\n\x13PayOutTableResponse\x12-\n\x08payments\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.SeatPayment\"B\n\x0bSeatPayment\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"4\n\x12GetTimelineRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"`\n\x08Sighting\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\"\n\x04link\x18\x03 \x01(\x0e\x32\x14.greekholdem.v1.Link\x12\x0c\n\x04node\x18\x04 \x01(\t\"i\n\x13GetTimelineResponse\x12%\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Event\x12+\n\tsightings\x18\x02 \x03(\x0b\x32\x18.greekholdem.v1.Sighting\"<\n\x12StreamHandsRequest\x12\x16\n\x0e\x61\x66ter_position\x18\x01 \x01(\x04\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\"G\n\x07\x46\x65\x64Hand\x12\x10\n\x08position\x18\x01 \x01(\x04\x12*\n\x04hand\x18\x02 \x01(\x0b\x32\x1c.greekholdem.v1.FinishedHand\"=\n\x13StreamHandsResponse\x12&\n\x05hands\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.FedHand\"R\n\x0b\x46laggedHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x13\n\x0b\x65nded_at_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"\xda\x01\n\x04\x46lag\x12\x0f\n\x07\x66lag_id\x18\x01 \x01(\x04\x12\x10\n\x08giver_id\x18\x02 \x01(\t\x12\x10\n\x08taker_id\x18\x03 \x01(\t\x12\x10\n\x08\x63urrency\x18\x04 \x01(\t\x12\x0e\n\x06\x61mount\x18\x05 \x01(\x03\x12*\n\x05hands\x18\x06 \x03(\x0b\x32\x1b.greekholdem.v1.FlaggedHand\x12,\n\x07verdict\x18\x07 \x01(\x0e\x32\x1b.greekholdem.v1.FlagVerdict\x12\x11\n\tjudged_by\x18\x08 \x01(\t\x12\x0e\n\x06reason\x18\t \x01(\t\"d\n\x10ListFlagsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x16\n\x0einclude_judged\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"Q\n\x11ListFlagsResponse\x12#\n\x05\x66lags\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Flag\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"u\n\x10JudgeFlagRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07\x66lag_id\x18\x02 \x01(\x04\x12,\n\x07verdict\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.FlagVerdict\x12\x0e\n\x06reason\x18\x04 \x01(\t\"7\n\x11JudgeFlagResponse\x12\"\n\x04\x66lag\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Flag*X\n\x04Link\x12\x14\n\x10LINK_UNSPECIFIED\x10\x00\x12\x12\n\x0eLINK_CONNECTED\x10\x01\x12\x15\n\x11LINK_DISCONNECTED\x10\x02\x12\x0f\n\x0bLINK_ABSENT\x10\x03*c\n\x0b\x46lagVerdict\x12\x1c\n\x18\x46LAG_VERDICT_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x46LAG_VERDICT_CONFIRMED\x10\x01\x12\x1a\n\x16\x46LAG_VERDICT_DISMISSED\x10\x02\x32\x9a\x06\n\x10OversightService\x12P\n\tListHalts\x12 .greekholdem.v1.ListHaltsRequest\x1a!.greekholdem.v1.ListHaltsResponse\x12Y\n\x0cInspectTable\x12#.greekholdem.v1.InspectTableRequest\x1a$.greekholdem.v1.InspectTableResponse\x12V\n\x0bRepairTable\x12\".greekholdem.v1.RepairTableRequest\x1a#.greekholdem.v1.RepairTableResponse\x12S\n\nRetryTable\x12!.greekholdem.v1.RetryTableRequest\x1a\".greekholdem.v1.RetryTableResponse\x12V\n\x0bPayOutTable\x12\".greekholdem.v1.PayOutTableRequest\x1a#.greekholdem.v1.PayOutTableResponse\x12V\n\x0bGetTimeline\x12\".greekholdem.v1.GetTimelineRequest\x1a#.greekholdem.v1.GetTimelineResponse\x12X\n\x0bStreamHands\x12\".greekholdem.v1.StreamHandsRequest\x1a#.greekholdem.v1.StreamHandsResponse0\x01\x12P\n\tListFlags\x12 .greekholdem.v1.ListFlagsRequest\x1a!.greekholdem.v1.ListFlagsResponse\x12P\n\tJudgeFlag\x12 .greekholdem.v1.JudgeFlagRequest\x1a!.greekholdem.v1.JudgeFlagResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1egreekholdem/v1/oversight.proto\x12\x0egreekholdem.v1\x1a\x1bgreekholdem/v1/events.proto\x1a\x1cgreekholdem/v1/history.proto\"y\n\x04Halt\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nsettlement\x18\x02 \x01(\x04\x12\x0f\n\x07refusal\x18\x03 \x01(\t\x12\x14\n\x0cqueued_at_ms\x18\x04 \x01(\x03\x12\x0f\n\x07waiting\x18\x05 \x01(\x04\x12\x13\n\x0bquarantined\x18\x06 \x01(\x08\"9\n\x10ListHaltsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"Q\n\x11ListHaltsResponse\x12#\n\x05halts\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Halt\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\'\n\x13InspectTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\xac\x01\n\x14InspectTableResponse\x12\x16\n\x0elogged_through\x18\x01 \x01(\x04\x12\x17\n\x0fsettled_through\x18\x02 \x01(\x04\x12\x0f\n\x07waiting\x18\x03 \x01(\x04\x12\x10\n\x08problems\x18\x04 \x03(\t\x12\x19\n\x11\x65ntries_to_repair\x18\x05 \x01(\x04\x12\x13\n\x0bquarantined\x18\x06 \x01(\x08\x12\x10\n\x08paid_out\x18\x07 \x01(\x08\"a\n\x12RepairTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x15\n\rwaive_closing\x18\x04 \x01(\x04\"\'\n\x13RepairTableResponse\x12\x10\n\x08repaired\x18\x01 \x01(\x04\"I\n\x11RetryTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x14\n\x12RetryTableResponse\"b\n\x12PayOutTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0evoid_unsettled\x18\x04 \x01(\x08\"D\n\x13PayOutTableResponse\x12-\n\x08payments\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.SeatPayment\"B\n\x0bSeatPayment\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"N\n\x12GetTimelineRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x18\n\x10\x61llow_tournament\x18\x03 \x01(\x08\"`\n\x08Sighting\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\"\n\x04link\x18\x03 \x01(\x0e\x32\x14.greekholdem.v1.Link\x12\x0c\n\x04node\x18\x04 \x01(\t\"i\n\x13GetTimelineResponse\x12%\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Event\x12+\n\tsightings\x18\x02 \x03(\x0b\x32\x18.greekholdem.v1.Sighting\"Y\n\x12StreamHandsRequest\x12\x16\n\x0e\x61\x66ter_position\x18\x01 \x01(\x04\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\x12\x1b\n\x13include_tournaments\x18\x03 \x01(\x08\"G\n\x07\x46\x65\x64Hand\x12\x10\n\x08position\x18\x01 \x01(\x04\x12*\n\x04hand\x18\x02 \x01(\x0b\x32\x1c.greekholdem.v1.FinishedHand\"=\n\x13StreamHandsResponse\x12&\n\x05hands\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.FedHand\"R\n\x0b\x46laggedHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x13\n\x0b\x65nded_at_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"\xda\x01\n\x04\x46lag\x12\x0f\n\x07\x66lag_id\x18\x01 \x01(\x04\x12\x10\n\x08giver_id\x18\x02 \x01(\t\x12\x10\n\x08taker_id\x18\x03 \x01(\t\x12\x10\n\x08\x63urrency\x18\x04 \x01(\t\x12\x0e\n\x06\x61mount\x18\x05 \x01(\x03\x12*\n\x05hands\x18\x06 \x03(\x0b\x32\x1b.greekholdem.v1.FlaggedHand\x12,\n\x07verdict\x18\x07 \x01(\x0e\x32\x1b.greekholdem.v1.FlagVerdict\x12\x11\n\tjudged_by\x18\x08 \x01(\t\x12\x0e\n\x06reason\x18\t \x01(\t\"d\n\x10ListFlagsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x16\n\x0einclude_judged\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"Q\n\x11ListFlagsResponse\x12#\n\x05\x66lags\x18\x01 \x03(\x0b\x32\x14.greekholdem.v1.Flag\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"u\n\x10JudgeFlagRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07\x66lag_id\x18\x02 \x01(\x04\x12,\n\x07verdict\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.FlagVerdict\x12\x0e\n\x06reason\x18\x04 \x01(\t\"7\n\x11JudgeFlagResponse\x12\"\n\x04\x66lag\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Flag*X\n\x04Link\x12\x14\n\x10LINK_UNSPECIFIED\x10\x00\x12\x12\n\x0eLINK_CONNECTED\x10\x01\x12\x15\n\x11LINK_DISCONNECTED\x10\x02\x12\x0f\n\x0bLINK_ABSENT\x10\x03*c\n\x0b\x46lagVerdict\x12\x1c\n\x18\x46LAG_VERDICT_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x46LAG_VERDICT_CONFIRMED\x10\x01\x12\x1a\n\x16\x46LAG_VERDICT_DISMISSED\x10\x02\x32\x9a\x06\n\x10OversightService\x12P\n\tListHalts\x12 .greekholdem.v1.ListHaltsRequest\x1a!.greekholdem.v1.ListHaltsResponse\x12Y\n\x0cInspectTable\x12#.greekholdem.v1.InspectTableRequest\x1a$.greekholdem.v1.InspectTableResponse\x12V\n\x0bRepairTable\x12\".greekholdem.v1.RepairTableRequest\x1a#.greekholdem.v1.RepairTableResponse\x12S\n\nRetryTable\x12!.greekholdem.v1.RetryTableRequest\x1a\".greekholdem.v1.RetryTableResponse\x12V\n\x0bPayOutTable\x12\".greekholdem.v1.PayOutTableRequest\x1a#.greekholdem.v1.PayOutTableResponse\x12V\n\x0bGetTimeline\x12\".greekholdem.v1.GetTimelineRequest\x1a#.greekholdem.v1.GetTimelineResponse\x12X\n\x0bStreamHands\x12\".greekholdem.v1.StreamHandsRequest\x1a#.greekholdem.v1.StreamHandsResponse0\x01\x12P\n\tListFlags\x12 .greekholdem.v1.ListFlagsRequest\x1a!.greekholdem.v1.ListFlagsResponse\x12P\n\tJudgeFlag\x12 .greekholdem.v1.JudgeFlagRequest\x1a!.greekholdem.v1.JudgeFlagResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.oversight_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LINK']._serialized_start=2188
-  _globals['_LINK']._serialized_end=2276
-  _globals['_FLAGVERDICT']._serialized_start=2278
-  _globals['_FLAGVERDICT']._serialized_end=2377
+  _globals['_LINK']._serialized_start=2243
+  _globals['_LINK']._serialized_end=2331
+  _globals['_FLAGVERDICT']._serialized_start=2333
+  _globals['_FLAGVERDICT']._serialized_end=2432
   _globals['_HALT']._serialized_start=109
   _globals['_HALT']._serialized_end=230
   _globals['_LISTHALTSREQUEST']._serialized_start=232
@@ -62,29 +62,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEATPAYMENT']._serialized_start=997
   _globals['_SEATPAYMENT']._serialized_end=1063
   _globals['_GETTIMELINEREQUEST']._serialized_start=1065
-  _globals['_GETTIMELINEREQUEST']._serialized_end=1117
-  _globals['_SIGHTING']._serialized_start=1119
-  _globals['_SIGHTING']._serialized_end=1215
-  _globals['_GETTIMELINERESPONSE']._serialized_start=1217
-  _globals['_GETTIMELINERESPONSE']._serialized_end=1322
-  _globals['_STREAMHANDSREQUEST']._serialized_start=1324
-  _globals['_STREAMHANDSREQUEST']._serialized_end=1384
-  _globals['_FEDHAND']._serialized_start=1386
-  _globals['_FEDHAND']._serialized_end=1457
-  _globals['_STREAMHANDSRESPONSE']._serialized_start=1459
-  _globals['_STREAMHANDSRESPONSE']._serialized_end=1520
-  _globals['_FLAGGEDHAND']._serialized_start=1522
-  _globals['_FLAGGEDHAND']._serialized_end=1604
-  _globals['_FLAG']._serialized_start=1607
-  _globals['_FLAG']._serialized_end=1825
-  _globals['_LISTFLAGSREQUEST']._serialized_start=1827
-  _globals['_LISTFLAGSREQUEST']._serialized_end=1927
-  _globals['_LISTFLAGSRESPONSE']._serialized_start=1929
-  _globals['_LISTFLAGSRESPONSE']._serialized_end=2010
-  _globals['_JUDGEFLAGREQUEST']._serialized_start=2012
-  _globals['_JUDGEFLAGREQUEST']._serialized_end=2129
-  _globals['_JUDGEFLAGRESPONSE']._serialized_start=2131
-  _globals['_JUDGEFLAGRESPONSE']._serialized_end=2186
-  _globals['_OVERSIGHTSERVICE']._serialized_start=2380
-  _globals['_OVERSIGHTSERVICE']._serialized_end=3174
+  _globals['_GETTIMELINEREQUEST']._serialized_end=1143
+  _globals['_SIGHTING']._serialized_start=1145
+  _globals['_SIGHTING']._serialized_end=1241
+  _globals['_GETTIMELINERESPONSE']._serialized_start=1243
+  _globals['_GETTIMELINERESPONSE']._serialized_end=1348
+  _globals['_STREAMHANDSREQUEST']._serialized_start=1350
+  _globals['_STREAMHANDSREQUEST']._serialized_end=1439
+  _globals['_FEDHAND']._serialized_start=1441
+  _globals['_FEDHAND']._serialized_end=1512
+  _globals['_STREAMHANDSRESPONSE']._serialized_start=1514
+  _globals['_STREAMHANDSRESPONSE']._serialized_end=1575
+  _globals['_FLAGGEDHAND']._serialized_start=1577
+  _globals['_FLAGGEDHAND']._serialized_end=1659
+  _globals['_FLAG']._serialized_start=1662
+  _globals['_FLAG']._serialized_end=1880
+  _globals['_LISTFLAGSREQUEST']._serialized_start=1882
+  _globals['_LISTFLAGSREQUEST']._serialized_end=1982
+  _globals['_LISTFLAGSRESPONSE']._serialized_start=1984
+  _globals['_LISTFLAGSRESPONSE']._serialized_end=2065
+  _globals['_JUDGEFLAGREQUEST']._serialized_start=2067
+  _globals['_JUDGEFLAGREQUEST']._serialized_end=2184
+  _globals['_JUDGEFLAGRESPONSE']._serialized_start=2186
+  _globals['_JUDGEFLAGRESPONSE']._serialized_end=2241
+  _globals['_OVERSIGHTSERVICE']._serialized_start=2435
+  _globals['_OVERSIGHTSERVICE']._serialized_end=3229
 # @@protoc_insertion_point(module_scope)

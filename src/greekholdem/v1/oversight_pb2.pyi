@@ -443,19 +443,23 @@ class GetTimelineRequest(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
+    ALLOW_TOURNAMENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     hand: _builtins.int
     """The hand's number."""
+    allow_tournament: _builtins.bool
+    """True if the caller knows chips from money. Without it, a tournament's table is not found."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         hand: _builtins.int = ...,
+        allow_tournament: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_tournament", b"allow_tournament", "hand", b"hand", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -533,19 +537,23 @@ class StreamHandsRequest(_message.Message):
 
     AFTER_POSITION_FIELD_NUMBER: _builtins.int
     FOLLOW_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
     after_position: _builtins.int
     """The last `position` that the reader has dealt with; 0 starts at the beginning."""
     follow: _builtins.bool
     """Waits for new hands. Otherwise the stream ends once it has caught up."""
+    include_tournaments: _builtins.bool
+    """Gives tournaments' hands too, whose amounts are chips. Positions are the same either way."""
     def __init__(
         self,
         *,
         after_position: _builtins.int = ...,
         follow: _builtins.bool = ...,
+        include_tournaments: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_position", b"after_position", "follow", b"follow"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_position", b"after_position", "follow", b"follow", "include_tournaments", b"include_tournaments"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

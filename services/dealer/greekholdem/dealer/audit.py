@@ -60,7 +60,7 @@ class AuditService(audit_pb2_grpc.AuditServiceServicer):
     ) -> AsyncIterator[pb.SignCheckpointResponse]:
         signer, time_ms = self._past.signer(), time.time_ns() // 1_000_000
         hasher = CheckpointHasher(time_ms, signer.key_id)
-        async for heads in self._past.heads():
+        async for heads in self._past.heads(request.include_tournaments):
             hasher.add(heads)
             yield pb.SignCheckpointResponse(heads=map(head_to_proto, heads))
         yield pb.SignCheckpointResponse(
@@ -81,6 +81,7 @@ def _scope(request: pb.ListAttemptsRequest) -> Scope:
         check_text("table_id", request.table_id, MAX_ID_CHARS),
         _EPOCH + timedelta(milliseconds=since_ms),
         _EPOCH + timedelta(milliseconds=until_ms),
+        request.include_tournaments,
     )
 
 

@@ -23,6 +23,7 @@ from greekholdem.fairness import PublicKeys, Signer
 from greekholdem.fairness.checkpoint import Head
 from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.tournament import ids
 from greekholdem.v1.audit_pb2 import UnreadableHands
 
 MAX_TABLES_PER_PAGE = 100
@@ -37,6 +38,7 @@ class Scope:
     table_id: str  # empty for every table
     since: datetime
     until: datetime
+    include_tournaments: bool = False
 
 
 class Page(NamedTuple):
@@ -113,10 +115,10 @@ class PastHands:
             _OPENINGS.inc(len(opened))
         return Page(attempts, resume, unreadable)
 
-    async def heads(self) -> AsyncIterator[list[Head]]:
+    async def heads(self, include_tournaments: bool) -> AsyncIterator[list[Head]]:
         after = ""
         while heads := await self._store.heads(after, HEADS_PER_PART):
-            yield heads
+            yield [head for head in heads if include_tournaments or ids.is_cash(head.table_id)]
             after = heads[-1].table_id
 
     async def _page(
@@ -131,6 +133,8 @@ class PastHands:
 
         rows: list[StoredAttempt] = []
         for start in starts:
+            if not (scope.include_tournaments or ids.is_cash(start.table_id)):
+                continue
             # One extra shows whether the table goes on. If not it is done, even if play adds to
             # it: a seal listed as undecided is then never followed by its successor.
             wanted = size + 1 - len(rows)

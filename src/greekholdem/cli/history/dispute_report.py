@@ -30,6 +30,7 @@ _CLOCKS = {
     game_pb2.CLOCK_TIME_BANK: "of time bank",
 }
 _CAUSES = {ev.CAUSE_TIMED_OUT: ", having timed out", ev.CAUSE_LEAVING: ", on leaving"}
+_TOURNAMENT_CAUSES = _CAUSES | {ev.CAUSE_LEAVING: ", being away"}
 
 
 def fields(dispute: Dispute) -> dict[str, Any]:
@@ -57,6 +58,11 @@ def show(dispute: Dispute) -> None:
         typer.echo(f"{exact_time(at_ms)}  {printable(line)}")
     typer.echo(f"\nSeal {seal_hash(seal_from_proto(seal)).hex()}")
     typer.echo(f"Attempt {seal.attempt}, signed with key {printable(seal.key_id)}\n")
+    if part := dispute.config.tournament.tournament_id:
+        typer.echo(f"Tournament {printable(part)}, level {dispute.config.tournament.level}.")
+        agreed = "The receipt verifies. Chips are not money, so the hand has no postings."
+        typer.echo("\n".join(map(printable, dispute.problems or [agreed])))
+        return
     if not dispute.postings:
         typer.echo("The hand is not settled yet, so it has no postings and no receipt.")
         return
@@ -78,12 +84,12 @@ def _legs(postings: Iterable[wallet_pb2.Transaction]) -> Iterator[tuple[object, 
 def _told(dispute: Dispute) -> Iterator[tuple[int, str]]:
     players: dict[int, str] = {}
     turn = None
-    configs = (e.hand_started.config for e in dispute.events if e.HasField("hand_started"))
-    cash = partial(money, currency=next(configs).currency)
+    cash = partial(money, currency=dispute.config.currency)
+    causes = _TOURNAMENT_CAUSES if dispute.config.HasField("tournament") else _CAUSES
     for event in dispute.events:
         players.update((seat.seat, seat.player_id) for seat in event.seal_requested.seats)
         players.update((seat.seat, seat.player_id) for seat in event.hand_started.seats)
-        line = _about_seat(event, players, cash) or _about_table(event, players, cash)
+        line = _about_seat(event, players, cash, causes) or _about_table(event, players, cash)
         if event.HasField("turn_started"):
             # The same clock of the same turn starts twice only when the fault was ours.
             last, turn = turn, (event.turn_started.turn, event.turn_started.clock)
@@ -92,14 +98,19 @@ def _told(dispute: Dispute) -> Iterator[tuple[int, str]]:
             yield event.time_ms, line
 
 
-def _about_seat(event: ev.Event, players: Mapping[int, str], cash: Callable[..., str]) -> str:
+def _about_seat(
+    event: ev.Event,
+    players: Mapping[int, str],
+    cash: Callable[..., str],
+    causes: Mapping[ev.Cause.ValueType, str],
+) -> str:
     match fact := content(event):
         case game_pb2.Turn():
             clock = _CLOCKS.get(fact.clock, word(fact, "clock"))
             words = f"has {(fact.deadline_ms - event.time_ms) / 1000:g} s {clock}"
         case ev.PlayerActed():
             total = f", making {cash(fact.total)}" if fact.amount else ""
-            words = f"{word(fact, 'move')}s{total}{_CAUSES.get(fact.cause, '')}"
+            words = f"{word(fact, 'move')}s{total}{causes.get(fact.cause, '')}"
         case ev.AntePosted():
             words = f"antes {cash(fact.amount)}"
         case ev.BlindPosted() if fact.newcomer:

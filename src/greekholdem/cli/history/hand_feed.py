@@ -19,12 +19,17 @@ def hand_feed(
         int, typer.Option(metavar="N", min=0, max=MAX_NUMBER, help="The last position dealt with.")
     ] = 0,
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new hands.")] = False,
+    tournaments: Annotated[
+        bool, typer.Option("--tournaments", help="Tournaments' hands too, which are in chips.")
+    ] = False,
 ) -> None:
-    """Print every finished hand once, as a line of JSON with its position."""
+    """Print every finished cash hand once, as a line of JSON with its position."""
     from greekholdem.cli.printing.plain import plain
 
     async def copy(client: "Client") -> None:
-        async for fed in client.oversight.hands(after, follow=follow):
+        async for fed in client.oversight.hands(
+            after, follow=follow, include_tournaments=tournaments
+        ):
             typer.echo(json.dumps(plain(fed)))
 
     as_admin(target, copy)

@@ -9,6 +9,7 @@ import typer
 from greekholdem.cli.options.period import Since, TableId, Until, period_ms
 from greekholdem.cli.options.target import BearerToken, Data, TableAddresses, Target, TlsCa
 from greekholdem.cli.stopping import run_or_stop
+from greekholdem.tournament import ids
 
 if TYPE_CHECKING:
     from greekholdem.client import HandFilter
@@ -25,6 +26,12 @@ def hands(
         str, typer.Option(metavar="ID", help="Whose hands. The default is the token's player.")
     ] = "",
     table: TableId = "",
+    tournaments: Annotated[
+        bool, typer.Option("--tournaments", help="Tournaments' hands too, which are in chips.")
+    ] = False,
+    tournament: Annotated[
+        str, typer.Option(metavar="ID", help="Only this tournament's hands.")
+    ] = "",
     since: Since = None,
     until: Until = None,
     newest_first: Annotated[bool, typer.Option("--newest-first", help="Latest first.")] = False,
@@ -48,6 +55,8 @@ def hands(
         since_ms=since_ms,
         until_ms=until_ms,
         newest_first=newest_first,
+        include_tournaments=tournaments or not ids.is_cash(table),
+        tournament_id=tournament,
     )
     if not run_or_stop(_export(target, which, form)):
         typer.echo("No finished hand matches.", err=True)

@@ -9,8 +9,10 @@ from greekholdem.client.money.wallet import Wallet
 from greekholdem.receipts.checks import CheckFailed
 from greekholdem.receipts.receipt import Receipt
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.tournament import ids
 from greekholdem.v1.dealing_pb2 import Seal
 from greekholdem.v1.events_pb2 import Event
+from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.oversight_pb2 import Sighting
 from greekholdem.v1.wallet_pb2 import ACCOUNT_KIND_SITTING, Transaction
 
@@ -21,9 +23,13 @@ class Dispute:
     hand: int
     events: Sequence[Event]
     sightings: Sequence[Sighting]
-    postings: Sequence[Transaction]  # none until the hand is settled
-    receipt: Receipt | None  # likewise
+    postings: Sequence[Transaction]  # none until the hand is settled, nor ever in a tournament
+    receipt: Receipt | None  # once it is settled
     problems: Sequence[str]  # where the three disagree
+
+    @property
+    def config(self) -> TableConfig:
+        return next(e.hand_started.config for e in self.events if e.HasField("hand_started"))
 
     @property
     def seal(self) -> Seal:
@@ -37,13 +43,16 @@ async def gather(
     timeline = await oversight.timeline(table_id, hand)
     ended = timeline.events[-1].hand_ended
     keys = [f"{table_id}/{n}" for n in (ended.settlement, ended.jackpot_settlement) if n]
-    postings = sorted(await wallet.settlements(keys), key=lambda posted: posted.transaction_id)
+    cash = ids.is_cash(table_id)
+    posted = await wallet.settlements(keys) if cash else ()
+    postings = sorted(posted, key=lambda each: each.transaction_id)
     receipt, problems = None, []
     if postings:
         legs = (leg for leg in postings[0].legs if leg.account.kind == ACCOUNT_KIND_SITTING)
         won = {f"{table_id}/{result.sitting}": result.net for result in ended.results if result.net}
         if {leg.account.owner: leg.amount for leg in legs} != won:
             problems.append("the ledger's postings are not the hand's result")
+    if postings or not cash:
         try:
             receipt = await history.receipt(table_id, hand)
             await history.verify(receipt)
@@ -52,5 +61,6 @@ async def gather(
         except Refusal as refusal:
             if refusal.reason not in (Reason.DEAL_CONFLICT, Reason.NOT_FOUND):
                 raise
-            problems.append("the hand is in the ledger, but the dealer has not closed it")
+            stage = "in the ledger" if cash else "over"
+            problems.append(f"the hand is {stage}, but the dealer has not closed it")
     return Dispute(table_id, hand, timeline.events, timeline.sightings, postings, receipt, problems)

@@ -58,12 +58,16 @@ class Oversight:
         return list((await self._call(self._stub.PayOutTable, asked, LEDGER_TIMEOUT_S)).payments)
 
     async def timeline(self, table_id: str, hand: int) -> pb.GetTimelineResponse:
-        request = pb.GetTimelineRequest(table_id=table_id, hand=hand)
+        request = pb.GetTimelineRequest(table_id=table_id, hand=hand, allow_tournament=True)
         return await self._call(self._stub.GetTimeline, request)
 
-    async def hands(self, after: int = 0, *, follow: bool = False) -> AsyncIterator[pb.FedHand]:
-        """Every finished hand once, from after the `position` that was last dealt with."""
-        request = pb.StreamHandsRequest(after_position=after, follow=follow)
+    async def hands(
+        self, after: int = 0, *, follow: bool = False, include_tournaments: bool = False
+    ) -> AsyncIterator[pb.FedHand]:
+        """Every finished cash hand once, from after the `position` that was last dealt with."""
+        request = pb.StreamHandsRequest(
+            after_position=after, follow=follow, include_tournaments=include_tournaments
+        )
         async with aclosing(resumed(self._call, self._stub.StreamHands, request)) as responses:
             async for response in responses:
                 for fed in response.hands:

@@ -6,6 +6,7 @@ the feed, and tables need publish nothing more. The node listens only while some
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import DEALER_CHANNEL
@@ -32,11 +33,14 @@ class FinishedHands:
         self._stopping = True
         self._feed.wake()
 
-    async def pages(self, after: int, follow: bool) -> AsyncGenerator[list[FedHand]]:
+    async def pages(
+        self, after: int, follow: bool, include_tournaments: bool
+    ) -> AsyncGenerator[list[FedHand]]:
+        read = partial(self._read, include_tournaments)
         self._readers += 1
         self._bus.listen(DEALER_CHANNEL, self._feed.wake)
         try:
-            async with aclosing(self._feed.pages(self._read, after, follow)) as pages:
+            async with aclosing(self._feed.pages(read, after, follow)) as pages:
                 async for page in pages:
                     if self._stopping:
                         raise Refusal(Reason.UNAVAILABLE, "this node is stopping; connect again")
@@ -47,9 +51,11 @@ class FinishedHands:
                 self._bus.ignore(DEALER_CHANNEL)
 
     async def _read(
-        self, connection: Connection, after: int, through: int
+        self, include_tournaments: bool, connection: Connection, after: int, through: int
     ) -> tuple[list[FedHand], int]:
-        entries = await hands.between(connection, after, through, HANDS_PER_MESSAGE)
+        entries = await hands.between(
+            connection, after, through, HANDS_PER_MESSAGE, include_tournaments
+        )
         wanted = hand_pages.readable_at_once(list(entries.values()))
         read = await hands.read_or_explain(connection, wanted)
         found = []

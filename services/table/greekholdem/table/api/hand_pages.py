@@ -10,7 +10,9 @@ from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import current_caller
+from greekholdem.table import requests
 from greekholdem.table.adapters.postgres.hands import Entry, Place, Selection
+from greekholdem.tournament import ids
 from greekholdem.v1.history_pb2 import HandFilter
 
 MAX_PAGE_BYTES = 1 << 20
@@ -35,18 +37,29 @@ def selection(asked: HandFilter) -> Selection:
             raise Refusal(Reason.INVALID_FIELD, "staff must give a player_id or a table_id")
         details = {"player_id": player_id, "table_id": table_id}
         _log.info("staff action", action="read hands", by=caller.subject, **details)
+    if asked.tournament_id:
+        requests.check_tournament_id(asked.tournament_id)
+    _check_kind(table_id, asked.include_tournaments or bool(asked.tournament_id))
     return Selection(
         player_id,
         table_id,
         *fields.check_period(asked.since_ms, asked.until_ms),
         asked.newest_first,
+        asked.include_tournaments,
+        asked.tournament_id,
     )
 
 
-def hand_id(table_id: str, hand: int) -> tuple[str, int]:
+def hand_id(table_id: str, hand: int, allow_tournament: bool = True) -> tuple[str, int]:
     if not 1 <= hand <= MAX_NUMBER:
         raise Refusal(Reason.INVALID_FIELD, f"hand must be from 1 to {MAX_NUMBER}")
+    _check_kind(table_id, allow_tournament)
     return fields.check_id("table_id", table_id), hand
+
+
+def _check_kind(table_id: str, allow_tournament: bool) -> None:
+    if not ids.is_cash(table_id):
+        requests.check_table_id(table_id, allow_tournament)
 
 
 def readable_at_once(entries: Sequence[Entry]) -> Sequence[Entry]:

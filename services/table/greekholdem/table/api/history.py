@@ -17,6 +17,7 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.cluster.load_shedding import LoadShedder
 from greekholdem.table.deals import Deals
+from greekholdem.tournament.ids import is_cash
 from greekholdem.v1 import history_pb2 as pb
 from greekholdem.v1.audit_pb2 import UnreadableHands
 from greekholdem.v1.history_pb2_grpc import HistoryServiceServicer
@@ -79,7 +80,7 @@ class History(HistoryServiceServicer):
     async def GetReceipt(
         self, request: pb.GetReceiptRequest, context: Context
     ) -> pb.GetReceiptResponse:
-        hand_id = pages.hand_id(request.table_id, request.hand)
+        hand_id = pages.hand_id(request.table_id, request.hand, request.allow_tournament)
         proof = proof_from_proto(await self._dealer.prove(*hand_id))
         entry = (await hands.find(self._db, [hand_id])).get(hand_id)
         if entry is None:
@@ -101,7 +102,8 @@ class History(HistoryServiceServicer):
         self._load.admit()
         fields.check_count("ids", len(request.ids), fields.MAX_PAGE_SIZE)
         ids = [pages.hand_id(each.table_id, each.hand) for each in request.ids]
-        indexed = await hands.find(self._db, ids)
+        allowed = [each for each in ids if request.include_tournaments or is_cash(each[0])]
+        indexed = await hands.find(self._db, allowed)
         places = [at for at, hand_id in enumerate(ids) if hand_id in indexed]
         entries = pages.readable_at_once([indexed[ids[at]] for at in places])
         read = await hands.read_or_explain(self._db, entries)
@@ -132,6 +134,7 @@ class History(HistoryServiceServicer):
             *fields.check_period(request.since_ms, request.until_ms),
             fields.page_position(request.page_token) or 0,
             size,
+            request.include_tournaments,
         )
         more = len(rows) == size
         return pb.ListHandSpansResponse(
@@ -150,9 +153,12 @@ class History(HistoryServiceServicer):
             ids = [
                 fields.check_text("table_ids", t, fields.MAX_ID_CHARS) for t in request.table_ids
             ]
-            return pb.ListHandSpansResponse(spans=await spans.named(self._db, ids))
+            named = await spans.named(self._db, ids, request.include_tournaments)
+            return pb.ListHandSpansResponse(spans=named)
         after = fields.page_position(request.page_token) or request.after_position
-        found = await spans.opened_after(self._db, min(after, pages.MAX_NUMBER), size)
+        found = await spans.opened_after(
+            self._db, min(after, pages.MAX_NUMBER), size, request.include_tournaments
+        )
         token = fields.page_token(found[-1].position) if len(found) == size else ""
         return pb.ListHandSpansResponse(spans=found, next_page_token=token)
 

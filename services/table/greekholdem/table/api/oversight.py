@@ -129,7 +129,7 @@ class Oversight(OversightServiceServicer):
     async def GetTimeline(
         self, request: pb.GetTimelineRequest, context: Context
     ) -> pb.GetTimelineResponse:
-        hand_id = pages.hand_id(request.table_id, request.hand)
+        hand_id = pages.hand_id(request.table_id, request.hand, request.allow_tournament)
         entry = (await hands.find(self._db, [hand_id])).get(hand_id)
         if entry is None:
             problem = f"table {request.table_id} has finished no such hand"
@@ -145,7 +145,8 @@ class Oversight(OversightServiceServicer):
     async def StreamHands(
         self, request: pb.StreamHandsRequest, context: Context
     ) -> AsyncIterator[pb.StreamHandsResponse]:
-        async with aclosing(self._finished.pages(request.after_position, request.follow)) as feed:
+        asked = request.after_position, request.follow, request.include_tournaments
+        async with aclosing(self._finished.pages(*asked)) as feed:
             async for found in feed:
                 yield pb.StreamHandsResponse(hands=found)
 

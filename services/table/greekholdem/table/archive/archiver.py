@@ -22,9 +22,12 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.archive import columns
 from greekholdem.table.archive.ports import PastDeals
 from greekholdem.table.log.reading import DamagedLog
+from greekholdem.tournament import ids
 from greekholdem.v1.archive_pb2 import ArchiveHandsResponse
 
 SEGMENTS_PER_FILE = 100
+# Apart, so that no query over the cash hands adds up chips.
+_FOLDERS = {"hands": True, "tournament-hands": False}  # whether each is for cash
 
 
 async def archive_segments(
@@ -32,11 +35,12 @@ async def archive_segments(
 ) -> AsyncIterator[ArchiveHandsResponse]:
     for listed in await unfinished_files(db):
         yield await _finish(db, deals, listed)
-    while await archive_files.needs_file(db, before_ms):
-        await require_writable(location)
-        file = ArchiveFile(location, new_file_name("hands"))
-        if new := await archive_files.begin(db, file, before_ms, SEGMENTS_PER_FILE):
-            yield await _finish(db, deals, new)
+    for folder, cash in _FOLDERS.items():
+        while await archive_files.needs_file(db, before_ms, cash):
+            await require_writable(location)
+            file = ArchiveFile(location, new_file_name(folder))
+            if new := await archive_files.begin(db, file, before_ms, SEGMENTS_PER_FILE, cash):
+                yield await _finish(db, deals, new)
 
 
 async def _finish(db: Database, deals: PastDeals, listed: ListedFile) -> ArchiveHandsResponse:
@@ -53,7 +57,8 @@ async def _finish(db: Database, deals: PastDeals, listed: ListedFile) -> Archive
     if not segments:
         return ArchiveHandsResponse()
     await deals.archive(file.location, {each.table_id: each.last_hand for each in segments})
-    written = await write_and_read_back(file, await asyncio.to_thread(columns.schema), rows)
+    schema = await asyncio.to_thread(columns.schema, ids.is_cash(segments[0].table_id))
+    written = await write_and_read_back(file, schema, rows)
     if not await archive_files.finish(db, listed.file_id, segments, written):
         return ArchiveHandsResponse()
     metrics.HANDS_ARCHIVED.inc(len(rows))

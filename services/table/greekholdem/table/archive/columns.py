@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def schema() -> "pa.Schema":
+def schema(cash: bool = True) -> "pa.Schema":
     import pyarrow as pa
 
     text, number, time = pa.string(), pa.int64(), pa.timestamp("ms", "UTC")
@@ -27,19 +27,18 @@ def schema() -> "pa.Schema":
         "shown": pa.list_(text),
     }
     action = {"seat": pa.int32(), "board_cards": pa.int32(), "move": text, "amount": number}
+    money = {"currency": text, "rake": number, "jackpot_drop": number}
     return pa.schema(
         {
             "table_id": text,
             "hand": number,
             "started_at": time,
             "ended_at": time,
-            "currency": text,
+            **(money if cash else {"tournament_id": text, "level": pa.int32()}),
             "structure": text,
             "big_blind": number,
             "button": pa.int32(),
             "board": pa.list_(text),
-            "rake": number,
-            "jackpot_drop": number,
             "voided": pa.bool_(),
             "players": pa.list_(pa.struct(player)),
             "actions": pa.list_(pa.struct(action)),
@@ -49,6 +48,7 @@ def schema() -> "pa.Schema":
 
 
 def rows_of(packed: Packed) -> list[dict[str, Any]]:
+    """With the columns of both schemas. A file keeps those of its own."""
     events = [event for row in unpack(packed.body).rows for event in decode(row.events)]
     rows = [_row(packed.table_id, hand) for hand in _hands(events)]
     rows[-1][SEGMENT] = packed.body
@@ -84,6 +84,8 @@ def _row(table_id: str, events: Sequence[Event]) -> dict[str, Any]:
         "started_at": events[0].time_ms,
         "ended_at": events[-1].time_ms,
         "currency": started.config.currency,
+        "tournament_id": started.config.tournament.tournament_id,
+        "level": started.config.tournament.level,
         "structure": structure.lower().replace("_", "-"),
         "big_blind": started.config.big_blind,
         "button": started.button,

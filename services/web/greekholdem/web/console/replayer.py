@@ -32,7 +32,9 @@ class Step:
 async def replay(context: StaffContext) -> Response:
     history = HistoryServiceStub(context.api.tables)
     wanted = GetReceiptRequest(
-        table_id=context.request.path_params["table_id"], hand=context.number_in_path("hand")
+        table_id=context.request.path_params["table_id"],
+        hand=context.number_in_path("hand"),
+        allow_tournament=True,
     )
     try:
         found, keys = await asyncio.gather(

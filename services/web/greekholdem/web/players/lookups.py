@@ -50,7 +50,7 @@ async def _receipt(request: Request) -> Response:
     if not re.fullmatch("[0-9]{1,18}", hand):
         raise Refusal(Reason.INVALID_FIELD, "hand must be a number")
     method = HistoryServiceStub(site_of(request).api.tables).GetReceipt
-    wanted = GetReceiptRequest(table_id=table_id, hand=int(hand))
+    wanted = GetReceiptRequest(table_id=table_id, hand=int(hand), allow_tournament=True)
     receipt = await call(method, wanted, await _token(request))
     return Response(receipt.json, media_type="application/json")
 

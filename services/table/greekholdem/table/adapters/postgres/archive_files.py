@@ -6,7 +6,7 @@ from typing import NamedTuple
 from greekholdem.runtime.archive.listing import ListedFile
 from greekholdem.runtime.archive.store import ArchiveFile
 from greekholdem.runtime.archive.writing import Written
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.database import IS_CASH, Database
 from greekholdem.table.adapters.postgres.segments import checked_body
 
 
@@ -17,9 +17,10 @@ class Packed(NamedTuple):
     body: bytes
 
 
-_BEGIN = """
+_BEGIN = f"""
 WITH chosen AS (
-    SELECT table_id, last_seq FROM segments WHERE file_id IS NULL AND ended_ms < $2
+    SELECT table_id, last_seq FROM segments
+    WHERE file_id IS NULL AND ended_ms < $2 AND ({IS_CASH}) = $5
     ORDER BY ended_ms LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
 ), listed AS (
     INSERT INTO archive_files (name, location) SELECT $1, $4 WHERE EXISTS (SELECT FROM chosen)
@@ -51,16 +52,19 @@ SELECT FROM finished
 """
 
 
-async def needs_file(db: Database, before_ms: int) -> bool:
-    query = "SELECT FROM segments WHERE file_id IS NULL AND ended_ms < $1 ORDER BY ended_ms LIMIT 1"
-    return bool(await db.fetch(query, before_ms))
+async def needs_file(db: Database, before_ms: int, cash: bool) -> bool:
+    query = f"""
+        SELECT FROM segments WHERE file_id IS NULL AND ended_ms < $1 AND ({IS_CASH}) = $2
+        ORDER BY ended_ms LIMIT 1
+    """
+    return bool(await db.fetch(query, before_ms, cash))
 
 
 async def begin(
-    db: Database, file: ArchiveFile, before_ms: int, segments: int
+    db: Database, file: ArchiveFile, before_ms: int, segments: int, cash: bool
 ) -> ListedFile | None:
     """Lists a file, and gives it the oldest segments that have none. None if there are no such."""
-    rows = await db.fetch(_BEGIN, file.name, before_ms, segments, file.location)
+    rows = await db.fetch(_BEGIN, file.name, before_ms, segments, file.location, cash)
     return ListedFile.of(rows[0]) if rows else None
 
 

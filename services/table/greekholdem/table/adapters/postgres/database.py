@@ -14,6 +14,7 @@ from greekholdem.tournament import ids
 
 SCHEMA = "tables"
 IS_CASH = f"table_id NOT LIKE '{ids.PREFIX}%'"
+_IS_TABLE = f"({IS_CASH} OR table_id LIKE '%-%')"
 
 # Just under the client's own limit, so that the server stops work that nobody waits for.
 LONGEST_READ_MS = 9500
@@ -28,6 +29,11 @@ CLIENTS = PoolLimits(3, lock_timeout_ms=1000, statement_timeout_ms=LONGEST_READ_
 HISTORY = PoolLimits(3, MAX_HISTORY_WAIT_S, 1000, LONGEST_READ_MS)
 REPORTS = PoolLimits(1, MAX_REPORT_WAIT_S, 1000, LONGEST_READ_MS)
 NAMES = PoolLimits(2, MAX_NAME_WAIT_S, 1000, LONGEST_READ_MS)
+
+
+def is_listed(include_tournaments: bool) -> str:
+    """SQL that picks tables by `table_id`. A tournament's director is never one."""
+    return _IS_TABLE if include_tournaments else IS_CASH
 
 
 class Database(database.Database):

@@ -10,7 +10,7 @@ from greekholdem.runtime.archive.store import DamagedArchive
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.postgres.database import Connection, columns_of
 from greekholdem.runtime.postgres.horizon import horizon
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.database import IS_CASH, Database, is_listed
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.segments import LATEST, Segments
 from greekholdem.table.game.state.table import UnknownFormat
@@ -49,11 +49,13 @@ ORDER BY place
 """
 
 _OF_TABLE = """
-SELECT * FROM (SELECT ended_ms, table_id, hand FROM hands WHERE $1 = '' AND table_id = $2 {page}) h
+SELECT * FROM (
+    SELECT ended_ms, table_id, hand FROM hands WHERE $1 = '' AND table_id = $2 AND {kind} {page}
+) h
 """
 # Each packed row has at least one hand. So a page lies within the hour of its start, and the hours
 # of as many rows as it has hands.
-_THEIRS = "WHERE player_id = $1 AND $2 IN ('', table_id)"
+_THEIRS = "WHERE player_id = $1 AND $2 IN ('', table_id) AND {kind}"
 _OF_PLAYER = f"""
 (SELECT ended_ms, table_id, hand FROM hand_players {_THEIRS} {{page}})
 UNION ALL (
@@ -68,7 +70,7 @@ UNION ALL (
 )
 """
 
-_BETWEEN = "FROM hands WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3"
+_BETWEEN = "FROM hands WHERE position > $1 AND position <= $2 AND {} ORDER BY position LIMIT $3"
 _ROW_AT = """
 (SELECT events FROM log WHERE table_id = hands.table_id AND seq >= {} ORDER BY seq LIMIT 1)
 """
@@ -80,7 +82,7 @@ SELECT position, table_id, closed,
        (SELECT hand {_IN_TIME} ORDER BY ended_ms DESC, hand DESC LIMIT 1) AS last_hand,
        (SELECT min(number) FROM outbox WHERE table_id = t.table_id) AS first_unsettled
 FROM tables t JOIN leases USING (table_id)
-WHERE $1 IN ('', table_id) AND position > $4 ORDER BY position LIMIT $5
+WHERE $1 IN ('', table_id) AND {{}} AND position > $4 ORDER BY position LIMIT $5
 """
 
 
@@ -115,6 +117,8 @@ class Selection(NamedTuple):
     since_ms: int
     until_ms: int
     newest_first: bool
+    include_tournaments: bool = False
+    tournament_id: str = ""  # only this one's hands
 
 
 async def select(db: Database, which: Selection, after: Place | None, count: int) -> list[Entry]:
@@ -126,14 +130,17 @@ async def select(db: Database, which: Selection, after: Place | None, count: int
         AND ended_ms {beyond}= $5 AND (ended_ms, table_id, hand) {beyond} ($5, $6, $7)
         {ordering} LIMIT $8
     """
+    listed = is_listed(which.include_tournaments or bool(which.tournament_id))
+    kind = f"{listed} AND starts_with(table_id, $9)"
     found = _OF_PLAYER if which.player_id else _OF_TABLE
     rows = await db.fetch(
         f"""
         SELECT {_COLUMNS} FROM (
-            {found.format(page=page, beyond=beyond, order=order)} {ordering} LIMIT $8
+            {found.format(kind=kind, page=page, beyond=beyond, order=order)} {ordering} LIMIT $8
         ) page JOIN hands USING (ended_ms, table_id, hand) {ordering}
         """,
         *(which.player_id, which.table_id, which.since_ms, which.until_ms, *start, count),
+        which.tournament_id,
     )
     return [Entry(*row) for row in rows]
 
@@ -208,17 +215,21 @@ async def complete_through(db: Database) -> int:
         return await horizon(connection, NEWEST, SEQUENCE)
 
 
-async def between(db: Connection, after: int, through: int, count: int) -> dict[int, Entry]:
+async def between(
+    db: Connection, after: int, through: int, count: int, include_tournaments: bool = False
+) -> dict[int, Entry]:
     """The next hands in the feed, by position."""
-    rows = await db.fetch(f"SELECT position, {_COLUMNS} {_BETWEEN}", after, through, count)
+    query = f"SELECT position, {_COLUMNS} {_BETWEEN.format(is_listed(include_tournaments))}"
+    rows = await db.fetch(query, after, through, count)
     return {position: Entry(*entry) for position, *entry in rows}
 
 
 async def outcomes(db: Database, after: int, through: int, count: int) -> tuple[list[Outcome], int]:
-    """The next hands in the feed, and the position reached. Only their two ends are read."""
+    """The next cash hands in the feed, and the position reached. Only their two ends are read."""
     ends = f"{_ROW_AT.format('first_seq')}, {_ROW_AT.format('last_seq')}"
     is_packed = f"first_seq <= {LATEST.format('removed_seq', 'hands.table_id')}"
-    query = f"SELECT position, table_id, first_seq, last_seq, {is_packed}, {ends} {_BETWEEN}"
+    in_turn = _BETWEEN.format(IS_CASH)
+    query = f"SELECT position, table_id, first_seq, last_seq, {is_packed}, {ends} {in_turn}"
     found, segments = [], Segments(db)
     rows = await db.fetch(query, after, through, count)
     for position, table_id, first_seq, last_seq, packed, first_row, last_row in rows:
@@ -239,10 +250,17 @@ def damaged(entry: Entry) -> Refusal:
 
 
 async def spans(
-    db: Database, table_id: str, since_ms: int, until_ms: int, after: int, count: int
+    db: Database,
+    table_id: str,
+    since_ms: int,
+    until_ms: int,
+    after: int,
+    count: int,
+    include_tournaments: bool,
 ) -> list[tuple[int, HandSpan]]:
     """Tables in the order in which they were opened, each with its position in that order."""
-    rows = map(dict, await db.fetch(_SPANS, table_id, since_ms, until_ms, after, count))
+    query = _SPANS.format(is_listed(include_tournaments))
+    rows = map(dict, await db.fetch(query, table_id, since_ms, until_ms, after, count))
     return [(row.pop("position"), HandSpan(**row)) for row in rows]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import hands
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.database import IS_CASH, Database
 from greekholdem.table.adapters.postgres.hands import HOUR_MS
 from greekholdem.v1.books_pb2 import PlayerRake
 
@@ -31,7 +31,8 @@ WITH next AS (
 ), added AS (
     INSERT INTO rake_totals AS old
     SELECT currency, span_ms, ended_ms - ended_ms % span_ms, player_id, count(*), sum(rake)
-    FROM moved, next AS hands, {_PLAYERS}, unnest($3::bigint[]) AS span_ms GROUP BY 1, 2, 3, 4
+    FROM moved, next AS hands, {_PLAYERS}, unnest($3::bigint[]) AS span_ms
+    WHERE {IS_CASH} GROUP BY 1, 2, 3, 4
     ON CONFLICT (currency, span_ms, start_ms, player_id)
     DO UPDATE SET hands = old.hands + excluded.hands, rake = old.rake + excluded.rake
 ), queued AS (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from greekholdem.runtime.postgres.horizon import horizon
-from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.database import Database, is_listed
 from greekholdem.v1.history_pb2 import HandSpan
 
 # OFFSET 0 keeps each join a look-up by key, whatever the tables' sizes were when it was planned.
@@ -18,19 +18,22 @@ FROM ({}) AS t ORDER BY position
 _NAMED = _SPANS.format(
     """
     SELECT found.* FROM unnest($1::text[]) AS asked (id),
-        LATERAL (SELECT position, table_id FROM tables WHERE table_id = id OFFSET 0) found
+        LATERAL (SELECT position, table_id FROM tables WHERE table_id = id AND {} OFFSET 0) found
     """
 )
 _OPENED = _SPANS.format(
     """
-    SELECT position, table_id FROM tables WHERE position > $1 AND position <= $2
+    SELECT position, table_id FROM tables WHERE position > $1 AND position <= $2 AND {}
     ORDER BY position LIMIT $3
     """
 )
 
 
-async def named(db: Database, table_ids: Sequence[str]) -> list[HandSpan]:
-    return [HandSpan(**dict(row)) for row in await db.fetch(_NAMED, sorted(set(table_ids)))]
+async def named(
+    db: Database, table_ids: Sequence[str], include_tournaments: bool
+) -> list[HandSpan]:
+    query = _NAMED.format(is_listed(include_tournaments))
+    return [HandSpan(**dict(row)) for row in await db.fetch(query, sorted(set(table_ids)))]
 
 
 async def tables_complete_through(db: Database) -> int:
@@ -39,6 +42,9 @@ async def tables_complete_through(db: Database) -> int:
         return await horizon(connection, "SELECT max(position) FROM tables", "tables_position_seq")
 
 
-async def opened_after(db: Database, position: int, count: int) -> list[HandSpan]:
-    rows = await db.fetch(_OPENED, position, await tables_complete_through(db), count)
+async def opened_after(
+    db: Database, position: int, count: int, include_tournaments: bool
+) -> list[HandSpan]:
+    query = _OPENED.format(is_listed(include_tournaments))
+    rows = await db.fetch(query, position, await tables_complete_through(db), count)
     return [HandSpan(**dict(row)) for row in rows]

@@ -15,6 +15,7 @@ from greekholdem.auditor.payouts import check_jackpot_payout, check_payouts
 from greekholdem.auditor.report import Report
 from greekholdem.auditor.sources import Scope, Sources
 from greekholdem.auditor.state import Place
+from greekholdem.auditor.tournaments import TournamentAudit
 from greekholdem.fairness import PublicKeys, seal_hash
 from greekholdem.fairness.checkpoint import Checkpoint
 from greekholdem.fairness.proof import Attempt
@@ -22,10 +23,15 @@ from greekholdem.receipts.audit import Chains, Problem, check_attempt
 from greekholdem.receipts.checkpoint_file import check_checkpoint
 from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.receipts.distrust import KeyDistrusted, check_trust
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.tournament import ids
 from greekholdem.v1.audit_pb2 import UnreadableHands
 from greekholdem.v1.history_pb2 import FinishedHand, HandSpan
 from greekholdem.v1.wallet_pb2 import Transaction
 from greekholdem.wire.hands import hand_record, jackpot_key, ledger_key
+from greekholdem.wire.tournament_checks import check_seed
+
+_WAS_AUDITED = "that was audited; after a restore, audit without --incremental"
 
 
 class Audit:
@@ -59,12 +65,12 @@ class Audit:
         self.reached: dict[str, Place] = {}  # where each table's next audit may begin
 
     def go_on_from(self, place: Place, span: HandSpan | None) -> None:
-        """In place of `survey`, for a scope of one table that is sound up to there."""
+        """In place of `survey`, for one table or tournament that is sound up to there."""
         table_id, self._start = self._scope.table_id, place
         self._chains = Chains(whole=not place.previous_hash)
         if span:
             self._spans = {table_id: span}
-        if (span.last_hand if span else 0) < place.hand - 1:
+        if not ids.is_tournament(table_id) and (span.last_hand if span else 0) < place.hand - 1:
             self._rewritten(place.hand - 1, "the table's log has lost a hand")
 
     def has_finished(self, table_id: str) -> bool:
@@ -79,7 +85,7 @@ class Audit:
 
     @property
     def met_any_table(self) -> bool:
-        return bool(self._spans)
+        return bool(self._spans or self._report.tournaments)
 
     async def run(self, reason: str, progress: Callable[[int], object] = lambda _: None) -> Report:
         report = self._report
@@ -94,7 +100,8 @@ class Audit:
             keys = self._keys or await self._sources.keys()  # They may rotate as we go.
             cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
             hands = await self._sources.hands(cut, damaged)
-            ledger = await self._sources.settlements([ledger_key(h) for h in hands.values()])
+            settled = [key for hand in hands.values() if (key := ledger_key(hand))]
+            ledger = await self._sources.settlements(settled)
             if hits := [key for hand in hands.values() if (key := jackpot_key(hand))]:
                 ledger |= await self._sources.settlements(hits)
             for attempt in page:
@@ -114,7 +121,41 @@ class Audit:
             report.add_problem(problem)
         for span in self._spans.values():
             await self._find_unsealed(span)
+        for tournament_id in self._tournaments():
+            try:
+                await self._audit_tournament(tournament_id)
+            except CheckFailed as failure:
+                report.add_tournament_problem(tournament_id, failure)
+            except Refusal as refusal:  # It is lost, or its log is damaged.
+                if refusal.reason not in (Reason.NOT_FOUND, Reason.TABLE_CLOSED):
+                    raise
+                report.add_tournament_problem(tournament_id, refusal.message)
         return report
+
+    def _tournaments(self) -> list[str]:
+        """One that never had a table has had no chips, places or draws."""
+        scope = self._scope
+        if scope.table_id:
+            return [scope.table_id] if ids.is_tournament(scope.table_id) else []
+        met = (name for name, span in self._spans.items() if span.last_hand or not scope.timed)
+        return sorted(set(map(ids.tournament_of, met)) - {""})
+
+    async def _audit_tournament(self, tournament_id: str) -> None:
+        self._unfinished.add(tournament_id)
+        tournament, start = await self._sources.tournament(tournament_id), self._start
+        seed, progress = tournament.seat_seed, tournament.progress
+        self._report.tournaments += 1
+        if progress.seq < start.hand - 1 or start.previous_hash not in (b"", seed.commitment):
+            raise CheckFailed(Check.CHAIN, f"it has lost the log or the seed {_WAS_AUDITED}")
+        keys = self._keys or await self._sources.keys()
+        check_seed(tournament_id, seed, keys, revealed=bool(progress.ended_ms))
+        audit = TournamentAudit(self._sources, tournament, self._note_unreadable)
+        await audit.run(from_seq=start.hand)
+        self._check_trust([seed.key_id], keys, audit.log.opened_ms)
+        self.reached[tournament_id] = Place(audit.log.seq + 1, 1, seed.commitment)
+        if audit.log.ended:
+            self._report.draws += audit.log.seats.draws
+            self._unfinished.remove(tournament_id)
 
     def _note_unreadable(self, runs: Sequence[UnreadableHands]) -> None:
         for run in runs:
@@ -182,7 +223,7 @@ class Audit:
             self._unfinished.add(seal.table_id)
 
     def _rewritten(self, hand: int, what: str) -> None:
-        message = f"{what} that was audited; after a restore, audit without --incremental"
+        message = f"{what} {_WAS_AUDITED}"
         self._report.add_problem(
             Problem(self._scope.table_id, hand, CheckFailed(Check.CHAIN, message))
         )

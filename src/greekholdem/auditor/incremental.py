@@ -2,6 +2,7 @@
 
 A table's place moves only over attempts that are over and sound. A table with a problem is read
 by every audit until that is gone. The seal at its place is pinned: the next must name it.
+A tournament is kept as a table is, from when its first table opens until it is over and sound.
 """
 
 import time
@@ -12,6 +13,7 @@ from greekholdem.auditor.report import Report
 from greekholdem.auditor.sources import Scope, Sources
 from greekholdem.auditor.state import AuditState, Known, Place
 from greekholdem.fairness import PublicKeys
+from greekholdem.tournament import ids
 from greekholdem.v1.history_pb2 import HandSpan
 
 TABLES_PER_SAVE = 100
@@ -131,6 +133,7 @@ class IncrementalAudit:
             self._from_nothing = True
             spans = await self._sources.opened_after(0) if progress.position else spans
         state.enrol(span.table_id for span in spans)
+        state.enrol({ids.tournament_of(span.table_id) for span in spans} - {""})
         if spans and spans[-1].position:  # A node of the first release gives none.
             state.move(position=spans[-1].position, newest_table=spans[-1].table_id)
 

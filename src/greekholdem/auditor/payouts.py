@@ -22,6 +22,8 @@ def check_payouts(record: HandRecord, ended: HandEnded, posted: pb.Transaction |
     due = [(s.seat, s.player_id, won[s.seat], s.stack + won[s.seat]) for s in record.seats]
     if [(r.seat, r.player_id, r.net, r.stack) for r in ended.results] != due or ended.rake != rake:
         raise CheckFailed(Check.PAYOUT, "the logged result is not what the hand's facts add up to")
+    if record.tournament:  # Chips never reach the ledger.
+        return
     if posted is None or posted.kind != pb.TRANSACTION_KIND_HAND:
         raise CheckFailed(Check.PAYOUT, f"the ledger has no hand under {record.ledger_key!r}")
 

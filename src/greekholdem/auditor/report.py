@@ -9,6 +9,17 @@ from greekholdem.receipts.checks import Check, CheckFailed
 
 MAX_PROBLEMS_LISTED = 1000
 
+_COUNTS = (
+    "hands",
+    "burned",
+    "voided",
+    "pending",
+    "distrusted",
+    "tournaments",
+    "draws",
+    "problems_found",
+)
+
 
 @dataclass(slots=True)
 class SeatMarks:
@@ -24,9 +35,11 @@ class Report:
     voided: int = 0
     pending: int = 0  # in play or on their way to settlement, and so not opened
     distrusted: int = 0  # seals and checkpoints that a key signed after it was distrusted
+    tournaments: int = 0  # whose logs were read
+    draws: int = 0  # for seats, that were checked against a revealed seed
     problems_found: int = 0
     seats: dict[tuple[str, int], SeatMarks] = field(default_factory=lambda: defaultdict(SeatMarks))
-    faulty_tables: set[str] = field(default_factory=set)
+    faulty_tables: set[str] = field(default_factory=set)  # and tournaments
     checkpoint_problems: list[str] = field(default_factory=list)  # which only a checkpoint shows
     rechecked: int = 0  # hands that the full pass read again
     covered_since_ms: int | None = None  # All history has been read since then.
@@ -46,7 +59,7 @@ class Report:
 
     def add(self, other: "Report") -> None:
         """Of other tables."""
-        for count in ("hands", "burned", "voided", "pending", "distrusted", "problems_found"):
+        for count in _COUNTS:
             setattr(self, count, getattr(self, count) + getattr(other, count))
         self.seats.update(other.seats)
         self.problems_found -= len(self._damaged_files & other._damaged_files)
@@ -62,6 +75,10 @@ class Report:
                 self.checkpoint_problems.append(str(problem))
         if len(self._listed) < MAX_PROBLEMS_LISTED:
             self._listed.append(str(problem))
+
+    def add_tournament_problem(self, tournament_id: str, problem: CheckFailed | str) -> None:
+        self.faulty_tables.add(tournament_id)
+        self.add_problem(f"tournament {tournament_id}: {problem}")
 
     def add_damaged_file(self, table_id: str, problem: str) -> None:
         self.faulty_tables.add(table_id)
@@ -87,6 +104,8 @@ class Report:
             "problems": self.problems,
             "pending": self.pending,
             "distrusted": self.distrusted,
+            "tournaments": self.tournaments,
+            "draws": self.draws,
             "rechecked": self.rechecked,
             "covered_since_ms": self.covered_since_ms,
             "seats": [

@@ -7,15 +7,18 @@ from typing import Any, TypeAlias
 import grpc
 
 from greekholdem.client.connection.credentials import Credential, Token
+from greekholdem.client.connection.pages import paged
 from greekholdem.client.connection.retries import Caller
 from greekholdem.fairness import PublicKeys
 from greekholdem.fairness.checkpoint import Checkpoint
 from greekholdem.fairness.proof import Attempt
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import MAX_PAGE_SIZE
-from greekholdem.v1 import audit_pb2, history_pb2, wallet_pb2
+from greekholdem.v1 import audit_pb2, history_pb2, tournament_pb2, wallet_pb2
 from greekholdem.v1.audit_pb2_grpc import AuditServiceStub
+from greekholdem.v1.events_pb2 import Event
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.v1.tournament_pb2_grpc import TournamentServiceStub
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 from greekholdem.wire.proofs import attempt_from_proto, checkpoint_from_proto
 
@@ -52,6 +55,7 @@ class Sources:
     ) -> None:
         self._dealer = AuditServiceStub(dealer)
         self._tables = HistoryServiceStub(tables)
+        self._tournaments = TournamentServiceStub(tables)
         self._wallet = WalletServiceStub(wallet)
         self._call = Caller(Credential(token), patience_s)
 
@@ -64,7 +68,8 @@ class Sources:
             stream = self._dealer.SignCheckpoint(request, **options)
             return checkpoint_from_proto([part async for part in stream])
 
-        return await self._call(whole, audit_pb2.SignCheckpointRequest(), CHECKPOINT_TIMEOUT_S)
+        request = audit_pb2.SignCheckpointRequest(include_tournaments=True)
+        return await self._call(whole, request, CHECKPOINT_TIMEOUT_S)
 
     async def attempts(
         self, scope: Scope, reason: str, from_hand: int = 0, on_unreadable: OnUnreadable = _ignore
@@ -76,6 +81,7 @@ class Sources:
             reason=reason,
             from_hand=from_hand,
             page_size=MAX_PAGE_SIZE,
+            include_tournaments=True,
         )
         while True:
             page = await self._call(self._dealer.ListAttempts, request)
@@ -106,7 +112,7 @@ class Sources:
     async def _spans(
         self, request: history_pb2.ListHandSpansRequest
     ) -> dict[str, history_pb2.HandSpan]:
-        spans = {}
+        spans, request.include_tournaments = {}, True
         while True:
             page = await self._call(self._tables.ListHandSpans, request)
             spans.update({span.table_id: span for span in page.spans})
@@ -120,7 +126,8 @@ class Sources:
         wanted = [history_pb2.HandId(table_id=table_id, hand=hand) for table_id, hand in ids]
         found = {}
         while wanted:
-            page = await self._call(self._tables.GetHands, history_pb2.GetHandsRequest(ids=wanted))
+            request = history_pb2.GetHandsRequest(ids=wanted, include_tournaments=True)
+            page = await self._call(self._tables.GetHands, request)
             on_unreadable(page.unreadable)
             found.update({(hand.table_id, hand.hand): hand for hand in page.hands})
             del wanted[: page.answered]
@@ -131,8 +138,25 @@ class Sources:
         response = await self._call(self._wallet.GetSettlements, request)
         return {transaction.key: transaction for transaction in response.transactions}
 
+    async def tournament(self, tournament_id: str) -> tournament_pb2.Tournament:
+        request = tournament_pb2.GetTournamentRequest(tournament_id=tournament_id)
+        return (await self._call(self._tournaments.GetTournament, request)).tournament
+
+    async def tournament_log(self, tournament_id: str) -> AsyncIterator[Event]:
+        request = tournament_pb2.ReadTournamentLogRequest(tournament_id=tournament_id)
+        while events := (await self._call(self._tournaments.ReadTournamentLog, request)).events:
+            for event in events:
+                yield event
+            request.from_seq = events[-1].seq + 1
+
+    def standings(self, tournament_id: str) -> AsyncIterator[tournament_pb2.TournamentEntry]:
+        request = tournament_pb2.ListStandingsRequest(
+            tournament_id=tournament_id, page_size=MAX_PAGE_SIZE
+        )
+        return paged(self._call, self._tournaments.ListStandings, request, lambda p: p.entries)
+
     async def was_sealed(self, table_id: str, hand: int) -> bool:
-        request = history_pb2.GetReceiptRequest(table_id=table_id, hand=hand)
+        request = history_pb2.GetReceiptRequest(table_id=table_id, hand=hand, allow_tournament=True)
         try:
             await self._call(self._tables.GetReceipt, request)
         except Refusal as refusal:

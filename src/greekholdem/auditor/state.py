@@ -1,6 +1,6 @@
 """What an auditor remembers between audits, in an SQLite file of their own.
 
-It holds a row for each table, and an audit touches only those of unfinished tables. Several
+It holds a row for each table and tournament, and an audit touches only unfinished ones. Several
 audits may share the file: each problem raises its table's `findings`, and an audit that began
 before then cannot clear it.
 """
@@ -48,7 +48,10 @@ _KNOWN = "SELECT table_id, hand, attempt, previous_hash, finished, faulty, findi
 
 
 class Place(NamedTuple):
-    """The next attempt to audit at a table, and the hash of the seal that it must name."""
+    """The next attempt to audit at a table, and the hash of the seal that it must name.
+
+    For a tournament, `hand` is the next event of its log, and the hash is its seed's commitment.
+    """
 
     hand: int = 1
     attempt: int = 1

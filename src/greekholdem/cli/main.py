@@ -15,6 +15,7 @@ from greekholdem.cli.deployment.serve import serve
 from greekholdem.cli.deployment.token import token
 from greekholdem.cli.fairness import keys, rng
 from greekholdem.cli.fairness.audit import audit
+from greekholdem.cli.fairness.draws import verify_tournament
 from greekholdem.cli.fairness.verify import verify
 from greekholdem.cli.history.archive import archive
 from greekholdem.cli.history.dispute import dispute
@@ -41,6 +42,8 @@ def _panel(title: str, *commands: Callable[..., None], **groups: typer.Typer) ->
     for name, group in groups.items():
         app.add_typer(group, name=name, rich_help_panel=title)
 
+
+tournaments.app.command("verify")(verify_tournament)
 
 _panel("On this machine", demo, up, bots, token)
 _panel("Production", serve, doctor, certificates, migrate, health, retire, archive, keys=keys.app)

@@ -32,6 +32,7 @@ from greekholdem.client.play.turn import Turn
 from greekholdem.client.play.view import SeatView, TableView
 from greekholdem.client.play.watch import Watch
 from greekholdem.client.tournaments.calls import Tournaments
+from greekholdem.client.tournaments.draws import verify_draws
 from greekholdem.client.tournaments.entry import Entry
 from greekholdem.fairness import PublicKeys
 from greekholdem.receipts.checks import Check, CheckFailed
@@ -86,5 +87,6 @@ __all__ = [
     "Watch",
     "Witness",
     "day_csv",
+    "verify_draws",
     "write_receipt",
 ]

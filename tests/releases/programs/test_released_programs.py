@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from greekholdem.client import Client, Reason, Role
+from greekholdem.client import Client, Reason, Role, write_receipt
+from tests.support.played_tournament import play_tournament
 from tests.support.production import program
 from tests.support.sdk_room import BANKROLL, SdkRoom
 from tests.support.servers import free_port
@@ -205,6 +206,23 @@ async def test_its_players_meet_a_freeze_and_keep_their_held_seat(game, old, sdk
     assert (await game.agrees()).waiting_list[game.ids[4]].seat == 4
     await sdk.admin.wallet.protection.unfreeze(game.ids[4], "cleared")
     assert await old("(await players[4].sit(TABLE, 4000)).number") == 4
+
+
+async def test_it_sees_no_chips_and_cannot_read_their_receipt(
+    room, sdk, command, release, stack, tmp_path
+):
+    played = await play_tournament(room, entrants=2)
+    assert await command("hands", "--player", played.players[0].id) == ""
+    pinned = "--write-checkpoint", tmp_path / "checkpoint"
+    assert json.loads(await command("audit", "--json", *pinned))["problems"] == []
+    receipt = await sdk.admin.history.receipt(played.table_ids[0], 1)
+    (tmp_path / "1.json").write_bytes(write_receipt(receipt))
+    key = stack.running.dealer_public_key
+    verifying = await asyncio.create_subprocess_exec(
+        release / "greekholdem", "verify", tmp_path, "--key", key, stdout=asyncio.subprocess.PIPE
+    )
+    assert b"unreadable: it has version 3" in (await verifying.communicate())[0]
+    assert verifying.returncode == 1
 
 
 async def test_its_bots_play_and_count_every_cent(command):

@@ -179,6 +179,8 @@ def show_audit(report: "Report", incremental: bool = False) -> None:
         "Hands voided": report.voided,
         "In play or settling": report.pending,
     }
+    if report.tournaments:
+        totals |= {"Tournaments": report.tournaments, "Seat draws checked": report.draws}
     figures = _figures("Audit", {name: f"{count:,}" for name, count in totals.items()})
     _out.print(Padding(figures, (1, 2), expand=False))
     if report.seats:
@@ -194,6 +196,8 @@ def show_audit(report: "Report", incremental: bool = False) -> None:
         _verdict(True, f"Every {which} hand matches its seal, the rules and the ledger.")
     else:
         _out.print(f"There was no {which} hand to audit.")
+    if report.tournaments and not report.problems_found:
+        _verdict(True, "Every tournament's chips, seats and places are in order.")
 
 
 def show_books(books: ReconcileResponse, incremental: bool = False) -> None:

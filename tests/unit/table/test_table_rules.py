@@ -103,7 +103,8 @@ def test_these_games_reach_every_kind_of_event_but_those_of_a_stop():
         event.WhichOneof("fact") for seed in range(4) for event in played(seed).events.events
     )
     kinds = {kind.name for kind in ev.Event.DESCRIPTOR.oneofs_by_name["fact"].fields}
-    assert kinds - seen.keys() == {"status_changed", "deal_abandoned"}
+    not_cash = {"entry_seated", "entry_unseated", "instruction_taken", "tournament_event"}
+    assert kinds - not_cash - seen.keys() == {"status_changed", "deal_abandoned"}
 
 
 def until(paper, need, also=lambda: True):

@@ -42,6 +42,7 @@ class TournamentEvent(_message.Message):
     ENTRY_PLACED_FIELD_NUMBER: _builtins.int
     CANCEL_BEGAN_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    AWAY_REPORTED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def opened(self) -> Global___TournamentOpened:
         """It comes first."""
@@ -110,6 +111,10 @@ class TournamentEvent(_message.Message):
     def ended(self) -> Global___TournamentEnded:
         """It is over."""
 
+    @_builtins.property
+    def away_reported(self) -> Global___AwayReported:
+        """A table that is between hands has said again who is away."""
+
     def __init__(
         self,
         *,
@@ -130,12 +135,13 @@ class TournamentEvent(_message.Message):
         entry_placed: Global___EntryPlaced | None = ...,
         cancel_began: Global___CancelBegan | None = ...,
         ended: Global___TournamentEnded | None = ...,
+        away_reported: Global___AwayReported | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cancel_began", b"cancel_began", "clock_set", b"clock_set", "ended", b"ended", "entry_moved", b"entry_moved", "entry_placed", b"entry_placed", "entry_refunded", b"entry_refunded", "entry_requested", b"entry_requested", "entry_resolved", b"entry_resolved", "fact", b"fact", "instructions_confirmed", b"instructions_confirmed", "opened", b"opened", "pause_changed", b"pause_changed", "prizes_fixed", b"prizes_fixed", "registration_closed", b"registration_closed", "round_changed", b"round_changed", "seats_drawn", b"seats_drawn", "table_instructed", b"table_instructed", "table_reported", b"table_reported"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["away_reported", b"away_reported", "cancel_began", b"cancel_began", "clock_set", b"clock_set", "ended", b"ended", "entry_moved", b"entry_moved", "entry_placed", b"entry_placed", "entry_refunded", b"entry_refunded", "entry_requested", b"entry_requested", "entry_resolved", b"entry_resolved", "fact", b"fact", "instructions_confirmed", b"instructions_confirmed", "opened", b"opened", "pause_changed", b"pause_changed", "prizes_fixed", b"prizes_fixed", "registration_closed", b"registration_closed", "round_changed", b"round_changed", "seats_drawn", b"seats_drawn", "table_instructed", b"table_instructed", "table_reported", b"table_reported"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancel_began", b"cancel_began", "clock_set", b"clock_set", "ended", b"ended", "entry_moved", b"entry_moved", "entry_placed", b"entry_placed", "entry_refunded", b"entry_refunded", "entry_requested", b"entry_requested", "entry_resolved", b"entry_resolved", "fact", b"fact", "instructions_confirmed", b"instructions_confirmed", "opened", b"opened", "pause_changed", b"pause_changed", "prizes_fixed", b"prizes_fixed", "registration_closed", b"registration_closed", "round_changed", b"round_changed", "seats_drawn", b"seats_drawn", "table_instructed", b"table_instructed", "table_reported", b"table_reported"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away_reported", b"away_reported", "cancel_began", b"cancel_began", "clock_set", b"clock_set", "ended", b"ended", "entry_moved", b"entry_moved", "entry_placed", b"entry_placed", "entry_refunded", b"entry_refunded", "entry_requested", b"entry_requested", "entry_resolved", b"entry_resolved", "fact", b"fact", "instructions_confirmed", b"instructions_confirmed", "opened", b"opened", "pause_changed", b"pause_changed", "prizes_fixed", b"prizes_fixed", "registration_closed", b"registration_closed", "round_changed", b"round_changed", "seats_drawn", b"seats_drawn", "table_instructed", b"table_instructed", "table_reported", b"table_reported"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["opened", "entry_requested", "entry_resolved", "entry_refunded", "clock_set", "pause_changed", "registration_closed", "prizes_fixed", "seats_drawn", "entry_moved", "table_instructed", "instructions_confirmed", "table_reported", "round_changed", "entry_placed", "cancel_began", "ended"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["opened", "entry_requested", "entry_resolved", "entry_refunded", "clock_set", "pause_changed", "registration_closed", "prizes_fixed", "seats_drawn", "entry_moved", "table_instructed", "instructions_confirmed", "table_reported", "round_changed", "entry_placed", "cancel_began", "ended", "away_reported"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -604,6 +610,7 @@ class TableReport(_message.Message):
     HAND_SEATS_FIELD_NUMBER: _builtins.int
     BUTTON_FIELD_NUMBER: _builtins.int
     BIG_BLIND_SEAT_FIELD_NUMBER: _builtins.int
+    SEQ_FIELD_NUMBER: _builtins.int
     table: _builtins.int
     """The table."""
     instruction: _builtins.int
@@ -616,6 +623,8 @@ class TableReport(_message.Message):
     """Its button."""
     big_blind_seat: _builtins.int
     """Its big blind."""
+    seq: _builtins.int
+    """The table's latest event."""
     @_builtins.property
     def stacks(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryStack]:
         """All who sit there."""
@@ -635,14 +644,53 @@ class TableReport(_message.Message):
         hand_seats: _abc.Iterable[_builtins.int] | None = ...,
         button: _builtins.int = ...,
         big_blind_seat: _builtins.int = ...,
+        seq: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "button", b"button", "hand", b"hand", "hand_seats", b"hand_seats", "instruction", b"instruction", "stacks", b"stacks", "table", b"table", "through", b"through"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "button", b"button", "hand", b"hand", "hand_seats", b"hand_seats", "instruction", b"instruction", "seq", b"seq", "stacks", b"stacks", "table", b"table", "through", b"through"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableReport: _TypeAlias = TableReport  # noqa: Y015
+
+@_typing.final
+class AwayReported(_message.Message):
+    """Players can leave and come back between hands, and one who is moved arrives as they were."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_FIELD_NUMBER: _builtins.int
+    SEQ_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
+    PRESENT_FIELD_NUMBER: _builtins.int
+    table: _builtins.int
+    """The table."""
+    seq: _builtins.int
+    """Its latest event."""
+    @_builtins.property
+    def away(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The entries there that are away."""
+
+    @_builtins.property
+    def present(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The others."""
+
+    def __init__(
+        self,
+        *,
+        table: _builtins.int = ...,
+        seq: _builtins.int = ...,
+        away: _abc.Iterable[_builtins.int] | None = ...,
+        present: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "present", b"present", "seq", b"seq", "table", b"table"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AwayReported: _TypeAlias = AwayReported  # noqa: Y015
 
 @_typing.final
 class RoundChanged(_message.Message):

@@ -14,9 +14,16 @@ TABLES_AT_ONCE = 2000  # looked at in one decision
 
 
 def take_report(table: Table, tournament: Tournament, report: log.TableReport) -> None:
-    """One that has come before changes nothing."""
-    if (known := tournament.tables.get(report.table)) and known.dealing == report.instruction:
+    """After the first for a hand, only who is away can be news. A copy changes nothing."""
+    if not (known := tournament.tables.get(report.table)):
+        return
+    if known.dealing and known.dealing == report.instruction:
         table.emit_for_tournament(report)
+    elif report.seq > known.reported_seq and not tournament.cancel.payment:
+        told = log.AwayReported(table=report.table, seq=report.seq)
+        for stack in report.stacks:
+            (told.away if stack.away else told.present).append(stack.entry)
+        table.emit_for_tournament(told)
 
 
 def confirm(table: Table, tournament: Tournament, taken: log.TableInstruction) -> None:

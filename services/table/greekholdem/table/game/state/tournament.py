@@ -68,6 +68,7 @@ class KnownTable:
     hand: int = 0  # the last that it has reported
     lineup: engine.Lineup | None = None  # that hand's
     reported_through: int = 0  # the instructions that it had by then
+    reported_seq: int = 0  # its latest event, when it last said who is away
     departures: list[log.EntryUnseated] = field(default_factory=list)  # that it must be told of
     stopped: bool = False
     closed: bool = False
@@ -81,7 +82,11 @@ class KnownTable:
         return [e for e in self.seats.values() if not e.seated_by and not e.from_table]
 
     def take_lineup(self, report: log.TableReport) -> None:
-        self.hand, self.reported_through = report.hand, report.through
+        self.hand, self.reported_through, self.reported_seq = (
+            report.hand,
+            report.through,
+            report.seq,
+        )
         if report.hand:
             seats = tuple(report.hand_seats)
             self.lineup = engine.Lineup(seats, report.button, report.big_blind_seat)
@@ -239,6 +244,10 @@ class Tournament:
         match fact:
             case log.TableReport():
                 self._take_report(self.tables[fact.table], fact)
+            case log.AwayReported():
+                self.tables[fact.table].reported_seq = fact.seq
+                for number in (*fact.away, *fact.present):
+                    self.entries[number].away = number in fact.away
             case log.TableInstruction():
                 self._note_instruction(self.tables[fact.table], fact)
             case log.InstructionsConfirmed():

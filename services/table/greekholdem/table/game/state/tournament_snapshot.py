@@ -95,7 +95,7 @@ def _store_table(table: KnownTable) -> pb.StoredTournamentTable:
         closed=table.closed,
     )
     report = stored.report
-    report.hand, report.through = table.hand, table.reported_through
+    report.hand, report.through, report.seq = table.hand, table.reported_through, table.reported_seq
     if lineup := table.lineup:
         report.hand_seats.extend(lineup.seats)
         report.button, report.big_blind_seat = lineup.button, lineup.big_blind

@@ -10,7 +10,7 @@ from greekholdem.internal.v1.tournament_pb2 import TournamentRequest
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game.effects import Effect, Kept, Send, SendReply
 from greekholdem.table.game.format import Draw, Format
-from greekholdem.table.game.inputs import Input
+from greekholdem.table.game.inputs import Delivered, Input
 from greekholdem.table.game.state.records import Seat
 from greekholdem.table.game.state.table import Table
 from greekholdem.table.game.tournament import away, instructions
@@ -18,16 +18,21 @@ from greekholdem.table.requests import Request
 from greekholdem.tournament import seating
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.events_pb2 import HandEnded
-from greekholdem.v1.tournament_log_pb2 import EntrySeated, EntryUnseated
+from greekholdem.v1.tournament_log_pb2 import EntrySeated, EntryUnseated, TableInstruction
 
 
 class TournamentGame(Format):
     money_events = (HandEnded, EntrySeated, EntryUnseated)
 
     def __init__(self) -> None:
-        self._reported = 0  # A new owner reports the last hand again.
+        # The hand, and who was away. A new owner reports again.
+        self._reported: tuple[int, set[int]] | None = None
+        self._undelivered = 0  # reports
+        self._move_waits = False
 
     def carry_out(self, table: Table, caller: str, request: Message, digest: bytes) -> None:
+        if self._move_waits:  # or a player could hold it up for ever, by coming and going
+            raise Refusal(Reason.UNAVAILABLE, "players are about to be moved; ask again")
         match request:
             case pb.SitOutRequest(come_back=True, at_big_blind=False):
                 away.come_back(table, table.seat_of(caller))
@@ -43,14 +48,28 @@ class TournamentGame(Format):
     def take(self, table: Table, cause: Input) -> list[Effect]:
         match cause:
             case Request(message=TournamentRequest(instruction=instruction)):
+                self._hold_move(table, instruction)
                 instructions.take(table, instruction)
                 return [SendReply(cause.key, cause.fingerprint, pb.Reply(), Kept.NOWHERE)]
+            case Delivered():
+                self._undelivered -= 1
         return []
 
+    def _hold_move(self, table: Table, instruction: TableInstruction) -> None:
+        """Until the director knows who is away, since it tells their new table."""
+        if instruction.number == table.instructions.through + 1:
+            self._move_waits = bool(instruction.departures and self._undelivered)
+            if self._move_waits:
+                raise Refusal(Reason.UNAVAILABLE, "its last report must come first")
+
     def effects(self, table: Table) -> list[Effect]:
-        if self._reported == table.instructions.deal or not instructions.has_finished(table):
+        if not table.instructions.through or not instructions.has_finished(table):
             return []
-        self._reported = table.instructions.deal
+        news = table.instructions.deal, {s.sitting for s in table.seats.values() if s.sitting_out}
+        if news == self._reported:
+            return []
+        self._reported = news
+        self._undelivered += 1
         return [Send(instructions.report(table))]
 
     def arrange_seats(self, table: Table) -> None:

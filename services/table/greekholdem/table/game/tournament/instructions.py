@@ -57,9 +57,10 @@ def has_finished(table: Table) -> bool:
 
 def report(table: Table) -> TournamentRequest:
     part, taken = table.config.tournament, table.instructions
-    request = TournamentRequest(request_id=str(taken.deal), table_id=part.tournament_id)
+    request = TournamentRequest(request_id=str(table.seq), table_id=part.tournament_id)
     told = request.report
     told.table, told.instruction, told.through = part.table, taken.deal, taken.through
+    told.seq = table.seq
     for seat in table.seats.values():
         told.stacks.add(
             entry=seat.sitting,

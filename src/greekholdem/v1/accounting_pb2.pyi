@@ -512,20 +512,23 @@ class DayBalances(_message.Message):
     RAKE_FIELD_NUMBER: _builtins.int
     OWED_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
+    IN_TOURNAMENTS_FIELD_NUMBER: _builtins.int
     available: _builtins.int
     """In players' wallets."""
     held: _builtins.int
     """Held for withdrawals."""
     at_tables: _builtins.int
-    """At tables."""
+    """At tables, and `in_tournaments`."""
     jackpot: _builtins.int
     """In all jackpots."""
     rake: _builtins.int
-    """All rake kept so far."""
+    """All rake and tournament fees kept so far."""
     owed: _builtins.int
     """What players owe for reversed deposits."""
     total: _builtins.int
-    """All of these, less `owed`: what has come in from the cashier or the house and not gone out."""
+    """All of the above, less `owed`: what has come in from the cashier or the house and not gone out."""
+    in_tournaments: _builtins.int
+    """The part of `at_tables` that is in tournaments' accounts. It is money, never chips."""
     def __init__(
         self,
         *,
@@ -536,10 +539,11 @@ class DayBalances(_message.Message):
         rake: _builtins.int = ...,
         owed: _builtins.int = ...,
         total: _builtins.int = ...,
+        in_tournaments: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "held", b"held", "jackpot", b"jackpot", "owed", b"owed", "rake", b"rake", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "held", b"held", "in_tournaments", b"in_tournaments", "jackpot", b"jackpot", "owed", b"owed", "rake", b"rake", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -568,6 +572,11 @@ class CurrencyDay(_message.Message):
     JACKPOT_DROPS_FIELD_NUMBER: _builtins.int
     JACKPOT_PAYOUTS_FIELD_NUMBER: _builtins.int
     JACKPOT_SEEDS_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    PRIZES_FIELD_NUMBER: _builtins.int
+    REFUNDS_FIELD_NUMBER: _builtins.int
+    SHORTFALLS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FEES_FIELD_NUMBER: _builtins.int
     currency: _builtins.str
     """The currency."""
     deposits: _builtins.int
@@ -579,7 +588,7 @@ class CurrencyDay(_message.Message):
     adjustments: _builtins.int
     """What adjustments gave players, less what they took."""
     transfers: _builtins.int
-    """What came in through cashiers' mixed postings and `jackpot_seeds`, less what went out."""
+    """What came in through cashiers' mixed postings, `jackpot_seeds` and `shortfalls`, net."""
     holds: _builtins.int
     """Put on hold."""
     holds_released: _builtins.int
@@ -587,13 +596,23 @@ class CurrencyDay(_message.Message):
     collected: _builtins.int
     """Debts collected."""
     rake: _builtins.int
-    """Rake kept."""
+    """Rake kept, with `tournament_fees`."""
     jackpot_drops: _builtins.int
     """Added to the jackpot."""
     jackpot_payouts: _builtins.int
     """Paid from the jackpot."""
     jackpot_seeds: _builtins.int
     """What the house put into jackpots, less what it took back."""
+    entries: _builtins.int
+    """Buy-ins and fees paid into tournaments."""
+    prizes: _builtins.int
+    """Prizes paid."""
+    refunds: _builtins.int
+    """Entries paid back."""
+    shortfalls: _builtins.int
+    """What the house added to meet guarantees, less what it got back."""
+    tournament_fees: _builtins.int
+    """The part of `rake` that is the fees of tournaments that ended."""
     @_builtins.property
     def opening(self) -> Global___DayBalances:
         """At the day's start: the day before's closing."""
@@ -620,10 +639,15 @@ class CurrencyDay(_message.Message):
         jackpot_drops: _builtins.int = ...,
         jackpot_payouts: _builtins.int = ...,
         jackpot_seeds: _builtins.int = ...,
+        entries: _builtins.int = ...,
+        prizes: _builtins.int = ...,
+        refunds: _builtins.int = ...,
+        shortfalls: _builtins.int = ...,
+        tournament_fees: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["closing", b"closing", "opening", b"opening"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "closing", b"closing", "collected", b"collected", "currency", b"currency", "deposits", b"deposits", "holds", b"holds", "holds_released", b"holds_released", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "opening", b"opening", "rake", b"rake", "reversals", b"reversals", "transfers", b"transfers", "withdrawals", b"withdrawals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "closing", b"closing", "collected", b"collected", "currency", b"currency", "deposits", b"deposits", "entries", b"entries", "holds", b"holds", "holds_released", b"holds_released", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "opening", b"opening", "prizes", b"prizes", "rake", b"rake", "refunds", b"refunds", "reversals", b"reversals", "shortfalls", b"shortfalls", "tournament_fees", b"tournament_fees", "transfers", b"transfers", "withdrawals", b"withdrawals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

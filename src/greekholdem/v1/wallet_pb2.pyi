@@ -35,7 +35,7 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     ACCOUNT_KIND_SITTING: _AccountKind.ValueType  # 3
     """A player's chips during one sitting at one table."""
     ACCOUNT_KIND_RAKE: _AccountKind.ValueType  # 4
-    """The operator's rake."""
+    """The operator's rake, with tournaments' fees."""
     ACCOUNT_KIND_JACKPOT: _AccountKind.ValueType  # 5
     """The jackpot."""
     ACCOUNT_KIND_HELD: _AccountKind.ValueType  # 6
@@ -44,6 +44,10 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     """What a player owes for reversed deposits, as a balance below zero."""
     ACCOUNT_KIND_HOUSE: _AccountKind.ValueType  # 8
     """What the operator has put into a jackpot from its own money, as a balance below zero."""
+    ACCOUNT_KIND_TOURNAMENT: _AccountKind.ValueType  # 9
+    """A tournament's entries and shortfall, until they are paid out."""
+    ACCOUNT_KIND_GUARANTEE: _AccountKind.ValueType  # 10
+    """What the operator has added to tournaments' pools, as a balance below zero."""
 
 class AccountKind(_AccountKind, metaclass=_AccountKindEnumTypeWrapper):
     """What an account is for."""
@@ -57,7 +61,7 @@ ACCOUNT_KIND_PLAYER: AccountKind.ValueType  # 2
 ACCOUNT_KIND_SITTING: AccountKind.ValueType  # 3
 """A player's chips during one sitting at one table."""
 ACCOUNT_KIND_RAKE: AccountKind.ValueType  # 4
-"""The operator's rake."""
+"""The operator's rake, with tournaments' fees."""
 ACCOUNT_KIND_JACKPOT: AccountKind.ValueType  # 5
 """The jackpot."""
 ACCOUNT_KIND_HELD: AccountKind.ValueType  # 6
@@ -66,6 +70,10 @@ ACCOUNT_KIND_DEBT: AccountKind.ValueType  # 7
 """What a player owes for reversed deposits, as a balance below zero."""
 ACCOUNT_KIND_HOUSE: AccountKind.ValueType  # 8
 """What the operator has put into a jackpot from its own money, as a balance below zero."""
+ACCOUNT_KIND_TOURNAMENT: AccountKind.ValueType  # 9
+"""A tournament's entries and shortfall, until they are paid out."""
+ACCOUNT_KIND_GUARANTEE: AccountKind.ValueType  # 10
+"""What the operator has added to tournaments' pools, as a balance below zero."""
 Global___AccountKind: _TypeAlias = AccountKind  # noqa: Y015
 
 class _TransactionKind:
@@ -102,6 +110,16 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     """A correction that two members of staff agreed on."""
     TRANSACTION_KIND_SEED: _TransactionKind.ValueType  # 13
     """From the house to a jackpot, or back."""
+    TRANSACTION_KIND_ENTRY: _TransactionKind.ValueType  # 14
+    """A buy-in and a fee, from a player to a tournament."""
+    TRANSACTION_KIND_PRIZE: _TransactionKind.ValueType  # 15
+    """From a tournament to a player who has finished in the money."""
+    TRANSACTION_KIND_REFUND: _TransactionKind.ValueType  # 16
+    """An entry, going back to its player."""
+    TRANSACTION_KIND_SHORTFALL: _TransactionKind.ValueType  # 17
+    """From the house to a tournament, to meet its guarantee."""
+    TRANSACTION_KIND_TOURNAMENT_END: _TransactionKind.ValueType  # 18
+    """From a tournament to the house: its fees to the rake, or its shortfall back after a refund."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """Why money moved."""
@@ -134,6 +152,16 @@ TRANSACTION_KIND_ADJUSTMENT: TransactionKind.ValueType  # 12
 """A correction that two members of staff agreed on."""
 TRANSACTION_KIND_SEED: TransactionKind.ValueType  # 13
 """From the house to a jackpot, or back."""
+TRANSACTION_KIND_ENTRY: TransactionKind.ValueType  # 14
+"""A buy-in and a fee, from a player to a tournament."""
+TRANSACTION_KIND_PRIZE: TransactionKind.ValueType  # 15
+"""From a tournament to a player who has finished in the money."""
+TRANSACTION_KIND_REFUND: TransactionKind.ValueType  # 16
+"""An entry, going back to its player."""
+TRANSACTION_KIND_SHORTFALL: TransactionKind.ValueType  # 17
+"""From the house to a tournament, to meet its guarantee."""
+TRANSACTION_KIND_TOURNAMENT_END: TransactionKind.ValueType  # 18
+"""From a tournament to the house: its fees to the rake, or its shortfall back after a refund."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 class _KeyScope:
@@ -147,9 +175,9 @@ class _KeyScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_KeyScope.Val
     KEY_SCOPE_CASHIER: _KeyScope.ValueType  # 1
     """Payments, by the cashier's request id."""
     KEY_SCOPE_TABLE: _KeyScope.ValueType  # 2
-    """Buy-ins and top-ups."""
+    """Buy-ins, top-ups and entries."""
     KEY_SCOPE_SETTLEMENT: _KeyScope.ValueType  # 3
-    """Hands, jackpots and cash-outs."""
+    """Hands, jackpots, cash-outs, and all that a tournament pays or is paid by the house."""
     KEY_SCOPE_OUTCOME: _KeyScope.ValueType  # 4
     """What confirmed, cancelled or reversed the payment that has the same key."""
     KEY_SCOPE_ADJUSTMENT: _KeyScope.ValueType  # 5
@@ -167,9 +195,9 @@ KEY_SCOPE_UNSPECIFIED: KeyScope.ValueType  # 0
 KEY_SCOPE_CASHIER: KeyScope.ValueType  # 1
 """Payments, by the cashier's request id."""
 KEY_SCOPE_TABLE: KeyScope.ValueType  # 2
-"""Buy-ins and top-ups."""
+"""Buy-ins, top-ups and entries."""
 KEY_SCOPE_SETTLEMENT: KeyScope.ValueType  # 3
-"""Hands, jackpots and cash-outs."""
+"""Hands, jackpots, cash-outs, and all that a tournament pays or is paid by the house."""
 KEY_SCOPE_OUTCOME: KeyScope.ValueType  # 4
 """What confirmed, cancelled or reversed the payment that has the same key."""
 KEY_SCOPE_ADJUSTMENT: KeyScope.ValueType  # 5
@@ -194,7 +222,7 @@ class Account(_message.Message):
     kind: Global___AccountKind.ValueType
     """What it is for."""
     owner: _builtins.str
-    """The player's id, or "<table_id>/<sitting>" for a sitting. Empty for the other kinds."""
+    """The player's or the tournament's id, or "<table_id>/<sitting>" for a sitting. Else empty."""
     currency: _builtins.str
     """An upper-case code such as "EUR"."""
     player_id: _builtins.str
@@ -679,7 +707,7 @@ class GetHouseBalanceResponse(_message.Message):
     jackpot: _builtins.int
     """What the bad-beat jackpot of the tables that name no pool holds."""
     rake: _builtins.int
-    """All rake kept so far. Set only for the finance, auditor and admin roles."""
+    """All rake and tournament fees kept so far. Set only for finance, auditors and admins."""
     @_builtins.property
     def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___JackpotPool]:
         """Every pool that has held money, by name."""

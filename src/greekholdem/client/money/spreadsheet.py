@@ -12,7 +12,11 @@ _FORMULA = re.compile('(?:^|(?<=[;\t\r\n]))(?=[\\s"]*[-=+@\uff0d\uff1d\uff0b\uff
 
 _BALANCES = [field.name for field in DayBalances.DESCRIPTOR.fields]
 _FLOWS = [field.name for field in CurrencyDay.DESCRIPTOR.fields if field.type == field.TYPE_INT64]
-_LATER_COLUMNS = ("jackpot_seeds",)  # These come last, so that no released column moves.
+# These come last and in this order, so that no released column moves.
+_LATER_COLUMNS = (
+    *("jackpot_seeds", "opening_in_tournaments", "entries", "prizes", "refunds", "shortfalls"),
+    *("tournament_fees", "closing_in_tournaments"),
+)
 
 
 def csv_line(cells: Iterable[object]) -> str:
@@ -34,7 +38,8 @@ def day_figures(day: CurrencyDay) -> dict[str, int]:
 def day_csv(report: GetDayReportResponse) -> str:
     """A line of headings, and one for each currency."""
     day = report.date, report.time_zone, str(report.final).lower()
-    columns = sorted(day_figures(CurrencyDay()), key=_LATER_COLUMNS.__contains__)
+    first = (name for name in day_figures(CurrencyDay()) if name not in _LATER_COLUMNS)
+    columns = [*first, *_LATER_COLUMNS]
     rows: list[Sequence[object]] = [
         ("date", "time_zone", "final", "currency", *columns),
         *(

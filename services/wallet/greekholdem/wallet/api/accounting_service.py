@@ -190,6 +190,9 @@ def _write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
     gains = figures.gains
     # The house's money comes from outside, as the cashier's does, so every older sum still holds.
     seeds = -gains[AccountKind.HOUSE, Kind.SEED]
+    returned = gains[AccountKind.GUARANTEE, Kind.TOURNAMENT_END]
+    shortfalls = gains[AccountKind.TOURNAMENT, Kind.SHORTFALL] - returned
+    fees = gains[AccountKind.RAKE, Kind.TOURNAMENT_END]
     return pb.CurrencyDay(
         currency=currency,
         opening=_write_balances(figures.opening),
@@ -198,24 +201,31 @@ def _write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
         withdrawals=gains[AccountKind.CASHIER, Kind.WITHDRAWAL],
         reversals=gains[AccountKind.CASHIER, Kind.REVERSAL],
         adjustments=-gains[AccountKind.CASHIER, Kind.ADJUSTMENT],
-        transfers=seeds - gains[AccountKind.CASHIER, Kind.TRANSFER],
+        transfers=seeds + shortfalls - gains[AccountKind.CASHIER, Kind.TRANSFER],
         holds=gains[AccountKind.HELD, Kind.HOLD],
         holds_released=-gains[AccountKind.HELD, Kind.RELEASE],
         collected=gains[AccountKind.DEBT, Kind.COLLECTION],
-        rake=gains[AccountKind.RAKE, Kind.HAND],
+        rake=gains[AccountKind.RAKE, Kind.HAND] + fees,
         jackpot_drops=gains[AccountKind.JACKPOT, Kind.HAND],
         jackpot_payouts=-gains[AccountKind.JACKPOT, Kind.JACKPOT],
         jackpot_seeds=seeds,
+        entries=gains[AccountKind.TOURNAMENT, Kind.ENTRY],
+        prizes=gains[AccountKind.PLAYER, Kind.PRIZE],
+        refunds=gains[AccountKind.PLAYER, Kind.REFUND],
+        shortfalls=shortfalls,
+        tournament_fees=fees,
     )
 
 
 def _write_balances(balances: Counter[AccountKind]) -> pb.DayBalances:
+    outside = AccountKind.CASHIER, AccountKind.HOUSE, AccountKind.GUARANTEE
     return pb.DayBalances(
         available=balances[AccountKind.PLAYER],
         held=balances[AccountKind.HELD],
-        at_tables=balances[AccountKind.SITTING],
+        at_tables=balances[AccountKind.SITTING] + balances[AccountKind.TOURNAMENT],
         jackpot=balances[AccountKind.JACKPOT],
         rake=balances[AccountKind.RAKE],
         owed=-balances[AccountKind.DEBT],
-        total=-balances[AccountKind.CASHIER] - balances[AccountKind.HOUSE],
+        total=-sum(balances[kind] for kind in outside),
+        in_tournaments=balances[AccountKind.TOURNAMENT],
     )

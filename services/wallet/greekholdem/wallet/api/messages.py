@@ -20,9 +20,9 @@ MAX_CHANGES_IN_EVENT = 1000
 
 _log = structlog.get_logger()
 
-_KINDS = {kind: getattr(pb, f"TRANSACTION_KIND_{kind.name}", 0) for kind in Kind}
-_ACCOUNT_KINDS = {kind: getattr(pb, f"ACCOUNT_KIND_{kind.name}", 0) for kind in AccountKind}
-_NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items() if number}
+_KINDS = {kind: pb.TransactionKind.Value(f"TRANSACTION_KIND_{kind.name}") for kind in Kind}
+_ACCOUNT_KINDS = {kind: pb.AccountKind.Value(f"ACCOUNT_KIND_{kind.name}") for kind in AccountKind}
+_NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items()}
 
 
 def read_posting(message: pb.Posting) -> Posting | Refusal:

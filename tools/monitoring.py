@@ -89,6 +89,8 @@ def dashboard_json(board: Dashboard) -> str:
     for number in board.stats:
         built.with_panel(stat_panel(number, GRID_COLUMNS // len(board.stats)).id(next(ids)))
     for chart in board.charts:
+        if chart.row:
+            built.with_row(dashboard.Row(chart.row).id(next(ids)))
         built.with_panel(chart_panel(chart).id(next(ids)))
     return json.dumps(built.build(), cls=JSONEncoder, indent=2, sort_keys=True) + "\n"
 

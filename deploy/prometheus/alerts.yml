@@ -75,6 +75,16 @@ groups:
           summary: "Tables that are long overdue to move: {{ $value }}."
           runbook: docs/runbook.md#stalledtable
 
+      # Each of these has lasted a minute already.
+      - alert: StuckTournament
+        expr: >-
+          sum(greekholdem_tournaments_stuck) > 0
+          or sum(greekholdem_tournament_messages_overdue) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A tournament cannot go on."
+          runbook: docs/runbook.md#stucktournament
+
       - alert: OwnerlessTable
         expr: max(greekholdem_tables_ownerless) > 0
         for: 30s

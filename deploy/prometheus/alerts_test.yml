@@ -152,6 +152,31 @@ tests:
               summary: "Tables that are long overdue to move: 3."
               runbook: docs/runbook.md#stalledtable
 
+  - name: a tournament is stuck at its director, or on the way to one of its tables
+    interval: 10s
+    input_series:
+      - series: greekholdem_tournaments_stuck{instance="a"}
+        values: 0 1 0 0
+      - series: greekholdem_tournament_messages_overdue{instance="b"}
+        values: 0 0 0 2
+    alert_rule_test:
+      - {alertname: StuckTournament, eval_time: 0s}
+      - alertname: StuckTournament
+        eval_time: 10s
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "A tournament cannot go on."
+              runbook: docs/runbook.md#stucktournament
+      - {alertname: StuckTournament, eval_time: 20s}
+      - alertname: StuckTournament
+        eval_time: 30s
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "A tournament cannot go on."
+              runbook: docs/runbook.md#stucktournament
+
   - name: a failover is not an ownerless table
     interval: 10s
     input_series:

@@ -188,7 +188,7 @@ async def test_with_bots_every_grafana_query_has_data_within_40_seconds(up, data
         target["expr"].replace("$__rate_interval", "1m")
         for file in DASHBOARDS.glob("*.json")
         for panel in json.loads(file.read_text())["panels"]
-        for target in panel["targets"]
+        for target in panel.get("targets", ())  # A row has none.
     }
     assert len(queries) >= 20
     assert [query for query in queries if re.search(r"vector\(|\bor\b", query)] == []

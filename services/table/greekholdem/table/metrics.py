@@ -1,7 +1,8 @@
 """What a table node counts. Events are counted once they are committed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -9,6 +10,9 @@ from greekholdem.table.owner.journal import Draft
 from greekholdem.table.requests import Respond
 from greekholdem.v1.events_pb2 import CAUSE_TIMED_OUT, HandEnded, PlayerActed
 from greekholdem.v1.table_pb2 import Reply
+from greekholdem.v1.tournament_log_pb2 import EntryUnseated, TournamentEvent
+
+STUCK_AFTER_S = 60
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
@@ -18,6 +22,9 @@ HELD_UP = Gauge("greekholdem_tables_held_up", "This node's tables held up by set
 STALLED = Gauge("greekholdem_tables_stalled", "This node's tables that are long overdue to move.")
 STREAMS = Gauge("greekholdem_streams", "Open Play and Subscribe streams.")
 LOBBY_WATCHERS = Gauge("greekholdem_lobby_watchers", "Open WatchTables streams.")
+TOURNAMENTS = Gauge("greekholdem_tournaments", "Tournaments that this node directs.", ["status"])
+TOURNAMENT_PLAYERS = Gauge("greekholdem_tournament_players", "Their entries that are not out.")
+STUCK_TOURNAMENTS = Gauge("greekholdem_tournaments_stuck", "Those that cannot start, deal or end.")
 FAILOVERS = Counter("greekholdem_failovers", "Tables taken over from a node whose lease lapsed.")
 RELAYED = Counter("greekholdem_relayed_requests", "Requests passed on to the owning node.")
 STREAM_LAG_SECONDS = Histogram(
@@ -40,9 +47,33 @@ _ACTIONS = Counter("greekholdem_actions", "Betting actions.")
 _TIMEOUTS = Counter("greekholdem_action_timeouts", "Turns on which time ran out.")
 _RAKE = Counter("greekholdem_rake_minor_units", "Rake kept by the house.", ["currency"])
 _DROP = Counter("greekholdem_jackpot_drop_minor_units", "Rake put in the jackpot.", ["currency"])
+_ENTRIES = Counter("greekholdem_tournament_entries", "Entries into tournaments.")
+_MOVES = Counter("greekholdem_tournament_moves", "Players moved between a tournament's tables.")
+_PLACES = Counter("greekholdem_tournament_places", "Entries given their places.")
+_ENDED = Counter("greekholdem_tournaments_ended", "Tournaments played out or cancelled.")
+_OVERDUE = Gauge(
+    "greekholdem_tournament_messages_overdue",
+    "Instructions and reports that have long waited for a table or a director to take them.",
+)
 _ACTION_SECONDS = Histogram(
     "greekholdem_action_seconds", "From a betting action to its reply.", buckets=_SECONDS
 )
+
+_sent_at: dict[object, float] = {}  # It is copied to be read, for another thread does that.
+_OVERDUE.set_function(
+    lambda: sum(time.monotonic() - at > STUCK_AFTER_S for at in list(_sent_at.values()))
+)
+
+
+@contextmanager
+def delivering() -> Iterator[None]:
+    """For a message between a tournament's director and one of its tables."""
+    key = object()
+    _sent_at[key] = time.monotonic()
+    try:
+        yield
+    finally:
+        del _sent_at[key]
 
 
 def timed(respond: Respond) -> Respond:
@@ -57,10 +88,11 @@ def timed(respond: Respond) -> Respond:
 
 
 def count_load(currency: str) -> None:
-    """A currency's series start, at zero, before its first hand."""
+    """A currency's series start, at zero, before its first hand. Chips have none."""
     _LOADS.inc()
-    _RAKE.labels(currency)
-    _DROP.labels(currency)
+    if currency:
+        _RAKE.labels(currency)
+        _DROP.labels(currency)
 
 
 def count_commit(written: Sequence[Draft]) -> None:
@@ -75,7 +107,21 @@ def count_commit(written: Sequence[Draft]) -> None:
                     _TIMEOUTS.inc()
             elif type(fact) is HandEnded:
                 _count_hand(fact, draft.commit.currency)
+            elif type(fact) is TournamentEvent:
+                _count_for_tournament(fact)
+            elif type(fact) is EntryUnseated and fact.to_table_id:
+                _MOVES.inc()
     _ACTIONS.inc(actions)
+
+
+def _count_for_tournament(event: TournamentEvent) -> None:
+    match event.WhichOneof("fact"):
+        case "entry_resolved" if event.entry_resolved.paid:
+            _ENTRIES.inc()
+        case "entry_placed":
+            _PLACES.inc()
+        case "ended":
+            _ENDED.inc()
 
 
 def _count_hand(ended: HandEnded, currency: str) -> None:

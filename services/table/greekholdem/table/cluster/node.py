@@ -17,6 +17,7 @@ from greekholdem.table.cluster.balancing import Balancer
 from greekholdem.table.cluster.heartbeat import Heartbeat
 from greekholdem.table.cluster.load_shedding import LoadShedder
 from greekholdem.table.cluster.ownership import Ownership
+from greekholdem.table.cluster.stuck_tournaments import StuckTournaments
 from greekholdem.table.deals import Deals
 from greekholdem.table.game import inputs
 from greekholdem.table.linger import Linger
@@ -118,12 +119,14 @@ class Node:
         time_tournaments = partial(
             directors.check_for_outage, ports.leases, self._deals, ownership.owners
         )
+        stuck = StuckTournaments(ports.clock, ownership.owners)
         rounds = (
             each_round("renewing the lease", heartbeat.renew),
             each_round("checking the lease", partial(heartbeat.check_lease, ROUNDS_PER_LEASE)),
             each_round("probing other services", partial(heartbeat.check_reach, round_s)),
             each_round("balancing the tables", self._balancer.run_once, wake=ownership.node_lost),
             each_round("following the templates", follow_templates),
+            each_round("looking for stuck tournaments", stuck.run_once),
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),
             each_round("reading restrictions", refresh, wake=self.restrictions_changed),

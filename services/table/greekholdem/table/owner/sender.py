@@ -10,6 +10,7 @@ from collections.abc import Callable
 import structlog
 
 from greekholdem.runtime.concurrency.periodic import attempt
+from greekholdem.table import metrics
 from greekholdem.table.game.effects import Send
 from greekholdem.table.log.opening import first_commit
 from greekholdem.table.ports import NewTable, NodePorts
@@ -31,6 +32,10 @@ class Sender:
         self._openings = asyncio.Semaphore(OPENINGS_AT_ONCE)
 
     async def deliver(self, sender_id: str, send: Send) -> None:
+        with metrics.delivering():
+            await self._deliver(sender_id, send)
+
+    async def _deliver(self, sender_id: str, send: Send) -> None:
         request, logged = Request.of(sender_id, send.request), False
         table_id = send.request.table_id
         while send.opens and not await attempt("opening a table", self._open(table_id, send.opens)):  # noqa: ASYNC110

@@ -43,6 +43,7 @@ class Chart:
     about: str
     queries: tuple[Query, ...]
     unit: Unit = Unit.COUNT
+    row: str = ""  # If set, Grafana begins a row of this name here.
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,12 @@ STALLED = Stat(
     "sum(greekholdem_tables_stalled)",
     bad_from=1,
 )
+STUCK = Stat(
+    "Stuck tournaments",
+    "Those that for a minute have been unable to start, deal or end.",
+    "sum(greekholdem_tournaments_stuck)",
+    bad_from=1,
+)
 DIFFERENCE = Stat(
     "Ledger difference",
     "What the last scheduled reconciliation found, in minor units.",
@@ -111,7 +118,7 @@ RECONCILED = Stat(
 GAMES = Dashboard(
     "games",
     "The games",
-    (PLAYERS, TABLES, HANDS, STALLED),
+    (PLAYERS, TABLES, HANDS, STALLED, STUCK),
     (
         Chart(
             "Hands a minute", "Hands played to their end.", (_per_minute("hands", "hands_total"),)
@@ -151,10 +158,39 @@ GAMES = Dashboard(
                 Query("quarantined", "max(greekholdem_tables_quarantined)"),
             ),
         ),
+        Chart(
+            "Tournaments",
+            "Those that have not ended.",
+            (Query("{{status}}", "sum by (status) (greekholdem_tournaments)"),),
+            row="Tournaments",
+        ),
+        Chart(
+            "Players in tournaments",
+            "Entries that are paid for and not out.",
+            (Query("entries", "sum(greekholdem_tournament_players)"),),
+        ),
+        Chart(
+            "Tournament play a minute",
+            "Entries made, players moved between tables, places decided, and tournaments ended.",
+            (
+                _per_minute("entries", "tournament_entries_total"),
+                _per_minute("moves", "tournament_moves_total"),
+                _per_minute("places", "tournament_places_total"),
+                _per_minute("ended", "tournaments_ended_total"),
+            ),
+        ),
+        Chart(
+            "Tournaments in trouble",
+            "Those that are stuck, and messages to or from their tables that are a minute late.",
+            (
+                Query("stuck", STUCK.expr),
+                Query("messages", "sum(greekholdem_tournament_messages_overdue)"),
+            ),
+        ),
     ),
 )
 
-_USUAL = '"deposit|withdrawal|buy_in|cash_out|hand"'
+_USUAL = '"deposit|withdrawal|buy_in|cash_out|hand|entry|prize"'
 MONEY = Dashboard(
     "money",
     "The money",

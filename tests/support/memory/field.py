@@ -59,10 +59,15 @@ def wait(table, turn):
 
 class Field:
     def __init__(self, room, tournament_id):
-        self.room, self.id, self.cluster = room, tournament_id, room.cluster
+        self.room, self.id = room, tournament_id
         self.admin = room.as_role(Role.ADMIN)
         self.players = []
         self.choose = wait
+
+    @property
+    def cluster(self):
+        """On a real stack there is none, and only the calls to the API work."""
+        return self.room.cluster
 
     async def call(self, name, metadata, **fields):
         request = getattr(pb, f"{name}Request")(tournament_id=self.id, **fields)

@@ -70,6 +70,11 @@ class MemoryDealer(Service):
         self.closed.update((closing.table_id, closing.hand) for closing in closings)
         return [dealer_pb2.ClosingResult() for _ in closings]
 
+    async def unclosed(self, table_id):
+        await self.probe()
+        cut = {s.hand for s in self.steps if s.table_id == table_id and s.HasField("cut")}
+        return sorted(hand for hand in cut if (table_id, hand) not in self.closed)
+
     async def seat_seed(self, tournament_id):
         await self.probe()
         seed = self._random.randbytes(draws.SEED_BYTES)

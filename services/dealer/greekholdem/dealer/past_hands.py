@@ -86,6 +86,9 @@ class PastHands:
         leaves, unplayed_secret = deal.decks[cut.deck].leaves(), deal.secrets[cut.unplayed_deck]
         return Proof(burned, row.seal, row.nonces, leaves, unplayed_secret, row.closing)
 
+    async def unclosed(self, table_id: str) -> list[int]:
+        return await self._store.unclosed(table_id)
+
     async def open_page(
         self, scope: Scope, after: AttemptKey | None, size: int, auditor: str, reason: str
     ) -> Page:

@@ -47,6 +47,13 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
     async def Prove(self, request: pb.ProveRequest, context: Context) -> pb.ProveResponse:
         return proof_to_proto(await self._past.proof(check_hand(request.table_id, request.hand)))
 
+    @allow(Role.TABLE, Role.SETTLEMENT)
+    async def ListUnclosed(
+        self, request: pb.ListUnclosedRequest, context: Context
+    ) -> pb.ListUnclosedResponse:
+        table_id = check_id("table_id", request.table_id)
+        return pb.ListUnclosedResponse(hands=await self._past.unclosed(table_id))
+
     @allow(Role.TABLE)
     async def Recall(self, request: pb.RecallRequest, context: Context) -> pb.RecallResponse:
         asked = pb.HoleCardsStep(player_ids=[check_id("player_id", request.player_id)])

@@ -117,6 +117,13 @@ class Store:
     async def heads(self, after_table_id: str, limit: int) -> list[Head]:
         return [Head(*row) for row in await self._db.fetch(_HEADS, after_table_id, limit)]
 
+    async def unclosed(self, table_id: str) -> list[int]:
+        query = """
+            SELECT hand FROM outcomes WHERE table_id = $1 AND nonces IS NOT NULL
+            EXCEPT SELECT hand FROM closings WHERE table_id = $1 ORDER BY hand
+        """
+        return [row["hand"] for row in await self._db.fetch(query, table_id)]
+
     async def chain_segment(
         self, after: AttemptKey, since: datetime, until: datetime, limit: int
     ) -> list[StoredAttempt]:

@@ -361,6 +361,13 @@ class Ledger(Protocol):
     ) -> ledger_pb2.CheckLedgerResponse: ...
 
 
+class Closings(Protocol):
+    """The dealer, as reconciling sees it."""
+
+    async def unclosed(self, table_id: str) -> Sequence[int]:
+        """The hands that it has cut and not closed."""
+
+
 class Relay(Protocol):
     """The way to the tables that other nodes own."""
 

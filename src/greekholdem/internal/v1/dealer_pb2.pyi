@@ -499,6 +499,52 @@ class ProveResponse(_message.Message):
 Global___ProveResponse: _TypeAlias = ProveResponse  # noqa: Y015
 
 @_typing.final
+class ListUnclosedRequest(_message.Message):
+    """Asks for the hands that have no receipt yet."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListUnclosedRequest: _TypeAlias = ListUnclosedRequest  # noqa: Y015
+
+@_typing.final
+class ListUnclosedResponse(_message.Message):
+    """The hands that are cut and not closed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HANDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def hands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Their numbers, ascending."""
+
+    def __init__(
+        self,
+        *,
+        hands: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hands", b"hands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListUnclosedResponse: _TypeAlias = ListUnclosedResponse  # noqa: Y015
+
+@_typing.final
 class ListKeysRequest(_message.Message):
     """Asks for the dealer's public keys."""
 

@@ -51,6 +51,11 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
                 _registered_method=True)
+        self.ListUnclosed = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/ListUnclosed',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedResponse.FromString,
+                _registered_method=True)
         self.Recall = channel.unary_unary(
                 '/greekholdem.internal.v1.DealerService/Recall',
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
@@ -99,6 +104,13 @@ class DealerServiceServicer:
 
     def Prove(self, request, context):
         """Gives the dealer's part of the receipts of a closed hand. For table nodes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUnclosed(self, request, context):
+        """Names a table's hands that are cut and not closed. For table nodes and the settlement service.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,6 +168,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Prove,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.SerializeToString,
+            ),
+            'ListUnclosed': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUnclosed,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedResponse.SerializeToString,
             ),
             'Recall': grpc.unary_unary_rpc_method_handler(
                     servicer.Recall,
@@ -266,6 +283,33 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/Prove',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ProveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUnclosed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/ListUnclosed',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.ListUnclosedResponse.FromString,
             options,
             channel_credentials,
             insecure,

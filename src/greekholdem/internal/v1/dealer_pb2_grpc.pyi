@@ -41,6 +41,8 @@ class DealerServiceStub:
     """Signs the records of finished hands. For the settlement service."""
     Prove: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    ListUnclosed: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListUnclosedRequest, _dealer_pb2.ListUnclosedResponse]
+    """Names a table's hands that are cut and not closed. For table nodes and the settlement service."""
     Recall: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]
     """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
     PackDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]
@@ -65,6 +67,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """Signs the records of finished hands. For the settlement service."""
     Prove: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ProveRequest, _dealer_pb2.ProveResponse]  # type: ignore[assignment]
     """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+    ListUnclosed: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListUnclosedRequest, _dealer_pb2.ListUnclosedResponse]  # type: ignore[assignment]
+    """Names a table's hands that are cut and not closed. For table nodes and the settlement service."""
     Recall: _aio.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]  # type: ignore[assignment]
     """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
     PackDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]  # type: ignore[assignment]
@@ -104,6 +108,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.ProveResponse, _abc.Awaitable[_dealer_pb2.ProveResponse]]:
         """Gives the dealer's part of the receipts of a closed hand. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def ListUnclosed(
+        self,
+        request: _dealer_pb2.ListUnclosedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ListUnclosedResponse, _abc.Awaitable[_dealer_pb2.ListUnclosedResponse]]:
+        """Names a table's hands that are cut and not closed. For table nodes and the settlement service."""
 
     @_abc_1.abstractmethod
     def Recall(

@@ -106,6 +106,10 @@ class GrpcDealer(_Peer):
         request = dealer_pb2.ArchiveDealsRequest(location=location, last_hands=_listed(last_hands))
         await self._ask(self._stub.ArchiveDeals, request, ARCHIVE_TIMEOUT_S)
 
+    async def unclosed(self, table_id: str) -> Sequence[int]:
+        request = dealer_pb2.ListUnclosedRequest(table_id=table_id)
+        return (await self._call(self._stub.ListUnclosed, request)).hands
+
     async def seat_seed(self, tournament_id: str) -> SeatSeed:
         request = dealer_pb2.MakeSeatSeedRequest(tournament_id=tournament_id)
         return (await self._call(self._stub.MakeSeatSeed, request)).seat_seed

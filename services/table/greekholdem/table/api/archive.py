@@ -41,7 +41,7 @@ class Archive(ArchiveServiceServicer):
         change = own_change(request.request_id, request)._replace(action=action)
         if not await staff_log.once(db, change, "SELECT FROM fresh"):
             raise requests.reused_id()
-        problems = list((await reconcile_new(db, self._peers.wallet)).problems)
+        problems = list((await reconcile_new(db, self._peers.wallet, self._peers.dealer)).problems)
         await rake.count_new_hands(db)
         problems += await pack_hands(db, self._peers.dealer, before_ms, whole_segments=False)
         yield pb.ArchiveHandsResponse(problems=problems[:MAX_PROBLEMS_LISTED])

@@ -7,7 +7,7 @@ from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.rpc.interceptor import Context, allow
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.rake import rake_by_player
-from greekholdem.table.ports import Ledger
+from greekholdem.table.ports import Closings, Ledger
 from greekholdem.table.reconciliation.books import reconcile
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.v1 import books_pb2 as pb
@@ -15,10 +15,11 @@ from greekholdem.v1.books_pb2_grpc import BooksServiceServicer
 
 
 class Books(BooksServiceServicer):
-    def __init__(self, db: Database, reports: Database, wallet: Ledger) -> None:
+    def __init__(self, db: Database, reports: Database, wallet: Ledger, dealer: Closings) -> None:
         self._db = db
         self._reports = reports
         self._wallet = wallet
+        self._dealer = dealer
         self._one_at_a_time = {reconcile: asyncio.Lock(), reconcile_new: asyncio.Lock()}
 
     @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
@@ -27,7 +28,7 @@ class Books(BooksServiceServicer):
     ) -> pb.ReconcileResponse:
         check = reconcile_new if request.incremental else reconcile
         async with self._one_at_a_time[check]:
-            return await check(self._db, self._wallet)
+            return await check(self._db, self._wallet, self._dealer)
 
     @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
     async def ListRake(self, request: pb.ListRakeRequest, context: Context) -> pb.ListRakeResponse:

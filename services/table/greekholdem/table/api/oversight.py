@@ -19,8 +19,9 @@ from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.names import MODERATORS
 from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.log.reading import DamagedLog, refusing_damage
-from greekholdem.table.ports import Clock, Ledger
+from greekholdem.table.ports import Clock, Closings, Ledger
 from greekholdem.table.reconciliation import books, repair
+from greekholdem.tournament import ids
 from greekholdem.v1 import oversight_pb2 as pb
 from greekholdem.v1.oversight_pb2_grpc import OversightServiceServicer
 
@@ -29,10 +30,13 @@ _VERDICTS = (pb.FLAG_VERDICT_CONFIRMED, pb.FLAG_VERDICT_DISMISSED)
 
 
 class Oversight(OversightServiceServicer):
-    def __init__(self, db: Database, wallet: Ledger, finished: FinishedHands, clock: Clock) -> None:
+    def __init__(
+        self, db: Database, wallet: Ledger, dealer: Closings, finished: FinishedHands, clock: Clock
+    ) -> None:
         self._db = db
         self._log = PostgresLog(db)
         self._wallet = wallet
+        self._dealer = dealer
         self._finished = finished
         self._clock = clock
         self._one_at_a_time = asyncio.Lock()
@@ -51,14 +55,14 @@ class Oversight(OversightServiceServicer):
     async def InspectTable(
         self, request: pb.InspectTableRequest, context: Context
     ) -> pb.InspectTableResponse:
-        table_id = requests.check_table_id(request.table_id)
+        table_id = _check_id(request.table_id)
         async with self._one_at_a_time:
             mark, ledger = await books.read_one(self._db, self._wallet, table_id)
-            problems = await books.check_table(self._log, table_id, mark, ledger)
+            problems = await books.check_table(self._log, table_id, mark, ledger, self._dealer)
             needed = repair.Repair(0, [], [])
             with suppress(DamagedLog, UnknownFormat):  # That is among the problems.
                 if not mark.paid_out:
-                    needed = await repair.from_log(self._log, table_id, mark, ledger)
+                    needed = await repair.from_log(self._log, self._dealer, table_id, mark, ledger)
         quarantined = bool(mark.quarantine) and not mark.paid_out
         return pb.InspectTableResponse(
             logged_through=needed.logged_through,
@@ -75,14 +79,16 @@ class Oversight(OversightServiceServicer):
     async def RepairTable(
         self, request: pb.RepairTableRequest, context: Context
     ) -> pb.RepairTableResponse:
-        table_id = requests.check_table_id(request.table_id)
+        table_id = _check_id(request.table_id)
         change = staff_change(request.request_id, request, self._clock, table_id)
         if waived := request.waive_closing:
             current_caller().require(_WAIVERS, "waiving a hand's closing")
         async with self._one_at_a_time:
             mark, ledger = await books.read_one(self._db, self._wallet, table_id)
             with refusing_damage(table_id):
-                found = await repair.from_log(self._log, table_id, mark, ledger, waived)
+                found = await repair.from_log(
+                    self._log, self._dealer, table_id, mark, ledger, waived
+                )
         if change.action:
             change.action.details = f"written: {len(found.to_write)} removed: {found.to_remove}"
             if waived:
@@ -95,7 +101,7 @@ class Oversight(OversightServiceServicer):
     async def RetryTable(
         self, request: pb.RetryTableRequest, context: Context
     ) -> pb.RetryTableResponse:
-        table_id = requests.check_table_id(request.table_id)
+        table_id = _check_id(request.table_id)
         change = staff_change(request.request_id, request, self._clock, table_id)
         if not await self._log.ends([table_id]):
             raise requests.no_such_table(table_id)
@@ -107,7 +113,7 @@ class Oversight(OversightServiceServicer):
     async def PayOutTable(
         self, request: pb.PayOutTableRequest, context: Context
     ) -> pb.PayOutTableResponse:
-        table_id = requests.check_table_id(request.table_id)
+        table_id = _check_id(request.table_id)
         change = staff_change(request.request_id, request, self._clock, table_id)
         if await staff_log.used_for_another(self._db, change):
             raise requests.reused_id()
@@ -178,3 +184,8 @@ class Oversight(OversightServiceServicer):
         if not await flags.judge(self._db, change, request, staff_id):
             raise Refusal(Reason.ALREADY_DECIDED, "this flag has been judged")
         return pb.JudgeFlagResponse(flag=await flags.find(self._db, flag.flag_id))
+
+
+def _check_id(table_id: str) -> str:
+    """A tournament has an outbox of its own, and can be halted or quarantined as a table can."""
+    return table_id if ids.is_tournament(table_id) else requests.check_table_id(table_id)

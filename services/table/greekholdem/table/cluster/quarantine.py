@@ -7,6 +7,7 @@ or keeps its rows locked, or a decision raises. An outage is none.
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.ports import Failure
 from greekholdem.table.requests import Request
+from greekholdem.tournament import ids
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_HALTED
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.table_pb2 import SitRequest, TopUpRequest
@@ -40,5 +41,6 @@ def refusal(request: Request, failure: Failure) -> Refusal:
     problem = f"table {request.message.table_id} is in quarantine"
     may_have_applied = request.hand or isinstance(request.message, SitRequest | TopUpRequest)
     if failure.damaged and not may_have_applied:
-        return Refusal(Reason.TABLE_CLOSED, f"{problem}: its log is damaged; staff can pay it out")
+        remedy = "pay it out" if ids.is_cash(request.message.table_id) else "restore it"
+        return Refusal(Reason.TABLE_CLOSED, f"{problem}: its log is damaged; staff can {remedy}")
     return Refusal(Reason.UNAVAILABLE, f"{problem}, and its money is safe; ask again later")

@@ -97,6 +97,11 @@ async def recover(log: LogReader, table_id: str) -> Recovered:
     return Recovered(table, rebuilt)
 
 
+async def advance(log: LogReader, table: Table, end_seq: int) -> None:
+    """Brings a loaded table up to that event, and no further."""
+    await _replay(log, table, end_seq, exactly=True)
+
+
 def _restore(table_id: str, snapshot: bytes, end_seq: int) -> Table:
     try:
         table = restore(table_id, Snapshot.FromString(snapshot))
@@ -116,12 +121,12 @@ async def _opened(log: LogReader, table_id: str) -> Table:
     return Table(table_id, first[0].table_opened.config)
 
 
-async def _replay(log: LogReader, table: Table, end_seq: int) -> Table:
+async def _replay(log: LogReader, table: Table, end_seq: int, exactly: bool = False) -> Table:
     while table.seq < end_seq:
         events = await read(log, table.table_id, table.seq + 1)
         if not events:
             raise DamagedLog(table.table_id, f"it ends at event {table.seq}, not at {end_seq}")
-        for event in events:
+        for event in events[: end_seq - table.seq] if exactly else events:
             try:
                 table.apply(event)
             except UnknownFormat:

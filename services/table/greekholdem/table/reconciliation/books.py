@@ -1,4 +1,7 @@
-"""Gathers both sides of the books, in the order that makes them comparable."""
+"""Gathers both sides of the books, in the order that makes them comparable.
+
+The `dealer` is asked only about a tournament's table, whose hands leave no trace in the ledger.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,10 +22,15 @@ from greekholdem.table.adapters.postgres.books import mark_tables
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.reconciled import Progress, Stretch
+from greekholdem.table.game.state.table import Table
 from greekholdem.table.log import reading
-from greekholdem.table.ports import Ledger, Log
+from greekholdem.table.ports import Closings, Ledger, Log
+from greekholdem.table.reconciliation import field
 from greekholdem.table.reconciliation.comparison import Mark, Reconciliation, Verdict
+from greekholdem.table.reconciliation.director import DirectorReconciliation
+from greekholdem.table.reconciliation.tournament_table import ChipReconciliation
 from greekholdem.table.requests import no_such_table
+from greekholdem.tournament import ids
 from greekholdem.v1 import books_pb2 as pb
 
 MAX_PROBLEMS_LISTED = 1000
@@ -60,7 +68,9 @@ class Outcome:
         return response
 
 
-async def reconcile(db: Database, wallet: Ledger) -> pb.ReconcileResponse:
+async def reconcile(
+    db: Database, wallet: Ledger, dealer: Closings | None = None
+) -> pb.ReconcileResponse:
     """Checks everything, and leaves what an incremental check needs to go on from here."""
     began, end = await reconciled.progress(db), None
     with suppress(Refusal):  # Then the next incremental check has more to read.
@@ -77,7 +87,7 @@ async def reconcile(db: Database, wallet: Ledger) -> pb.ReconcileResponse:
     outcome, log = Outcome(found), PostgresLog(db, checks_files=True)
     for table_ids in in_batches(marks.keys() | ledger.keys()):
         verdicts = [
-            await judge(log, each, marks.get(each, Mark()), ledger.get(each, TableBooks()))
+            await judge(log, each, marks.get(each, Mark()), ledger.get(each, TableBooks()), dealer)
             for each in table_ids
         ]
         await outcome.add(db, verdicts)
@@ -116,10 +126,12 @@ async def read_one(db: Database, wallet: Ledger, table_id: str) -> tuple[Mark, T
     return mark, await _read_books(wallet, table_id)
 
 
-async def judge_whole_table(db: Database, wallet: Ledger, table_id: str) -> Verdict:
+async def judge_whole_table(
+    db: Database, wallet: Ledger, table_id: str, dealer: Closings | None = None
+) -> Verdict:
     mark = (await mark_tables(db, [table_id])).get(table_id, Mark())
     log = PostgresLog(db, checks_files=True)
-    return await judge(log, table_id, mark, await _read_books(wallet, table_id))
+    return await judge(log, table_id, mark, await _read_books(wallet, table_id), dealer)
 
 
 async def _read_books(wallet: Ledger, table_id: str) -> TableBooks:
@@ -131,12 +143,23 @@ async def _read_books(wallet: Ledger, table_id: str) -> TableBooks:
     return books
 
 
-async def check_table(log: Log, table_id: str, mark: Mark, books: TableBooks) -> list[Discrepancy]:
-    return (await judge(log, table_id, mark, books)).found
+async def check_table(
+    log: Log, table_id: str, mark: Mark, books: TableBooks, dealer: Closings | None = None
+) -> list[Discrepancy]:
+    return (await judge(log, table_id, mark, books, dealer)).found
+
+
+async def unclosed_hands(dealer: Closings | None, table_id: str) -> Sequence[int]:
+    return await dealer.unclosed(table_id) if dealer and ids.is_tournament_table(table_id) else ()
 
 
 async def judge(
-    log: Log, table_id: str, mark: Mark, books: TableBooks, since: Tally | None = None
+    log: Log,
+    table_id: str,
+    mark: Mark,
+    books: TableBooks,
+    dealer: Closings | None,
+    since: Tally | None = None,
 ) -> Verdict:
     """Whatever is wrong with this table is a problem to list. Only an outage raises."""
     since = since or Tally()
@@ -151,11 +174,13 @@ async def judge(
         return verdict
     try:
         table = await reading.load(log, table_id)
-        reconciliation = Reconciliation(table, mark, books, since)
+        reconciliation = await _reconciliation(table, mark, books, dealer, since)
         async for event in reading.money_events(log, table_id, table.seq, since.seq):
             reconciliation.read(event)
         verdict.found, verdict.hands = reconciliation.finish(), reconciliation.hands
         verdict.tally = reconciliation.tally()
+        for problem in await field.problems(log, table):
+            verdict.found.append(Discrepancy(problem=f"table {table_id}: {problem}"))
         return verdict
     except OSError:
         raise
@@ -172,6 +197,17 @@ async def judge(
     problem = f"table {table_id}: its log cannot be read: {cause}"
     verdict.found = [Discrepancy(problem=problem, amount=sum(books.sittings.values()))]
     return verdict
+
+
+async def _reconciliation(
+    table: Table, mark: Mark, books: TableBooks, dealer: Closings | None, since: Tally
+) -> Reconciliation:
+    if table.tournament:
+        return DirectorReconciliation(table, table.tournament, mark, books, since)
+    if ids.is_cash(table.table_id):
+        return Reconciliation(table, mark, books, since)
+    unclosed = await unclosed_hands(dealer, table.table_id)
+    return ChipReconciliation(table, mark, books, since, unclosed)
 
 
 def without_archive(verdict: Verdict, cause: Refusal) -> Verdict:

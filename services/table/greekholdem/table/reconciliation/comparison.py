@@ -16,10 +16,12 @@ the outbox. The next may begin there, with what the ledger has gained since.
 from collections import Counter
 from dataclasses import dataclass, field
 
+from google.protobuf.message import Message
+
 from greekholdem.internal.v1.ledger_pb2 import Discrepancy, TableBooks
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Tally
 from greekholdem.money import money
-from greekholdem.table.game.cash.money import outbox_entries
+from greekholdem.table.game.formats import format_of
 from greekholdem.table.game.state.table import Table
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.wire.facts import content
@@ -68,6 +70,8 @@ class Verdict:
 
 
 class Reconciliation:
+    """Of a cash table. A tournament and its tables have subclasses."""
+
     def __init__(
         self, table: Table, mark: Mark, books: TableBooks, since: Tally | None = None
     ) -> None:
@@ -76,6 +80,7 @@ class Reconciliation:
         self.hands = 0
         self._tally: Tally | None = None
         self._table = table
+        self._format = format_of(table)
         self._mark = mark
         self._books = books
         self._found: list[Discrepancy] = []
@@ -104,16 +109,13 @@ class Reconciliation:
             return
         marked = event.seq <= self._mark.seq
         fact = content(event)
-        entries = outbox_entries(self._table.table_id, self._table.config.currency, fact)
+        entries = self._format.outbox_entries(self._table, fact) if fact else []
         if self._tally is None and (
             not marked or any(entry.settlement.number in self._mark.outbox for entry in entries)
         ):
             self._tally = self._tally_at(min(event.seq - 1, self._mark.seq))
         self.hands += isinstance(fact, ev.HandEnded)
-        if isinstance(fact, ev.BuyInRequested):
-            self._buy_in_requested(fact)
-        elif isinstance(fact, ev.BuyInResolved) and fact.amount >= 0:  # else it is a settlement
-            self._buy_in_resolved(fact, marked)
+        self._take(fact, marked)
         for entry in entries:
             self._settlement_logged(entry, marked)
 
@@ -139,17 +141,30 @@ class Reconciliation:
             self._report(f"settlement {number} paid a jackpot that the log does not hit", amount)
         self._compare("the jackpot drop", "the ledger", books.jackpot_drop, self._jackpot_drop)
         self._compare("the rake", "the ledger", books.rake, self._rake)
-        on_table = {
+        for where, held, due in (
+            ("the ledger", dict(books.sittings), self._posted),
+            ("the table", self._held(), self._chips),
+        ):
+            for sitting in sorted(held.keys() | due.keys()):
+                self._compare(self._holder(sitting), where, held.get(sitting, 0), due[sitting])
+        return self._found
+
+    def _take(self, fact: Message | None, marked: bool) -> None:
+        """Notes whatever an event does that is no settlement."""
+        if isinstance(fact, ev.BuyInRequested):
+            self._buy_in_requested(fact)
+        elif isinstance(fact, ev.BuyInResolved) and fact.amount >= 0:  # else it is a settlement
+            self._buy_in_resolved(fact, marked)
+
+    def _held(self) -> dict[int, int]:
+        """By sitting, as the loaded table has it."""
+        return {
             seat.sitting: seat.stack + seat.pending_chips - seat.returned
             for seat in self._table.seats.values()
         }
-        for where, held, due in (
-            ("the ledger", dict(books.sittings), self._posted),
-            ("the table", on_table, self._chips),
-        ):
-            for sitting in sorted(held.keys() | due.keys()):
-                self._compare(f"sitting {sitting}", where, held.get(sitting, 0), due[sitting])
-        return self._found
+
+    def _holder(self, sitting: int) -> str:
+        return f"sitting {sitting}"
 
     def _tally_at(self, seq: int) -> Tally:
         return Tally(
@@ -188,7 +203,7 @@ class Reconciliation:
         posted = number <= self._books.settled_through
         if posted:
             self._posted.update(_nets(entry))
-            self._rake += entry.settlement.hand.rake
+            self._rake += entry.settlement.hand.rake + entry.settlement.tournament_end.fees
             self._jackpot_drop += entry.settlement.hand.jackpot_drop
             if entry.settlement.HasField("jackpot"):
                 self._unmatched_payouts.pop(number, None)
@@ -196,7 +211,12 @@ class Reconciliation:
         if queued and queued != entry:
             self._report(f"settlement {number} in the outbox is not the log's", _size(entry))
         elif marked and not queued and not posted:
-            self._report(f"settlement {number} is in neither outbox nor ledger", _size(entry))
+            self._left_outbox(entry)
+
+    def _left_outbox(self, entry: OutboxEntry) -> None:
+        """Without reaching the ledger."""
+        number = entry.settlement.number
+        self._report(f"settlement {number} is in neither outbox nor ledger", _size(entry))
 
     def _compare(self, what: str, where: str, actual: int, due: int) -> None:
         if actual != due:
@@ -216,11 +236,20 @@ def _fit(amount: int) -> int:
 
 def _nets(entry: OutboxEntry) -> dict[int, int]:
     settlement = entry.settlement
-    if settlement.HasField("cash_out"):
-        return {settlement.cash_out.sitting: -settlement.cash_out.amount}
+    match settlement.WhichOneof("kind"):
+        case "cash_out":
+            return {settlement.cash_out.sitting: -settlement.cash_out.amount}
+        case "prize" | "refund":
+            return {0: -settlement.prize.amount - settlement.refund.amount}
+        case "shortfall":
+            return {0: settlement.shortfall.amount}
+        case "tournament_end":
+            end = settlement.tournament_end
+            return {0: -end.fees - end.returned_shortfall}
     return {share.sitting: share.net for share in settlement.hand.nets}
 
 
 def _size(entry: OutboxEntry) -> int:
     """The money that a settlement moves."""
-    return -sum(net for net in _nets(entry).values() if net < 0)
+    paid = -sum(net for net in _nets(entry).values() if net < 0)
+    return paid + entry.settlement.shortfall.amount

@@ -11,7 +11,7 @@ from greekholdem.internal.v1.ledger_pb2 import LEDGER_PART_ACCOUNTS, LEDGER_PART
 from greekholdem.table.adapters.postgres import reconciled
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.reconciled import Place, Stretch
-from greekholdem.table.ports import Ledger
+from greekholdem.table.ports import Closings, Ledger
 from greekholdem.table.reconciliation import books
 
 MAX_TABLES_PER_STEP = 50
@@ -19,10 +19,18 @@ STEP_S = 0.25  # It takes no further table after this long.
 
 
 class FullPass:
-    def __init__(self, db: Database, wallet: Ledger, every_s: float, share: float) -> None:
+    def __init__(
+        self,
+        db: Database,
+        wallet: Ledger,
+        every_s: float,
+        share: float,
+        dealer: Closings | None = None,
+    ) -> None:
         """It begins at most once in `every_s`, and works for `share` of the time."""
         self._db = db
         self._wallet = wallet
+        self._dealer = dealer
         self._every_s = every_s
         self._share = share
 
@@ -45,7 +53,8 @@ class FullPass:
         for table_id in await reconciled.tables_after(
             self._db, place.after_table, MAX_TABLES_PER_STEP
         ):
-            verdicts.append(await books.judge_whole_table(self._db, self._wallet, table_id))
+            verdict = await books.judge_whole_table(self._db, self._wallet, table_id, self._dealer)
+            verdicts.append(verdict)
             if time.monotonic() > stop_at_s:
                 break
         if not verdicts:

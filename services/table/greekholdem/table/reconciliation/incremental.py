@@ -18,7 +18,7 @@ from greekholdem.table.adapters.postgres.books import mark_tables
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.reconciled import Progress, Stretch
-from greekholdem.table.ports import Ledger, OldWallet
+from greekholdem.table.ports import Closings, Ledger, OldWallet
 from greekholdem.table.reconciliation import books
 from greekholdem.table.reconciliation.comparison import Mark, Verdict
 from greekholdem.v1.books_pb2 import ReconcileResponse
@@ -30,14 +30,18 @@ class _OtherLedger(Exception):
     """The last transaction checked is not there any more, as after a restore."""
 
 
-async def reconcile_new(db: Database, wallet: Ledger) -> ReconcileResponse:
+async def reconcile_new(
+    db: Database, wallet: Ledger, dealer: Closings | None = None
+) -> ReconcileResponse:
     try:
-        return await _reconcile_new(db, wallet)
+        return await _reconcile_new(db, wallet, dealer)
     except (OldWallet, _OtherLedger):
-        return await books.reconcile(db, wallet)
+        return await books.reconcile(db, wallet, dealer)
 
 
-async def _reconcile_new(db: Database, wallet: Ledger) -> ReconcileResponse:
+async def _reconcile_new(
+    db: Database, wallet: Ledger, dealer: Closings | None
+) -> ReconcileResponse:
     began = await reconciled.progress(db)
     found, buy_ins, end = await _check_new_postings(db, wallet, began)
     if books.WHOLE_LEDGER in began.faults:  # It has the same problems, in its own words.
@@ -47,7 +51,7 @@ async def _reconcile_new(db: Database, wallet: Ledger) -> ReconcileResponse:
     outcome = books.Outcome({each.problem: each for each in found}.values())
     await reconciled.enrol_new_tables(db)
     for table_ids in books.in_batches(await reconciled.changed_tables(db) | buy_ins.keys()):
-        await outcome.add(db, await _check_tables(db, wallet, table_ids, buy_ins))
+        await outcome.add(db, await _check_tables(db, wallet, dealer, table_ids, buy_ins))
     await reconciled.move_in_ledger(db, began, end.through, end.through_ms)
     return outcome.response()
 
@@ -90,7 +94,11 @@ async def _check_whole_ledger(db: Database, wallet: Ledger, began: Progress) -> 
 
 
 async def _check_tables(
-    db: Database, wallet: Ledger, table_ids: Sequence[str], buy_ins: Mapping[str, Sequence[int]]
+    db: Database,
+    wallet: Ledger,
+    dealer: Closings | None,
+    table_ids: Sequence[str],
+    buy_ins: Mapping[str, Sequence[int]],
 ) -> list[Verdict]:
     marks = await mark_tables(db, table_ids)
     asked = {
@@ -107,23 +115,25 @@ async def _check_tables(
         if table_id in asked:
             mark = marks[table_id]
             verdict = await books.judge(
-                PostgresLog(db), table_id, mark, ledger[table_id], mark.tally
+                PostgresLog(db), table_id, mark, ledger[table_id], dealer, mark.tally
             )
         if verdict is None or verdict.found or verdict.mark.faulty:
             mark = marks.get(table_id, Mark())
             verdict = await _check_whole(
-                db, wallet, verdict or Verdict(table_id, mark, [], mark.tally)
+                db, wallet, dealer, verdict or Verdict(table_id, mark, [], mark.tally)
             )
         verdicts.append(verdict)
     return verdicts
 
 
-async def _check_whole(db: Database, wallet: Ledger, of_new: Verdict) -> Verdict:
+async def _check_whole(
+    db: Database, wallet: Ledger, dealer: Closings | None, of_new: Verdict
+) -> Verdict:
     """If the archive fails it, what was found from the checkpoint still stands."""
     if of_new.found:
         of_new.tally = of_new.mark.tally
     try:
-        whole = await books.judge_whole_table(db, wallet, of_new.table_id)
+        whole = await books.judge_whole_table(db, wallet, of_new.table_id, dealer)
     except ArchiveUnavailable as outage:
         return books.without_archive(of_new, outage)
     if not whole.lacks_archive:

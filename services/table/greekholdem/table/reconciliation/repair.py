@@ -5,10 +5,12 @@ from typing import NamedTuple
 from greekholdem.internal.v1.ledger_pb2 import CashOut, Settlement, TableBooks
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.game.cash.money import outbox_entries
+from greekholdem.table.game.formats import format_of
 from greekholdem.table.log import reading
-from greekholdem.table.ports import Log
+from greekholdem.table.ports import Closings, Log
+from greekholdem.table.reconciliation.books import unclosed_hands
 from greekholdem.table.reconciliation.comparison import Mark
+from greekholdem.tournament import ids
 from greekholdem.wire.facts import content
 
 
@@ -19,21 +21,32 @@ class Repair(NamedTuple):
 
 
 async def from_log(
-    log: Log, table_id: str, mark: Mark, books: TableBooks, waived: int = 0
+    log: Log, dealer: Closings, table_id: str, mark: Mark, books: TableBooks, waived: int = 0
 ) -> Repair:
-    """If settlement `waived` is the refused one, it loses its closing. The wallet must have it."""
-    if waived > books.settled_through:
+    """If settlement `waived` is the refused one, it loses its closing. The wallet must have it.
+
+    At a tournament's table it is only a closing, so it is removed.
+    """
+    only_chips = ids.is_tournament_table(table_id)
+    if waived > books.settled_through and not only_chips:
         problem = f"the ledger lacks settlement {waived} of table {table_id}"
         raise Refusal(Reason.INVALID_FIELD, f"{problem}, so the dealer has not refused its closing")
-    currency = (await reading.load(log, table_id)).config.currency
-    unlogged, to_write, number = dict(mark.outbox), [], 0
+    table, unclosed = await reading.load(log, table_id), await unclosed_hands(dealer, table_id)
+    format, unlogged, to_write, number = format_of(table), dict(mark.outbox), [], 0
     async for event in reading.money_events(log, table_id, mark.seq):
-        for entry in outbox_entries(table_id, currency, content(event)):
+        fact = content(event)
+        for entry in format.outbox_entries(table, fact) if fact else ():
             number = entry.settlement.number
             queued = unlogged.pop(number, None)
             if number == waived == mark.refused and queued == entry:
+                if only_chips:
+                    unlogged[number] = entry
+                    continue
                 entry.ClearField("closing")
-            if queued != entry and (queued or number > books.settled_through):
+            is_due = (
+                entry.closing.hand in unclosed if only_chips else number > books.settled_through
+            )
+            if queued != entry and (queued or is_due):
                 to_write.append(entry)
     return Repair(number, to_write, list(unlogged))
 
@@ -46,6 +59,13 @@ def from_ledger(
     They replace whatever the ledger has yet to take. That is an earlier pay-out's entries, or else
     finished hands, which are given up only if staff say so and the wallet has refused them.
     """
+    if not ids.is_cash(table_id):
+        tournament_id = ids.tournament_of(table_id) or table_id
+        raise Refusal(
+            Reason.TOURNAMENT_TABLE,
+            f"a tournament's chips are not money, so {table_id} cannot be paid out as a table;"
+            f" repair or restore it, and it plays on or `tournaments cancel {tournament_id}` pays",
+        )
     if not (mark.quarantine or mark.refusal or mark.paid_out):
         problem = f"table {table_id} is not in quarantine, nor halted"
         raise Refusal(Reason.INVALID_FIELD, f"{problem}; close it, and it pays its players itself")

@@ -80,7 +80,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
             repeat("scheduling the archive", schedule_archiving, SLOW_POLL_S),
             repeat("adding up the rake", count_rake, COUNT_RAKE_EVERY_S, outages=OUTAGES),
             poll(outbox, workers, settler),
-            monitor(checks, peers.wallet, settings),
+            monitor(checks, peers.wallet, peers.dealer, settings),
         )
         tasks = [asyncio.create_task(loop) for loop in loops]
         try:

@@ -14,7 +14,7 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.halts import count_quarantined
 from greekholdem.table.adapters.postgres.leases import count_ownerless
 from greekholdem.table.adapters.postgres.reconciled import covered_since_s
-from greekholdem.table.ports import Ledger
+from greekholdem.table.ports import Closings, Ledger
 from greekholdem.table.reconciliation.full_pass import FullPass
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.table.settings import SettlementSettings
@@ -40,10 +40,12 @@ _COVERED = Gauge(
 )
 
 
-async def monitor(db: Database, wallet: Ledger, settings: SettlementSettings) -> None:
+async def monitor(
+    db: Database, wallet: Ledger, dealer: Closings, settings: SettlementSettings
+) -> None:
     every_s = reconcile_every_s = settings.reconcile_every_s
     pass_every_s = settings.full_pass_every_s or reconcile_every_s
-    full_pass = FullPass(db, wallet, pass_every_s, settings.full_pass_share)
+    full_pass = FullPass(db, wallet, pass_every_s, settings.full_pass_share, dealer)
     news = asyncio.Event()  # The pass has found something.
 
     async def count_tables() -> None:
@@ -52,7 +54,7 @@ async def monitor(db: Database, wallet: Ledger, settings: SettlementSettings) ->
 
     async def measure_books() -> None:
         nonlocal every_s
-        books = await reconcile_new(db, wallet)
+        books = await reconcile_new(db, wallet, dealer)
         every_s = min(reconcile_every_s, RECHECK_S) if books.problems else reconcile_every_s
         for problem in books.problems:
             _log.error("the books do not balance", problem=problem)

@@ -3,14 +3,18 @@
 import asyncio
 from dataclasses import dataclass, field
 
+import grpc
+
 from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.v1 import tournament_pb2 as pb
+from greekholdem.v1.game_pb2 import MOVE_FOLD
 from greekholdem.v1.table_pb2 import GetTableRequest
 from tests.support.memory.field import TERMS, all_in
 from tests.support.room import Room, Table, new_id, persistently
 from tests.support.stack import eventually
 
-# Unequal stacks and an ante that is soon more than the shortest.
 LEVELS = [{"small_blind": 10, "ante": 300, "duration_ms": 600_000}]
 
 
@@ -32,14 +36,14 @@ class PlayedTournament:
     async def turns(self):
         """The state of each table at which someone is to act."""
         found = await self.call("GetEntries", player_ids=[player.id for player in self.players])
-        states = []
+        states, admin = [], self.room.as_role(Role.ADMIN)
         for table_id in sorted({entry.table_id for entry in found.entries} - {""}):
-            async with self.room.database("table") as sql:
-                if not await sql.fetchval("SELECT true FROM leases WHERE table_id = $1", table_id):
-                    continue
             request = GetTableRequest(table_id=table_id, allow_tournament=True)
-            admin = self.room.as_role(Role.ADMIN)
-            states.append((await persistently(self.room.tables.GetTable, request, admin)).state)
+            try:
+                states.append((await persistently(self.room.tables.GetTable, request, admin)).state)
+            except grpc.aio.AioRpcError as error:
+                if refusal_from(error).reason is not Reason.TABLE_NOT_FOUND:  # It has yet to open.
+                    raise
         return [state for state in states if state.turn.seat]
 
     async def act(self, state, **move):
@@ -50,16 +54,19 @@ class PlayedTournament:
         move = move or all_in(state, state.turn)
         await Table(self.room, state.table_id).act(turn=state.turn, by=player, **move)
 
-    async def finish(self):
+    async def finish(self, folding_through=0):
         """Returns once every hand is closed, and every prize paid."""
 
         async def step():
-            await asyncio.gather(*map(self.act, await self.turns()))
+            for state in await self.turns():
+                folds = state.hand <= folding_through
+                await self.act(state, **{"move": MOVE_FOLD} if folds else {})
             return (await self.get()).settled
 
         await eventually(step)
-        for table_id in self.table_ids:
-            await Table(self.room, table_id).settled()
+        query = "SELECT NOT EXISTS (SELECT FROM outbox WHERE starts_with(table_id, $1))"
+        async with self.room.database("table") as sql:
+            await eventually(lambda: sql.fetchval(query, self.id))
 
 
 async def start_tournament(room, entrants, **terms):

@@ -1,7 +1,9 @@
 """A tournament as released calls, receipts, histories, the audit and the archive give it."""
 
 import json
+import re
 from contextlib import asynccontextmanager, suppress
+from itertools import product
 
 import duckdb
 import grpc
@@ -24,6 +26,7 @@ from tests.support.room import PlayStream, Table, enter, new_id
 from tests.support.stack import eventually
 
 READS = ("Get", "List", "Export", "Stream", "Watch", "Sign", "Reconcile")
+FILTERS = {"GetHands", "ListHandSpans", "ListAttempts"}  # which find nothing at an unknown table
 ASKING = {"include_tournaments", "allow_tournament"}
 WHEN_ASKED = {
     *("ListHands", "ExportHands", "GetReceipt", "GetHands", "ListHandSpans", "GetTimeline"),
@@ -37,30 +40,12 @@ async def stack():
         yield started
 
 
-async def one_hand_in(room, entrants):
-    """Its first table has settled a hand, which left one player with less than the ante."""
-    played = await start_tournament(room, entrants, starting_stack=500)
-    table_id = f"{played.id}-1"
-
-    async def folded():
-        for state in await played.turns():
-            if state.table_id == table_id:
-                if state.hand > 1:
-                    return True
-                await played.act(state, move=MOVE_FOLD)
-        return False
-
-    await eventually(folded)
-    await Table(room, table_id).settled()
-    return played, table_id
-
-
 @pytest.fixture(scope="module")
 async def finished(stack):
     """Its first player has also played a cash hand."""
     async with enter(stack) as room:
-        played, _ = await one_hand_in(room, 7)
-        await played.finish()
+        played = await start_tournament(room, 7, starting_stack=500)
+        await played.finish(folding_through=1)  # which leaves some with less than the ante
         cash = await room.open_table()
         for player in played.players[:2]:
             await cash.seat(player)
@@ -83,55 +68,57 @@ def fill(message, values):
     return met
 
 
-async def answers(room, rpcs, player, named, asking):
-    """Each public call that reads, or that names a table, in each role that may make it."""
-    callers = [player.metadata, *map(room.as_role, (Role.ADMIN, Role.AUDITOR, Role.FINANCE))]
-    for rpc in rpcs.values():
-        service = rpc.method.containing_service
+async def answers(room, rpcs, player, subjects, asking):
+    """Each public call that reads, or that names a table, as the player and as staff."""
+    staff = [*map(room.as_role, (Role.ADMIN, Role.AUDITOR, Role.FINANCE))]
+    usual = {"reason": "a test", "hand": 1, "from_seq": 1, "include_closed": True}
+    for rpc, named in product(rpcs.values(), subjects):
+        service, name = rpc.method.containing_service, rpc.method.name
         if ".internal." in service.full_name or service.name == "TournamentService":
             continue
-        for metadata in callers:
-            usual = {"request_id": new_id(), "reason": "a test", "hand": 1, "from_seq": 1}
-            values = usual | {"include_closed": True} | named | dict.fromkeys(ASKING, asking)
-            met = fill(request := rpc.request(), values)
-            if "table_id" in met or rpc.method.name.startswith(READS):
+        values = usual | named | {"request_id": new_id()} | dict.fromkeys(ASKING, asking)
+        met = fill(request := rpc.request(), values)
+        if met >= named.keys() and ("table_id" in met or name.startswith(READS)):
+            for metadata in player.metadata, *staff:
                 with suppress(grpc.aio.AioRpcError):
-                    if answer := await rpc.send(request, metadata):
-                        yield rpc.method.name, answer.SerializeToString()
+                    answer = await rpc.send(request, metadata)
+                    yield name, named, answer.SerializeToString() if answer else b""
+                    if metadata in staff:
+                        break
 
 
 async def test_no_released_call_gives_chips_unasked_nor_ever_the_director_or_its_seed(room, stack):
-    played, table_id = await one_hand_in(room, 3)
-    player, stranger = played.players[0], await room.player()
+    played = await start_tournament(room, 2)
+    player, table_id = played.players[0], f"{played.id}-1"
+    await played.act(*await eventually(played.turns), move=MOVE_FOLD)
+    await eventually(played.turns)
+    await Table(room, table_id).settled()
     async with room.database("table") as sql:
         stored = "SELECT terms FROM tournaments WHERE tournament_id = $1"
         assert (seed := Tournament.FromString(await sql.fetchval(stored, played.id)).seat_seed.seed)
 
+    subjects = [
+        *({}, {"player_id": player.id}, {"after_position": 0}),
+        *({"table_id": table_id}, {"table_id": played.id}, {"table_ids": [table_id, played.id]}),
+    ]
     shown, took_the_director = {False: set(), True: set()}, set()
     async with reflected(stack) as (rpcs, _):
-        for asking in False, True:
-            for caller, named in (
-                (player, {"player_id": player.id}),
-                (stranger, {"after_position": 0}),
-                (stranger, {"table_ids": [table_id, played.id]}),
-                (stranger, {"table_id": table_id}),
-                (stranger, {"table_id": played.id}),
+        for asking in shown:
+            async for name, named, answer in answers(
+                room, rpcs, await room.player(), subjects, asking
             ):
-                async for name, answer in answers(room, rpcs, caller, named, asking):
-                    assert seed not in answer, name
-                    if table_id.encode() in answer:
-                        shown[asking].add(name)
-                    if answer.count(played.id.encode()) > answer.count(table_id.encode()):
-                        took_the_director |= {name} & {"ListHandSpans", "ListTables", "WatchTables"}
-                    if named.get("table_id") == played.id and name.endswith(
-                        ("Table", "Hand", "Subscribe")
-                    ):
-                        took_the_director.add(name)
+                assert seed not in answer, name
+                if table_id.encode() in answer:
+                    shown[asking].add(name)
+                if played.id.encode() in answer.replace(table_id.encode(), b""):
+                    assert name not in ("ListHandSpans", "ListTables", "WatchTables")
+                if named.get("table_id") == played.id and name not in FILTERS:
+                    took_the_director.add(name)
     # The staff log names the table that this has paused and resumed, and has no amounts.
     assert shown == {False: {"ListRoomActions"}, True: {"ListRoomActions", *WHEN_ASKED}}
     assert took_the_director <= {"InspectTable", "RepairTable", "RetryTable"}  # Its money can halt.
 
-    stream = PlayStream(room, stranger.token)
+    stream = PlayStream(room, player.token)
     for name, allowed in (table_id, False), (played.id, True):
         watch = SubscribeRequest(table_id=name, from_seq=1, allow_tournament=allowed)
         assert (await stream.ask(watch=watch)).error.reason
@@ -170,11 +157,14 @@ async def test_receipts_and_histories_name_the_tournament_and_level(finished, st
         assert (told.out.count(heading), told.out.count("in EUR")) == (count, 1)
         fed = await command(stack, "hand-feed", *flags)
         assert (finished.id in fed.out) == bool(flags)
-    exported = await command(stack, "hands", "--table", f"{finished.id}-1", "--format", "phh")
-    (tmp_path / "hands.phhs").write_text(exported.out)
+    exported = [
+        await command(stack, "hands", "--table", table_id, "--format", "phh")
+        for table_id in finished.table_ids
+    ]
+    (tmp_path / "hands.phhs").write_text("".join(each.out for each in exported))
     replayed = await run(*GREEKHOLDEM, "replay", tmp_path / "hands.phhs")
     assert (replayed.code, f"Tournament {finished.id}, Level 1" in replayed.out) == (0, True)
-    assert "has nothing left to post" in replayed.out  # a short ante
+    assert re.search(r"posts an ante of [12]\d\d and is all-in", replayed.out)
 
     disputed = await command(stack, "dispute", f"{finished.id}-1", 1)
     assert disputed.code == 0

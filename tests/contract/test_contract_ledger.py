@@ -1,11 +1,12 @@
 """The wallet's `LedgerStore` port."""
 
 import asyncio
+import secrets
 
 import pytest
 
 from greekholdem.runtime.errors import Reason
-from greekholdem.wallet.ledger import accounts, postings
+from greekholdem.wallet.ledger import accounts, postings, tournaments
 from greekholdem.wallet.ledger.policy import Policy
 from greekholdem.wallet.store.group_commit import GroupCommitter
 from greekholdem.wallet.store.locked_ledger import PostgresLedger
@@ -64,6 +65,17 @@ async def test_a_table_keeps_its_place_in_its_settlements(books):
     assert (await post(books, second))[0].reason is Reason.SETTLEMENT_CONFLICT
     assert [(await post(books, each))[0].refusal for each in (first, second)] == [None, None]
     assert await balance(books, ann) == 60
+
+
+async def test_a_tournament_keeps_its_account_until_it_is_emptied(books):
+    ann, name = await funded(books, 100), f"t{secrets.token_hex(8)}"
+    await post(books, tournaments.entry(name, 1, ann, "USD", 60))
+    await post(books, tournaments.shortfall(name, 1, "USD", 15))
+    await post(books, tournaments.payment(name, 2, "USD", postings.Kind.PRIZE, 1, ann, 70))
+    short, whole = (tournaments.end(name, 3, "USD", fees, 0) for fees in (4, 5))
+    assert (await post(books, short))[0].reason is Reason.SETTLEMENT_CONFLICT
+    assert (await post(books, whole))[0].refusal is None
+    assert await balance(books, ann) == 110
 
 
 async def test_a_block_that_raises_commits_nothing(books):

@@ -79,7 +79,7 @@ _USED = """
                 OVER (ORDER BY at_risk_until_ms DESC) AS loss
             FROM (
                 SELECT balance, staked, at_risk_until_ms, currency FROM accounts
-                WHERE player_id = wanted.player_id COLLATE "C"
+                WHERE player_id = wanted.player_id COLLATE "C" AND at_risk_until_ms > since_ms
                 UNION ALL
                 SELECT balance, stakes.staked, tournament.at_risk_until_ms, currency
                 FROM stakes, LATERAL (

@@ -25,6 +25,7 @@ from benchmarks.long import (
     soak,
     spectators,
     storage,
+    tournament,
 )
 from benchmarks.long.plot import draw_soak
 
@@ -41,6 +42,7 @@ BENCHMARKS: dict[str, Callable[..., Coroutine[Any, Any, dict[str, object]]]] = {
     "soak": soak.measure,
     "spectators": spectators.measure,
     "storage": storage.measure,
+    "tournament": tournament.measure,
     "paths": paths.measure,  # last, for the reason in `crowd.Path`
 }
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import engine, ranking
 from benchmarks.contest import Unsound, compare
 from benchmarks.crowd import Path, Run, gathered
-from benchmarks.long import capacity, latency, lobby, paced
+from benchmarks.long import capacity, latency, lobby, paced, tournament
 from benchmarks.players import Player
 from benchmarks.room import local_room
 from greekholdem.runtime.auth.roles import Role
@@ -56,6 +56,15 @@ async def test_one_client_plays_on_our_servers_and_the_first_releases():
     for version in figures["ours_in_detail"], figures["baseline_in_detail"]:
         assert version["players"] == 60
         assert version["cpu_us_an_action"].keys() >= {"table", "postgres", "players"}
+
+
+async def test_a_field_plays_the_same_hands_for_cash_and_then_to_a_winner():
+    """It raises `Unsound` if an entry has no place, or the prizes or the books are wrong."""
+    figures = await tournament.measure(players=18)
+    for calm in figures["cash_without_all_ins"], figures["tournament_without_all_ins"]:
+        assert (calm["hands"], calm["players_a_hand"]) == (3 * tournament.CALM_HANDS, 6)
+    assert figures["all_tables_started_s"] <= figures["start_to_winner_s"]
+    assert figures["moves"]
 
 
 @pytest.mark.parametrize(

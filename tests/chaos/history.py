@@ -176,10 +176,13 @@ class History:
             self._stacks[result.seat] += result.net
             legs[self._sitting(result.sitting)] = result.net
         if ended.voided:
-            self.problems.append(f"fairness: hand {ended.hand} was voided")
+            self._on_voided(ended)
         if sum(legs.values()):
             self.problems.append(f"money: hand {ended.hand} made {sum(legs.values())} from nothing")
         self._post("settlement", ended.settlement, legs)
+
+    def _on_voided(self, ended: ev.HandEnded) -> None:
+        self.problems.append(f"fairness: hand {ended.hand} was voided")
 
     def _post(self, role: str, number: int, legs: Legs) -> None:
         key = role, f"{self.table_id}/{number}"

@@ -4,6 +4,7 @@ from collections import Counter
 
 from greekholdem.runtime.errors import Reason
 from greekholdem.table.requests import Request
+from greekholdem.tournament import ids
 
 # What a proper request may meet, because the table had moved on before it came.
 _BUYING = {
@@ -40,6 +41,8 @@ def check_answer(record, request, reply):
             yield f"rights: {what} breaks a rule, and was carried out"
     elif refused:
         fair = {Reason.NOT_SEATED, *_FAIR_REFUSALS.get(request.kind, ())}
+        if request.kind == "sit_out" and not ids.is_cash(record.table_id):
+            fair.add(Reason.PLAYER_BARRED)
         if refused not in fair and not (refused is Reason.INTERNAL and record.damaged):
             yield f"answers: {what} was refused: {reply.error.message}"
     elif request.kind == "act" and not _is_logged(record, request, reply.seq):

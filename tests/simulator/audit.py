@@ -26,7 +26,7 @@ async def audit(world):
             monitor.fail(problem, record)
     for name, balance in monitor.balances.items():
         held = books.holdings[name].balance if name in books.holdings else 0
-        if held != balance or (held and name.startswith("sitting:")):
+        if held != balance or (held and name.startswith(("sitting:", "tournament:"))):
             monitor.fail(f"money: {name} ends with {held}, and its postings add up to {balance}")
 
 
@@ -36,7 +36,8 @@ def _cards(record):
         cards = list(record.boards.get(hand, ()))
         for player_id in players:
             if (hand, player_id) not in record.hole_cards:
-                yield f"cards: {player_id} never got those of hand {hand}"
+                if record.is_owed_cards(hand, player_id):
+                    yield f"cards: {player_id} never got those of hand {hand}"
                 continue
             hole, shown = (
                 record.hole_cards[hand, player_id].cards,

@@ -8,6 +8,7 @@ from greekholdem.table.owner.group_commit import BLOCKED_PATIENCE_S
 from greekholdem.v1 import game_pb2 as game
 from tests.simulator.network import Effect, LinkFault, spawn
 from tests.simulator.postgres import COMMITS
+from tests.simulator.tournaments.level_clock import Outage
 
 SERVICES = ("node", "dealer", "wallet", "settlement")
 SERVERS = (*SERVICES, "postgres", "redis")
@@ -55,12 +56,12 @@ class Faults:
             await asyncio.sleep(self._random.choice((0.01, seconds)))
             if host.name == "redis":
                 self._world.redis.wipe()
-            self._note(host.start(), "starts")
+            self._note_end(host.start(), "starts")
 
     async def freeze(self, host, seconds):
         async with self._stopping(host, "freezes", host.process.freeze):
             await asyncio.sleep(seconds)
-            self._note(host, "thaws")
+            self._note_end(host, "thaws")
             host.process.thaw()
 
     async def restart(self, host, seconds, patient=False):
@@ -79,7 +80,7 @@ class Faults:
                     self._world.monitor.fail(f"progress: {host.name} never stops")
                 await asyncio.sleep(IDLE_S)
             process.kill()
-            self._note(host.start(), "starts")
+            self._note_end(host.start(), "starts")
 
     @asynccontextmanager
     async def _stopping(self, host, what, stop):
@@ -95,8 +96,20 @@ class Faults:
         host.process.interrupt(self._random.randint(1, MAX_STEPS), strike)
         await asyncio.sleep(IDLE_S)
         strike()
-        yield
+        with self._outage(host):
+            yield
         self._stopped.remove(host.name)
+
+    @contextmanager
+    def _outage(self, host):
+        """No table can play without PostgreSQL, or without the only dealer."""
+        world = self._world
+        clocks = lambda: {name: world.hosts[name].now_ms() for name in world.names("node")}  # noqa: E731
+        outage = Outage(clocks())
+        if [host.name] in (["postgres"], world.names("dealer")):
+            world.monitor.outages.append(outage)
+        yield
+        outage.ended_ms = clocks()
 
     async def skew_clock(self, host, seconds):
         host = self._world.hosts[self._random.choice(self._world.names("node"))]
@@ -151,14 +164,14 @@ class Faults:
             await asyncio.sleep(seconds)
 
     async def lock_table(self, host, seconds):
-        record = self._random.choice(self._world.played_tables())
+        record = self._random.choice(self._world.busy_logs())
         record.locked_s += seconds
         # A node gives up on a commit that stays blocked. Its clock may be a little fast.
         record.damaged |= record.locked_s > 0.9 * BLOCKED_PATIENCE_S
         await self._on_rows(record, self._world.postgres.locked, "has locked", seconds)
 
     async def refuse_table(self, host, seconds):
-        record = self._random.choice(self._world.played_tables())
+        record = self._random.choice(self._world.busy_logs())
         record.damaged = True
         await self._on_rows(record, self._world.postgres.refused, "refuses", seconds)
 
@@ -201,6 +214,10 @@ class Faults:
         gateway.host.process.deliver(self._world.scheduler.now, action, *arguments)
 
     def _note(self, host, what):
+        self._world.monitor.fault_began()
+        self._note_end(host, what)
+
+    def _note_end(self, host, what):
         self._world.trace.note(host.name, f"FAULT: {what}")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import grpc
 
 from greekholdem.runtime.auth.roles import Role
+from greekholdem.tournament import ids
 from greekholdem.v1 import errors_pb2 as errors
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
@@ -50,6 +51,13 @@ class Gateway:
     def start(self):
         self.host.process.deliver(self._world.scheduler.now, lambda: spawn(self._run()))
 
+    def add(self, player):
+        """Once it has started."""
+        if all(each.id != player.id for each in self.players):
+            self._attach(player.id)
+        self.players.append(player)
+        self._watch(player)
+
     def ask(self, request):
         self.unanswered[request] = None
         self.send(request)
@@ -81,7 +89,7 @@ class Gateway:
                 self._stream = stub.Play(metadata=identity.metadata)
             self._sent, self._unsent = {}, []
             for player_id in dict.fromkeys(player.id for player in self.players):
-                self._write(None, "", attach=pb.Attach(token=plain_token(player_id, Role.PLAYER)))
+                self._attach(player_id)
             for player in self.players:
                 self._watch(player)
             for request in self.unanswered:
@@ -106,10 +114,14 @@ class Gateway:
         if commands and self._stream:
             await self._stream.write(pb.PlayRequest(commands=commands))
 
+    def _attach(self, player_id):
+        self._write(None, "", attach=pb.Attach(token=plain_token(player_id, Role.PLAYER)))
+
     def _watch(self, player):
         if not player.closed:
             watch = pb.SubscribeRequest(table_id=player.table_id, from_seq=player.rewind())
             watch.share_updates = self._shares_updates
+            watch.allow_tournament = not ids.is_cash(player.table_id)
             self._write(player, player.id, watch=watch)
 
     def _hear(self, response):

@@ -9,6 +9,7 @@ from collections import Counter
 import structlog
 
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE
+from greekholdem.tournament import ids
 from greekholdem.v1.errors_pb2 import ErrorReason
 from greekholdem.v1.events_pb2 import TableEvents
 from greekholdem.wallet.ledger.postings import Scope, Settlement
@@ -18,17 +19,21 @@ from tests.simulator import rare_states
 from tests.simulator.answers import check_answer
 from tests.simulator.rare_states import Rare
 from tests.simulator.record import Record
+from tests.simulator.tournaments.director_record import DirectorRecord
+from tests.simulator.tournaments.table_record import TableRecord
 from tests.simulator.trace import one_line
 
 
 class Monitor:
     def __init__(self, room, postgres, trace):
         self.records = {}
+        self.tournaments = {}  # their own records, which are among those
+        self.outages = []
         self.problem = None
         self.reached = Counter()
         self.balances = Counter({f"player:{CURRENCY}:{p}": n for p, n in room.deposits.items()})
         self.balances[f"cashier:{CURRENCY}"] = -sum(room.deposits.values())
-        self.on_moment = lambda moment, host: None  # for a fault that waits for one
+        self.moment_listeners = []  # for the faults that wait for one
         self._room = room
         self._postgres = postgres
         self._trace = trace
@@ -38,6 +43,14 @@ class Monitor:
             self.problem = f"{problem} (table {record.table_id})" if record else problem
             self._trace.note("monitor", self.problem, details)
             self._trace.scheduler.stopped = True
+
+    def on_moment(self, moment, host):
+        for listener in self.moment_listeners:
+            listener(moment, host)
+
+    def fault_began(self):
+        for record in self.tournaments.values():
+            self.reached.update(stage.fault for stage in record.stages())
 
     # The services
 
@@ -68,8 +81,22 @@ class Monitor:
 
     def _on_create(self, host, created, table):
         if (table_id := created[0]) not in self.records:
-            self.records[table_id] = Record(table_id)
-            self._add_events(host, self.records[table_id], table.first.events)
+            self.records[table_id] = self._new_record(table_id, table.tournament)
+            self._add_events(host, self.records[table_id], table.first)
+
+    def _new_record(self, table_id, tournament):
+        if ids.is_cash(table_id):
+            return Record(table_id)
+        if not tournament:
+            return TableRecord(table_id, self.tournaments[ids.tournament_of(table_id)])
+        config = tournament.config
+        for earlier in self.tournaments.values() if config.template_id else ():
+            if earlier.config == config:
+                self.reached[Rare.NEXT_SIT_AND_GO] += 1
+                if earlier.registration_open or config.starts_at_ms:
+                    self.fail("entries: its template has opened it twice", earlier)
+        self.tournaments[table_id] = DirectorRecord(table_id, config, self.outages, self.reached)
+        return self.tournaments[table_id]
 
     def _on_write(self, host, written, batch):
         for commit in batch:
@@ -82,7 +109,7 @@ class Monitor:
                 self.reached.update(record.interrupted() if record.node != host else ())
                 record.epoch, record.node = commit.epoch, host
             if commit.seq > commit.after_seq:
-                self._add_events(host, record, commit.events)
+                self._add_events(host, record, commit)
             for entry in commit.outbox:
                 record.settlements += 1
                 if (number := entry.settlement.number) != record.settlements:
@@ -90,14 +117,17 @@ class Monitor:
                         f"money: settlement {number} follows {record.settlements - 1}", record
                     )
 
-    def _add_events(self, host, record, row):
-        events = TableEvents.FromString(row).events
-        self._trace.committed(host, record.table_id, row, events)
+    def _add_events(self, host, record, commit):
+        events = TableEvents.FromString(commit.events).events
+        self._trace.committed(host, record.table_id, commit.events, events)
         for event in events:
             record.add(event)
             if state := rare_states.shown_by(event):
                 self.reached[state] += 1
             self.on_moment(event.WhichOneof("fact"), host)
+        record.end_commit(events, commit.snapshot)
+        for stage in record.stages():
+            self.on_moment(stage, host)
         while record.problems:
             if not self._is_excused(problem := record.problems.pop(0), record):
                 self.fail(problem, record)
@@ -155,6 +185,8 @@ class Monitor:
             self._trace.note(host, f"{posting.kind}: {outcome}")
             if not result.refusal:
                 self._check_posting(posting, legs)
+            for stage in self.records[posting.key.partition("/")[0]].stages():
+                self.on_moment(stage, host)
             self.on_moment("settled" if isinstance(posting, Settlement) else "paid", host)
 
     def _check_posting(self, posting, legs):
@@ -171,7 +203,7 @@ class Monitor:
             self.fail(f"money: the ledger posts {legs} as {key}, and the log says {due}", record)
         record.posted[key] = legs
         self.balances.update(legs)
-        if any(self.balances[name] < 0 for name in legs):
+        if any(self.balances[name] < 0 for name in legs if not name.startswith("guarantee:")):
             self.fail(f"money: {key} overdraws an account", record)
 
     # The clients
@@ -191,6 +223,18 @@ class Monitor:
             self.fail(f"rights: {player.id} got the cards of {cards.player_id}", record)
         elif record.hole_cards.setdefault((cards.hand, player.id), cards) != cards:
             self.fail(f"cards: those of {player.id} changed in hand {cards.hand}", record)
+
+    def registered(self, record, player_id, entry):
+        stack = record.chips.stacks.get(entry)
+        if not stack or stack.player_id != player_id or entry in record.acknowledged:
+            self.fail(f"answers: entry {entry} was acknowledged, and is not in the log", record)
+        record.acknowledged.add(entry)
+
+    def unregistered(self, record, player_id):
+        self.reached[Rare.UNREGISTERED] += 1
+        record.withdrawn[player_id] -= 1
+        if player_id in record.entries.values():
+            self.fail(f"answers: {player_id} has unregistered, and still has an entry", record)
 
     def answered(self, host, request, reply):
         record = self.records[request.message.table_id]

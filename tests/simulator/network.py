@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from tests.simulator.scheduler import Process
+from tests.support.memory.services import START_MS
 
 RESET_CHANCE = 0.8  # that a lost message is noticed at once, and not by a time-out
 
@@ -28,8 +29,9 @@ class LinkFault:
 class Host:
     """A machine. Each start makes a new process, which shares nothing with the last."""
 
-    def __init__(self, scheduler, name, main=None, clock_rate=1.0):
+    def __init__(self, scheduler, name, main=None, clock_rate=1.0, clock_ahead_ms=0):
         self.name = name
+        self.clock_start_ms = START_MS + clock_ahead_ms
         self.clock_offset_ms = 0
         self.handlers = {}  # by gRPC path. Empty until the process serves.
         self.drain = None  # what the process does when it is asked to stop
@@ -37,6 +39,9 @@ class Host:
         self._scheduler = scheduler
         self._main = main
         self._clock_rate = clock_rate
+
+    def now_ms(self):
+        return self.clock_start_ms + round(self.process.time() * 1000) + self.clock_offset_ms
 
     def start(self):
         self.handlers, self.drain = {}, None

@@ -98,6 +98,18 @@ BUGS = {
         "owner.idle",
         "(owner.idle or self._ownership.winding_down)",
     ),
+    "doubled-stack": Bug(
+        "A stack that moves to another of a tournament's tables is doubled",
+        "greekholdem.table.game.tournament.instructions:take",
+        "table.emit(arrival)",
+        "arrival.stack.chips *= 2 if arrival.stack.sat_ms else 1; table.emit(arrival)",
+    ),
+    "prize-twice": Bug(
+        "A director that is taken over in a payout pays its prizes again",
+        "greekholdem.table.game.director.results:pay_the_rest",
+        "if not tournament.entries[finish.entry].place:",
+        "if True:",
+    ),
 }
 
 

@@ -24,6 +24,7 @@ class Player:
         self.turn = game.Turn()  # the table's latest
         self.seal = None
         self._world, self._random, self._config = world, world.random, config
+        self._think_s = world.room.think_s
         habits = player_habits(world.random)
         self._habits = replace(habits, folds=habits.folds * world.random.choice((0.3, 1, 1)))
         self._errand_chance = world.random.choice((0.01, 0.05, 0.1))
@@ -73,7 +74,7 @@ class Player:
         if is_new and turn.seat == self.seat:
             move, total = self._habits.move(self._random, turn)
             action = {"hand": turn.hand, "turn": turn.turn, "move": move, "raise_to": total}
-            self._later(lambda: self.ask("act", **action), self._world.room.think_s)
+            self._later(lambda: self.ask("act", **action), self._think_s)
         elif is_new and self.seat and self._random.random() < 0.02:
             self.ask("pre_act", seen_seq=self._seen, action=pb.PRE_ACTION_CHECK_FOLD)
 
@@ -86,7 +87,7 @@ class Player:
                 return
             reveal = {"hand": seal.hand, "attempt": seal.attempt, "nonce": nonce}
             reveal["next_commitment"] = self._commitment()
-            self._later(lambda: self.ask("reveal_nonce", **reveal), self._world.room.think_s / 4)
+            self._later(lambda: self.ask("reveal_nonce", **reveal), self._think_s / 4)
 
     def _on_reveals_closed(self, closed):
         if self.seat in closed.missing_seats:

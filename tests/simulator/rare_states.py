@@ -44,6 +44,33 @@ class Rare(StrEnum):
     DRAINED_BETWEEN_HANDS = "a draining node hands a table over between hands"
     DRAIN_CUT_SHORT = "a drain runs out of time in mid-hand"
     NO_NODE_TO_DRAIN_TO = "every live node is draining"
+    FAULT_IN_MOVE = "a fault falls in mid-move"
+    FAULT_IN_ROUND = "a fault falls in hand-for-hand play"
+    FAULT_IN_PAYOUT = "a fault falls in a tournament's payout"
+    TAKEOVER_IN_MOVE = "takeover in mid-move"
+    TAKEOVER_IN_ROUND = "takeover in hand-for-hand play"
+    TAKEOVER_IN_PAYOUT = "takeover in a tournament's payout"
+    DIRECTORS_SNAPSHOT = "a director stores a snapshot in play"
+    LATE_ENTRY = "a player registers late"
+    RE_ENTRY = "a player enters again"
+    ENTRY_TOO_LATE = "an entry is paid after registration has closed"
+    UNREGISTERED = "a player unregisters"
+    BARRED_ENTRY_REFUNDED = "a barred player's entry is refunded"
+    SHORTFALL = "the house adds to the buy-ins"
+    FREEROLL = "a freeroll's prizes are fixed"
+    BALANCING_MOVE = "a player moves to balance two tables"
+    SHORT_ANTE = "a player cannot cover the ante"
+    AWAY_BY_TIME_OUTS = "an entrant is away, after two time-outs"
+    BREAK = "a tournament takes a break"
+    TOURNAMENT_PAUSED = "a tournament is paused"
+    CLOCK_STOPPED = "an outage stops the level clock"
+    SHARED_PRIZE = "entries share a place in the money"
+    NEVER_STARTED = "a tournament is cancelled before its start"
+    REFUNDED_IN_PLAY = "a tournament in play is cancelled and refunded"
+    PAID_OUT = "a tournament is cancelled and paid out"
+    CANCEL_IN_MOVE = "a cancel comes in mid-move"
+    VOIDED_BY_CANCEL = "a cancel voids a hand"
+    NEXT_SIT_AND_GO = "a template opens its next sit-and-go"
 
 
 UNKNOWN_OUTCOMES = {
@@ -61,7 +88,7 @@ def shown_by(event):
             return _STATUSES.get(event.status_changed.status)
         case "buy_in_resolved" if not event.buy_in_resolved.amount:
             return Rare.BUY_IN_REFUSED
-        case "config_changed":
+        case "config_changed" if event.config_changed.config.template_id:
             return Rare.TERMS_CHANGED
         case "chips_returned":
             return Rare.CHIPS_RETURNED

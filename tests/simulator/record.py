@@ -54,10 +54,21 @@ class Record(History):
         wallet, sitting = self._purse(intent.player_id), self._sitting(intent.sitting)
         return {wallet: -intent.amount, sitting: intent.amount}
 
+    def end_commit(self, events, snapshot):
+        """After the events of one commit have been added."""
+
+    def stages(self):
+        """Those that its tournament is in, if it has one."""
+        return []
+
+    def is_owed_cards(self, hand, player_id):
+        return True
+
     def interrupted(self):
         """The rare states that a takeover at this moment would reach."""
         if self.stage in _TAKEOVERS:
             yield _TAKEOVERS[self.stage]
+        yield from (stage.takeover for stage in self.stages())
         for number in self._intents:
             paid = ("table", f"{self.table_id}/{number}") in self.posted
             yield Rare.TAKEOVER_AFTER_PAYMENT if paid else Rare.TAKEOVER_BEFORE_PAYMENT

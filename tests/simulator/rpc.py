@@ -10,8 +10,13 @@ from contextlib import aclosing, suppress
 
 import grpc
 
+from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.rpc.status import refusal_from
 from tests.simulator.network import spawn
 from tests.support.memory.stubs import admit, as_status, plain_token
+
+TIMEOUT_S = 1.5
+RETRY_S = 0.2
 
 _END = object()
 
@@ -37,6 +42,16 @@ class Identity:
 
     def connect(self, *names):
         return Channel(self._network, [self._hosts[name] for name in names])
+
+    async def ask(self, method, request):
+        """Until it has an answer. It raises a refusal."""
+        while True:
+            try:
+                return await method(request, metadata=self.metadata, timeout=TIMEOUT_S)
+            except grpc.aio.AioRpcError as error:
+                if refusal_from(error).reason is not Reason.UNAVAILABLE:
+                    raise
+            await asyncio.sleep(RETRY_S)
 
 
 class Channel:

@@ -8,7 +8,7 @@ import logging
 import sys
 import tempfile
 from collections import Counter
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,13 +21,18 @@ from greekholdem.dealer.keyring import Keyring
 from greekholdem.dealer.keys import PRIVATE_FILE
 from greekholdem.fairness import SECRET_BYTES
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE
+from greekholdem.tournament import ids
 from greekholdem.wallet.ledger import postings
 from tests.chaos.habits import CURRENCY
 from tests.simulator.audit import audit
+from tests.simulator.faults import Faults
 from tests.simulator.network import spawn
 from tests.simulator.players import Player
 from tests.simulator.schedule import inject_faults
 from tests.simulator.staff import Staff
+from tests.simulator.tournaments.aimed_faults import inject_aimed_faults
+from tests.simulator.tournaments.audit import audit_tournaments
+from tests.simulator.tournaments.organizer import Organizer
 from tests.simulator.world import World
 from tests.support.memory.database import ROUND_TRIP_S
 from tests.support.memory.ledger import MemoryLedger
@@ -66,11 +71,18 @@ def _simulate(seed, say):
     return Outcome(seed, problem, hands, faults, +monitor.reached, trace)
 
 
-async def _script(world, faults):
-    staff, records = Staff(world), world.monitor.records.values()
+async def _script(world, counts):
+    staff, organizer, faults = Staff(world), Organizer(world), Faults(world)
+    records = world.monitor.records.values()
     async with _in_time(world, lambda: "a request of the staff's is stuck", 3 * PATIENCE_S):
         await _open_room(world, staff)
-        await inject_faults(world, staff, faults)
+        await organizer.open_all()
+        await asyncio.gather(
+            spawn(inject_faults(world, staff, faults, counts)),
+            spawn(inject_aimed_faults(world, faults, counts)),
+            spawn(organizer.interfere()),
+        )
+        await organizer.retire_template()
     world.calm = True
     world.trace.note("monitor", "the faults have ended")
 
@@ -80,7 +92,8 @@ async def _script(world, faults):
     await _until_none(world, "plays on", lambda: [r for r, n in goals if r.counts["hands"] < n])
     staff.retire_templates()
     await asyncio.sleep(POLL_S)  # for a table that a node is opening
-    for record in records:
+    spawn(organizer.cancel_unfilled())
+    for record in [each for each in records if ids.is_cash(each.table_id)]:
         retire = not world.room.outages_only and world.random.random() < 0.2
         spawn(staff.close_table(record.table_id, retire))
     await _until_none(world, "closes", lambda: [each for each in records if not each.closed])
@@ -89,6 +102,9 @@ async def _script(world, faults):
     failing = lambda: [r for r in records if stored[r.table_id].failures >= FAILURES_TO_QUARANTINE]  # noqa: E731
     await _until_none(world, "leaves quarantine", failing)
     await _until_none(world, "tells its players all", lambda: _waiting_clients(world))
+    waiting = lambda: [world.monitor.records[e.tournament_id] for e in organizer.entrants if not e.done]  # noqa: E731
+    await _until_none(world, "answers its entrants", waiting)
+    await audit_tournaments(world, organizer)
     await audit(world)
     world.scheduler.stopped = True
 
@@ -112,7 +128,7 @@ async def _open_room(world, staff):
 
 def _waiting_clients(world):
     unanswered = [request.message for gateway in world.gateways for request in gateway.unanswered]
-    return unanswered + [player for player in world.players if not player.closed]
+    return unanswered + [p for gateway in world.gateways for p in gateway.players if not p.closed]
 
 
 async def _until_none(world, what, laggards):
@@ -132,7 +148,7 @@ async def _in_time(world, problem, seconds):
 
 @contextmanager
 def _isolated(world):
-    """Takes over the services' logs, the decks' secrets, and the moments of garbage collection.
+    """Takes over the services' logs, the decks' secrets, some constants, and garbage collection.
 
     The dealer has no way to be given a generator, so that no deployment can give it one.
     """
@@ -146,9 +162,12 @@ def _isolated(world):
     warnings = structlog.make_filtering_bound_logger(logging.WARNING)
     structlog.configure(processors=[logged], wrapper_class=warnings)
     secret = functools.partial(world.random.randbytes, SECRET_BYTES)
+    constants = world.plans.constants
     gc.disable()
     try:
-        with catch_warnings(), mock.patch("greekholdem.dealer.batch.new_secret", secret):
+        with catch_warnings(), ExitStack() as patches:
+            for name, value in {"greekholdem.dealer.batch.new_secret": secret, **constants}.items():
+                patches.enter_context(mock.patch(name, value))
             filterwarnings("ignore", "coroutine .* was never awaited")  # by a killed process
             yield
             gc.collect(0)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.simulator.faults import SERVERS, Faults
+from tests.simulator.faults import SERVERS
 from tests.simulator.network import spawn
 
 FAULTS = 10, 13
@@ -20,9 +20,9 @@ MOMENTS = (
 )
 
 
-async def inject_faults(world, staff, counts):
+async def inject_faults(world, staff, faults, counts):
     """Counts each by its kind, and returns when the last has ended."""
-    random, faults, room = world.random, Faults(world), world.room
+    random, room = world.random, world.room
     # A few kinds at a time reach states that an even mix of all would seldom reach.
     kinds = random.sample(faults.outages, random.randint(1, 4))
     if not room.outages_only:
@@ -31,13 +31,15 @@ async def inject_faults(world, staff, counts):
     running = [spawn(world.routing.inject_faults(faults, counts))] if world.routing.is_on else []
     for _ in range(random.randint(*FAULTS)):
         await asyncio.sleep(MAX_GAP_S * random.random())
-        name = await _host_at_a_moment(world) if random.random() < MOMENT_CHANCE else None
+        name = None
+        if random.random() < MOMENT_CHANCE:
+            name = await host_at_a_moment(world, random.sample(MOMENTS, 3), MOMENT_PATIENCE_S)
         while not (name and faults.can_hit(world.hosts[name])):
             await asyncio.sleep(0.01 if name else 0)
             name = random.choice(targets)
         kind = random.choice(kinds)
         counts[kind.__name__] += 1
-        running.append(spawn(kind(world.hosts[name], _draw_length_s(world))))
+        running.append(spawn(kind(world.hosts[name], draw_length_s(world))))
         if not room.outages_only and random.random() < STAFF_CHANCE:
             duty = random.choice(staff.duties)
             world.trace.note("staff", duty.__name__)
@@ -45,15 +47,16 @@ async def inject_faults(world, staff, counts):
     await asyncio.gather(*running)
 
 
-def _draw_length_s(world):
+def draw_length_s(world):
     random = world.random
     if random.random() < LONG_CHANCE:
         return random.uniform(*LONG_S)
     return random.uniform(*random.choice(LEASES)) * world.room.limits.lease_s
 
 
-async def _host_at_a_moment(world):
-    loop, wanted = asyncio.get_running_loop(), world.random.sample(MOMENTS, 3)
+async def host_at_a_moment(world, wanted, patience_s):
+    """The name of the next host to commit one of these, or None if none does in time."""
+    loop = asyncio.get_running_loop()
     came = loop.create_future()
 
     def arrive(host):
@@ -64,9 +67,9 @@ async def _host_at_a_moment(world):
         if moment in wanted:
             loop.deliver(world.scheduler.now, arrive, host)
 
-    world.monitor.on_moment = on_moment
-    loop.call_later(MOMENT_PATIENCE_S, arrive, None)
+    world.monitor.moment_listeners.append(on_moment)
+    loop.call_later(patience_s, arrive, None)
     try:
         return await came
     finally:
-        wanted.clear()
+        world.monitor.moment_listeners.remove(on_moment)

@@ -21,6 +21,7 @@ from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import Tables
+from greekholdem.table.api.tournaments import TournamentApi
 from greekholdem.table.cluster.node import Node
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
@@ -32,6 +33,7 @@ from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
+from greekholdem.v1.tournament_pb2_grpc import add_TournamentServiceServicer_to_server
 from greekholdem.wallet.api.ledger_service import LedgerService
 from greekholdem.wallet.api.messages import write_events
 from greekholdem.wallet.store.group_commit import GroupCommitter
@@ -42,6 +44,7 @@ from tests.support.memory import database
 from tests.support.memory.ledger import MemoryLedger
 from tests.support.memory.services import LoopClock
 from tests.support.memory.stubs import PlainAuthenticator
+from tests.support.memory.tournaments import MemoryTournaments
 
 RESTART_S = 0.5
 
@@ -51,7 +54,7 @@ class SkewedClock(LoopClock):
         self._host = host
 
     def now_ms(self):
-        return super().now_ms() + self._host.clock_offset_ms
+        return self._host.now_ms()
 
 
 class Health(health_pb2_grpc.HealthServicer):
@@ -86,18 +89,22 @@ async def table_node(world, host):
     shared = SessionContext(PlainAuthenticator(), node, feeds, balances, clock, rates)
     spawner = TableSpawner(ports.catalog, clock, world.random)
     tables, relayed = Tables(ports.log, spawner, shared, RoomLimits()), Relayed(node)
+    stored = db.connect(MemoryTournaments(rows))
+    tournaments = TournamentApi(stored, ports.catalog, ports.log, shared, RoomLimits())
     node.heartbeat.on_cut_off = tables.disconnect_clients
 
     async def drain():
         await node.wind_down(drain_s)
         await node.drain()
         tables.end_streams()
+        tournaments.end_streams()
         relayed.end_streams()
 
     while not await attempt("starting", node.start()):  # noqa: ASYNC110
         await asyncio.sleep(RESTART_S)
     host.drain, server = drain, _server(world, host)
     add_TableServiceServicer_to_server(tables, server)
+    add_TournamentServiceServicer_to_server(tournaments, server)
     add_RelayServiceServicer_to_server(relayed, server)
     await feeds.poll()
 

@@ -7,14 +7,11 @@ from contextlib import suppress
 import grpc
 
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.runtime.errors import Reason
-from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.table.lobby.templates import next_version
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.lobby_pb2 import PutTemplateRequest
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 
-TIMEOUT_S = 1.5
 RETRY_S = 0.2
 
 
@@ -86,11 +83,4 @@ class Staff:
 
     async def _call(self, name, **fields):
         request = getattr(pb, f"{name}Request")(request_id=next(self._request_ids), **fields)
-        while True:
-            try:
-                method = getattr(self._stub, name)
-                return await method(request, metadata=self._identity.metadata, timeout=TIMEOUT_S)
-            except grpc.aio.AioRpcError as error:
-                if refusal_from(error).reason is not Reason.UNAVAILABLE:
-                    raise
-            await asyncio.sleep(RETRY_S)
+        return await self._identity.ask(getattr(self._stub, name), request)

@@ -5,7 +5,7 @@ import hashlib
 from google.protobuf.text_format import MessageToString
 
 # These are mostly hashes and signatures.
-_NAMED_ONLY = ("table_opened", "decks_sealed", "nonce_committed")
+_NAMED_ONLY = ("table_opened", "opened", "decks_sealed", "nonce_committed")
 _LEFT_OUT = ("config", "seats", "reveals", "results", "cards", "deck_secrets")
 
 
@@ -45,6 +45,8 @@ def one_line(message):
 
 
 def _in_words(event):
+    if event.HasField("tournament_event"):
+        event = event.tournament_event
     kind = event.WhichOneof("fact")
     fact = getattr(event, kind)
     cards = [card.text for card in getattr(fact, "cards", ())]

@@ -3,6 +3,7 @@
 from functools import partial
 from random import Random
 
+from greekholdem.tournament import ids
 from tests.simulator import services
 from tests.simulator.gateway import Gateway
 from tests.simulator.monitor import Monitor
@@ -13,6 +14,7 @@ from tests.simulator.room import draw_room
 from tests.simulator.routing import Routing
 from tests.simulator.rpc import Identity
 from tests.simulator.scheduler import Scheduler
+from tests.simulator.tournaments.plans import draw_plans
 from tests.simulator.trace import Trace
 
 MAX_DRIFT = 0.03
@@ -31,8 +33,9 @@ class World:
         self.routing = Routing(self, seed)
         self.keyring = keyring
         self.room = draw_room(random)
+        self.plans = draw_plans(seed, self.room)
         self.calm = False  # Once the faults have stopped, everybody wants to play.
-        self.players = []
+        self.players = []  # An entrant is among them while seated.
         self.scheduler = Scheduler(lambda process, error: self.monitor.uncaught(process, error))
         self.trace = Trace(self.scheduler, say)
         self.network = Network(self.scheduler, random, self.room.latency_s)
@@ -48,8 +51,8 @@ class World:
         self.gateways = [Gateway(self, self.add_host(name)) for name in self.names("gateway")]
 
     def add_host(self, name, main=None, clock_rate=1.0):
-        self.hosts[name] = Host(self.scheduler, name, main, clock_rate).start()
-        return self.hosts[name]
+        self.hosts[name] = Host(self.scheduler, name, main, clock_rate, self.plans.clock_ahead_ms)
+        return self.hosts[name].start()
 
     def names(self, *kinds):
         counts = self.room.hosts
@@ -62,9 +65,14 @@ class World:
         ]
 
     def played_tables(self):
-        """The records of those that have players. A template's other tables stay empty."""
+        """The records of the cash tables that have players. A template's others stay empty."""
         table_ids = dict.fromkeys(player.table_id for player in self.players)
-        return [self.monitor.records[table_id] for table_id in table_ids]
+        return [self.monitor.records[table_id] for table_id in table_ids if ids.is_cash(table_id)]
+
+    def busy_logs(self):
+        """Those, and the records of the tournaments and their tables that have not closed."""
+        others = (r for name, r in self.monitor.records.items() if not ids.is_cash(name))
+        return self.played_tables() + [record for record in others if not record.closed]
 
     def identity(self, subject, role):
         return Identity(self.network, self.hosts, subject, role)

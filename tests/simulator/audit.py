@@ -20,7 +20,7 @@ async def audit(world):
         problems = [*check_nothing_else_happened(record, own, books.protections), *_cards(record)]
         if record.posted != record.postings:
             problems.append("money: the ledger lacks a posting that the log calls for")
-        for hand in _hands(record):
+        for hand in finished_hands(record):
             problems += await _prove(world, past, record, hand)
         for problem in problems:
             monitor.fail(problem, record)
@@ -52,7 +52,7 @@ def _cards(record):
             yield f"cards: a card was dealt twice in hand {hand}"
 
 
-def _hands(record):
+def finished_hands(record):
     for event in record.events:
         if event.HasField("hand_ended"):
             stretch = record.events[event.hand_ended.first_seq - 1 : event.seq]

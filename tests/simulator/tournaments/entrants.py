@@ -116,12 +116,12 @@ class Entrant:
 
 
 class SeatedEntrant(Player):
-    """An entrant at one table. They bet all that they can, and seldom fold."""
+    """An entrant at one table. When they bet, it is all that they can."""
 
     def __init__(self, world, gateway, entrant, table_id):
         super().__init__(world, gateway, entrant.id, table_id, config=None)
         self._entrant, self._think_s = entrant, THINK_S
-        self._habits = replace(self._habits, folds=0.1, raises=0.7, shoves=1)
+        self._habits = replace(self._habits, folds=0.3, raises=0.5, shoves=1)
 
     def start(self):
         pass

@@ -20,7 +20,7 @@ from tests.simulator.tournaments.stages import Stage
 
 TEMPLATE_ID = "evening"
 TIME_ZONE = "Europe/Athens"
-CANCEL_CHANCE = 0.2
+CANCEL_CHANCE = 0.25
 PAUSE_CHANCE = 0.2
 BAR_CHANCE = 0.25
 WITHIN_S = 6  # of a tournament's opening, staff do each of those
@@ -70,6 +70,10 @@ class Organizer:
         for tournament_id in list(self._world.monitor.tournaments):
             if tournament_id not in self._opened:
                 await self._change("Cancel", tournament_id, payment=CANCEL_PAYMENT_REFUND)
+
+    async def get(self, tournament_id):
+        request = pb.GetTournamentRequest(tournament_id=tournament_id)
+        return (await self._identity.ask(self._stub.GetTournament, request)).tournament
 
     async def standings(self, tournament_id):
         request, entries = pb.ListStandingsRequest(tournament_id=tournament_id, page_size=3), []

@@ -1,6 +1,6 @@
 """The tournaments that a seed draws. They come from a generator of their own, and change no room.
 
-Stacks are a few blinds and levels a second or two, so that one ends while faults still fall.
+Stacks are a few blinds and most levels a second or two, so that one ends under the faults.
 """
 
 from dataclasses import dataclass, field
@@ -16,6 +16,7 @@ SECOND_CHANCE = 0.1  # that a room has two
 SCHEDULED_CHANCE = 0.6
 TEMPLATE_CHANCE = 0.2
 CASH_PLAYER_CHANCE = 0.15  # that an entrant has a seat at a cash table, and the same wallet
+ABSENT_CHANCE = 0.03
 PAYOUTS = (), (10_000,), (6500, 3500), *[(5000, 3000, 2000)] * 3, (4000, 2500, 2500, 1000)
 
 
@@ -89,7 +90,7 @@ def _draw_config(random, room, players, scheduled):
         config.levels.add(
             small_blind=10 * number,
             ante=random.choice((0, 3 * number)),
-            duration_ms=random.choice((500, 1000, 2000)),
+            duration_ms=random.choice((500, 1000, 1000, 2000, 2000, 20_000)),
             break_ms=random.choice((0, 0, 0, 500)),
         )
     if scheduled:
@@ -113,7 +114,7 @@ def _draw_entrants(random, room, config, players, starts_in_s):
         arrives_s = random.random() * (0.5 * starts_in_s or 2)
         if starts_in_s and place >= 2 and random.random() < 0.25:
             late_s = config.late_registration_levels * config.levels[0].duration_ms / 1000
-            arrives_s = starts_in_s + random.uniform(-0.1, late_s)
-        absent = not room.outages_only and random.random() < 0.02
+            arrives_s = starts_in_s + random.uniform(-0.1, min(late_s, 3))
+        absent = not room.outages_only and random.random() < ABSENT_CHANCE
         entrants[player_id] = EntrantPlan(player_id, arrives_s, random.random() < 0.1, absent)
     return list(entrants.values())

@@ -16,7 +16,7 @@ from greekholdem.web.gateway.sockets import Gateway
 from greekholdem.web.http.problems import explain
 from greekholdem.web.http.rendering import ROOT
 from greekholdem.web.http.security import GATEWAY_PATH, HEALTH_PATH, SecurityMiddleware
-from greekholdem.web.players import lookups, pages
+from greekholdem.web.players import lookups, pages, tournaments
 from greekholdem.web.settings import listed
 from greekholdem.web.site import Site
 
@@ -26,6 +26,7 @@ def build_app(site: Site, practice: Practice | None, console_routes: list[BaseRo
         Route(HEALTH_PATH, _health),
         *pages.routes,
         *lookups.routes,
+        *tournaments.routes,
         WebSocketRoute(GATEWAY_PATH, Gateway(site).serve),
         *sign_in.routes,
         *(dev.routes(site.dev_login, practice) if site.dev_login and practice else []),

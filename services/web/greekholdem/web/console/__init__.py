@@ -10,7 +10,16 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from greekholdem.web.accounts.sessions import Kind, require_session
-from greekholdem.web.console import books, health, incidents, players, replayer, staff_log, tables
+from greekholdem.web.console import (
+    books,
+    health,
+    incidents,
+    players,
+    replayer,
+    staff_log,
+    tables,
+    tournaments,
+)
 from greekholdem.web.console.context import StaffContext
 from greekholdem.web.console.prometheus import open_prometheus
 from greekholdem.web.site import Site
@@ -24,6 +33,11 @@ _PAGES: tuple[tuple[str, str, _Page], ...] = (
     ("POST", "/tables/{table_id}", tables.switch_table),
     ("GET", "/tables/{table_id}/live", tables.live_table),
     ("GET", "/tables/{table_id}/hands/{hand}", replayer.replay),
+    ("GET", "/tournaments", tournaments.listing),
+    ("GET", "/tournaments/new", tournaments.blank_form),
+    ("POST", "/tournaments/new", tournaments.create),
+    ("GET", "/tournaments/{tournament_id}", tournaments.tournament),
+    ("POST", "/tournaments/{tournament_id}", tournaments.switch),
     ("GET", "/charts/{name}", health.charts),
     ("GET", "/alerts", health.alerts),
     ("GET", "/players", players.statement),

@@ -77,13 +77,14 @@ class StaffContext:
             raise Refusal(Reason.INVALID_FIELD, "give a reason, for the staff log")
         return Order(form["do"], form.get("request_id", ""), reason)
 
-    def page(self, template: str, /, **values: object) -> Response:
+    def page(self, template: str, status: int = 200, /, **values: object) -> Response:
         def here_with(**changes: str) -> str:
             return "?" + urlencode(dict(self.request.query_params) | changes)
 
         return render(
             self.request,
             f"console/{template}.html",
+            status,
             caller_id=self.session.caller.subject,
             roles=self.session.caller.roles,
             sees_money=not MONEY_ROLES.isdisjoint(self.session.caller.roles),

@@ -39,7 +39,7 @@ def live_diagram(state: TableState) -> TableDiagram:
             seat.bet,
             holding=seat.dealt_in and not seat.folded,
             shown=[card.text for card in seat.shown],
-            note=_live_note(seat),
+            note=_live_note(seat, "away" if state.config.HasField("tournament") else "sitting out"),
             to_act=seat.seat == state.turn.seat,
         )
         for seat in state.seats
@@ -75,13 +75,13 @@ def replayed_diagram(
     return TableDiagram(max(player_ids), occupants, hand.button, board, hand.pot, marked)
 
 
-def _live_note(seat: SeatState) -> str:
+def _live_note(seat: SeatState, absent: str) -> str:
     notes = {
         "buying in": seat.reserved,
         "leaving": seat.leaving,
         "folded": seat.folded,
         "all-in": seat.dealt_in and not seat.stack,
-        "sitting out": seat.sitting_out,
+        absent: seat.sitting_out,
     }
     return next((note for note, holds in notes.items() if holds), "")
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from greekholdem.money import figure
 from greekholdem.v1.game_pb2 import Category, Structure, TableStatus
+from greekholdem.v1.tournament_pb2 import EntryStatus, Tournament, TournamentProgress
+from greekholdem.v1.tournament_terms_pb2 import BlindLevel, CancelPayment, TournamentStatus
 from greekholdem.v1.wallet_pb2 import TransactionKind
 from greekholdem.web.console.panels import Unit
 
@@ -19,6 +21,27 @@ _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
 
 def money(amount: int, currency: str, signed: bool = False) -> str:
     return figure(amount, currency, signed).replace("-", "\N{MINUS SIGN}")
+
+
+def unit_of(currency: str) -> str:
+    """A tournament's table has no currency."""
+    return currency or "chips"
+
+
+def amount(minor: int, currency: str) -> str:
+    return f"{money(minor, currency)} {unit_of(currency)}"
+
+
+def count(number: int) -> str:
+    return f"{number:,}"
+
+
+def blinds(level: BlindLevel) -> str:
+    return f"{level.small_blind:,}/{2 * level.small_blind:,}"
+
+
+def minutes(ms: int) -> str:
+    return "{}:{:02}".format(*divmod(-(-ms // 1000), 60))
 
 
 def scale(value: float, unit: Unit) -> tuple[float, str]:
@@ -52,6 +75,34 @@ def category(value: Category.ValueType) -> str:
 
 def transaction(value: TransactionKind.ValueType) -> str:
     return _words(TransactionKind.DESCRIPTOR.values_by_number, value, "TRANSACTION_KIND_")
+
+
+def start(tournament: Tournament) -> str:
+    at_ms = tournament.progress.started_ms or tournament.config.starts_at_ms
+    return moment(at_ms, "%Y-%m-%d %H:%M") if at_ms else "when full"
+
+
+def stage(progress: TournamentProgress) -> str:
+    members = TournamentStatus.DESCRIPTOR.values_by_number
+    word = _words(members, progress.status, "TOURNAMENT_STATUS_")
+    if progress.ended_ms or progress.cancel_payment:
+        return word
+    finer = {
+        "paused": progress.paused,
+        "on a break": progress.clock.on_break,
+        "hand for hand": progress.hand_for_hand,
+        "late registration": bool(progress.started_ms) and progress.registration_open,
+    }
+    return next((each for each, holds in finer.items() if holds), word)
+
+
+def payment(value: CancelPayment.ValueType) -> str:
+    words = _words(CancelPayment.DESCRIPTOR.values_by_number, value, "CANCEL_PAYMENT_")
+    return words.replace(" ", "-")
+
+
+def entry(value: EntryStatus.ValueType) -> str:
+    return _words(EntryStatus.DESCRIPTOR.values_by_number, value, "ENTRY_STATUS_")
 
 
 def _words(members: Mapping[int, Any], value: int, prefix: str) -> str:

@@ -18,7 +18,7 @@ async def statement(context: StaffContext) -> Response:
         return context.page("players", player_id="")
     check_id("id", player_id)
     wallet = WalletServiceStub(context.api.wallets)
-    which = HandFilter(player_id=player_id, newest_first=True)
+    which = HandFilter(player_id=player_id, newest_first=True, include_tournaments=True)
     wanted = ListHandsRequest(filter=which, page_size=PAGE_SIZE, page_token=context.asked("hands"))
     money, hands, names = await asyncio.gather(
         or_refusal(context.call(wallet.GetBalance, GetBalanceRequest(player_id=player_id))),

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from starlette.responses import RedirectResponse, Response
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.tournament import ids
 from greekholdem.v1 import room_pb2, table_pb2
 from greekholdem.v1.game_pb2 import TableState
 from greekholdem.v1.history_pb2 import HandFilter, ListHandsRequest
@@ -64,6 +65,8 @@ async def overview(context: StaffContext) -> Response:
 
 async def table(context: StaffContext) -> Response:
     table_id = context.request.path_params["table_id"]
+    if ids.is_tournament(table_id):  # A halted one is listed among the tables.
+        return RedirectResponse(f"/console/tournaments/{table_id}", 303)
     try:
         live: dict[str, Any] = {**await _live(context), "unreadable": None}
     except Refusal as refusal:
@@ -71,13 +74,13 @@ async def table(context: StaffContext) -> Response:
             raise
         # It is damaged or paid out, and its finished hands can still be read.
         live = {"state": TableState(table_id=table_id), "names": {}, "unreadable": refusal}
-    which = HandFilter(table_id=table_id, newest_first=True)
+    which = HandFilter(table_id=table_id, newest_first=True, include_tournaments=True)
     wanted = ListHandsRequest(filter=which, page_size=PAGE_SIZE, page_token=context.asked("page"))
     hands = await or_refusal(context.call(HistoryServiceStub(context.api.tables).ListHands, wanted))
     played = [] if isinstance(hands, Refusal) else hands.hands
     players = (seat.player_id for hand in played for seat in hand.events[0].hand_started.seats)
     live["names"] |= await context.names(players)
-    return context.page("table", hands=hands, **live)
+    return context.page("table", hands=hands, tournament_id=ids.tournament_of(table_id), **live)
 
 
 async def live_table(context: StaffContext) -> Response:
@@ -121,7 +124,7 @@ async def _live(context: StaffContext) -> dict[str, Any]:
 
 
 async def _state(context: StaffContext, table_id: str, timeout_s: float) -> TableState:
-    request = table_pb2.GetTableRequest(table_id=table_id)
+    request = table_pb2.GetTableRequest(table_id=table_id, allow_tournament=True)
     return (
         await context.call(TableServiceStub(context.api.tables).GetTable, request, timeout_s)
     ).state

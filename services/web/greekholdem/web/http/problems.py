@@ -34,9 +34,13 @@ def as_json(refusal: Refusal) -> dict[str, dict[str, str]]:
     return {"error": {"reason": f"ERROR_REASON_{refusal.reason.name}", "message": refusal.message}}
 
 
+def status_of(refusal: Refusal) -> int:
+    return _STATUSES.get(refusal.code, 409)
+
+
 async def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
-        refusal, status = error, _STATUSES.get(error.code, 409)
+        refusal, status = error, status_of(error)
     elif isinstance(error, HTTPException) and error.status_code == 404:
         refusal, status = Refusal(Reason.NOT_FOUND, "there is no page at this address"), 404
     elif isinstance(error, HTTPException):

@@ -34,14 +34,21 @@ export class Cut {
   #seat = 0;
   #openSeal = null;
   #answeredInTime = false;
+  #left = Promise.withResolvers();
 
   constructor(link, secrets) {
     Object.assign(this, { link, secrets });
     navigator.locks.request(secrets.key, () => {
       this.#leading = true;
       this.#step(() => this.#join());
-      return new Promise(() => {}); // Held until the page goes.
+      return this.#left.promise; // Held until the page goes, or turns to another table.
     });
+  }
+
+  /** The player has been moved to another table, which needs a cut of its own. */
+  leave() {
+    this.#seat = 0;
+    this.#left.resolve();
   }
 
   /** For the wire. Empty in a tab that does not lead. */
@@ -57,7 +64,9 @@ export class Cut {
 
   hear(table, kind, fact) {
     const seat = (this.#seat = table.seatOf(page.playerId)?.seat ?? 0);
-    if (kind === "decks_sealed") {
+    if (kind === "entry_seated") {
+      if (fact.seat === seat) this.#step(() => this.#commit());
+    } else if (kind === "decks_sealed") {
       this.#openSeal = fact.seal;
       this.#step(() => this.#answer(sealOf(fact.seal), Number(fact.deadline_ms)));
     } else if (kind === "reveals_closed") {
@@ -82,7 +91,7 @@ export class Cut {
     this.#answeredInTime = false;
     const matches = (secret) => secret.commitment === promised;
     let witness = this.secrets.witnesses.find(matches);
-    if (seal.table_id !== page.tableId || (witness && !same(witness.seal, seal))) {
+    if (seal.table_id !== this.secrets.tableId || (witness && !same(witness.seal, seal))) {
       return notify(say("false_seal"), { lasting: true });
     }
     if (!witness) {
@@ -111,12 +120,12 @@ export class Cut {
 
   async #newSecret() {
     const nonce = hex(crypto.getRandomValues(new Uint8Array(32)));
-    const secret = { nonce, commitment: await commitment(page.tableId, page.playerId, nonce) };
+    const secret = { nonce, commitment: await commitment(this.secrets.tableId, page.playerId, nonce) };
     this.secrets.add(secret);
     return secret.commitment;
   }
 
   #send(kind, fields) {
-    this.link.ask(kind, fields).catch((refusal) => OVERTAKEN.includes(refusal.reason) || notify(refusal.message));
+    this.link.ask(kind, { table_id: this.secrets.tableId, ...fields }).catch((refusal) => OVERTAKEN.includes(refusal.reason) || notify(refusal.message));
   }
 }

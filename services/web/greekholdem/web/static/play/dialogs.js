@@ -2,7 +2,8 @@ import { amountPicker } from "./amount.js";
 import { byId, el, redraw } from "./dom.js";
 import { money } from "./money.js";
 import { actionButton } from "./notices.js";
-import { language, say } from "./page.js";
+import { language, page, say } from "./page.js";
+import { tournamentPath } from "./tournament/feed.js";
 
 /** Resolves to the amount to buy, or to 0. */
 export function askAmount(title, { least, most, start, currency, available }) {
@@ -32,19 +33,21 @@ export function askAmount(title, { least, most, start, currency, available }) {
 /** It stays until the player chooses. Neither choice is made to look like the expected one. */
 export function drawRealityCheck(seat, currency, link) {
   const dialog = byId("reality-check");
-  const check = (!seat?.leaving && seat?.reality_check) || null;
+  const check = (!seat?.leaving && !seat?.gone && seat?.reality_check) || null;
   dialog.onclose = () => check && dialog.showModal();
   if (!check) return dialog.close();
   const time = Math.floor(check.played_ms / 60_000).toLocaleString(language, { style: "unit", unit: "minute", unitDisplay: "long" });
+  // In a tournament the seat and its check remain, so it is the page that leaves.
+  const leave = () => link.ask("leave").then(() => page.tournamentId && location.assign(tournamentPath(page.tournamentId)));
   redraw(dialog, check, () =>
     el(
       "div.stack",
       el("h2", { id: "reality-check-title", tabIndex: -1, autofocus: true }, say("reality_check")),
-      el("p", say("played_for", { time })),
-      el("p", el("strong", say(check.net < 0 ? "have_lost" : "have_won", { amount: money(Math.abs(check.net), currency) }))),
+      el("p", say(currency ? "played_for" : "played_tournament_for", { time })),
+      currency && el("p", el("strong", say(check.net < 0 ? "have_lost" : "have_won", { amount: money(Math.abs(check.net), currency) }))),
       el(
         "div.choices",
-        actionButton("", "leave", () => link.ask("leave")),
+        actionButton("", "leave", leave),
         actionButton("", "play_on", () => link.ask("acknowledge_reality_check", { check_seq: check.seq })),
       ),
     ),

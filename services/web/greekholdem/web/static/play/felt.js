@@ -84,7 +84,7 @@ function drawPlayer(element, table, seat) {
   const playing = table.inPlay && seat.dealt_in;
   const stack = playing && !seat.stack ? say("all_in") : chips(seat.stack + (playing ? 0 : seat.pending_chips));
   const turn = table.turn?.seat === seat.seat && table.turn;
-  const tag = !turn && (playing ? (seat.folded ? "MOVE_FOLD" : seat.move) : seat.sitting_out && "away");
+  const tag = !turn && (playing ? (seat.folded ? "MOVE_FOLD" : seat.move) : seat.gone ? !seat.stack && "out" : seat.sitting_out && (table.config.tournament ? "is_away" : "away"));
   const button = seat.dealt_in && table.button === seat.seat;
   redraw(plate, [name, stack, turn, tag, button], () => [
     el("bdi.name", { title: name }, name),

@@ -3,7 +3,7 @@
 import { twoPlusThree } from "./cards.js";
 import { byId, el, redraw } from "./dom.js";
 import { drawFelt } from "./felt.js";
-import { playAsGuest, tablePath } from "./guest.js";
+import { goToTable, playAsGuest, tablePath } from "./guest.js";
 import { Link } from "./link.js";
 import { get, pause } from "./lookups.js";
 import { money } from "./money.js";
@@ -12,6 +12,7 @@ import { tellRefusal, whileResting } from "./notices.js";
 import { page, say } from "./page.js";
 import { Table } from "./state.js";
 import { blinds, tableName } from "./status.js";
+import { watchStarts } from "./tournament/starts.js";
 
 const REFRESH_MS = 3000;
 
@@ -21,6 +22,7 @@ let table = null;
 
 byId("example").append(twoPlusThree(["As", "Ks"], ["Qs", "Js", "Ts"]));
 byId("play-now")?.addEventListener("click", (event) => whileResting(event.currentTarget, playAsGuest));
+watchStarts(({ entry }) => goToTable(entry.table_id));
 while (page.mayWatch) {
   if (!document.hidden) await get("/api/tables").then(showTables, tellRefusal);
   await pause(REFRESH_MS);

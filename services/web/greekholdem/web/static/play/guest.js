@@ -7,11 +7,13 @@ const WISH = "greekholdem-sit";
 
 export const tablePath = (tableId) => `/tables/${encodeURIComponent(tableId)}`;
 
+export const goToTable = (tableId) => location.assign(tablePath(tableId));
+
 /** Without a table, at a practice table. */
 export async function playAsGuest(tableId = "", seat = 0) {
   const { table_id } = await post("/local/guest", { table_id: tableId });
   sessionStorage.setItem(WISH, JSON.stringify({ table_id, seat }));
-  location.assign(tablePath(table_id));
+  goToTable(table_id);
 }
 
 /** Once: the seat that was wished for at this table, 0 for any, or null. */

@@ -1,30 +1,37 @@
-// The hands that this tab has seen, each with its verdict. The list survives a reload.
+// The hands that this tab has seen, each with its verdict. The list survives a reload,
+// and in a tournament it goes from table to table with the player.
 
 import { stringify } from "../verify/json.js";
 import { card } from "./cards.js";
 import { el, redraw } from "./dom.js";
-import { money } from "./money.js";
+import { moneyOrChips } from "./money.js";
 import { actionButton, notify } from "./notices.js";
 import { page, say } from "./page.js";
 import { fetchReceipt, judge } from "./receipts.js";
+import { Secrets } from "./secrets.js";
 import { badge, explanation, verdictOf } from "./verdicts.js";
 
 const MAX_HANDS = 30;
 
+const receiptOf = ({ tableId, hand }) => fetchReceipt(hand, new Secrets(tableId, page.playerId));
+
 export class Hands {
-  #key = `greekholdem-hands:${JSON.stringify([page.tableId, page.playerId])}`;
+  #key = `greekholdem-hands:${JSON.stringify([page.tournamentId || page.tableId, page.playerId])}`;
   #hands = JSON.parse(sessionStorage.getItem(this.#key)) ?? []; // Newest first.
 
-  constructor(element, secrets) {
-    Object.assign(this, { element, secrets });
-    for (const seen of this.#hands) if (seen.verdict?.name === "checking") seen.verdict = null;
+  constructor(element) {
+    this.element = element;
+    for (const seen of this.#hands) {
+      seen.tableId ??= page.tableId;
+      if (seen.verdict?.name === "checking") seen.verdict = null;
+    }
   }
 
   /** From the table's present state. Hands may have ended while the page was away. */
   resume(table) {
     if (table.inPlay) this.#note(table);
     for (const seen of this.#hands) {
-      seen.over = seen.hand < table.hand || !table.inPlay;
+      seen.over = seen.tableId !== table.id || seen.hand < table.hand || !table.inPlay;
       if (seen.over && seen.hole.length && !seen.verdict) this.#check(seen);
     }
     this.#changed();
@@ -42,9 +49,9 @@ export class Hands {
     this.#changed();
   }
 
-  #note({ hand, hole, config }) {
-    if (this.#hands[0]?.hand !== hand) {
-      this.#hands = [{ hand, hole, currency: config.currency }, ...this.#hands].slice(0, MAX_HANDS);
+  #note({ id, hand, hole, config }) {
+    if (this.#hands[0]?.hand !== hand || this.#hands[0].tableId !== id) {
+      this.#hands = [{ tableId: id, hand, hole, currency: config.currency }, ...this.#hands].slice(0, MAX_HANDS);
     }
     return this.#hands[0];
   }
@@ -53,7 +60,7 @@ export class Hands {
     seen.verdict = { name: "checking" };
     this.#changed();
     seen.verdict = await verdictOf(async () => {
-      const receipt = await fetchReceipt(seen.hand, this.secrets);
+      const receipt = await receiptOf(seen);
       const verdict = await judge(receipt, seen);
       seen.net ??= receipt.nets.find(({ seat }) => seat === receipt.viewer?.seat)?.net.toString();
       return verdict;
@@ -64,10 +71,10 @@ export class Hands {
     this.#changed();
   }
 
-  async #save(hand) {
-    const file = new Blob([stringify(await fetchReceipt(hand, this.secrets))], { type: "application/json" });
+  async #save(seen) {
+    const file = new Blob([stringify(await receiptOf(seen))], { type: "application/json" });
     const href = URL.createObjectURL(file);
-    el("a", { href, download: `${page.tableId}-hand-${hand}.json` }).click();
+    el("a", { href, download: `${seen.tableId}-hand-${seen.hand}.json` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
@@ -84,9 +91,9 @@ export class Hands {
     return el(
       "li",
       el("div.row", el("b", say("hand", { number: hand })), el("span.own", hole.map(card)),
-        net && el(`span.net.${tone}`, (net > 0 ? "+" : "") + money(net, seen.currency))),
+        net && el(`span.net.${tone}`, (net > 0 ? "+" : "") + moneyOrChips(net, seen.currency))),
       el("div.row", verdict && badge(verdict),
-        judged && actionButton("small", "save_receipt", () => this.#save(hand)),
+        judged && actionButton("small", "save_receipt", () => this.#save(seen)),
         !judged && verdict?.name !== "checking" && actionButton("small", "verify", () => this.#check(seen))),
       verdict?.message && el("p.fine", explanation(verdict)),
     );

@@ -76,7 +76,7 @@ export class Link {
 
   #watchAfresh() {
     this.#watchId = this.#tableId ? ++this.#lastId : 0;
-    if (this.#watchId) this.#send({ id: this.#watchId, watch: { table_id: this.#tableId } });
+    if (this.#watchId) this.#send({ id: this.#watchId, watch: { table_id: this.#tableId, allow_tournament: Boolean(page.tournamentId) } });
   }
 
   #hear(frame) {

@@ -1,7 +1,7 @@
 // Amounts are whole minor units. The server says where the point goes: a browser's own habit
 // leaves the fraction off some currencies, such as HUF, and so would be out a hundredfold.
 
-import { language, page } from "./page.js";
+import { language, page, say } from "./page.js";
 
 const formats = new Map();
 
@@ -31,7 +31,14 @@ export function toMinor(text, currency) {
   return Math.round(Number(`${text}e${formatOf(currency).digits}`));
 }
 
+export const count = (number) => BigInt(number).toLocaleString(language);
+
+/** For a sentence, in which a bare number might be taken for money. */
+export const moneyOrChips = (amount, currency) => (currency ? money(amount, currency) : say("in_chips", { amount: count(amount) }));
+
+/** A tournament's chips have no currency, and are a bare number. */
 export function money(amount, currency) {
+  if (!currency) return count(amount);
   const { format, known } = formatOf(currency);
   return format.format(toMajor(amount, currency)) + (known ? "" : ` ${currency}`);
 }

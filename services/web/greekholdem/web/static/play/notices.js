@@ -13,8 +13,8 @@ export class Refusal extends Error {
 export const unavailable = () => new Refusal({ reason: "ERROR_REASON_UNAVAILABLE" });
 
 /** A lasting notice stays until it is clicked. */
-export function notify(text, { lasting = false } = {}) {
-  const notice = el("p.notice.warn", { onclick: () => notice.remove() }, text);
+export function notify(text, { lasting = false, link } = {}) {
+  const notice = el("p.notice.warn", { onclick: () => notice.remove() }, text, link && [" ", link]);
   for (const old of [...byId("notices").children]) if (old.textContent === text) old.remove();
   byId("notices").append(notice);
   if (!lasting) setTimeout(() => notice.remove(), SHOWN_MS);
@@ -26,8 +26,8 @@ export function tellRefusal(error) {
 }
 
 /** A button that rests until its work is done, so that a double click acts once. */
-export function actionButton(kind, key, work) {
-  return el(`button.${kind}`, { type: "button", onclick: (event) => whileResting(event.currentTarget, work) }, say(key));
+export function actionButton(kind, key, work, values) {
+  return el(`button.${kind}`, { type: "button", onclick: (event) => whileResting(event.currentTarget, work) }, say(key, values));
 }
 
 export async function whileResting(control, work) {

@@ -29,7 +29,7 @@ export async function fetchReceipt(hand, secrets) {
   for (let tries = 1; ; tries++) {
     await pause(tries * RETRY_STEP_MS);
     try {
-      const receipt = readReceipt(await getText("/api/receipt", { table_id: page.tableId, hand }));
+      const receipt = readReceipt(await getText("/api/receipt", { table_id: secrets.tableId, hand }));
       const own = secrets.witnesses.filter(({ seal }) => seal.hand === hand);
       return { ...receipt, witnesses: own.map(({ seal, nonce }) => ({ seal, nonce })) };
     } catch (error) {
@@ -38,12 +38,12 @@ export async function fetchReceipt(hand, secrets) {
   }
 }
 
-/** `seen` is {hand, hole}, with {board, nets} if this page saw the hand end. */
+/** `seen` is {tableId, hand, hole}, with {board, nets} if this page saw the hand end. */
 export async function judge(receipt, seen) {
   // First, so that a distrusted key cannot hide a receipt that differs from what was seen.
   const { record, viewer, nets } = receipt;
   const agrees = (stated, witnessed, what) => demand(same(stated, witnessed), "witness", `${what} at the table`);
-  agrees([record.table_id, record.hand], [page.tableId, seen.hand], "it is not of the hand that you saw");
+  agrees([record.table_id, record.hand], [seen.tableId, seen.hand], "it is not of the hand that you saw");
   if (seen.hole.length) {
     const own = [viewer?.player_id, viewer?.cards.map(({ card }) => card)];
     agrees(own, [page.playerId, seen.hole], "its cards are not those that you held");

@@ -7,6 +7,7 @@ const KEPT_MS = 24 * 3_600_000;
 
 export class Secrets {
   constructor(tableId, playerId) {
+    this.tableId = tableId;
     this.key = PREFIX + JSON.stringify([tableId, playerId]);
     for (const key of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX))) {
       if (JSON.parse(localStorage.getItem(key)).savedMs < Date.now() - KEPT_MS) localStorage.removeItem(key);

@@ -10,7 +10,7 @@ import { page, say } from "./page.js";
 const USUAL_BUY_IN_BIG_BLINDS = 100;
 const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];
 
-export const maySit = (table) => !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
+export const maySit = (table) => !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
 
 function usualBuyIn({ big_blind, min_buy_in, max_buy_in }) {
   return Math.min(Math.max(USUAL_BUY_IN_BIG_BLINDS * big_blind, min_buy_in), max_buy_in);
@@ -63,16 +63,18 @@ export class Sitting {
         !free && !waiter && page.playerId && ["wait", ask("wait")],
       ].filter(Boolean);
     }
-    if (seat.leaving || seat.reserved) return [];
+    if (seat.leaving || seat.reserved || seat.gone) return [];
     const held = seat.stack + seat.pending_chips;
     const unshown = table.result && !table.result.voided && seat.dealt_in && !seat.folded && !seat.shown.length;
+    const showCards = unshown && ["show_cards", ask("show_cards", { hand: table.hand })];
+    if (table.config.tournament) return [!seat.sitting_out && ["step_away", ask("sit_out")], showCards].filter(Boolean);
     const mayPost = table.config.allow_posting && table.inPlay && !seat.dealt_in && !seat.sitting_out;
     return [
       mayPost && [seat.posting ? "wait_for_blind" : "post_blind", ask("post_blind", { cancel: Boolean(seat.posting) })],
       held < table.config.max_buy_in && ["add_chips", () => this.#topUp(table.config, held)],
       [seat.sitting_out ? "come_back" : "sit_out", ask("sit_out", { come_back: Boolean(seat.sitting_out) })],
       ["leave", ask("leave")],
-      unshown && ["show_cards", ask("show_cards", { hand: table.hand })],
+      showCards,
     ].filter(Boolean);
   }
 

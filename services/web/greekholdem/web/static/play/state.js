@@ -67,6 +67,7 @@ const CHANGES = {
   hand_started(table, { hand, button, seats }) {
     Object.assign(table, { hand: Number(hand), button, board: [], pots: [], result: null, inPlay: true, sawStart: true });
     for (const seat of table.seats.values()) {
+      if (seat.gone) table.seats.delete(seat.seat);
       const dealt_in = seats.some((each) => each.seat === seat.seat);
       Object.assign(seat, { dealt_in, folded: false, shown: [], put: 0, move: null, posting: seat.posting && !dealt_in });
     }
@@ -114,6 +115,12 @@ const CHANGES = {
   posting_changed: (_, { posting }, seat) => (seat.posting = posting),
   leave_requested: (_, __, seat) => (seat.leaving = true),
   player_left: (table, { seat }) => table.seats.delete(seat),
+  entry_seated(table, { seat, player_id, stack }) {
+    table.seats.delete(table.seatOf(player_id)?.seat);
+    table.seats.set(seat, seatOf({ seat, player_id, stack: stack.chips, sitting_out: stack.away }));
+  },
+  // One who is out stays on view with the hand that put them out.
+  entry_unseated: (table, { to_table_id }, seat) => (to_table_id ? table.seats.delete(seat.seat) : (seat.gone = true)),
   reality_check_due: (_, check, seat) => (seat.reality_check = check),
   reality_check_acknowledged: (_, __, seat) => (seat.reality_check = null),
   waiter_changed: (table, waiter) => table.waiting.set(waiter.player_id, waiter),

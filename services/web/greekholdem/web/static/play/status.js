@@ -2,9 +2,10 @@
 
 import { twoPlusThree } from "./cards.js";
 import { el, redraw } from "./dom.js";
-import { money, percent } from "./money.js";
+import { money, moneyOrChips, percent } from "./money.js";
 import { nameOf } from "./names.js";
 import { page, say } from "./page.js";
+import { tournamentPath } from "./tournament/feed.js";
 
 const STATUSES = {
   TABLE_STATUS_OPEN: null,
@@ -13,24 +14,27 @@ const STATUSES = {
   TABLE_STATUS_CLOSED: "closed",
 };
 
-export const tableName = (id, config) => config.name || `${say("table")} ${id.slice(-6)}`;
+export const tableName = (id, config) =>
+  config.name || (config.tournament ? say("tournament") : `${say("table")} ${id.slice(-6)}`);
 
 export function blinds({ small_blind, big_blind, currency }) {
-  return `${money(small_blind, currency)} / ${money(big_blind, currency)}`;
+  return `${money(small_blind, currency)} / ${moneyOrChips(big_blind, currency)}`;
 }
 
 export function drawHeading(element, { id, config, hand }) {
-  const { structure, ante, currency, rake_bps, rake_cap } = config;
+  const { structure, ante, currency, rake_bps, rake_cap, tournament } = config;
   const rate = percent(rake_bps / 10_000, 2);
   const terms = [
+    tournament && say("table_number", { number: tournament.table }),
     say(structure),
     blinds(config),
     Number(ante) && say("ante", { amount: money(ante, currency) }),
     rake_bps && say("rake", { amount: rake_cap ? say("rake_cap", { rate, amount: money(rake_cap, currency) }) : rate }),
     hand && say("hand", { number: hand }),
   ];
+  const name = el("bdi", tableName(id, config));
   redraw(element, [config.name, terms], () => [
-    el("h1", el("bdi", tableName(id, config))),
+    el("h1", tournament ? el("a", { href: tournamentPath(tournament.tournament_id), target: "_blank" }, name) : name),
     el("span.muted", terms.filter(Boolean).join(" · ")),
   ]);
 }
@@ -45,7 +49,7 @@ export function drawStatus(element, table, connected) {
 }
 
 function winnerBanner({ player_id, name, amount, category, hole, three }, currency) {
-  const headline = say(player_id === page.playerId ? "you_win" : "wins", { name: isolated(name), amount: money(amount, currency) });
+  const headline = say(player_id === page.playerId ? "you_win" : "wins", { name: isolated(name), amount: moneyOrChips(amount, currency) });
   const shown = three.length > 0;
   return el("div.won", el("div", el("strong", headline), shown && el("span", say(category))), shown && twoPlusThree(hole, three));
 }
@@ -61,10 +65,10 @@ function statusLine(table) {
   if (result?.results.some((each) => each.jackpot_bps)) return say("jackpot");
   const stopped = table.status in STATUSES ? STATUSES[table.status] : "not_dealing";
   if (stopped && !table.inPlay) return say(stopped);
-  const own = seat ? seatLine(table, seat) : waiterLine(table);
+  const own = !table.config.tournament && (seat ? seatLine(table, seat) : waiterLine(table));
   if (own) return own;
   if (turn) return say("to_act", { name: isolated(nameOf(table.seats.get(turn.seat).player_id)) });
-  if (table.inPlay || result?.winners.length) return "";
+  if (table.inPlay || result?.winners.length || table.config.tournament) return "";
   return say(table.seats.size < 2 ? "waiting_for_players" : "next_hand");
 }
 

@@ -1,36 +1,44 @@
 import { Cut } from "./cut.js";
 import { drawRealityCheck } from "./dialogs.js";
-import { byId } from "./dom.js";
+import { byId, el } from "./dom.js";
 import { drawFelt } from "./felt.js";
-import { takeWish } from "./guest.js";
+import { tablePath, takeWish } from "./guest.js";
 import { Hands } from "./hands.js";
 import { Link } from "./link.js";
 import { drawMoves } from "./moves.js";
 import { learnNames } from "./names.js";
 import { notify, tellRefusal } from "./notices.js";
-import { page } from "./page.js";
+import { page, say } from "./page.js";
 import { Secrets } from "./secrets.js";
 import { Sitting, maySit } from "./sitting.js";
 import { Table } from "./state.js";
 import { drawHeading, drawStatus, tableName } from "./status.js";
+import { drawTournament } from "./tournament/at-table.js";
+import { Feed } from "./tournament/feed.js";
+import { watchStarts } from "./tournament/starts.js";
+import { tournamentName } from "./tournament/wording.js";
 import { Wallet } from "./wallet.js";
+
+const TABLE_OPENS_MS = 300;
 
 let table = null;
 let online = true;
 
 const link = new Link({ update, ended, connected, balance: (change) => wallet.take(change) });
 const wallet = new Wallet(draw);
-const secrets = new Secrets(page.tableId, page.playerId);
-const cut = new Cut(link, secrets);
-const hands = new Hands(byId("hands"), secrets);
+let cut = new Cut(link, new Secrets(page.tableId, page.playerId));
+const hands = new Hands(byId("hands"));
 const sitting = new Sitting(link, cut, wallet);
+const feed = page.tournamentId ? new Feed(page.tournamentId, { changed: followEntry }) : null;
 link.watch(page.tableId);
+watchStarts(announceStart);
 
 function update(change) {
   if (change.state) begin(change);
   table.apply(change, (kind, fact) => {
     cut.hear(table, kind, fact);
     hands.hear(table, kind, fact);
+    if (kind === "entry_unseated" && fact.player_id === page.playerId) feed.refresh();
   });
   learnNames([...table.seats.values()].map((seat) => seat.player_id), draw);
   draw();
@@ -38,6 +46,7 @@ function update(change) {
 
 function begin({ state, hole_cards }) {
   table = new Table(state, hole_cards);
+  byId("way-out").hidden = true;
   cut.resume(table, state.open_seal);
   hands.resume(table);
   if (page.playerId) wallet.refresh();
@@ -45,7 +54,31 @@ function begin({ state, hole_cards }) {
   if (wished !== null && maySit(table)) sitting.sit(table, wished).catch(tellRefusal);
 }
 
+/** Not before this table has let the player go, so that they see their last hand there to its end. */
+function followEntry() {
+  const own = feed.tournament.entry?.table_id;
+  const seat = table?.seatOf(page.playerId);
+  if (own && own !== page.tableId && (!seat || seat.gone)) {
+    notify(say("moved", { number: own.split("-")[1] }));
+    history.replaceState(null, "", tablePath(own));
+    [page.tableId, table] = [own, null];
+    cut.leave();
+    cut = new Cut(link, new Secrets(own, page.playerId));
+    link.watch(own);
+  }
+  draw();
+}
+
+/** The player may be in a hand here, so this page stays. */
+function announceStart(tournament) {
+  const way = el("a", { href: tablePath(tournament.entry.table_id), target: "_blank" }, say("go_to_table"));
+  notify(say("has_started", { name: tournamentName(tournament) }), { lasting: true, link: way });
+}
+
 function ended(refusal) {
+  // An entry names its table a moment before that opens.
+  const mayOpen = feed && (!feed.tournament || feed.tournament.entry?.table_id === page.tableId) && !feed.refusal;
+  if (mayOpen && refusal.reason === "TABLE_NOT_FOUND") return setTimeout(() => table || link.watch(page.tableId), TABLE_OPENS_MS);
   if (!table || refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
   byId("way-out").hidden = Boolean(table);
 }
@@ -64,5 +97,6 @@ function draw() {
   drawStatus(byId("status"), table, online);
   drawMoves(byId("moves"), table, link);
   sitting.draw(byId("sitting"), table);
+  if (feed?.tournament) drawTournament(feed.tournament, table, link);
   drawRealityCheck(table.seatOf(page.playerId), table.config.currency, link);
 }

@@ -1,0 +1,84 @@
+"""What our pages read of tournaments, and entering one. Each is one call, as the visitor."""
+
+import time
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from greekholdem.v1 import tournament_pb2 as pb
+from greekholdem.v1.tournament_pb2_grpc import TournamentServiceStub
+from greekholdem.web.accounts.sessions import Kind, require_session
+from greekholdem.web.accounts.visitors import visitor_of
+from greekholdem.web.api import call
+from greekholdem.web.http.forms import read_form
+from greekholdem.web.messages import as_dict
+from greekholdem.web.prizes import prize_bands
+from greekholdem.web.site import site_of
+
+PAGE_SIZE = 25
+
+
+def _stub(request: Request) -> TournamentServiceStub:
+    return TournamentServiceStub(site_of(request).api.tables)
+
+
+async def _lobby(request: Request) -> Response:
+    wanted = pb.ListTournamentsRequest(
+        include_ended=bool(request.query_params.get("ended")),
+        page_size=PAGE_SIZE,
+        page_token=request.query_params.get("page_token"),
+    )
+    page = await call(_stub(request).ListTournaments, wanted, (await visitor_of(request)).token)
+    for tournament in page.tournaments:
+        tournament.config.ClearField("levels")
+    return JSONResponse(as_dict(page))
+
+
+async def _tournament(request: Request) -> Response:
+    wanted = pb.GetTournamentRequest(tournament_id=request.path_params["tournament_id"])
+    found = await call(_stub(request).GetTournament, wanted, (await visitor_of(request)).token)
+    return JSONResponse(
+        {
+            **as_dict(found.tournament),
+            "entry": as_dict(found.entry) if found.HasField("entry") else None,
+            "prizes": [band._asdict() for band in prize_bands(found.prizes)],
+            "time_ms": int(time.time() * 1000),
+        }
+    )
+
+
+async def _standings(request: Request) -> Response:
+    wanted = pb.ListStandingsRequest(
+        tournament_id=request.path_params["tournament_id"],
+        page_size=PAGE_SIZE,
+        page_token=request.query_params.get("page_token"),
+    )
+    page = await call(_stub(request).ListStandings, wanted, (await visitor_of(request)).token)
+    return JSONResponse(as_dict(page))
+
+
+async def _register(request: Request) -> Response:
+    session = await require_session(request, Kind.PLAYER)
+    asked = pb.RegisterRequest(**await _posted(request))
+    return JSONResponse(as_dict(await call(_stub(request).Register, asked, session.token)))
+
+
+async def _unregister(request: Request) -> Response:
+    session = await require_session(request, Kind.PLAYER)
+    asked = pb.UnregisterRequest(**await _posted(request))
+    return JSONResponse(as_dict(await call(_stub(request).Unregister, asked, session.token)))
+
+
+async def _posted(request: Request) -> dict[str, str]:
+    request_id = (await read_form(request)).get("request_id", "")
+    return {"request_id": request_id, "tournament_id": request.path_params["tournament_id"]}
+
+
+routes = [
+    Route("/api/tournaments", _lobby),
+    Route("/api/tournaments/{tournament_id}", _tournament),
+    Route("/api/tournaments/{tournament_id}/standings", _standings),
+    Route("/api/tournaments/{tournament_id}/register", _register, methods=["POST"]),
+    Route("/api/tournaments/{tournament_id}/unregister", _unregister, methods=["POST"]),
+]

@@ -1,0 +1,35 @@
+// What a tournament adds to the table page.
+
+import { byId, el, redraw } from "../dom.js";
+import { actionButton } from "../notices.js";
+import { page, say } from "../page.js";
+import { tournamentPath } from "./feed.js";
+import { drawFigures, fieldFigure, levelFigures, poolFigure } from "./figures.js";
+import { entryLines, isRunning, mayReEnter, paragraphs } from "./wording.js";
+
+export function drawTournament(tournament, table, link) {
+  drawFigures(byId("figures"), [...levelFigures(tournament), fieldFigure(tournament), poolFigure(tournament)]);
+  const holdUp = holdUpOf(tournament);
+  redraw(byId("hold-up"), holdUp, () => holdUp && el("p.notice.warn", say(holdUp)));
+  drawOwnLot(byId("own-lot"), tournament, table.seatOf(page.playerId), link);
+}
+
+function holdUpOf(tournament) {
+  const { paused, clock, hand_for_hand, status } = tournament.progress;
+  if (status === "TOURNAMENT_STATUS_CANCELLING") return "cancelling_explained";
+  if (!isRunning(tournament)) return "";
+  return paused ? "pause_explained" : clock.on_break ? "break_explained" : hand_for_hand && "hand_for_hand_explained";
+}
+
+/** Being away, or the result. Entering again costs money, so its button is not where Call just was. */
+function drawOwnLot(element, tournament, seat, link) {
+  if (seat?.sitting_out && !seat.gone) {
+    const comeBack = () => link.ask("sit_out", { come_back: true });
+    return redraw(element, "away", () =>
+      el("div.panel", paragraphs([say("away_headline"), say("away_explained")]), actionButton("primary", "come_back", comeBack)),
+    );
+  }
+  const lines = tournament.entry?.status === "ENTRY_STATUS_PLAYING" ? [] : entryLines(tournament);
+  const way = mayReEnter(tournament) ? "see_re_entry" : "see_the_standings";
+  redraw(element, lines, () => lines.length && el("div.panel", paragraphs(lines), el("a.button", { href: tournamentPath(page.tournamentId) }, say(way))));
+}

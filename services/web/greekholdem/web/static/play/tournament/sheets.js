@@ -1,0 +1,57 @@
+// The tables of figures on a tournament's page: its standings, prizes and structure.
+
+import { el } from "../dom.js";
+import { tablePath } from "../guest.js";
+import { count, money } from "../money.js";
+import { nameOf } from "../names.js";
+import { page, say } from "../page.js";
+import { duration, isRunning, levelBlinds } from "./wording.js";
+
+function sheet(headings, rows) {
+  return el("table.sheet", el("thead", el("tr", headings.map((key) => el("th", say(key))))), el("tbody", rows));
+}
+
+const row = (marked, ...cells) => el(marked ? "tr.marked" : "tr", cells.map((cell) => el("td", cell)));
+const note = (key, values) => el("p.muted.fine", say(key, values));
+
+export function standings(entries, currency) {
+  if (!entries.length) return el("p.muted", say("no_entries"));
+  const rows = entries.map(({ player_id, status, place, rank, chips, table_id, prize }) =>
+    row(
+      player_id === page.playerId,
+      place || rank ? count(place || rank) : "–",
+      el("bdi", player_id === page.playerId ? say("you") : nameOf(player_id)),
+      table_id && el("a", { href: tablePath(table_id) }, table_id.split("-")[1]),
+      table_id ? count(chips) : status === "ENTRY_STATUS_OUT" && say("out"),
+      Number(prize) && money(prize, currency),
+    ),
+  );
+  return sheet(["place", "player", "table", "chips", "prize"], rows);
+}
+
+export function prizes({ prizes: bands, config, progress }) {
+  if (!bands.length) return el("p.muted", say("no_prizes"));
+  const places = ({ first, last }) => (first === last ? count(first) : `${count(first)}–${count(last)}`);
+  return [
+    sheet(["place", "prize"], bands.map((band) => row(false, places(band), money(band.prize, config.currency)))),
+    Number(config.guarantee) && note("guaranteed", { amount: money(config.guarantee, config.currency) }),
+    !progress.prizes_fixed && note("prizes_may_change"),
+  ];
+}
+
+export function structure(tournament) {
+  const { config, progress } = tournament;
+  const isNow = (number, onBreak) => isRunning(tournament) && progress.clock.level === number && progress.clock.on_break === onBreak;
+  const rows = config.levels.flatMap((level, at) => [
+    row(isNow(at + 1, false), `${at + 1}`, levelBlinds(level), Number(level.ante) ? count(level.ante) : "–", duration(level.duration_ms)),
+    level.break_ms && row(isNow(at + 1, true), "", say("break"), "", duration(level.break_ms)),
+  ]);
+  return [
+    el("p", say("terms", { game: say(config.structure), seats: config.seats, chips: count(config.starting_stack) })),
+    sheet(["level", "blinds", "ante_heading", "lasts"], rows),
+    note("blinds_double"),
+    Number(config.starts_at_ms) && note("needs_entries", { least: count(config.min_entrants) }),
+    config.late_registration_levels && note("late_until", { number: config.late_registration_levels }),
+    config.re_entries && note("re_entries", { most: config.re_entries }),
+  ];
+}

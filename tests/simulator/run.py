@@ -102,8 +102,7 @@ async def _script(world, counts):
     failing = lambda: [r for r in records if stored[r.table_id].failures >= FAILURES_TO_QUARANTINE]  # noqa: E731
     await _until_none(world, "leaves quarantine", failing)
     await _until_none(world, "tells its players all", lambda: _waiting_clients(world))
-    waiting = lambda: [world.monitor.records[e.tournament_id] for e in organizer.entrants if not e.done]  # noqa: E731
-    await _until_none(world, "answers its entrants", waiting)
+    await _until_none(world, "answers its entrants", lambda: _unanswered(world, organizer.entrants))
     await audit_tournaments(world, organizer)
     await audit(world)
     world.scheduler.stopped = True
@@ -124,6 +123,10 @@ async def _open_room(world, staff):
     for gateway in world.gateways:
         if gateway.players:
             gateway.start()
+
+
+def _unanswered(world, entrants):
+    return [world.monitor.records[each.tournament_id] for each in entrants if not each.done]
 
 
 def _waiting_clients(world):

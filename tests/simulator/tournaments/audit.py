@@ -28,7 +28,7 @@ async def audit_tournaments(world, organizer):
 
 def _prove(world, record, tournament):
     """With the product's own checks of its seat draws, its log and its tables' hands."""
-    check_seed(record.table_id, tournament.seat_seed, world.keyring.public_keys)
+    check_seed(record.table_id, tournament.seat_seed, world.keyring.public_keys, revealed=True)
     check = LogCheck(tournament.config, tournament.seat_seed.seed)
     for reported in filter(None, map(check.add, record.events)):
         table = world.monitor.records[ids.table_id(record.table_id, reported.table)]

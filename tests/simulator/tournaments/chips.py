@@ -1,4 +1,4 @@
-"""Where each entry's chips are: at one table by that table's log, or in transit by the director's."""
+"""Where each entry's chips are: at one table by its log, or in transit by the director's."""
 
 from collections import deque
 from dataclasses import dataclass, field

@@ -39,7 +39,9 @@ class LevelClockRecord:
             within_ms = max(0, ended_ms - max(last.at_ms, outage.began_ms[node]))
             self._counted_ms[outage] = total_ms = self._counted_ms.get(outage, 0) + within_ms
             if total_ms > NOTICE_MS:
-                self._problems.append(f"fairness: the level clock ran for {total_ms} ms of an outage")
+                self._problems.append(
+                    f"fairness: the level clock ran for {total_ms} ms of an outage"
+                )
         self.clock, self._owner, self._alive_ms = clock, owner, clock.at_ms
 
     def _played_ms(self, clock):

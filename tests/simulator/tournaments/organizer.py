@@ -1,4 +1,4 @@
-"""What an operator does with tournaments: opens, pauses and cancels them, and bars their players."""
+"""What an operator does with tournaments: opens, pauses and cancels them, and bars players."""
 
 import asyncio
 import itertools

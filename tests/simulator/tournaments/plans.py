@@ -110,7 +110,9 @@ def _draw_entrants(random, room, config, players, starts_in_s):
             player_id = random.choice(rich)
         else:
             player_id = f"player-{len(room.deposits) + 1}"
-            room.deposits[player_id] = random.choice((1, BANKROLL)) if place == players else BANKROLL
+            room.deposits[player_id] = (
+                random.choice((1, BANKROLL)) if place == players else BANKROLL
+            )
         arrives_s = random.random() * (0.5 * starts_in_s or 2)
         if starts_in_s and place >= 2 and random.random() < 0.25:
             late_s = config.late_registration_levels * config.levels[0].duration_ms / 1000

@@ -32,7 +32,10 @@ class TableRecord(Record):
 
     def _on_entry_seated(self, seated, _):
         self._director.chips.seat(self.table_id, seated)
-        self._entries[seat := seated.seat], self._players[seat] = seated.stack.entry, seated.player_id
+        self._entries[seat := seated.seat], self._players[seat] = (
+            seated.stack.entry,
+            seated.player_id,
+        )
         self._stacks[seat], self._time_outs[seat] = seated.stack.chips, 0
         self._newcomers.add(seat)
 

@@ -13,13 +13,13 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from benchmarks import style
 from benchmarks.contest import Unsound
 from benchmarks.crowd import HOUR_MS
 from benchmarks.room import PATIENCE_S, POLL_S, Room, local_room
-from greekholdem.client import Client, Player, Seat, TableConfig, TournamentConfig, Turn
+from greekholdem.client import BlindLevel, Client, Player, Seat, TableConfig, TournamentConfig, Turn
 from greekholdem.client.bots.bot import unless_going
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.concurrency.tasks import together
@@ -33,7 +33,7 @@ CALM_HANDS = 3  # at each table, after a first that is not measured
 CASH_HANDS = 5  # at each table, with all-ins
 CALLS_AT_ONCE = 100
 PLAYERS_PER_STREAM = 5000
-GAME = {
+GAME: dict[str, Any] = {
     "currency": "EUR",
     "structure": "no-limit",
     "seats": SEATS,
@@ -161,10 +161,8 @@ async def measure(players: int = 10_000) -> dict[str, object]:
 
 async def _cash(room: Room, admin: Client, field: list[Player]) -> tuple[Stretch, Stretch]:
     tables = math.ceil(len(field) / SEATS)
-    game, config = (
-        Game(room, tables),
-        TableConfig(**GAME, small_blind=50, rake_bps=500, rake_cap=300),
-    )
+    game = Game(room, tables)
+    config = TableConfig(**GAME, small_blind=50, rake_bps=500, rake_cap=300)
     table_ids = await _each(lambda _: admin.open_table(config), range(tables))
     await _each(lambda name: admin.pause_table(name, "so that all are dealt in"), table_ids)
     seats = await _each(lambda n: field[n].sit(table_ids[n % tables], STACK), range(len(field)))
@@ -198,7 +196,7 @@ async def _tournament(
         fee=FEE,
         starting_stack=STACK,
         max_entrants=len(field),
-        levels=[{"small_blind": blind, "duration_ms": 20_000} for blind in range(50, 500, 10)],
+        levels=[BlindLevel(small_blind=blind, duration_ms=20_000) for blind in range(50, 500, 10)],
     )
     name = (await admin.tournaments.create(config)).tournament_id
     game, began = Game(room, tables := math.ceil(len(field) / SEATS)), time.perf_counter()

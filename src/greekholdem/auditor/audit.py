@@ -100,7 +100,7 @@ class Audit:
             keys = self._keys or await self._sources.keys()  # They may rotate as we go.
             cut = [(a.seal.table_id, a.seal.hand) for a in page if a.nonces is not None]
             hands = await self._sources.hands(cut, damaged)
-            settled = [key for hand in hands.values() if (key := ledger_key(hand))]
+            settled = list(filter(None, map(ledger_key, hands.values())))
             ledger = await self._sources.settlements(settled)
             if hits := [key for hand in hands.values() if (key := jackpot_key(hand))]:
                 ledger |= await self._sources.settlements(hits)

@@ -51,8 +51,8 @@ class TournamentAudit:
         unreadable: list[UnreadableHands] = []
         found = await self._sources.hands(list(wanted), unreadable.extend)
         self._damaged(unreadable)
-        for each in unreadable:  # Their file is the problem.
-            del wanted[each.table_id, each.first_hand]
+        for run in unreadable:  # Their file is the problem.
+            del wanted[run.table_id, run.first_hand]
         for key, each in wanted.items():
             check_hand(each, found.get(key))
 

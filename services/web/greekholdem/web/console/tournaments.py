@@ -67,7 +67,7 @@ async def create(context: StaffContext) -> Response:
     form = await read_form(context.request)
     try:
         asked = pb.CreateTournamentRequest(
-            request_id=form.get("request_id"), config=tournament_form.read_config(form)
+            request_id=form.get("request_id", ""), config=tournament_form.read_config(form)
         )
         made = await context.call(TournamentServiceStub(context.api.tables).CreateTournament, asked)
     except Refusal as refusal:

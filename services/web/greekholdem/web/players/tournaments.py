@@ -1,6 +1,7 @@
 """What our pages read of tournaments, and entering one. Each is one call, as the visitor."""
 
 import time
+from typing import TYPE_CHECKING
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -16,10 +17,13 @@ from greekholdem.web.messages import as_dict
 from greekholdem.web.prizes import prize_bands
 from greekholdem.web.site import site_of
 
+if TYPE_CHECKING:
+    from greekholdem.v1.tournament_pb2_grpc import TournamentServiceAsyncStub
+
 PAGE_SIZE = 25
 
 
-def _stub(request: Request) -> TournamentServiceStub:
+def _stub(request: Request) -> "TournamentServiceAsyncStub":
     return TournamentServiceStub(site_of(request).api.tables)
 
 
@@ -27,7 +31,7 @@ async def _lobby(request: Request) -> Response:
     wanted = pb.ListTournamentsRequest(
         include_ended=bool(request.query_params.get("ended")),
         page_size=PAGE_SIZE,
-        page_token=request.query_params.get("page_token"),
+        page_token=request.query_params.get("page_token", ""),
     )
     page = await call(_stub(request).ListTournaments, wanted, (await visitor_of(request)).token)
     for tournament in page.tournaments:
@@ -52,7 +56,7 @@ async def _standings(request: Request) -> Response:
     wanted = pb.ListStandingsRequest(
         tournament_id=request.path_params["tournament_id"],
         page_size=PAGE_SIZE,
-        page_token=request.query_params.get("page_token"),
+        page_token=request.query_params.get("page_token", ""),
     )
     page = await call(_stub(request).ListStandings, wanted, (await visitor_of(request)).token)
     return JSONResponse(as_dict(page))

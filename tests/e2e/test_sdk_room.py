@@ -129,13 +129,18 @@ async def settled(room):
 
 @pytest.mark.parametrize("flags", [(), ("--jackpot",)])
 async def test_raked_bots_balance_and_the_attributed_rake_is_the_rake_account(room, stack, flags):
+    async def unattributed():
+        """The fees of other tests' tournaments."""
+        await eventually(lambda: settled(room))
+        payers = json.loads((await command(stack, "rake", "eur", "--json")).out)
+        return (await room.admin.wallet.house_balance("EUR")).rake - sum(p["rake"] for p in payers)
+
+    before = await unattributed()
     ended = await command(stack, "bots", "--hands", 30, "--rake-bps", 500, "--json", *flags)
     tally = json.loads(ended.out)
     assert tally["deposited"] == tally["final_balances"] + tally["rake"] + tally["jackpot"]
     assert (ended.code, tally["rake"] > 0, tally["jackpot"] > 0) == (0, True, bool(flags))
-    await eventually(lambda: settled(room))
-    payers = json.loads((await command(stack, "rake", "eur", "--json")).out)
-    assert sum(p["rake"] for p in payers) == (await room.admin.wallet.house_balance("EUR")).rake
+    assert await unattributed() == before
 
 
 async def test_staff_run_a_template_from_a_file(room, stack, currency, tmp_path):

@@ -3,13 +3,25 @@
 import asyncio
 from dataclasses import dataclass
 
+from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1.table_pb2 import SitRequest
+from greekholdem.v1.tournament_pb2 import CreateTournamentRequest
+from greekholdem.v1.tournament_terms_pb2 import TournamentConfig
 from greekholdem.v1.wallet_pb2 import ACCOUNT_KIND_CASHIER, ACCOUNT_KIND_PLAYER
 from tests.support.room import QUIET_TABLE, Player, Table, new_id
 
 DAY_MS = 86_400_000
 SCENES_AT_ONCE = 20
+SIT_AND_GO = TournamentConfig(
+    currency="EUR",
+    structure=game.STRUCTURE_NO_LIMIT,
+    seats=6,
+    buy_in=10,
+    starting_stack=1000,
+    max_entrants=1000,
+    levels=[{"small_blind": 5, "duration_ms": DAY_MS}],
+)
 
 
 @dataclass
@@ -18,12 +30,18 @@ class Scene:
     turn: game.Turn
     player: Player  # whose turn it is
     seq: int
+    tournament_id: str = ""
 
     @classmethod
     async def of(cls, room):
         table = await room.game()
         turn = await table.turn()
         return cls(table, turn, table.players[turn.seat], (await table.state()).seq)
+
+    async def open_tournament(self, room):
+        request = CreateTournamentRequest(request_id=new_id(), config=SIT_AND_GO)
+        made = await room.tournaments.CreateTournament(request, metadata=room.as_role(Role.ADMIN))
+        self.tournament_id = made.tournament.tournament_id
 
 
 async def fresh_scenes(room):
@@ -40,6 +58,9 @@ def plausible(message, scene):
     if name == "Any":
         message.Pack(plausible(SitRequest(), scene))
         return message
+    if name == "TournamentConfig":
+        message.CopyFrom(SIT_AND_GO)
+        return message
     if name == "Posting":
         message.request_id = new_id()
         message.legs.add(account={"kind": ACCOUNT_KIND_CASHIER, "currency": "EUR"}, amount=-1)
@@ -49,6 +70,7 @@ def plausible(message, scene):
     known = {
         "request_id": new_id(),
         "table_id": new_id() if name in ("BuyIn", "Settlement") else scene.table.id,
+        "tournament_id": scene.tournament_id,
         "player_id": scene.player.id,
         "token": scene.player.token,
         "subject": scene.player.id if name == "RelayedCommand" else new_id(),
@@ -78,7 +100,7 @@ def plausible(message, scene):
         ),
         **dict.fromkeys(["rules_hash", "record_hash"], bytes(32)),
         **dict.fromkeys(["attempt", "number", "sitting", "flag_id", "button"], 1),
-        **dict.fromkeys(["kind", "period", "verdict", "action"], 1),
+        **dict.fromkeys(["kind", "period", "verdict", "action", "payment"], 1),
         **QUIET_TABLE,
     }
     for field in message.DESCRIPTOR.fields:

@@ -66,6 +66,7 @@ async def test_a_message_that_is_too_large_is_refused(room, rpcs):
 
 async def test_every_listing_refuses_a_page_that_is_too_large(room, rpcs):
     scene, grants = await Scene.of(room), documented()
+    await scene.open_tournament(room)
     listings = [rpc for rpc in rpcs.values() if hasattr(rpc.request(), "page_size")]
     assert listings
     for rpc in listings:

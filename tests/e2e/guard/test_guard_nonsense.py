@@ -41,7 +41,9 @@ _BY_NAME = {
 # A decision that fails drops its table, which a caller sees as UNAVAILABLE. So does UNKNOWN.
 _OUR_FAULT = (Reason.INTERNAL, Reason.UNAVAILABLE)
 # Once one of these is taken, the next would be refused before its fields were read.
-_ENDS_THE_SCENE = re.compile(r"\.(CloseTable|VoidHand|Sit|Act|Leave)$", re.IGNORECASE)
+_ENDS_THE_SCENE = re.compile(
+    r"\.(CloseTable|CancelTournament|VoidHand|Sit|Act|Leave)$", re.IGNORECASE
+)
 _ABOUT_THE_PAST = re.compile(r"^HistoryService|\.(GetTimeline|Prove|ShowCards|show_cards)$")
 _FOR_NEWCOMERS = re.compile(r"\.(Sit|Wait|QuickSeat)$", re.IGNORECASE)
 
@@ -125,6 +127,8 @@ async def pester(room, scenes, rpc, kind, way, paths, role):
             scene = await anext(scenes)
             if _FOR_NEWCOMERS.search(kind):
                 scene.player = await room.player()
+            if kind.startswith("TournamentService"):
+                await scene.open_tournament(room)
             if _ABOUT_THE_PAST.search(kind):
                 await scene.table.act(MOVE_FOLD)
             metadata = scene.player.metadata if role == Role.PLAYER else room.as_role(role)

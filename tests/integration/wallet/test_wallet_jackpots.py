@@ -82,5 +82,5 @@ async def test_a_seed_keeps_both_of_the_days_sums_and_every_column_in_its_place(
     assert day.closing.total == day.closing.available + day.closing.jackpot == 530
     assert (day.deposits, day.transfers, day.jackpot_seeds, day.jackpot_drops) == (30, 500, 500, 0)
     headings, figures = day_csv(report).splitlines()
-    assert ",closing_total,jackpot_seeds," in headings
-    assert figures.endswith(",530,500")
+    assert headings.split(",")[28:30] == ["closing_total", "jackpot_seeds"]
+    assert figures.split(",")[28:30] == ["530", "500"]

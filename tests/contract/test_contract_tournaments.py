@@ -4,6 +4,7 @@ import secrets
 
 from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.table.log.commit import Standings
+from greekholdem.table.ports import Failure
 from greekholdem.v1 import tournament_pb2 as pb
 from greekholdem.v1.staff_pb2 import StaffAction
 from tests.support.stores import commit, entries, new_table
@@ -99,3 +100,20 @@ async def test_a_template_is_put_once_for_a_key_and_knows_what_it_has_opened(sto
     assert await put(retired, secrets.token_bytes(16))
     (used,) = await store.catalog.tournament_templates(15)
     assert (*used[:3], list(used.starts_ms)) == (retired, latest, True, [20])
+
+
+async def test_its_tables_are_held_while_halted_or_in_quarantine_and_once_given_up(store):
+    async def table(number):
+        new = new_table()
+        new.first.table_id = f"{name}-{number}"
+        return (await store.catalog.create(new))[0]
+
+    name, node = await create(store), await store.live("a")
+    failed_once, torn, halted, given_up, sound = [await table(n) for n in range(1, 6)]
+    await node.record_failure(failed_once, Failure("locked", damaged=False))
+    for each in torn, given_up, name, await store.table():
+        await node.record_failure(each, Failure("torn", damaged=True))
+    await store.pay_out(given_up)
+    await store.log.write([commit(each, outbox=entries(each, 1)) for each in (halted, sound)])
+    await store.outbox.refuse(entries(halted, 1)[0].settlement, "another hash", 60)
+    assert await node.held_tournament_tables() == {torn: False, halted: False, given_up: True}

@@ -53,7 +53,7 @@ async def test_a_tournament_reconciles_all_through_play_and_lost_settlements_are
                 (problem,) = found.problems
                 assert (found.difference, f"{name}: hand 1 has no receipt" in problem) == (0, True)
             for table_id in field.id, name:
-                with refused(Reason.TOURNAMENT_TABLE, "chips are not money"):
+                with refused(Reason.TOURNAMENT_TABLE, "repair or restore"):
                     await oversight.pay_out(table_id, "a test")
             assert await oversight.repair(name, "a bad disk") == 1
             await db.execute("DELETE FROM outbox WHERE table_id = $1", field.id)
@@ -79,3 +79,32 @@ async def test_a_tournament_reconciles_all_through_play_and_lost_settlements_are
     assert sum(prizes.values()) == 6000
     for player in field.players:
         assert (await player.balance()).available == 10_000 - 1100 + prizes[player.id]
+
+
+async def test_a_cancel_pays_everyone_once_staff_give_up_a_table_that_cannot_answer(
+    room, oversight
+):
+    field = await create(room, max_entrants=5)
+    await field.enter(5)
+    name = f"{field.id}-1"
+    async with room.database("table") as db:
+        await eventually(
+            lambda: db.fetchval("SELECT seq > 5 FROM leases WHERE table_id = $1", name)
+        )
+        await db.execute(
+            """
+            WITH fenced AS (UPDATE leases SET epoch = epoch + 1, node = NULL WHERE table_id = $1)
+            INSERT INTO quarantines (table_id, failures, cause, damaged, retry_at)
+            VALUES ($1, 3, 'a bad disk', true, now() + interval '1 day')
+            """,
+            name,
+        )
+    await field.cancel("CANCEL_PAYMENT_REFUND")
+    assert list(await oversight.pay_out(name, "it cannot be restored")) == []
+
+    async def has_settled():
+        return (await field.call("GetTournament", field.admin)).tournament.settled
+
+    await eventually(has_settled)
+    assert [(await player.balance()).available for player in field.players] == [10_000] * 5
+    assert not (await room.reconcile()).problems

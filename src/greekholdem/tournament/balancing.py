@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 TableNumber: TypeAlias = int
 
+MAX_TABLES_OFFERED = 32  # to a late entrant, so that a draw is no larger in a larger field
+
 
 def table_sizes(players: int, seats: int) -> list[int]:
     """On as few tables as will hold them, and as evenly as can be."""
@@ -55,6 +57,11 @@ class Tables:
     def shortest(self) -> TableNumber | None:
         """The table for the next player who needs a seat. None if all are full."""
         return next((next(iter(tables)) for tables in self._by_size[:-1] if tables), None)
+
+    def offered_to_late_entry(self) -> list[TableNumber]:
+        """The shortest, in the order of their numbers. There is none if all are full."""
+        shortest = next(filter(None, self._by_size[:-1]), ())
+        return sorted(islice(shortest, MAX_TABLES_OFFERED))
 
     def takers_of(self, broken: TableNumber) -> list[TableNumber]:
         """A table for each of its players: each time the one that is then the shortest."""

@@ -33,3 +33,8 @@ def tournament_of(table_id: str) -> str:
     """Empty for a cash table."""
     found = _TABLE.fullmatch(table_id)
     return found[1] if found else ""
+
+
+def number_of(table_id: str) -> int:
+    """Of a tournament's table."""
+    return int(table_id.rpartition("-")[2])

@@ -380,16 +380,20 @@ class GetTournamentRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    OMIT_PRIZES_FIELD_NUMBER: _builtins.int
     tournament_id: _builtins.str
     """The tournament."""
+    omit_prizes: _builtins.bool
+    """For a caller who polls: a large field has thousands, which change only with its entries."""
     def __init__(
         self,
         *,
         tournament_id: _builtins.str = ...,
+        omit_prizes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["omit_prizes", b"omit_prizes", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -283,6 +283,19 @@ class MemoryLeases:
         if (table := self._db.at_epoch(table_id, epoch)) and not table.paid_out:
             table.failures, table.failure, table.retry_at = 0, None, 0
 
+    async def held_tournament_tables(self):
+        await round_trip()
+        return {
+            name: table.paid_out
+            for name, table in self._db.tables.items()
+            if ids.is_tournament_table(name)
+            and (
+                table.paid_out
+                or table.failures >= quarantine.FAILURES_TO_QUARANTINE
+                or any(queued.refusal is not None for queued in table.outbox.values())
+            )
+        }
+
     def _unless_anothers(self, table_id):
         table = self._db.tables.get(table_id)
         taken = table and table.node != self.node and table.node in self._db.live_nodes()

@@ -1,13 +1,16 @@
 """A tournament on a room in memory, whose players act as a test's `choose` says."""
 
 import asyncio
+import math
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.runtime.errors import Refusal
+from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE
 from greekholdem.table.log.encoding import decode
+from greekholdem.table.ports import Failure
 from greekholdem.table.requests import Request
 from greekholdem.tournament import ids
 from greekholdem.v1 import game_pb2 as game
@@ -135,6 +138,13 @@ class Field:
         nodes = [process.node for process in self.cluster.processes.values()]
         owners = [owner for node in nodes for owner in node.ownership.owners.values()]
         return [o.table for o in owners if ids.tournament_of(o.table.table_id) == self.id]
+
+    def quarantine(self, number):
+        """Until the test clears its `failures` and `retry_at`."""
+        rows = self.cluster.db.tables[ids.table_id(self.id, number)]
+        rows.epoch, rows.node, rows.retry_at = rows.epoch + 1, None, math.inf
+        rows.failures, rows.failure = FAILURES_TO_QUARANTINE, Failure("a bad disk", damaged=True)
+        return rows
 
     def gains(self):
         return [self.cluster.wallet.balances[player.id] - FUNDS for player in self.players]

@@ -168,6 +168,9 @@ class Leases(Protocol):
 
     async def clear_failures(self, table_id: str, epoch: int) -> None: ...
 
+    async def held_tournament_tables(self) -> dict[str, bool]:
+        """Those that are halted or in quarantine, and, as True, those that staff have given up."""
+
 
 class Presence(Protocol):
     """Who is connected to which table. The players of a node whose lease has lapsed are not."""

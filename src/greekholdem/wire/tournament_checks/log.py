@@ -108,11 +108,8 @@ class LogCheck:
         if told.level:
             chips = len(self.entries) * self._config.starting_stack
             due = levels.level(self._levels, self._level, chips)
-            if (told.level, told.small_blind, told.ante) != (
-                self._level,
-                due.small_blind,
-                due.ante,
-            ):
+            given = told.level, told.small_blind, told.ante
+            if given != (self._level, due.small_blind, due.ante):
                 problem = f"table {told.table} is not given the blinds of level {self._level}"
                 raise CheckFailed(Check.PLAY, problem)
 

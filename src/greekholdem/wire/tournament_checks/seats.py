@@ -83,12 +83,12 @@ class Seats:
         return self._suits_broken_table(entries, offered)
 
     def _suits_late_entry(self, offered: list[Chair]) -> bool:
-        """Every free seat at a shortest table, or a new table if all are full."""
-        table, shortest = offered[0][0], self._sizes.shortest()
-        if shortest is None:
+        """Every free seat at the shortest tables, or a new table if all are full."""
+        if not (due := self._sizes.offered_to_late_entry()):
             return offered == self._all_free(self._last_table + 1)
-        is_short = len(self._tables[table]) == self._sizes.size_of(shortest)
-        return is_short and offered == self._all_free(table)
+        tables = sorted({table for table, _ in offered})
+        whole = offered == [chair for table in tables for chair in self._all_free(table)]
+        return whole and self._sizes_met(tables) == self._sizes_met(due)
 
     def _suits_broken_table(self, entries: list[int], offered: list[Chair]) -> bool:
         """The lowest free seats of the shortest tables. Of equally short ones, any will do."""

@@ -1,5 +1,9 @@
 """Cancelling, with a refund or a pay-out."""
 
+import asyncio
+
+import pytest
+
 from greekholdem.runtime.errors import Reason
 from greekholdem.tournament.places import pay_out
 from greekholdem.v1.tournament_terms_pb2 import (
@@ -72,3 +76,22 @@ async def test_a_paused_one_can_be_cancelled_and_the_staff_log_has_both():
         assert sum(entry.prize for entry in await field.settled()) == 4000
         logged = [action for action in field.cluster.db.staff_log if action.target == field.id]
         assert [action.reason for action in logged] == ["", "a fault", "a test"]
+
+
+@pytest.mark.parametrize("payment", [CANCEL_PAYMENT_REFUND, CANCEL_PAYMENT_PAY_OUT])
+@in_virtual_time
+async def test_it_pays_by_the_last_report_of_a_table_that_staff_have_given_up(payment):
+    async with tournament(6, payouts_bps=[10_000]) as field:
+        field.choose = fold
+        await eventually(lambda: len(field.table_events("hand_ended")) > 3)
+        field.choose = wait
+        await asyncio.sleep(1)
+        stacks = {entry.entry: entry.chips for entry in await field.standings()}
+        rows = field.quarantine(1)
+        await field.cancel(payment)
+        await asyncio.sleep(10)
+        assert field.gains() == [-1100] * 6
+        rows.closed = rows.paid_out = True
+        await field.settled()
+        by_chips = [stacks[number] - 1100 for number in sorted(stacks)]
+        assert field.gains() == ([0] * 6 if payment == CANCEL_PAYMENT_REFUND else by_chips)

@@ -73,7 +73,16 @@ async def nodes_down(field):
     field.choose = chosen
 
 
-@pytest.mark.parametrize("stopped", [paused, site_stopped, dealer_down, nodes_down])
+@asynccontextmanager
+async def table_in_quarantine(field):
+    rows = field.quarantine(1)
+    yield
+    rows.failures = rows.retry_at = 0
+
+
+@pytest.mark.parametrize(
+    "stopped", [paused, site_stopped, dealer_down, nodes_down, table_in_quarantine]
+)
 @in_virtual_time
 async def test_a_stop_takes_nothing_from_the_level_and_makes_nobody_away(stopped):
     async with tournament(2, levels=[FIRST], action_timeout_ms=5000) as field:

@@ -113,6 +113,15 @@ async def test_a_freeroll_pays_its_guarantee():
 
 
 @in_virtual_time
+async def test_a_late_entrant_draws_among_all_the_shortest_tables():
+    async with tournament(10, **LATE | {"seats": 4, "max_entrants": 12}) as field:
+        await field.until(lambda now: now.started_ms)
+        await field.enter()
+        draw = field.facts("seats_drawn")[-1]
+        assert (draw.offered_tables, draw.offered_seats) == ([2, 3], [4, 4])
+
+
+@in_virtual_time
 async def test_a_late_entrant_opens_a_table_if_all_are_full_and_is_then_dealt_in():
     async with tournament(3, **LATE) as field:
         await field.until(lambda now: now.started_ms)

@@ -67,6 +67,17 @@ async def test_a_director_that_cannot_start_deal_or_end_is_stuck(monkeypatch, mo
         assert await most_stuck(2) == 0
 
 
+@in_virtual_time
+async def test_one_with_a_table_in_quarantine_is_stuck_though_the_others_play(monkeypatch):
+    monkeypatch.setattr(metrics, "STUCK_AFTER_S", 10)
+    async with tournament(6) as field:
+        field.choose = fold
+        assert await most_stuck(2) == 0
+        rows = field.quarantine(1)
+        assert await most_stuck(15) == 1
+        rows.failures = rows.retry_at = 0
+
+
 def test_a_message_is_overdue_until_it_is_taken(monkeypatch):
     with metrics.delivering():
         assert value("tournament_messages_overdue") == 0

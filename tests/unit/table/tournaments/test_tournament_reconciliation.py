@@ -14,6 +14,7 @@ from greekholdem.table.log.encoding import decode, encode
 from greekholdem.table.reconciliation import books, field, repair
 from greekholdem.table.reconciliation.comparison import Mark
 from greekholdem.v1.events_pb2 import TableEvents
+from greekholdem.v1.tournament_pb2 import TournamentProgress
 from tests.support.memory.cluster import in_virtual_time
 from tests.support.memory.database import ROUND_TRIP_S, MemoryLog
 from tests.support.memory.field import all_in, fold, tournament, wait
@@ -256,7 +257,11 @@ async def test_a_repair_restores_a_lost_closing_or_prize_and_never_pays_chips():
         assert kinds == ["prize", "prize", "tournament_end"]
 
 
-@pytest.mark.parametrize("name", ["t0123456789abcdef", "t0123456789abcdef-2"])
-def test_neither_a_tournament_nor_its_table_is_paid_out_as_a_cash_table(name):
-    with refused(Reason.TOURNAMENT_TABLE, "tournaments cancel t0123456789abcdef`"):
-        repair.from_ledger(name, Mark(quarantine="why"), TableBooks(sittings={0: 5}), True)
+def test_a_tournaments_table_is_given_up_only_when_no_hand_is_to_come_and_its_director_never():
+    name, cancelled = "t0123456789abcdef", TournamentProgress(cancel_payment=1, remaining=5)
+    with refused(Reason.TOURNAMENT_TABLE, f"tournaments cancel {name}`"):
+        repair.check_may_give_up(f"{name}-2", TournamentProgress(started_ms=1, remaining=2))
+    with refused(Reason.TOURNAMENT_TABLE, "whose its money is"):
+        repair.check_may_give_up(name, cancelled)
+    repair.check_may_give_up(f"{name}-2", cancelled)
+    repair.check_may_give_up(f"{name}-2", TournamentProgress(started_ms=1, remaining=1))

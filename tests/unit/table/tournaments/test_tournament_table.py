@@ -35,6 +35,7 @@ async def test_it_refuses_what_only_a_cash_table_does():
             ("TopUp", player, {"amount": 100}),
             ("SetAutoTopUp", player, {}),
             ("CloseTable", table.admin, {}),
+            ("PauseTable", table.admin, {"reason": "so that it pays no blinds"}),
         ]:
             with refused(Reason.TOURNAMENT_TABLE, field.id):
                 await table.call(method, caller, **fields)
@@ -106,3 +107,21 @@ async def test_a_barred_player_is_blinded_away_and_keeps_their_prize(seats):
         field.choose = unless(player, all_in)
         await field.settled()
         assert field.gains()[0] == (await field.entry(player)).prize - 1100 >= 400 - 1100
+
+
+@pytest.mark.parametrize("seed", range(3))
+@in_virtual_time
+async def test_a_barred_player_cannot_come_back_just_after_a_move(seed):
+    def at(number):
+        return next((t for t in field.tables() if t.table_id == f"{field.id}-{number}"), None)
+
+    async with tournament(4, seed, payouts_bps=[10_000]) as field:
+        await eventually(lambda: len(field.table_events("turn_started")) == 2)
+        player = next(each for each in field.players if at(1).find_seat(each.id))
+        field.cluster.wallet.restrict(player.id, barred_until_ms=2**62)
+        field.choose = fold
+        await eventually(lambda: seat_of(field, player).sitting_out)
+        field.choose = lambda table, turn: (all_in if table is at(2) else fold)(table, turn)
+        await eventually(lambda: at(3) and at(3).find_seat(player.id), every_s=0.01)
+        with refused(Reason.PLAYER_BARRED):
+            await Table(field.room, at(3).table_id).call("SitOut", player, come_back=True)

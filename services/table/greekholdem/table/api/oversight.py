@@ -13,6 +13,7 @@ from greekholdem.table import requests
 from greekholdem.table.adapters.postgres import flags, halts, hands, presence, staff_log
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
+from greekholdem.table.adapters.postgres.tournaments import PostgresTournaments
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.api.changes import staff_change
 from greekholdem.table.api.hand_feed import FinishedHands
@@ -117,6 +118,11 @@ class Oversight(OversightServiceServicer):
         change = staff_change(request.request_id, request, self._clock, table_id)
         if await staff_log.used_for_another(self._db, change):
             raise requests.reused_id()
+        if not ids.is_cash(table_id):
+            name = ids.tournament_of(table_id) or table_id
+            if not (tournament := await PostgresTournaments(self._db).get(name)):
+                raise requests.no_such_table(table_id)
+            repair.check_may_give_up(table_id, tournament.progress)
         mark, ledger = await books.read_one(self._db, self._wallet, table_id)
         cash_outs = repair.from_ledger(table_id, mark, ledger, request.void_unsettled)
         paid = pb.PayOutTableResponse()

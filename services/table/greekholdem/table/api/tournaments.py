@@ -98,7 +98,8 @@ class TournamentApi(TournamentServiceServicer):
         self, request: pb.GetTournamentRequest, context: Context
     ) -> pb.GetTournamentResponse:
         tournament = await self._get(name := request.tournament_id)
-        response = pb.GetTournamentResponse(tournament=tournament, prizes=_prizes(tournament))
+        prizes = [] if request.omit_prizes else _prizes(tournament)
+        response = pb.GetTournamentResponse(tournament=tournament, prizes=prizes)
         if player_id := current_caller().player_id:
             for entry in await self._stored.entries(name, [player_id]):
                 response.entry.CopyFrom(entry)

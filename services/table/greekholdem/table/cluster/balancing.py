@@ -10,6 +10,7 @@ from greekholdem.table.cluster.quarantine import PROBATION_MS
 from greekholdem.table.game import inputs
 from greekholdem.table.owner.owner import Owner
 from greekholdem.table.ports import Blocked, Holding, NodePorts, Survey
+from greekholdem.tournament import ids
 from greekholdem.v1 import game_pb2
 
 MAX_ADOPTIONS_PER_ROUND = 2000
@@ -51,9 +52,10 @@ class Balancer:
             owner.drop()
             return
         table, oldest, status = owner.table, holding.oldest_unsettled, game_pb2.TABLE_STATUS_OPEN
+        unsettled = table.settlement - oldest + 1 if oldest else 0
         if holding.refused:
             status = game_pb2.TABLE_STATUS_HALTED
-        elif oldest and table.settlement - oldest + 1 >= self._max_unsettled:
+        elif unsettled >= self._max_unsettled and ids.is_cash(table.table_id):
             status = game_pb2.TABLE_STATUS_BACKLOGGED
         if status != table.outbox_status or table.closing or not table.all_dealt_in:
             owner.decide(inputs.OutboxChecked(status))

@@ -116,10 +116,8 @@ class Node:
         follow_templates = partial(spawner.run_once, self.lobby, ownership.owners)
         absentees = Absentees(ports.presence, ports.clock, ownership.owners)
         refresh = ownership.restrictions.refresh
-        time_tournaments = partial(
-            directors.check_for_outage, ports.leases, self._deals, ownership.owners
-        )
-        stuck = StuckTournaments(ports.clock, ownership.owners)
+        outages = directors.OutageChecks(ports.leases, self._deals, ownership.owners)
+        stuck = StuckTournaments(ports.clock, ownership.owners, outages)
         rounds = (
             each_round("renewing the lease", heartbeat.renew),
             each_round("checking the lease", partial(heartbeat.check_lease, ROUNDS_PER_LEASE)),
@@ -131,7 +129,7 @@ class Node:
             each_round("following the site", self._follow_site, wake=self.site_changed),
             each_round("reading restrictions", refresh, wake=self.restrictions_changed),
             each_round("opening tournaments", self.tournaments.follow_templates),
-            repeat("timing tournaments", time_tournaments, directors.EVERY_S),
+            repeat("timing tournaments", outages.run_once, directors.EVERY_S),
             self.load.watch(ownership.committer.crowded_wait_s),
         )
         self._rounds = [asyncio.create_task(work) for work in rounds]

@@ -4,6 +4,7 @@ A failure is one that is the table's own: its log cannot be read, the database r
 or keeps its rows locked, or a decision raises. An outage is none.
 """
 
+from greekholdem.internal.v1.tournament_pb2 import TournamentRequest
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.ports import Failure
 from greekholdem.table.requests import Request
@@ -39,8 +40,13 @@ def as_listed(table: TableSummary, quarantined: bool, paid_out: bool) -> TableSu
 def refusal(request: Request, failure: Failure) -> Refusal:
     """An earlier try of a purchase or a move may have applied, so those get no final answer."""
     problem = f"table {request.message.table_id} is in quarantine"
-    may_have_applied = request.hand or isinstance(request.message, SitRequest | TopUpRequest)
-    if failure.damaged and not may_have_applied:
+    if failure.damaged and not (request.hand or _is_purchase(request)):
         remedy = "pay it out" if ids.is_cash(request.message.table_id) else "restore it"
         return Refusal(Reason.TABLE_CLOSED, f"{problem}: its log is damaged; staff can {remedy}")
     return Refusal(Reason.UNAVAILABLE, f"{problem}, and its money is safe; ask again later")
+
+
+def _is_purchase(request: Request) -> bool:
+    if isinstance(request.message, TournamentRequest):
+        return request.message.HasField("register")
+    return isinstance(request.message, SitRequest | TopUpRequest)

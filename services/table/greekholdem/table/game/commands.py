@@ -6,6 +6,7 @@ from greekholdem.table.game import switches
 from greekholdem.table.game.format import Format
 from greekholdem.table.game.hand import dealing, hands, pre_actions, showing
 from greekholdem.table.game.state.table import Table
+from greekholdem.tournament import ids
 from greekholdem.v1 import table_pb2 as pb
 
 
@@ -22,9 +23,9 @@ def carry_out(table: Table, format: Format, caller: str, request: Message, diges
             pre_actions.choose(table, caller, request)
         case pb.ShowCardsRequest():
             showing.volunteer(table, caller, request.hand)
-        case pb.PauseTableRequest():
+        case pb.PauseTableRequest() if ids.is_cash(table.table_id):
             switches.pause(table)
-        case pb.ResumeTableRequest():
+        case pb.ResumeTableRequest() if ids.is_cash(table.table_id):
             switches.resume(table)
         case pb.VoidHandRequest():
             hands.void(table, format, request.hand)

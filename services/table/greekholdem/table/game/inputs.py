@@ -89,6 +89,7 @@ class OutageChecked(NamedTuple):
     """A director's regular input, by which it also knows that time has passed."""
 
     outage: bool
+    given_up: frozenset[str] = frozenset()  # tables that staff have closed, and that never answer
 
 
 Input: TypeAlias = (

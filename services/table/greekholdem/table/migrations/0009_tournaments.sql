@@ -37,3 +37,6 @@ CREATE TABLE seatings (
     seating       bytea NOT NULL,  -- Seating
     PRIMARY KEY (tournament_id, number)
 ) WITH (fillfactor = 50);
+
+-- A director's node asks twice a second whether any of its tables is halted.
+CREATE INDEX outbox_refused ON outbox (table_id) WHERE refusal IS NOT NULL;

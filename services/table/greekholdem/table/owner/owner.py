@@ -41,7 +41,8 @@ from greekholdem.table.requests import (
     try_again,
 )
 from greekholdem.table.streams.feeds import Feeds
-from greekholdem.v1.table_pb2 import WaitRequest
+from greekholdem.tournament import ids
+from greekholdem.v1.table_pb2 import AcknowledgeRealityCheckRequest, SitOutRequest, WaitRequest
 
 INBOX_POLL_S = 0.01
 RETRY_DELAY_S = 0.25
@@ -147,7 +148,7 @@ class Owner:
     async def _work_through_inbox(self) -> None:
         while requests := list(self._inbox):
             earlier = await within(BLOCKED_PATIENCE_S, self._stored_answers(requests))
-            applicants = [request.subject for request in requests if _joins_list(request)]
+            applicants = [request.subject for request in requests if _asks_to_play(request)]
             async with self._shared.restrictions.of(applicants):
                 for request in requests:
                     self._inbox.popleft()
@@ -174,7 +175,7 @@ class Owner:
         except Exception as error:
             self._in_flight.answer(request.key, refusal_reply(refusal_for(table_id, error)))
         else:
-            async with self._shared.restrictions.of([request.subject] * _joins_list(request)):
+            async with self._shared.restrictions.of([request.subject] * _asks_to_play(request)):
                 self._answer_or_decide(request, answer)
         self._late.remove(request)
 
@@ -359,5 +360,11 @@ def _share_an_id(one: Request, other: Request) -> bool:
     return one.key == other.key and one.fingerprint != other.fingerprint
 
 
-def _joins_list(request: Request) -> bool:
-    return isinstance(request.message, WaitRequest) and not request.message.give_up
+def _asks_to_play(request: Request) -> bool:
+    """From one whose bar this node may not know: a newcomer, or an entrant who has just moved."""
+    match request.message:
+        case WaitRequest(give_up=False):
+            return True
+        case SitOutRequest(come_back=True) | AcknowledgeRealityCheckRequest():
+            return not ids.is_cash(request.message.table_id)
+    return False

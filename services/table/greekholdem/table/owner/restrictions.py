@@ -16,7 +16,7 @@ from greekholdem.table.ports import Wallet
 
 MAX_PLAYERS_PER_CALL = 1000
 LOAD_PATIENCE_S = 0.5  # what a silent wallet can add to a failover
-APPLICANT_PATIENCE_S = 1  # and to joining a waiting list
+APPLICANT_PATIENCE_S = 1  # and to joining a waiting list, or coming back in a tournament
 
 
 class PlayerRestrictions:

@@ -11,6 +11,7 @@ from greekholdem.table.ports import Closings, Log
 from greekholdem.table.reconciliation.books import unclosed_hands
 from greekholdem.table.reconciliation.comparison import Mark
 from greekholdem.tournament import ids
+from greekholdem.v1.tournament_pb2 import TournamentProgress
 from greekholdem.wire.facts import content
 
 
@@ -51,6 +52,19 @@ async def from_log(
     return Repair(number, to_write, list(unlogged))
 
 
+def check_may_give_up(table_id: str, progress: TournamentProgress) -> None:
+    """For a tournament's table, which the ledger holds nothing for. Its director then pays."""
+    if ids.is_tournament(table_id):
+        problem = f"only the log of tournament {table_id} says whose its money is"
+        raise Refusal(Reason.TOURNAMENT_TABLE, f"{problem}; repair or restore it")
+    if not (progress.cancel_payment or (progress.started_ms and progress.remaining < 2)):
+        raise Refusal(
+            Reason.TOURNAMENT_TABLE,
+            f"a tournament's chips are not money: repair or restore table {table_id},"
+            f" or else run `tournaments cancel {ids.tournament_of(table_id)}` first",
+        )
+
+
 def from_ledger(
     table_id: str, mark: Mark, books: TableBooks, void_unsettled: bool = False
 ) -> list[OutboxEntry]:
@@ -59,13 +73,6 @@ def from_ledger(
     They replace whatever the ledger has yet to take. That is an earlier pay-out's entries, or else
     finished hands, which are given up only if staff say so and the wallet has refused them.
     """
-    if not ids.is_cash(table_id):
-        tournament_id = ids.tournament_of(table_id) or table_id
-        raise Refusal(
-            Reason.TOURNAMENT_TABLE,
-            f"a tournament's chips are not money, so {table_id} cannot be paid out as a table;"
-            f" repair or restore it, and it plays on or `tournaments cancel {tournament_id}` pays",
-        )
     if not (mark.quarantine or mark.refusal or mark.paid_out):
         problem = f"table {table_id} is not in quarantine, nor halted"
         raise Refusal(Reason.INVALID_FIELD, f"{problem}; close it, and it pays its players itself")

@@ -40,7 +40,10 @@ async def _lobby(request: Request) -> Response:
 
 
 async def _tournament(request: Request) -> Response:
-    wanted = pb.GetTournamentRequest(tournament_id=request.path_params["tournament_id"])
+    wanted = pb.GetTournamentRequest(
+        tournament_id=request.path_params["tournament_id"],
+        omit_prizes=not request.query_params.get("prizes"),
+    )
     found = await call(_stub(request).GetTournament, wanted, (await visitor_of(request)).token)
     return JSONResponse(
         {

@@ -6,6 +6,7 @@ from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.cluster import quarantine
 from greekholdem.table.ports import Claim, Failure, Holder, Holding, Survey
+from greekholdem.tournament import ids
 
 MAX_CAUSE_CHARS = 500
 
@@ -212,6 +213,19 @@ class PostgresLeases:
             table_id,
             epoch,
         )
+
+    async def held_tournament_tables(self) -> dict[str, bool]:
+        rows = await self._db.fetch(
+            f"""
+            SELECT table_id, bool_or(paid_out) FROM (
+                SELECT table_id, false FROM outbox WHERE refusal IS NOT NULL
+                UNION ALL
+                SELECT table_id, paid_out FROM quarantines
+                WHERE paid_out OR failures >= {quarantine.FAILURES_TO_QUARANTINE}
+            ) AS held (table_id, paid_out) GROUP BY table_id
+            """
+        )
+        return {name: paid_out for name, paid_out in rows if ids.is_tournament_table(name)}
 
 
 def _holder(

@@ -35,6 +35,7 @@ class Director(Format):
         self._tournament = tournament
         self._decided_ms: int | None = None
         self._outage = False
+        self._stopping: Iterator[None] | None = None
         self._paying: Iterator[None] | None = None
         self._behind = False  # No more steps are taken until `Continued`.
         self._seen_seq = 0  # the last event whose effects have been given
@@ -53,8 +54,9 @@ class Director(Format):
                 play.confirm(table, self._tournament, request.instruction)
             case inputs.WalletAnswered(log.EntryRequested() as intent, result):
                 return [self._resolve(table, intent, result)]
-            case inputs.OutageChecked(outage):
+            case inputs.OutageChecked(outage, given_up):
                 self._outage = outage
+                play.answer_for(table, self._tournament, given_up)
             case inputs.Continued():
                 self._behind = False
         return []
@@ -141,12 +143,12 @@ class Director(Format):
             yield from play.deal(table, tournament)
             yield from play.pass_on_moves(table, tournament)
             return
-        yield from play.stop_tables(table, tournament)
+        self._stopping = self._stopping or play.stop_tables(table, tournament)
+        yield from _resumed(self._stopping)
         yield from play.pass_on_moves(table, tournament)
         if tournament.all_idle and not tournament.intents:
             self._paying = self._paying or results.pay_the_rest(table, tournament)
-            for _ in self._paying:  # `yield from` would close it when the caller stops.
-                yield
+            yield from _resumed(self._paying)
             yield from play.pass_on_moves(table, tournament)
             results.end_when_paid(table, tournament)
 
@@ -168,3 +170,9 @@ class Director(Format):
         if told.number > 1:
             return Send(request)
         return Send(request, table_config(tournament.tournament_id, tournament.config, told.table))
+
+
+def _resumed(steps: Iterator[None]) -> Iterator[None]:
+    """A plain `yield from` would close them when the caller stops."""
+    for _ in steps:
+        yield

@@ -1,6 +1,6 @@
 """When each table plays a hand, and what it is told."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from greekholdem.engine import MIN_PLAYERS
@@ -8,6 +8,7 @@ from greekholdem.table.game.director import seats
 from greekholdem.table.game.state.table import Table
 from greekholdem.table.game.state.tournament import KnownTable, Tournament
 from greekholdem.table.game.state.tournament_view import is_hand_for_hand, level_at
+from greekholdem.tournament import ids
 from greekholdem.v1 import tournament_log_pb2 as log
 
 TABLES_AT_ONCE = 2000  # looked at in one decision
@@ -35,6 +36,20 @@ def confirm(table: Table, tournament: Tournament, taken: log.TableInstruction) -
         )
 
 
+def answer_for(table: Table, tournament: Tournament, given_up: Collection[str]) -> None:
+    """For a table that staff have given up, as if it had voided its hand and done as told."""
+    own = (name for name in sorted(given_up) if ids.tournament_of(name) == tournament.tournament_id)
+    for known in filter(None, map(tournament.tables.get, map(ids.number_of, own))):
+        if known.dealing:
+            report = known.last_report()
+            report.instruction, report.through = known.dealing, known.instructed
+            report.stacks.extend(entry.stack() for entry in known.seats.values() if entry.seated_by)
+            table.emit_for_tournament(report)
+        elif known.unconfirmed:
+            confirmed = log.InstructionsConfirmed(table=known.number, through=known.instructed)
+            table.emit_for_tournament(confirmed)
+
+
 def end_round(table: Table, tournament: Tournament) -> None:
     if tournament.round is not None and tournament.all_idle:
         table.emit_for_tournament(log.RoundChanged(in_round=False))
@@ -60,9 +75,11 @@ def deal(table: Table, tournament: Tournament) -> Iterator[None]:
 
 
 def stop_tables(table: Table, tournament: Tournament) -> Iterator[None]:
-    for known in [k for k in tournament.tables.values() if k.dealing and not k.stopped]:
-        instruct(table, tournament, known, stop=True)
-        yield
+    """One pass is enough, since no further hand is allowed."""
+    for known in list(tournament.tables.values()):
+        if known.dealing and not known.stopped:
+            instruct(table, tournament, known, stop=True)
+            yield
 
 
 def pass_on_moves(table: Table, tournament: Tournament) -> Iterator[None]:
@@ -86,11 +103,8 @@ def instruct(
         told.arrivals.add(seat=entry.seat, player_id=entry.player_id, stack=entry.stack())
     if deal:
         level = level_at(tournament, tournament.clock.level)
-        told.level, told.small_blind, told.ante = (
-            tournament.clock.level,
-            level.small_blind,
-            level.ante,
-        )
+        told.level = tournament.clock.level
+        told.small_blind, told.ante = level.small_blind, level.ante
     table.emit_for_tournament(told)
 
 

@@ -14,15 +14,16 @@ Chair = tuple[int, int]  # a table, and a seat at it
 
 
 def seat_entrants(table: Table, tournament: Tournament) -> None:
-    """The whole field at the start. After that each draws a seat at the shortest table."""
+    """The whole field at the start. After that each draws among the shortest tables' seats."""
     seats = tournament.config.seats
     if not tournament.last_table:
         sizes = enumerate(table_sizes(len(tournament.unseated), seats), 1)
         offered = [(number, seat) for number, size in sizes for seat in range(1, size + 1)]
         _draw(table, tournament, tournament.unseated.values(), offered)
     for entry in list(tournament.unseated.values()):
-        number = tournament.sizes.shortest() or tournament.last_table + 1
-        _draw(table, tournament, [entry], [(number, seat) for seat in _free(tournament, number)])
+        numbers = tournament.sizes.offered_to_late_entry() or [tournament.last_table + 1]
+        offered = [(number, seat) for number in numbers for seat in _free(tournament, number)]
+        _draw(table, tournament, [entry], offered)
 
 
 def is_final_table_due(tournament: Tournament) -> bool:

@@ -82,14 +82,20 @@ class KnownTable:
         return [e for e in self.seats.values() if not e.seated_by and not e.from_table]
 
     def take_lineup(self, report: log.TableReport) -> None:
-        self.hand, self.reported_through, self.reported_seq = (
-            report.hand,
-            report.through,
-            report.seq,
-        )
+        self.hand = report.hand
+        self.reported_through, self.reported_seq = report.through, report.seq
         if report.hand:
             seats = tuple(report.hand_seats)
             self.lineup = engine.Lineup(seats, report.button, report.big_blind_seat)
+
+    def last_report(self) -> log.TableReport:
+        """What `take_lineup` has kept of it."""
+        report = log.TableReport(table=self.number, hand=self.hand)
+        report.through, report.seq = self.reported_through, self.reported_seq
+        if lineup := self.lineup:
+            report.hand_seats.extend(lineup.seats)
+            report.button, report.big_blind_seat = lineup.button, lineup.big_blind
+        return report
 
 
 @dataclass(slots=True)
@@ -283,10 +289,8 @@ class Tournament:
         entry.status, entry.table, entry.seat = pb.ENTRY_STATUS_PLAYING, table, seat
         self.take_seat(entry)
         if moved:  # Others are stored once their table is told, so no commit has the whole field.
-            self.changed_entries[entry.number], self.changed_tables[table] = (
-                entry,
-                self.tables[table],
-            )
+            self.changed_entries[entry.number] = entry
+            self.changed_tables[table] = self.tables[table]
 
     def _leave_seat(self, entry: Entry) -> None:
         table = self.changed_tables[entry.table] = self.tables[entry.table]

@@ -85,7 +85,7 @@ def _restore_entry(stored: pb.StoredEntry) -> Entry:
 
 
 def _store_table(table: KnownTable) -> pb.StoredTournamentTable:
-    stored = pb.StoredTournamentTable(
+    return pb.StoredTournamentTable(
         table=table.number,
         instructed=table.instructed,
         unconfirmed=table.unconfirmed,
@@ -93,13 +93,8 @@ def _store_table(table: KnownTable) -> pb.StoredTournamentTable:
         departures=table.departures,
         stopped=table.stopped,
         closed=table.closed,
+        report=table.last_report(),
     )
-    report = stored.report
-    report.hand, report.through, report.seq = table.hand, table.reported_through, table.reported_seq
-    if lineup := table.lineup:
-        report.hand_seats.extend(lineup.seats)
-        report.button, report.big_blind_seat = lineup.button, lineup.big_blind
-    return stored
 
 
 def _restore_table(stored: pb.StoredTournamentTable) -> KnownTable:

@@ -77,12 +77,8 @@ def report(table: Table) -> TournamentRequest:
 
 
 def _set_blinds(table: Table, told: log.TableInstruction) -> None:
-    now = table.config
-    if (now.tournament.level, now.small_blind, now.ante) != (
-        told.level,
-        told.small_blind,
-        told.ante,
-    ):
+    now, due = table.config, (told.level, told.small_blind, told.ante)
+    if (now.tournament.level, now.small_blind, now.ante) != due:
         config = copy(now)
         config.tournament.level, config.ante = told.level, told.ante
         config.small_blind, config.big_blind = told.small_blind, 2 * told.small_blind

@@ -9,9 +9,16 @@ const PASSING = ["UNAVAILABLE", "INTERNAL", "LIMIT_EXCEEDED"];
 
 export const tournamentPath = (id) => `/tournaments/${encodeURIComponent(id)}`;
 
-export async function fetchTournament(id) {
-  const found = await get(`/api${tournamentPath(id)}`);
+export async function fetchTournament(id, query = {}) {
+  const found = await get(`/api${tournamentPath(id)}`, query);
   return { ...found, skewMs: found.time_ms - Date.now() };
+}
+
+/** A large field has thousands of prizes, so they are fetched only when they may have changed. */
+export async function fetchWithPrizes(id, last) {
+  const found = last && (await fetchTournament(id));
+  const same = last && ["entries", "cancel_payment"].every((name) => found.progress[name] === last.progress[name]);
+  return same ? { ...found, prizes: last.prizes } : fetchTournament(id, { prizes: 1 });
 }
 
 export class Feed {
@@ -19,7 +26,7 @@ export class Feed {
   refusal = null; // Why it has stopped.
   #wake = () => {};
 
-  /** `on` has changed(), and may have ended(Refusal). */
+  /** `on` has changed(), and may have ended(Refusal) and fetch(id, last). */
   constructor(id, on) {
     this.#run(id, on);
   }
@@ -33,7 +40,7 @@ export class Feed {
     while (!this.tournament?.settled) {
       const due = new Promise((wake) => setTimeout((this.#wake = wake), REFRESH_MS));
       try {
-        this.tournament = await fetchTournament(id);
+        this.tournament = await (on.fetch?.(id, this.tournament) ?? fetchTournament(id));
         await on.changed();
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

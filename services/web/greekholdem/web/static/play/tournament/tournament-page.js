@@ -8,7 +8,7 @@ import { learnNames, nameOf } from "../names.js";
 import { actionButton, notify } from "../notices.js";
 import { page, say } from "../page.js";
 import { Wallet } from "../wallet.js";
-import { Feed, tournamentPath } from "./feed.js";
+import { Feed, fetchWithPrizes, tournamentPath } from "./feed.js";
 import { drawFigures, fieldFigure, levelFigures, poolFigure } from "./figures.js";
 import { Pager } from "./pager.js";
 import * as sheets from "./sheets.js";
@@ -20,7 +20,7 @@ const api = `/api${tournamentPath(page.tournamentId)}`;
 let entries = [];
 let entering = false; // An entry may get its table before this page has seen it wait for one.
 
-const feed = new Feed(page.tournamentId, { changed, ended });
+const feed = new Feed(page.tournamentId, { changed, ended, fetch: fetchWithPrizes });
 const pager = new Pager(byId("pager"), `${api}/standings`, {}, showStandings);
 const wallet = new Wallet(draw);
 watchStarts(({ entry }) => goToTable(entry.table_id));

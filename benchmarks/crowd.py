@@ -69,6 +69,7 @@ class Run:
     hands: int
     cpu_s: Counter[str]
     latencies_s: list[float]
+    turn_waits_s: Sequence[float] = ()
 
     @staticmethod
     def total(runs: "Sequence[Run]") -> "Run":
@@ -78,6 +79,7 @@ class Run:
             sum(run.hands for run in runs),
             sum((run.cpu_s for run in runs), Counter()),
             [latency_s for run in runs for latency_s in run.latencies_s],
+            [wait_s for run in runs for wait_s in run.turn_waits_s],
         )
 
     @property
@@ -177,15 +179,15 @@ class Crowd:
     async def play(self, during: float | Callable[[], Awaitable[object]]) -> Run:
         """Plays for so many seconds, or while `during` runs."""
         floor = self.floor
-        floor.latencies_s, actions, hands = [], floor.actions, self.hands
+        floor.latencies_s, floor.turn_waits_s, actions, hands = [], [], floor.actions, self.hands
         cpu_s, started = self.room.cpu_s(), time.perf_counter()
         floor.start()
         await (during() if callable(during) else asyncio.sleep(during))
         floor.stop()
         await self._until_held(self._dealt_tables)
         seconds, cpu_s = time.perf_counter() - started, self.room.cpu_s() - cpu_s
-        latencies_s, floor.latencies_s = floor.latencies_s, []
-        return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, latencies_s)
+        timed = floor.latencies_s.copy(), floor.turn_waits_s.copy()
+        return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, *timed)
 
     async def check_nothing_lost(self) -> None:
         """For the only crowd that its room has had."""

@@ -38,6 +38,7 @@ class Floor:
     unanswered: int = 0
     actions: int = 0
     latencies_s: list[float] = field(default_factory=list)
+    turn_waits_s: list[float] = field(default_factory=list)  # from an action to the next turn
     # By table: the timer of the player who is thinking, and how to set it again.
     thinking: dict[int, tuple[asyncio.TimerHandle, Callable[[], None]]] = field(
         default_factory=dict
@@ -136,6 +137,8 @@ class Player:
         if self._answered == (turn.hand, turn.turn):
             return
         self._answered, table.hand = (turn.hand, turn.turn), turn.hand
+        if self._floor.think_s and table.due_s is not None:
+            self._floor.turn_waits_s.append(self._floor.now_s() - table.due_s)
         request = {
             "request_id": "1",
             "table_id": table.table_id,

@@ -1,6 +1,6 @@
 """The most thinking players that the machine holds, with our servers and the first release's.
 
-A crowd is held if its p99 is within ten times that of one idle table on the same servers.
+A crowd is held if its p99 is within ten times that of one idle table on our servers, for both.
 """
 
 from collections.abc import Awaitable, Callable
@@ -19,10 +19,11 @@ VOTES = 2  # of three turns, so that one stall of the machine does not end the s
 async def measure(players: int = 3000, most: int = 30_000, seconds: float = 7) -> dict[str, object]:
     """From `players` upward. One version runs at a time, so that it has the whole machine."""
     async with local_room() as room:
-        ours, our_figures = await _search(room, players, most, seconds)
+        ours, limit_ms, our_figures = await _search(room, players, most, seconds)
     async with release.released_room() as room:
-        old, old_figures = await _search(room, players, most, seconds)
+        old, _, old_figures = await _search(room, players, most, seconds, limit_ms)
     return {
+        "limit_ms": round(limit_ms),
         "ours": ours,
         "baseline": old,
         "baseline_name": release.NAME,
@@ -33,12 +34,12 @@ async def measure(players: int = 3000, most: int = 30_000, seconds: float = 7) -
 
 
 async def _search(
-    room: Room, players: int, most: int, seconds: float
-) -> tuple[int, dict[str, object]]:
+    room: Room, players: int, most: int, seconds: float, limit_ms: float = 0
+) -> tuple[int, float, dict[str, object]]:
     held, steps = 0, []
     async with one_table(room, seconds) as crowd:
         idle_ms = percentiles_ms((await crowd.play(IDLE_TURNS * seconds)).latencies_s)
-        limit_ms = MAX_TIMES_IDLE * idle_ms["p99"]
+        limit_ms = limit_ms or MAX_TIMES_IDLE * idle_ms["p99"]
         while held < most:
             await fill(crowd, min(players, most))
             holds, runs = await judge(lambda: crowd.play(seconds), limit_ms)
@@ -47,7 +48,7 @@ async def _search(
                 break
             held, players = crowd.seated, round(GROWTH * crowd.seated)
         await crowd.check_nothing_lost()
-    return held, {"idle_ms": idle_ms, "steps": steps, "limit_found": held < most}
+    return held, limit_ms, {"idle_ms": idle_ms, "steps": steps, "limit_found": held < most}
 
 
 async def judge(play: Callable[[], Awaitable[Run]], limit_ms: float) -> tuple[bool, list[Run]]:

@@ -43,6 +43,8 @@ class Survey:
             "busy_ms": [percentiles_ms(run.latencies_s) for run in self.busy],
             "all_busy_ms": busy_ms,
             "p99_over_idle": round(busy_ms["p99"] / idle_ms["p99"], 1),
+            "idle_next_turn_ms": percentiles_ms(Run.total(self.idle).turn_waits_s),
+            "busy_next_turn_ms": percentiles_ms(busy.turn_waits_s),
             "actions_a_second": [round(run.rate) for run in self.busy],
             "actions_a_hand": round(busy.actions / busy.hands, 1) if busy.hands else None,
             "cpu_us_an_action": {k: round(1e6 * s / busy.actions) for k, s in busy.cpu_s.items()},
@@ -106,7 +108,7 @@ async def _busy_turn(playing: Survey, resting: list[Survey], seconds: float) -> 
         each.resting_s += run.seconds
 
 
-def percentiles_ms(latencies_s: list[float]) -> dict[str, float]:
+def percentiles_ms(latencies_s: Sequence[float]) -> dict[str, float]:
     if len(latencies_s) < 2:
         raise Unsound("too little was timed to give percentiles")
     cuts = quantiles(latencies_s, n=1000, method="inclusive")

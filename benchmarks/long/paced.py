@@ -8,6 +8,8 @@ from benchmarks.crowd import Run
 from benchmarks.long.latency import PLAYERS, survey
 from benchmarks.room import local_room
 
+TARGET = 2
+
 
 async def measure(
     players: int = PLAYERS, repeats: int = 4, seconds: float = 15
@@ -23,6 +25,7 @@ async def measure(
     )
     return asdict(result) | {
         "ratio": result.ratio,
+        "target": TARGET,
         "ours_in_detail": ours.figures(),
         "baseline_in_detail": old.figures(),
     }

@@ -1,6 +1,7 @@
 """The `Tournaments` port, and what the catalog and the log do for it."""
 
 import secrets
+from dataclasses import replace
 
 from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.table.log.commit import Standings
@@ -20,6 +21,12 @@ async def create(store, key=None, **config):
         new._replace(tournament=pb.Tournament(tournament_id=name, config=config))
     )
     return name
+
+
+async def open_tables(store, name, count):
+    firsts = [replace(new_table().first, table_id=f"{name}-{n + 1}") for n in range(count)]
+    await store.catalog.create_many(firsts)
+    return [first.table_id for first in firsts]
 
 
 def standings(*changed, seatings=()):
@@ -103,13 +110,8 @@ async def test_a_template_is_put_once_for_a_key_and_knows_what_it_has_opened(sto
 
 
 async def test_its_tables_are_held_while_halted_or_in_quarantine_and_once_given_up(store):
-    async def table(number):
-        new = new_table()
-        new.first.table_id = f"{name}-{number}"
-        return (await store.catalog.create(new))[0]
-
     name, node = await create(store), await store.live("a")
-    failed_once, torn, halted, given_up, sound = [await table(n) for n in range(1, 6)]
+    failed_once, torn, halted, given_up, sound = await open_tables(store, name, 5)
     await node.record_failure(failed_once, Failure("locked", damaged=False))
     for each in torn, given_up, name, await store.table():
         await node.record_failure(each, Failure("torn", damaged=True))
@@ -117,3 +119,14 @@ async def test_its_tables_are_held_while_halted_or_in_quarantine_and_once_given_
     await store.log.write([commit(each, outbox=entries(each, 1)) for each in (halted, sound)])
     await store.outbox.refuse(entries(halted, 1)[0].settlement, "another hash", 60)
     assert await node.held_tournament_tables() == {torn: False, halted: False, given_up: True}
+
+
+async def test_its_tables_are_opened_once_and_even_out_the_nodes(store):
+    a, name = await store.live("a"), await create(store)
+    first, _ = await open_tables(store, name, 2)
+    await store.log.write([commit(first)])
+    end, b = (await store.log.ends([first]))[first], await store.live("b")
+    tables = await open_tables(store, name, 7)
+    assert [len((await node.survey()).holdings) for node in (a, b)] == [4, 4]
+    assert (await store.log.ends(tables))[first] == end
+    assert (await store.log.stored(tables[-1])).seq == new_table().first.seq

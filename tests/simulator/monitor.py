@@ -80,9 +80,16 @@ class Monitor:
         self.reached[rare_states.UNKNOWN_OUTCOMES[name]] += 1
 
     def _on_create(self, host, created, table):
-        if (table_id := created[0]) not in self.records:
-            self.records[table_id] = self._new_record(table_id, table.tournament)
-            self._add_events(host, self.records[table_id], table.first)
+        self._open(host, created[0], table.first, table.tournament)
+
+    def _on_create_many(self, host, _, firsts):
+        for first in firsts:
+            self._open(host, first.table_id, first)
+
+    def _open(self, host, table_id, first, tournament=None):
+        if table_id not in self.records:
+            self.records[table_id] = self._new_record(table_id, tournament)
+            self._add_events(host, self.records[table_id], first)
 
     def _new_record(self, table_id, tournament):
         if ids.is_cash(table_id):

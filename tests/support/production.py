@@ -185,7 +185,7 @@ async def program(*argv, stdin=b"", env=None, succeeds=True):
         *map(str, argv), stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | (env or {})
     )
     out, err = await process.communicate(stdin)
-    assert (process.returncode == 0) == succeeds, err.decode() or out.decode()
+    assert (process.returncode == 0) == succeeds, err.decode() + out.decode()
     return (out if succeeds else err).decode()
 
 

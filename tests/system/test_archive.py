@@ -259,7 +259,7 @@ async def test_an_archived_hand_can_never_be_dealt_again(room, archived):
     }
     async with room.database("dealer") as db:
         for rows, rest in values.items():
-            with pytest.raises(asyncpg.UniqueViolationError):
+            with pytest.raises(asyncpg.RestrictViolationError, match="is packed"):
                 await db.execute(f"INSERT INTO {rows} VALUES ($1, 1, 1, {rest})", archived[1][0])
 
 

@@ -131,7 +131,7 @@ async def test_ctrl_c_cashes_the_bots_out(stack, admin):
         ("bots --data room --entrants 9", "needs --tournament"),
         ("bots --data room --tournament missing.toml", "missing.toml"),
         ("bots --data room --tournament missing.toml --hands 5", "--hands"),
-        ("tournaments cancel t --data room --reason rain", "--pay-out"),
+        ("tournaments cancel t --table-address 127.0.0.1:1 --token x --reason rain", "--pay-out"),
         ("bots --table-address 127.0.0.1:1", "--issuer-key"),
         ("bots --table-address 127.0.0.1:1 --issuer-key missing.pem", "missing.pem"),
         ("reconcile --table-address nonsense", "host:port"),

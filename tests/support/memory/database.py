@@ -16,6 +16,7 @@ from greekholdem.table.ports import (
     LobbyChanges,
     LobbyRow,
     LogEnd,
+    NewTable,
     StoredTable,
     Survey,
     TemplateInUse,
@@ -333,6 +334,14 @@ class MemoryCatalog:
 
     async def create(self, table):
         await round_trip()
+        return self._create(table)
+
+    async def create_many(self, firsts):
+        await round_trip()
+        for first in firsts:
+            self._create(NewTable(first, "", first.table_id.encode(), b"", None))
+
+    def _create(self, table):
         db, first = self._db, table.first
         if table.key not in db.opened_by:
             db.opened_by[table.key] = first.table_id, table.fingerprint

@@ -229,7 +229,7 @@ async def test_one_sockets_commands_cannot_use_up_the_streams_limits(room, monke
 
 def test_a_full_shared_stream_is_within_the_nodes_limits():
     sockets, busy = shared_stream.MAX_SOCKETS, member.BUSY_AT_UNANSWERED
-    assert busy + sockets * (member.MAX_UNANSWERED_WHILE_BUSY + 1) <= session.MAX_UNANSWERED
+    assert busy + sockets * (member.MAX_UNANSWERED_FOR_A_MOVE + 1) <= session.MAX_UNANSWERED
     assert member.MAX_STREAM_WATCHES + sockets <= session.MAX_WATCHES
     assert member.MAX_UNANSWERED == session.MAX_UNANSWERED_FOR_A_PLAYER
 
@@ -266,3 +266,47 @@ async def test_a_room_token_for_another_subject_starts_a_new_stream(room):
         await asyncio.sleep(1.5 * shared_stream.RENEWAL_INTERVAL_S)
         await web.open()
         assert (web.streams, first.farewell) == ([old, web.room_token], None)
+
+
+@in_memory
+async def test_a_move_waits_only_so_long_for_a_socket_that_goes_to_its_own_stream(room):
+    table, other = await room.game(), await room.open_table()
+    async with open_web(room) as web:
+        anns = await web.open(table.players[1].token)
+        web.calls[0].flowing.clear()
+        held = anns.send(watch={"table_id": other.id})
+        anns.send(watch={"table_id": table.id, "from_seq": 1})
+        await anns.ask(act={"request_id": "1", "table_id": table.id})
+        (late,) = [reply for reply in anns.heard.replies if reply.id == held]
+        assert reason(late) is Reason.UNAVAILABLE
+
+
+@in_memory
+async def test_on_a_busy_stream_a_sockets_other_commands_leave_room_for_its_move(room, monkeypatch):
+    monkeypatch.setattr(member, "BUSY_AT_UNANSWERED", 0)
+    table = await room.game()
+    turn = await table.turn()
+    async with open_web(room) as web:
+        socket = await web.open(table.players[turn.seat].token)
+        web.calls[0].flowing.clear()
+        for _ in range(member.MAX_UNANSWERED_WHILE_BUSY):
+            socket.send(watch={"table_id": table.id})
+        assert reason(await socket.ask(watch={"table_id": table.id})) is Reason.LIMIT_EXCEEDED
+        fold = {"table_id": table.id, "hand": turn.hand, "turn": turn.turn, "move": "MOVE_FOLD"}
+        folding = asyncio.create_task(socket.ask(act={"request_id": "1", **fold}))
+        await asyncio.sleep(1)
+        web.calls[0].flowing.set()
+        assert not (await folding).HasField("error")
+
+
+@in_memory
+async def test_a_stream_that_is_full_of_watches_is_followed_by_another(room, monkeypatch):
+    monkeypatch.setattr(member, "MAX_STREAM_WATCHES", 8)
+    table = await room.game()
+    async with open_web(room) as web:
+        first = await web.open()
+        for _ in range(8):
+            await first.watch(table)
+        for _ in range(4):
+            await (await web.open((await room.player()).token)).watch(table)
+        assert (len(web.streams), web.streams.count(web.room_token)) == (3, 2)

@@ -69,9 +69,9 @@ JUDGE_AT_A_TABLE = """async ([text, laterMs]) => {
   const {judge} = await import("/static/play/receipts.js");
   const {verdictOf} = await import("/static/play/verdicts.js");
   const {readReceipt} = await import("/static/verify/receipt.js");
-  (await import("/static/play/page.js")).page.tableId = "table-1";
   Date.now = () => 1e12 + laterMs;
-  return (await verdictOf(() => judge(readReceipt(text), {hand: 1, hole: []}))).name;
+  const seen = {tableId: "table-1", hand: 1, hole: []};
+  return (await verdictOf(() => judge(readReceipt(text), seen))).name;
 }"""
 
 WORK_THE_EXAMPLE = """async (publicKey) => {

@@ -40,7 +40,7 @@ class Archive:
         self._recent = RecentSegments[list[tuple[int, StoredAttempt]]]()
 
     async def pack(self, last_hands: Mapping[str, int]) -> None:
-        """Packs each table's hands through the one named, which the caller knows is settled."""
+        """Packs each table's hands through the one named, as far as they are closed."""
         for run in await self._store.runs_to_pack(last_hands):
             await self._store.pack(run, segment.pack(map(dict, await self._store.rows(run))))
 

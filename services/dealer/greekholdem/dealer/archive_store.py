@@ -31,12 +31,16 @@ class Packed(NamedTuple):
     sha256: bytes
 
 
-# The latest hand stays, since the next seal names its hash and a checkpoint signs it.
+# The latest hand stays, since the next seal names its hash and a checkpoint signs it. So do
+# all from the first that is cut and not closed, since a packed hand can take no closing.
 _LIST_RUNS = f"""
 INSERT INTO segments
 SELECT id, first_hand, least(first_hand + {HANDS_PER_SEGMENT - 1}, through)
 FROM unnest($1::text[], $2::bigint[]) AS asked (id, hand), LATERAL (
-    SELECT least(asked.hand, coalesce(max(seals.hand), 0) - 1) AS through
+    SELECT least(asked.hand, coalesce(max(seals.hand), 0) - 1, (
+        SELECT min(cut.hand) - 1 FROM outcomes AS cut LEFT JOIN closings USING (table_id, hand)
+        WHERE table_id = id AND cut.hand <= asked.hand AND nonces IS NOT NULL AND closed_at IS NULL
+    )) AS through
     FROM seals WHERE table_id = id
 ) AS head, generate_series(
     (SELECT coalesce(max(last_hand), 0) + 1 FROM segments WHERE table_id = id),

@@ -24,6 +24,7 @@ class Deals:
         self._dealer = dealer
         self._recalling = asyncio.Semaphore(MAX_RECALLS_AT_ONCE)
         self._live = Batcher(dealer.deal, MAX_BATCH, MAX_QUEUED, interval_s=interval_s)
+        self._hole_cards = Batcher(dealer.deal, MAX_BATCH, MAX_QUEUED)  # A turn may be running.
         self._past = Batcher(dealer.deal, MAX_PAST_BATCH, MAX_PAST_QUEUED)
 
     async def take(self, step: Step) -> StepResult:
@@ -36,7 +37,7 @@ class Deals:
         self, table_id: str, hand: int, player_ids: Sequence[str] = ()
     ) -> Sequence[HoleCards]:
         """Only the table's owner may name no player, and so get every seat's."""
-        return await _hole_cards(self._live, table_id, hand, player_ids)
+        return await _hole_cards(self._hole_cards, table_id, hand, player_ids)
 
     async def past_hole_cards(self, table_id: str, hand: int, player_id: str) -> HoleCards:
         """In a queue of their own, so that no export holds up a deal."""

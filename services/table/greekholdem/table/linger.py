@@ -1,8 +1,8 @@
 """How long a node lets decisions gather between two commits, and steps for the dealer.
 
 A batch costs far more than one of its members, here and in every call and message that follows it.
-Waiting pays only if other tables are about to act, so it grows with their number. That is
-the whole room's number, or adding nodes would make each batch smaller and each action dearer.
+Waiting pays only if other tables are about to act, so it grows with their number. A node takes its
+own count times the nodes for the room's, or adding nodes would make each batch smaller.
 """
 
 from collections.abc import Iterable

@@ -224,6 +224,9 @@ class Catalog(Protocol):
     async def create(self, table: NewTable) -> tuple[str, bytes]:
         """Opens it, unless its key has opened one. Gives that key's table and fingerprint."""
 
+    async def create_many(self, firsts: Sequence[Commit]) -> None:
+        """For a tournament's tables, whose ids are their keys. It spreads them over the nodes."""
+
     async def listed(
         self, after: int = 0, count: int | None = None, include_closed: bool = False
     ) -> list[tuple[int, TableSummary]]:

@@ -66,7 +66,7 @@ BEGIN
             SELECT FROM segments WHERE table_id = added.table_id AND last_hand >= added.hand LIMIT 1
         ) AS packed
     ) THEN
-        RAISE unique_violation USING MESSAGE = 'the hand is packed';
+        RAISE restrict_violation USING MESSAGE = 'the hand is packed';
     END IF;
     RETURN NULL;
 END $$;

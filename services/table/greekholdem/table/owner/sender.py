@@ -9,18 +9,20 @@ from collections.abc import Callable
 
 import structlog
 
+from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.concurrency.periodic import attempt
 from greekholdem.table import metrics
 from greekholdem.table.game.effects import Send
 from greekholdem.table.log.opening import first_commit
-from greekholdem.table.ports import NewTable, NodePorts
-from greekholdem.table.requests import Request, Respond, request_key
+from greekholdem.table.ports import NodePorts
+from greekholdem.table.requests import Request, Respond
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.table_pb2 import Reply
 
 RETRY_DELAY_S = 0.25
-OPENINGS_AT_ONCE = 2  # They share the connections on which tables are loaded.
+MAX_OPENINGS_PER_CALL = 200
+MAX_QUEUED_OPENINGS = 1_000_000
 
 _log = structlog.get_logger()
 
@@ -29,7 +31,7 @@ class Sender:
     def __init__(self, ports: NodePorts, route: Callable[[Request, Respond], None]) -> None:
         self._ports = ports
         self._route = route
-        self._openings = asyncio.Semaphore(OPENINGS_AT_ONCE)
+        self._openings = Batcher(self._open_many, MAX_OPENINGS_PER_CALL, MAX_QUEUED_OPENINGS)
 
     async def deliver(self, sender_id: str, send: Send) -> None:
         with metrics.delivering():
@@ -49,10 +51,14 @@ class Sender:
             await asyncio.sleep(RETRY_DELAY_S)
 
     async def _open(self, table_id: str, config: TableConfig) -> None:
-        async with self._openings:
-            first = first_commit(table_id, config, self._ports.clock.now_ms())
-            key = request_key("", table_id, "tournament table")
-            await self._ports.catalog.create(NewTable(first, "", key, b"", None))
+        await self._openings.submit((table_id, config))
+
+    async def _open_many(self, tables: list[tuple[str, TableConfig]]) -> list[None]:
+        now_ms = self._ports.clock.now_ms()
+        await self._ports.catalog.create_many(
+            [first_commit(table_id, config, now_ms) for table_id, config in dict(tables).items()]
+        )
+        return [None] * len(tables)
 
     def _ask(self, request: Request) -> asyncio.Future[Reply]:
         answered: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()

@@ -5,11 +5,14 @@ only a stream of one's own can do, or what could slow the other sockets, it does
 """
 
 import asyncio
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1 import table_pb2 as pb
 from greekholdem.v1.wallet_pb2 import BalanceChanged
@@ -25,6 +28,10 @@ MAX_UNANSWERED = 500  # as on a player's own stream
 MAX_STREAM_WATCHES = 16_000
 BUSY_AT_UNANSWERED = 4000
 MAX_UNANSWERED_WHILE_BUSY = 2
+MAX_UNANSWERED_FOR_A_MOVE = 5  # likewise while busy, so that no other command costs a turn
+ANSWER_PATIENCE_S = 1  # of a socket that goes to a stream of its own, and is not read meanwhile
+
+_URGENT = ("act", "reveal_nonce", "renew")
 
 ROLES = frozenset({Role.PLAYER})  # Any other role gives rights that the room's token has not.
 
@@ -39,7 +46,8 @@ class Member:
         self._outbox = outbox
         self._tokens = tokens
         self._watches: dict[int, int] = {}  # our id for each of the socket's
-        self._unanswered = 0
+        self._opening: set[int] = set()  # those of its watches that have no answer yet
+        self._unanswered: Counter[int] = Counter()  # by the socket's ids
         self._answered = asyncio.Event()
         self._joined: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._is_live = False  # from when the node has accepted it until it leaves
@@ -62,8 +70,10 @@ class Member:
             kind = command.WhichOneof("kind")
             if kind in ("attach", "detach") or command.ByteSize() > MAX_COMMAND_BYTES:
                 return False
-            is_full = len(self._stream.watches) >= MAX_STREAM_WATCHES
-            if kind == "watch" and (is_full or command.watch.from_seq):  # A replay needs pacing.
+            if kind == "watch" and len(self._stream.watches) >= MAX_STREAM_WATCHES:
+                self._stream.retired = True
+                return False
+            if kind == "watch" and command.watch.from_seq:  # A replay needs pacing.
                 return False
         return True
 
@@ -75,12 +85,22 @@ class Member:
             await self._stream.routed.write(request)
 
     async def watches_to_resume(self) -> list[pb.Command]:
-        """Once every command has its answer. Call `close` at once, before more events come."""
-        while self._unanswered or not self._is_live:  # One that has ended is about to be cancelled.
+        """Once every command has an answer. Call `close` at once, before more events come."""
+        with suppress(TimeoutError):
+            await within(ANSWER_PATIENCE_S, self._all_answered())
+        if not self._is_live:
+            await asyncio.Event().wait()  # It has ended, and is about to be cancelled.
+        late = Refusal(Reason.UNAVAILABLE, "no answer has come yet; ask again").to_error()
+        for its_id in self._unanswered.elements():
+            self._tell(Part.REPLIES, as_text(pb.Reply(id=its_id, error=late)))
+        resume = self._stream.routed.request_to_resume
+        opened = (each for each in self._watches.items() if each[0] not in self._opening)
+        return [pb.Command(id=its, watch=resume(ours)) for its, ours in opened]
+
+    async def _all_answered(self) -> None:
+        while self._unanswered:
             self._answered.clear()
             await self._answered.wait()
-        resume = self._stream.routed.request_to_resume
-        return [pb.Command(id=its, watch=resume(ours)) for its, ours in self._watches.items()]
 
     def close(self) -> None:
         self._is_live = False
@@ -117,7 +137,7 @@ class Member:
         """Makes it fit for the shared stream. False if it is refused here."""
         its_id = command.id
         try:
-            self._check_unanswered()
+            self._check_unanswered(command)
             match command.WhichOneof("kind"):
                 case "watch":
                     self._check_player(command)
@@ -135,12 +155,15 @@ class Member:
             self._tell(Part.REPLIES, as_text(pb.Reply(id=its_id, error=refusal.to_error())))
             return False
         command.player_id = self.player_id
-        self._unanswered += 1
+        self._unanswered[its_id] += 1
         return True
 
-    def _check_unanswered(self) -> None:
-        is_busy = len(self._stream.unanswered) >= BUSY_AT_UNANSWERED
-        if self._unanswered >= (limit := MAX_UNANSWERED_WHILE_BUSY if is_busy else MAX_UNANSWERED):
+    def _check_unanswered(self, command: pb.Command) -> None:
+        limit = MAX_UNANSWERED
+        if len(self._stream.unanswered) >= BUSY_AT_UNANSWERED:
+            is_urgent = command.WhichOneof("kind") in _URGENT
+            limit = MAX_UNANSWERED_FOR_A_MOVE if is_urgent else MAX_UNANSWERED_WHILE_BUSY
+        if self._unanswered.total() >= limit:
             problem = f"the limit is {limit} unanswered commands on this stream"
             raise Refusal(Reason.LIMIT_EXCEEDED, problem)
 
@@ -153,6 +176,7 @@ class Member:
             raise Refusal(Reason.INVALID_FIELD, "a watch on this stream already has that id")
 
         def answered(reply: pb.Reply) -> None:
+            self._opening.discard(its_id)
             if reply.HasField("error") and self._watches.get(its_id) == our_id:
                 self._forget(its_id)
             self._reply(its_id, reply)
@@ -165,6 +189,7 @@ class Member:
         opening, command.watch.share_updates = updates.opening(its_id), True
         our_id = self._watches[its_id] = self._stream.number(command, answered)
         self._stream.watches[our_id] = see
+        self._opening.add(its_id)
 
     def _forget(self, its_id: int) -> int:
         """Gives our id for the watch, or else 0, which no watch has."""
@@ -190,7 +215,9 @@ class Member:
     def _reply(self, its_id: int, reply: pb.Reply) -> None:
         reply.id = its_id
         self._tell(Part.REPLIES, as_text(reply))
-        self._unanswered -= 1
+        self._unanswered[its_id] -= 1
+        if not self._unanswered[its_id]:
+            del self._unanswered[its_id]
         self._answered.set()
 
     def _tell(self, part: Part, item: str) -> None:

@@ -18,7 +18,7 @@ from greekholdem.v1.wallet_pb2 import BalanceChanged
 from greekholdem.web.gateway import updates
 from greekholdem.web.gateway.stream_end import why_it_ends
 
-MAX_SOCKETS = 2000
+MAX_SOCKETS = 1000
 RENEWAL_INTERVAL_S = 10.0
 
 Then: TypeAlias = Callable[[pb.Reply], None]

@@ -1,5 +1,8 @@
 """The `Catalog` port on PostgreSQL, and the record of quick seats."""
 
+from collections.abc import Sequence
+
+from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import (
     lobby_changes,
     site,
@@ -8,9 +11,10 @@ from greekholdem.table.adapters.postgres import (
     tournaments,
 )
 from greekholdem.table.adapters.postgres.database import IS_CASH, Database
-from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE
+from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE, LEAST_BUSY_NODES
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE, as_listed
 from greekholdem.table.lobby.read_model import read_summary
+from greekholdem.table.log.commit import Commit
 from greekholdem.table.ports import LobbyChanges, NewTable, TemplateInUse
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
@@ -32,6 +36,30 @@ WITH created AS (
 ), {staff_log.clause("created", 12)}
 INSERT INTO snapshots SELECT table_id, $8 FROM created
 """
+_CREATE_MANY = f"""
+WITH created AS (
+    INSERT INTO tables (table_id, request, fingerprint)
+    SELECT id, convert_to(id, 'UTF8'), '' FROM unnest($1::text[]) AS id ORDER BY id
+    ON CONFLICT DO NOTHING
+    RETURNING table_id
+), new AS (
+    SELECT *, row_number() OVER () FROM created JOIN
+        unnest($1, $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[])
+        AS given (table_id, seq, summary, events, snapshot) USING (table_id)
+), leased AS (
+    INSERT INTO leases (table_id, node, seq, summary)
+    SELECT table_id, address, seq, summary
+    FROM new LEFT JOIN {LEAST_BUSY_NODES} AS places USING (row_number)
+), logged AS (
+    INSERT INTO log SELECT table_id, seq, false, events FROM new
+)
+INSERT INTO snapshots SELECT table_id, snapshot FROM new
+"""
+
+
+def _first_rows(first: Commit) -> tuple[int, bytes | None, bytes, bytes]:
+    snapshot = first.snapshot.SerializeToString() if first.snapshot else b""
+    return first.seq, first.summary, first.events, snapshot
 
 
 class PostgresCatalog:
@@ -43,8 +71,7 @@ class PostgresCatalog:
         await self._db.fetch(
             _CREATE,
             *(first.table_id, table.template_id or None, table.key, table.fingerprint),
-            *(first.seq, first.summary, first.events),
-            first.snapshot.SerializeToString() if first.snapshot else b"",
+            *_first_rows(first),
             *(tournament.config.template_id or None, tournament.config.starts_at_ms),
             tournament.SerializeToString() or None,
             *staff_log.columns(table.action),
@@ -52,6 +79,10 @@ class PostgresCatalog:
         opened = "SELECT table_id, fingerprint FROM tables WHERE request = $1"
         (row,) = await self._db.fetch(opened, table.key)
         return row["table_id"], row["fingerprint"]
+
+    async def create_many(self, firsts: Sequence[Commit]) -> None:
+        rows = [(first.table_id, *_first_rows(first)) for first in firsts]
+        await self._db.fetch(_CREATE_MANY, *columns_of(rows, 5))
 
     async def listed(
         self, after: int = 0, count: int | None = None, include_closed: bool = False

@@ -19,6 +19,16 @@ LEAST_BUSY_NODE = f"""(
     {_LIVE_NODES}
     ORDER BY {_DRAINING}, (SELECT count(*) FROM leases WHERE node = address), random() LIMIT 1
 )"""
+# The same choice for each of `cardinality($1)` tables in turn, numbered by `row_number`.
+LEAST_BUSY_NODES = f"""(
+    WITH loads AS MATERIALIZED (
+        SELECT address, {_DRAINING} AS draining,
+            (SELECT count(*) FROM leases WHERE node = address) AS tables
+        FROM nodes WHERE expires_at > now()
+    )
+    SELECT address, row_number() OVER (ORDER BY draining, tables + more, random())
+    FROM loads, generate_series(1, cardinality($1)) AS more
+)"""
 
 
 async def count_ownerless(db: Database) -> int:

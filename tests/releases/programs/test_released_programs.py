@@ -211,9 +211,10 @@ async def test_its_players_meet_a_freeze_and_keep_their_held_seat(game, old, sdk
 async def test_it_sees_no_chips_and_cannot_read_their_receipt(
     room, sdk, command, release, stack, tmp_path
 ):
+    began = datetime.now(UTC).isoformat()  # Another test's posted blind is beyond its audit.
     played = await play_tournament(room, entrants=2)
     assert await command("hands", "--player", played.players[0].id) == ""
-    pinned = "--write-checkpoint", tmp_path / "checkpoint"
+    pinned = "--since", began, "--write-checkpoint", tmp_path / "checkpoint"
     assert json.loads(await command("audit", "--json", *pinned))["problems"] == []
     receipt = await sdk.admin.history.receipt(played.table_ids[0], 1)
     (tmp_path / "1.json").write_bytes(write_receipt(receipt))

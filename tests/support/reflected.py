@@ -33,7 +33,8 @@ class Rpc:
         path = f"/{self.method.containing_service.full_name}/{self.method.name}"
         parse = message_factory.GetMessageClass(self.method.output_type).FromString
         encoded = request if isinstance(request, bytes) else request.SerializeToString()
-        options = {"metadata": metadata, "timeout": PATIENCE_S}
+        # A channel to a server that has just restarted may not have connected again yet.
+        options = {"metadata": metadata, "timeout": PATIENCE_S, "wait_for_ready": True}
         if not self.method.server_streaming:
             return await self.channel.unary_unary(path, None, parse)(encoded, **options)
         call = self.channel.unary_stream(path, None, parse)(encoded, **options)

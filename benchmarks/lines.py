@@ -83,7 +83,7 @@ class UnaryLine:
     def __init__(self, channel: grpc.aio.Channel, spawn: Spawn) -> None:
         self._stub = TableServiceStub(channel)
         self._spawn = spawn
-        self._metadata: dict[str, tuple[tuple[str, str]]] = {}
+        self._metadata: dict[str, tuple[tuple[str, str], ...]] = {}
 
     def attach(self, player_id: str, token: str, answered: Answered) -> None:
         self._metadata[player_id] = bearer(token)

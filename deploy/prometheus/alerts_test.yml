@@ -353,3 +353,93 @@ tests:
             exp_annotations:
               summary: "The public certificate has less than 14 days left."
               runbook: docs/runbook.md#certificateexpiring
+
+  - name: OperatorFailing fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_operator_tries_total{operator="acme", call="debit", outcome="unknown"}
+        values: 0 0 0+20x10
+    alert_rule_test:
+      - {alertname: OperatorFailing, eval_time: 2m}
+      - alertname: OperatorFailing
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, operator: acme}
+            exp_annotations:
+              summary: "Most debits to the wallet of acme get no usable answer."
+              runbook: docs/runbook.md#operatorfailing
+
+  - name: OperatorCreditsStuck fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_operator_oldest_seconds{operator="acme", what="money"}
+        values: 0+60x10
+    alert_rule_test:
+      - {alertname: OperatorCreditsStuck, eval_time: 4m}
+      - alertname: OperatorCreditsStuck
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, operator: acme}
+            exp_annotations:
+              summary: "A credit or rollback has waited over 5 minutes for acme."
+              runbook: docs/runbook.md#operatorcreditsstuck
+
+  - name: OperatorCreditsHeld fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_operator_credits_held{operator="acme"}
+        values: 0 0 0 1x10
+    alert_rule_test:
+      - {alertname: OperatorCreditsHeld, eval_time: 2m}
+      - alertname: OperatorCreditsHeld
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, operator: acme}
+            exp_annotations:
+              summary: "Credits to acme are held until finance releases them."
+              runbook: docs/runbook.md#operatorcreditsheld
+
+  - name: OperatorWebhooksStuck fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_operator_oldest_seconds{operator="acme", what="webhooks"}
+        values: 0+180x10
+    alert_rule_test:
+      - {alertname: OperatorWebhooksStuck, eval_time: 4m}
+      - alertname: OperatorWebhooksStuck
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, operator: acme}
+            exp_annotations:
+              summary: "A webhook has waited over 15 minutes for acme."
+              runbook: docs/runbook.md#operatorwebhooksstuck
+
+  - name: OperatorsFileWrong fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_operators_file_wrong
+        values: 0 0 0 1x10
+    alert_rule_test:
+      - {alertname: OperatorsFileWrong, eval_time: 2m}
+      - alertname: OperatorsFileWrong
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "A wallet cannot use the changed operators' file."
+              runbook: docs/runbook.md#operatorsfilewrong
+
+  - name: RakebackLate fires once its bound is passed
+    interval: 1m
+    input_series:
+      - series: greekholdem_rakeback_late_seconds
+        values: 0+720x10
+    alert_rule_test:
+      - {alertname: RakebackLate, eval_time: 4m}
+      - alertname: RakebackLate
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Rakeback has been due for over an hour."
+              runbook: docs/runbook.md#rakebacklate

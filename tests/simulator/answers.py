@@ -10,6 +10,7 @@ from greekholdem.tournament import ids
 _BUYING = {
     Reason.BUY_IN_OUT_OF_RANGE,
     Reason.INSUFFICIENT_FUNDS,
+    Reason.OPERATOR_UNAVAILABLE,
     Reason.PLAYER_BARRED,
     Reason.SITE_STOPPED,
     Reason.TABLE_CLOSED,

@@ -17,11 +17,14 @@ from greekholdem.wallet.store.ports import LostRace
 from tests.chaos.habits import CURRENCY
 from tests.simulator import rare_states
 from tests.simulator.answers import check_answer
+from tests.simulator.operator import OWN_SCOPES
 from tests.simulator.rare_states import Rare
 from tests.simulator.record import Record
 from tests.simulator.tournaments.director_record import DirectorRecord
 from tests.simulator.tournaments.table_record import TableRecord
 from tests.simulator.trace import one_line
+
+_REPEATS = {Scope.TABLE: Rare.BUY_IN_REPEATED, Scope.SETTLEMENT: Rare.SETTLEMENT_REPEATED}
 
 
 class Monitor:
@@ -29,6 +32,7 @@ class Monitor:
         self.records = {}
         self.tournaments = {}  # their own records, which are among those
         self.outages = []
+        self.operator = None  # if one keeps the players' money
         self.problem = None
         self.reached = Counter()
         self.balances = Counter({f"player:{CURRENCY}:{p}": n for p, n in room.deposits.items()})
@@ -181,15 +185,20 @@ class Monitor:
             self.on_moment("dealt", host)
 
     def _on_read_ledger(self, host, read, postings):
-        for scope, _ in read[0].results:
-            repeated = Rare.BUY_IN_REPEATED if scope is Scope.TABLE else Rare.SETTLEMENT_REPEATED
-            self.reached[repeated] += 1
+        for posting in postings:
+            if (posting.scope, posting.key) in read[0].results and posting.scope in _REPEATS:
+                self.reached[_REPEATS[posting.scope]] += 1
 
     def _on_write_ledger(self, host, _, postings, ledger, versions):
+        if self.operator:
+            self.operator.check_commit(ledger)
         for posting, result, _ in ledger.added:
             legs = {entry.holding.account.name: entry.amount for entry in result.entries}
             outcome = f"refuses {posting.key}" if result.refusal else f"posts {posting.key} {legs}"
             self._trace.note(host, f"{posting.kind}: {outcome}")
+            if posting.scope in OWN_SCOPES:
+                self.on_moment("paid", host)
+                continue
             if not result.refusal:
                 self._check_posting(posting, legs)
             for stage in self.records[posting.key.partition("/")[0]].stages():

@@ -104,6 +104,18 @@ BUGS = {
         "table.emit(arrival)",
         "arrival.stack.chips *= 2 if arrival.stack.sat_ms else 1; table.emit(arrival)",
     ),
+    "chips-for-rubbish": Bug(
+        "Any 200 from the operator counts, whatever its body",
+        "greekholdem.wallet.operators.sender:Sender._send_and_record",
+        "answer.balance is not None",
+        "answer.status == 200",
+    ),
+    "no-rollback": Bug(
+        "A debit that got no answer is given up, and not rolled back",
+        "greekholdem.wallet.operators.sender:Sender._roll_back_overdue",
+        "State.ROLLED_BACK",
+        "State.REFUSED",
+    ),
     "prize-twice": Bug(
         "A director that is taken over in a payout pays its prizes again",
         "greekholdem.table.game.director.results:pay_the_rest",

@@ -103,6 +103,11 @@ async def _script(world, counts):
     await _until_none(world, "leaves quarantine", failing)
     await _until_none(world, "tells its players all", lambda: _waiting_clients(world))
     await _until_none(world, "answers its entrants", lambda: _unanswered(world, organizer.entrants))
+    if world.operator:
+        async with _in_time(world, lambda: "a call to the operator never ends", PATIENCE_S):
+            while world.operator.undelivered:  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
+        world.operator.audit()
     await audit_tournaments(world, organizer)
     await audit(world)
     world.scheduler.stopped = True
@@ -110,8 +115,9 @@ async def _script(world, counts):
 
 async def _open_room(world, staff):
     deposits = [postings.deposit(p, p, CURRENCY, n) for p, n in world.room.deposits.items()]
-    async with MemoryLedger(world.postgres.books).locked(deposits, 0) as ledger:
-        ledger.post(deposits, "cashier")
+    if not world.operator:
+        async with MemoryLedger(world.postgres.books).locked(deposits, 0) as ledger:
+            ledger.post(deposits, "cashier")
     for plan in world.room.tables:
         opening = staff.open_by_template if plan.from_template else staff.open_table
         table_id = await opening(plan.config)

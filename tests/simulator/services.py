@@ -36,6 +36,7 @@ from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 from greekholdem.v1.tournament_pb2_grpc import add_TournamentServiceServicer_to_server
 from greekholdem.wallet.api.ledger_service import LedgerService
 from greekholdem.wallet.api.messages import write_events
+from greekholdem.wallet.operators.sender import Sender
 from greekholdem.wallet.store.group_commit import GroupCommitter
 from tests.simulator.network import spawn
 from tests.simulator.routing import HintingLog
@@ -119,13 +120,20 @@ async def dealer(world, host):
 
 async def wallet(world, host):
     def publish(committed):
+        if getattr(committed, "calls", ()):
+            sender.wake()
         for events in write_events(committed):
             bus.publish(WALLET_CHANNEL, events.SerializeToString())
 
     books, bus = world.postgres.connect(world.postgres.books), world.redis.connect()
     committer = GroupCommitter(MemoryLedger(books), publish)
-    service = LedgerService(committer, auditor=None, stretches=None, protections=books)
+    service = LedgerService(
+        committer, auditor=None, stretches=None, protections=books, announcer=None
+    )
     add_LedgerServiceServicer_to_server(service, _server(world, host))
+    if operator := world.operator:
+        calls = world.postgres.connect(world.postgres.books.calls)
+        await (sender := Sender(calls, committer, operator.send, lambda: operator.limits)).run()
 
 
 async def settlement(world, host):

@@ -8,6 +8,7 @@ from tests.simulator import services
 from tests.simulator.gateway import Gateway
 from tests.simulator.monitor import Monitor
 from tests.simulator.network import Host, Network
+from tests.simulator.operator import draw_operator
 from tests.simulator.postgres import Postgres
 from tests.simulator.redis import Redis
 from tests.simulator.room import draw_room
@@ -45,6 +46,7 @@ class World:
         self.monitor = Monitor(self.room, self.postgres, self.trace)
         self.postgres.on_statement = self.monitor.statement
         self.postgres.on_unknown_outcome = self.monitor.unknown_outcome
+        self.operator = self.monitor.operator = draw_operator(self, seed)
         for kind, main in _SERVICES.items():
             for name in self.names(kind):
                 self.add_host(name, partial(main, self), 1 + random.uniform(-MAX_DRIFT, MAX_DRIFT))

@@ -79,6 +79,24 @@ def cash_out(table, number, sitting, player, amount, currency="EUR", partial=Fal
     return ledger_pb2.Settlement(table_id=table, number=number, currency=currency, cash_out=leaver)
 
 
+def new_tournament():
+    return f"t{secrets.token_hex(8)}"
+
+
+def entry(name, number, player, amount, currency="EUR"):
+    return ledger_pb2.BuyIn(
+        table_id=name, number=number, player_id=player, currency=currency, entry_amount=amount
+    )
+
+
+def settlement(name, number, **kind):
+    return ledger_pb2.Settlement(table_id=name, number=number, currency="EUR", **kind)
+
+
+def pay(name, number, kind, player, amount):
+    return settlement(name, number, **{kind: {"entry": 1, "player_id": player, "amount": amount}})
+
+
 def reasons(results):
     return [Reason(each.error.reason) if each.HasField("error") else None for each in results]
 

@@ -21,7 +21,7 @@ auth:
   audienceClaim: ""
   idClaim: ""
   # More issuers. Each has issuer, audience, jwksUrl or publicKey, roles and idPrefix, and may have
-  # audienceClaim and idClaim.
+  # audienceClaim and idClaim. Another operator's has its name as `operator`, in place of idPrefix.
   extraIssuers: []
 
 # One of these two. Between the services, mutual TLS is always on.
@@ -71,6 +71,8 @@ secrets:
   urls: greekholdem-urls
   # The folder that `greekholdem keys init` makes.
   dealerKeys: greekholdem-dealer-keys
+  # With the key operators.toml, for operators' own wallets and webhooks. Empty for none.
+  operators: ""
   # Followed by each service's name. With the keys tls.crt, tls.key and ca.crt.
   internalTlsPrefix: greekholdem-tls-
 

@@ -25,9 +25,11 @@ from greekholdem.cli.history.replay import replay
 from greekholdem.cli.local.bots import bots
 from greekholdem.cli.local.demo import demo
 from greekholdem.cli.local.up import up
-from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protection
+from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protection, rewards
 from greekholdem.cli.money.reconcile import reconcile
-from greekholdem.cli.room import dumping, halts, site, tables, tournaments
+from greekholdem.cli.money.revenue import revenue
+from greekholdem.cli.operators import commands as operators
+from greekholdem.cli.room import dumping, halts, players, site, tables, tournaments
 from greekholdem.cli.room.retire import retire
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -62,14 +64,25 @@ _panel(
     ledger.balance,
     ledger.statement,
     ledger.report,
+    revenue,
     ledger.movements,
     tables.rake,
     reconcile,
     cashier=cashier.app,
     adjustments=adjustments.app,
     jackpots=jackpots.app,
+    rakeback=rewards.rakeback,
+    promotions=rewards.promotions,
+    operator=operators.app,
 )
-_panel("Players", dispute, protection=protection.app, names=site.names, dumping=dumping.app)
+_panel(
+    "Players",
+    dispute,
+    protection=protection.app,
+    names=site.names,
+    players=players.app,
+    dumping=dumping.app,
+)
 _panel("Evidence", verify, replay, audit, site.staff_log, rng=rng.app)
 
 

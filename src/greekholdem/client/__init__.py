@@ -4,6 +4,7 @@ from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
+from greekholdem.client.back_office.player_data import PlayerData
 from greekholdem.client.back_office.site import Site
 from greekholdem.client.client import Client
 from greekholdem.client.connection.credentials import Token
@@ -20,7 +21,9 @@ from greekholdem.client.messages import (
 )
 from greekholdem.client.money.accounting import Accounting
 from greekholdem.client.money.cashier import Cashier
+from greekholdem.client.money.operators import Operators
 from greekholdem.client.money.protection import Protections
+from greekholdem.client.money.rewards import Rewards
 from greekholdem.client.money.spreadsheet import day_csv
 from greekholdem.client.money.wallet import Wallet
 from greekholdem.client.play.cut import Notice, Trouble, Witness
@@ -59,14 +62,17 @@ __all__ = [
     "Lobby",
     "Names",
     "Notice",
+    "Operators",
     "Oversight",
     "Player",
+    "PlayerData",
     "Protections",
     "PublicKeys",
     "RakeCap",
     "Reason",
     "Receipt",
     "Refusal",
+    "Rewards",
     "Role",
     "Seat",
     "SeatView",

@@ -12,6 +12,7 @@ from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute, gather
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
+from greekholdem.client.back_office.player_data import PlayerData
 from greekholdem.client.back_office.site import Site
 from greekholdem.client.connection.credentials import Credential, Token
 from greekholdem.client.connection.owner_channels import OwnerChannels
@@ -20,7 +21,7 @@ from greekholdem.client.connection.retries import Caller, Retries, new_request_i
 from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.client.connection.session import Presence, Session
 from greekholdem.client.history import History
-from greekholdem.client.money.wallet import Wallet
+from greekholdem.client.money.wallet import Wallet, connected
 from greekholdem.client.play.cut import Notice
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
@@ -98,6 +99,9 @@ class Client:
         self.site = Site(self._channels[0], self._call)
         self.oversight = Oversight(self._channels[0], self._call)
         self.archive = Archive(self._channels[0], self._call)
+        self.player_data = PlayerData(
+            self._channels[0], partial(connected, self._wallets), self.history, self._call
+        )
 
     async def __aenter__(self) -> Self:
         return self

@@ -16,6 +16,7 @@ from greekholdem.doctor.findings import Finding, Subject
 from greekholdem.doctor.peers import check_peer
 from greekholdem.doctor.postgres import check_database, schema_of
 from greekholdem.doctor.replica import check_replica
+from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.issuers import TrustedIssuer, open_issuers
 from greekholdem.runtime.config.settings import ServiceSettings, Settings
 from greekholdem.runtime.errors import SetupError
@@ -24,6 +25,7 @@ from greekholdem.runtime.rpc.listeners import Listeners, require_internal_port
 from greekholdem.runtime.tls.certificates import Certificate, Material, internal_name
 from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.settings import CallerSettings, TableSettings
+from greekholdem.wallet.operators.config import OperatorsFile
 from greekholdem.wallet.settings import WalletSettings
 from greekholdem.web.api import open_api
 from greekholdem.web.dev.login import open_dev_login
@@ -44,6 +46,8 @@ async def check_service(name: str, settings: ServiceSettings) -> list[Finding]:
     findings += [tokens, *advise(service, settings, issuers)]
     if not isinstance(settings, Settings):
         return findings
+    if isinstance(settings, WalletSettings) and settings.operators_file and issuers:
+        findings.append(_check_operators(service, settings, issuers))
 
     contents = None
     if isinstance(settings, DealerSettings):
@@ -105,6 +109,16 @@ async def _check_tokens(
             return service.ok("tokens", f"has the keys of {names}"), issuers
     except (SetupError, OSError) as error:
         return service.failed("tokens", error), []
+
+
+def _check_operators(
+    wallet: Subject, settings: WalletSettings, issuers: list[TrustedIssuer]
+) -> Finding:
+    try:
+        file = OperatorsFile(settings.operators_file, Authenticator(*issuers).operators)
+    except SetupError as error:
+        return wallet.failed("operators", error)
+    return wallet.ok("operators", ", ".join(file.endpoints) or "none")
 
 
 async def _check_peers(settings: ServiceSettings) -> list[Finding]:

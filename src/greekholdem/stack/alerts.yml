@@ -165,3 +165,51 @@ groups:
         annotations:
           summary: The {{ $labels.use }} certificate has less than 14 days left.
           runbook: docs/runbook.md#certificateexpiring
+
+      - alert: OperatorFailing
+        expr: >-
+          sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="unknown"}[2m])) > 5
+          unless sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="done"}[2m]))
+          > sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="unknown"}[2m]))
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Most debits to the wallet of {{ $labels.operator }} get no usable answer."
+          runbook: docs/runbook.md#operatorfailing
+
+      - alert: OperatorCreditsStuck
+        expr: max by (operator) (greekholdem_operator_oldest_seconds{what="money"}) > 300
+        labels: {severity: critical}
+        annotations:
+          summary: "A credit or rollback has waited over 5 minutes for {{ $labels.operator }}."
+          runbook: docs/runbook.md#operatorcreditsstuck
+
+      - alert: OperatorCreditsHeld
+        expr: max by (operator) (greekholdem_operator_credits_held) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Credits to {{ $labels.operator }} are held until finance releases them."
+          runbook: docs/runbook.md#operatorcreditsheld
+
+      - alert: OperatorWebhooksStuck
+        expr: max by (operator) (greekholdem_operator_oldest_seconds{what="webhooks"}) > 900
+        labels: {severity: warning}
+        annotations:
+          summary: "A webhook has waited over 15 minutes for {{ $labels.operator }}."
+          runbook: docs/runbook.md#operatorwebhooksstuck
+
+      - alert: OperatorsFileWrong
+        expr: max(greekholdem_operators_file_wrong) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "A wallet cannot use the changed operators' file."
+          runbook: docs/runbook.md#operatorsfilewrong
+
+      - alert: RakebackLate
+        expr: max(greekholdem_rakeback_late_seconds) > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "Rakeback has been due for over an hour."
+          runbook: docs/runbook.md#rakebacklate

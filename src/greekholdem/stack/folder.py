@@ -31,6 +31,7 @@ class DataFolder:
         self.dealer_keys = self.keys / "dealer"
         self.issuer_key = self.keys / "issuer.pem"
         self.issuer_public_key = self.keys / "issuer.public.pem"
+        self.operators_file = self.keys / "operators.toml"
         self._up_lock = self.root / "up.lock"
         self._live_lock = self.root / "live.lock"
 

@@ -21,6 +21,7 @@ from greekholdem.stack.external import (
 )
 from greekholdem.stack.files import write_private
 from greekholdem.stack.folder import DataFolder
+from greekholdem.stack.operator import HouseOperator
 from greekholdem.stack.ports import Ports
 from greekholdem.stack.postgres import prepare_postgres
 from greekholdem.stack.prometheus import find_prometheus, prepare_prometheus
@@ -46,6 +47,7 @@ class LocalStack:
 
     `extra_env` gives more variables to a kind of service, as `{"table": {"NAME": "value"}}`.
     `web` adds the web service, and `prometheus` a Prometheus that scrapes every service.
+    With `operator_wallet`, the house keeps its players' money in the wallet at that URL.
     """
 
     def __init__(
@@ -57,11 +59,14 @@ class LocalStack:
         extra_env: Mapping[str, Mapping[str, str]] | None = None,
         web: bool = False,
         prometheus: bool = False,
+        operator_wallet: str | None = None,
+        operator_webhooks: str | None = None,
     ) -> None:
         if not 1 <= table_nodes <= MAX_TABLE_NODES:
             raise StackError(f"a local stack has 1 to {MAX_TABLE_NODES} table nodes")
         self._folder = DataFolder(data_dir)
         self._table_nodes = table_nodes
+        self._operator = HouseOperator(operator_wallet, operator_webhooks)
         self._web = web
         self._prometheus = prometheus
         self._base_port = base_port
@@ -109,9 +114,9 @@ class LocalStack:
         prometheus = asyncio.ensure_future(self._start_prometheus(saved, kinds))
         await together(databases, redis, prometheus)
         in_use = {name: saved.ports[name] for name in names}
-        wiring = services.Wiring(
-            folder, issuer, in_use, databases.result(), redis.result(), prometheus.result()
-        )
+        urls = databases.result(), redis.result(), prometheus.result()
+        operator = self._operator.prepare(folder, saved), self._operator.origin
+        wiring = services.Wiring(folder, issuer, in_use, *urls, *operator)
         await together(
             *(
                 self._run(wiring.program(name, kind, self._extra_env.get(kind, {})))
@@ -189,6 +194,7 @@ class LocalStack:
             wiring.redis_url,
             wiring.database_urls,
             wiring.issuer,
+            wiring.operator_secret,
         )
         write_private(self._folder.stack_json, running.to_json())
 

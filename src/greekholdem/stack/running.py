@@ -26,6 +26,7 @@ class RunningStack:
     redis_url: str = field(repr=False)
     database_urls: dict[str, str] = field(repr=False)
     issuer: Issuer = field(repr=False, compare=False)
+    operator_secret: str | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, data_dir: Path | str) -> Self:
@@ -44,6 +45,7 @@ class RunningStack:
                 redis_url=fields["redis_url"],
                 database_urls=fields["database_urls"],
                 issuer=folder.issuer(),
+                operator_secret=fields.get("operator_secret"),
             )
         except FileNotFoundError:
             raise StackError(f"the stack in {folder.root} is still starting, or stopping") from None
@@ -60,6 +62,7 @@ class RunningStack:
             "prometheus_url": self.prometheus_url,
             "redis_url": self.redis_url,
             "database_urls": self.database_urls,
+            "operator_secret": self.operator_secret,
         }
         return json.dumps(fields, indent=2).encode() + b"\n"
 

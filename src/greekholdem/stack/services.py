@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import grpc
@@ -34,6 +34,7 @@ _RESTRICTIONS = (
     "GREEKHOLDEM_CURRENCIES",
     "GREEKHOLDEM_MAX_DEPOSIT",
     "GREEKHOLDEM_REGISTERED_PLAYERS_ONLY",
+    "GREEKHOLDEM_HOLD_CREDITS",
     "GREEKHOLDEM_MAX_RAKE_BPS",
     "GREEKHOLDEM_STAFF_CALLS_PER_S",
     "GREEKHOLDEM_GATEWAY_CALLS_PER_S",
@@ -78,6 +79,8 @@ class Wiring:
     database_urls: dict[str, str]
     redis_url: str
     prometheus_url: str | None = None
+    operator_secret: str | None = field(default=None, repr=False)
+    operator_origin: str | None = None
 
     def program(self, name: str, kind: str, extra_env: Mapping[str, str]) -> Program:
         argv = [sys.executable, "-m", "greekholdem", "serve", kind]
@@ -104,6 +107,8 @@ class Wiring:
             settings["LOCAL_ISSUER_KEY_FILE"] = str(self.folder.issuer_key)
             if self.prometheus_url:
                 settings["PROMETHEUS_URL"] = self.prometheus_url
+            origins = variables().get("GREEKHOLDEM_ALLOWED_ORIGINS"), self.operator_origin
+            settings["ALLOWED_ORIGINS"] = ",".join(filter(None, origins))
         else:
             settings["DATABASE_URL"] = self.database_urls["table" if kind == "settlement" else kind]
             settings["REDIS_URL"] = self.redis_url
@@ -114,6 +119,8 @@ class Wiring:
         if kind == "table":
             settings["MAX_LAG_MS"] = "5000"  # A busy laptop should be slow, not turn players away.
             settings["PUBLIC_ADDRESS"] = self._address(name)
+        if kind == "wallet" and self.operator_secret:
+            settings["OPERATORS_FILE"] = str(self.folder.operators_file)
         if kind == "dealer":
             settings["KEYS_DIR"] = str(self.folder.dealer_keys)
         return {

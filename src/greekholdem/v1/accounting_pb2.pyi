@@ -513,10 +513,11 @@ class DayBalances(_message.Message):
     OWED_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     IN_TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    IN_FLIGHT_FIELD_NUMBER: _builtins.int
     available: _builtins.int
     """In players' wallets."""
     held: _builtins.int
-    """Held for withdrawals."""
+    """Held for withdrawals, and `in_flight`."""
     at_tables: _builtins.int
     """At tables, and `in_tournaments`."""
     jackpot: _builtins.int
@@ -526,9 +527,11 @@ class DayBalances(_message.Message):
     owed: _builtins.int
     """What players owe for reversed deposits."""
     total: _builtins.int
-    """All of the above, less `owed`: what has come in from the cashier or the house and not gone out."""
+    """All of the above, less `owed`: what has come in from outside and not gone out."""
     in_tournaments: _builtins.int
     """The part of `at_tables` that is in tournaments' accounts. It is money, never chips."""
+    in_flight: _builtins.int
+    """The part of `held` that is on its way to or from operators' wallets."""
     def __init__(
         self,
         *,
@@ -540,10 +543,11 @@ class DayBalances(_message.Message):
         owed: _builtins.int = ...,
         total: _builtins.int = ...,
         in_tournaments: _builtins.int = ...,
+        in_flight: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "held", b"held", "in_tournaments", b"in_tournaments", "jackpot", b"jackpot", "owed", b"owed", "rake", b"rake", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "held", b"held", "in_flight", b"in_flight", "in_tournaments", b"in_tournaments", "jackpot", b"jackpot", "owed", b"owed", "rake", b"rake", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -577,6 +581,10 @@ class CurrencyDay(_message.Message):
     REFUNDS_FIELD_NUMBER: _builtins.int
     SHORTFALLS_FIELD_NUMBER: _builtins.int
     TOURNAMENT_FEES_FIELD_NUMBER: _builtins.int
+    OPERATOR_DEBITS_FIELD_NUMBER: _builtins.int
+    OPERATOR_CREDITS_FIELD_NUMBER: _builtins.int
+    RAKEBACK_FIELD_NUMBER: _builtins.int
+    PROMOTIONS_FIELD_NUMBER: _builtins.int
     currency: _builtins.str
     """The currency."""
     deposits: _builtins.int
@@ -588,7 +596,9 @@ class CurrencyDay(_message.Message):
     adjustments: _builtins.int
     """What adjustments gave players, less what they took."""
     transfers: _builtins.int
-    """What came in through cashiers' mixed postings, `jackpot_seeds` and `shortfalls`, net."""
+    """What came in through cashiers' mixed postings, `jackpot_seeds`, `shortfalls`, `rakeback`,
+    `promotions` and `operator_debits`, less `operator_credits`.
+    """
     holds: _builtins.int
     """Put on hold."""
     holds_released: _builtins.int
@@ -613,6 +623,14 @@ class CurrencyDay(_message.Message):
     """What the house added to meet guarantees, less what it got back."""
     tournament_fees: _builtins.int
     """The part of `rake` that is the fees of tournaments that ended."""
+    operator_debits: _builtins.int
+    """Asked of operators' wallets, less what was refused or rolled back."""
+    operator_credits: _builtins.int
+    """Delivered to operators' wallets."""
+    rakeback: _builtins.int
+    """Rakeback paid."""
+    promotions: _builtins.int
+    """Promotional credits given."""
     @_builtins.property
     def opening(self) -> Global___DayBalances:
         """At the day's start: the day before's closing."""
@@ -644,10 +662,14 @@ class CurrencyDay(_message.Message):
         refunds: _builtins.int = ...,
         shortfalls: _builtins.int = ...,
         tournament_fees: _builtins.int = ...,
+        operator_debits: _builtins.int = ...,
+        operator_credits: _builtins.int = ...,
+        rakeback: _builtins.int = ...,
+        promotions: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["closing", b"closing", "opening", b"opening"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "closing", b"closing", "collected", b"collected", "currency", b"currency", "deposits", b"deposits", "entries", b"entries", "holds", b"holds", "holds_released", b"holds_released", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "opening", b"opening", "prizes", b"prizes", "rake", b"rake", "refunds", b"refunds", "reversals", b"reversals", "shortfalls", b"shortfalls", "tournament_fees", b"tournament_fees", "transfers", b"transfers", "withdrawals", b"withdrawals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "closing", b"closing", "collected", b"collected", "currency", b"currency", "deposits", b"deposits", "entries", b"entries", "holds", b"holds", "holds_released", b"holds_released", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "opening", b"opening", "operator_credits", b"operator_credits", "operator_debits", b"operator_debits", "prizes", b"prizes", "promotions", b"promotions", "rake", b"rake", "rakeback", b"rakeback", "refunds", b"refunds", "reversals", b"reversals", "shortfalls", b"shortfalls", "tournament_fees", b"tournament_fees", "transfers", b"transfers", "withdrawals", b"withdrawals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -696,6 +718,152 @@ class GetDayReportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetDayReportResponse: _TypeAlias = GetDayReportResponse  # noqa: Y015
+
+@_typing.final
+class GetRevenueReportRequest(_message.Message):
+    """Asks for a revenue report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    LAST_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    first: _builtins.str
+    """The first day, such as "2026-03-01", or a whole month, such as "2026-03". It must have begun."""
+    last: _builtins.str
+    """The last day or month. The default is `first`."""
+    time_zone: _builtins.str
+    """An IANA name such as "Europe/Athens". The default is UTC."""
+    def __init__(
+        self,
+        *,
+        first: _builtins.str = ...,
+        last: _builtins.str = ...,
+        time_zone: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "last", b"last", "time_zone", b"time_zone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRevenueReportRequest: _TypeAlias = GetRevenueReportRequest  # noqa: Y015
+
+@_typing.final
+class RevenueLine(_message.Message):
+    """What one operator's players brought in at one level of stakes, by the time of posting."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPERATOR_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    STAKES_FIELD_NUMBER: _builtins.int
+    RAKE_FIELD_NUMBER: _builtins.int
+    FEES_FIELD_NUMBER: _builtins.int
+    JACKPOT_DROPS_FIELD_NUMBER: _builtins.int
+    JACKPOT_PAYOUTS_FIELD_NUMBER: _builtins.int
+    JACKPOT_SEEDS_FIELD_NUMBER: _builtins.int
+    GUARANTEES_FIELD_NUMBER: _builtins.int
+    RAKEBACK_FIELD_NUMBER: _builtins.int
+    PROMOTIONS_FIELD_NUMBER: _builtins.int
+    NET_REVENUE_FIELD_NUMBER: _builtins.int
+    PLAYERS_NET_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    operator: _builtins.str
+    """The operator, or "house"."""
+    currency: _builtins.str
+    """The currency."""
+    stakes: _builtins.str
+    """Such as "no-limit 0.50/1.00" or "tournament 10.00+1.00". The line with none has the figures
+    from `jackpot_payouts` on. "unknown" is for hands that were settled with no attribution.
+    """
+    rake: _builtins.int
+    """The rake of hands."""
+    fees: _builtins.int
+    """The fees of tournaments that ended."""
+    jackpot_drops: _builtins.int
+    """Added to jackpots."""
+    jackpot_payouts: _builtins.int
+    """Won from jackpots."""
+    jackpot_seeds: _builtins.int
+    """What the house put into jackpots, less what it took back. On the house's line."""
+    guarantees: _builtins.int
+    """What the house added to meet guarantees, less what it got back. On the house's line."""
+    rakeback: _builtins.int
+    """Rakeback paid."""
+    promotions: _builtins.int
+    """Promotional credits given."""
+    net_revenue: _builtins.int
+    """`rake` and `fees`, less `jackpot_seeds`, `guarantees`, `rakeback` and `promotions`."""
+    players_net: _builtins.int
+    """What its players won, less what they lost, with entries, prizes, rakeback and promotions."""
+    position: _builtins.int
+    """What its position gained: credits delivered, less debits. 0 if it uses our wallet."""
+    def __init__(
+        self,
+        *,
+        operator: _builtins.str = ...,
+        currency: _builtins.str = ...,
+        stakes: _builtins.str = ...,
+        rake: _builtins.int = ...,
+        fees: _builtins.int = ...,
+        jackpot_drops: _builtins.int = ...,
+        jackpot_payouts: _builtins.int = ...,
+        jackpot_seeds: _builtins.int = ...,
+        guarantees: _builtins.int = ...,
+        rakeback: _builtins.int = ...,
+        promotions: _builtins.int = ...,
+        net_revenue: _builtins.int = ...,
+        players_net: _builtins.int = ...,
+        position: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "fees", b"fees", "guarantees", b"guarantees", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "net_revenue", b"net_revenue", "operator", b"operator", "players_net", b"players_net", "position", b"position", "promotions", b"promotions", "rake", b"rake", "rakeback", b"rakeback", "stakes", b"stakes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevenueLine: _TypeAlias = RevenueLine  # noqa: Y015
+
+@_typing.final
+class GetRevenueReportResponse(_message.Message):
+    """A revenue report. A currency's lines sum to the figures of the day reports for the same days."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    START_MS_FIELD_NUMBER: _builtins.int
+    END_MS_FIELD_NUMBER: _builtins.int
+    FINAL_FIELD_NUMBER: _builtins.int
+    LINES_FIELD_NUMBER: _builtins.int
+    time_zone: _builtins.str
+    """The time zone."""
+    start_ms: _builtins.int
+    """The first day's first moment."""
+    end_ms: _builtins.int
+    """The first moment after the last day."""
+    final: _builtins.bool
+    """The period is over, and its report will never change."""
+    @_builtins.property
+    def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___RevenueLine]:
+        """By currency, operator and stakes."""
+
+    def __init__(
+        self,
+        *,
+        time_zone: _builtins.str = ...,
+        start_ms: _builtins.int = ...,
+        end_ms: _builtins.int = ...,
+        final: _builtins.bool = ...,
+        lines: _abc.Iterable[Global___RevenueLine] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_ms", b"end_ms", "final", b"final", "lines", b"lines", "start_ms", b"start_ms", "time_zone", b"time_zone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRevenueReportResponse: _TypeAlias = GetRevenueReportResponse  # noqa: Y015
 
 @_typing.final
 class StreamMovementsRequest(_message.Message):

@@ -71,6 +71,11 @@ class AccountingServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_accounting__pb2.GetDayReportRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_accounting__pb2.GetDayReportResponse.FromString,
                 _registered_method=True)
+        self.GetRevenueReport = channel.unary_unary(
+                '/greekholdem.v1.AccountingService/GetRevenueReport',
+                request_serializer=greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportResponse.FromString,
+                _registered_method=True)
         self.StreamMovements = channel.unary_stream(
                 '/greekholdem.v1.AccountingService/StreamMovements',
                 request_serializer=greekholdem_dot_v1_dot_accounting__pb2.StreamMovementsRequest.SerializeToString,
@@ -132,6 +137,13 @@ class AccountingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetRevenueReport(self, request, context):
+        """Gives revenue by operator, currency and stakes, over any days. For finance, auditors and admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def StreamMovements(self, request, context):
         """Streams every movement of money once, in order. For finance, auditors and admins.
         """
@@ -176,6 +188,11 @@ def add_AccountingServiceServicer_to_server(servicer, server):
                     servicer.GetDayReport,
                     request_deserializer=greekholdem_dot_v1_dot_accounting__pb2.GetDayReportRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_accounting__pb2.GetDayReportResponse.SerializeToString,
+            ),
+            'GetRevenueReport': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRevenueReport,
+                    request_deserializer=greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportResponse.SerializeToString,
             ),
             'StreamMovements': grpc.unary_stream_rpc_method_handler(
                     servicer.StreamMovements,
@@ -374,6 +391,33 @@ class AccountingService:
             '/greekholdem.v1.AccountingService/GetDayReport',
             greekholdem_dot_v1_dot_accounting__pb2.GetDayReportRequest.SerializeToString,
             greekholdem_dot_v1_dot_accounting__pb2.GetDayReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRevenueReport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.AccountingService/GetRevenueReport',
+            greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportRequest.SerializeToString,
+            greekholdem_dot_v1_dot_accounting__pb2.GetRevenueReportResponse.FromString,
             options,
             channel_credentials,
             insecure,

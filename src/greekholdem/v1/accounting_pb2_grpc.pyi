@@ -49,6 +49,8 @@ class AccountingServiceStub:
     """Gives what staff have changed in the wallet, newest first. For auditors and admins."""
     GetDayReport: _grpc.UnaryUnaryMultiCallable[_accounting_pb2.GetDayReportRequest, _accounting_pb2.GetDayReportResponse]
     """Gives one day's balances and movements by currency. For finance, auditors and admins."""
+    GetRevenueReport: _grpc.UnaryUnaryMultiCallable[_accounting_pb2.GetRevenueReportRequest, _accounting_pb2.GetRevenueReportResponse]
+    """Gives revenue by operator, currency and stakes, over any days. For finance, auditors and admins."""
     StreamMovements: _grpc.UnaryStreamMultiCallable[_accounting_pb2.StreamMovementsRequest, _accounting_pb2.StreamMovementsResponse]
     """Streams every movement of money once, in order. For finance, auditors and admins."""
 
@@ -73,6 +75,8 @@ class AccountingServiceAsyncStub(AccountingServiceStub):
     """Gives what staff have changed in the wallet, newest first. For auditors and admins."""
     GetDayReport: _aio.UnaryUnaryMultiCallable[_accounting_pb2.GetDayReportRequest, _accounting_pb2.GetDayReportResponse]  # type: ignore[assignment]
     """Gives one day's balances and movements by currency. For finance, auditors and admins."""
+    GetRevenueReport: _aio.UnaryUnaryMultiCallable[_accounting_pb2.GetRevenueReportRequest, _accounting_pb2.GetRevenueReportResponse]  # type: ignore[assignment]
+    """Gives revenue by operator, currency and stakes, over any days. For finance, auditors and admins."""
     StreamMovements: _aio.UnaryStreamMultiCallable[_accounting_pb2.StreamMovementsRequest, _accounting_pb2.StreamMovementsResponse]  # type: ignore[assignment]
     """Streams every movement of money once, in order. For finance, auditors and admins."""
 
@@ -136,6 +140,14 @@ class AccountingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_accounting_pb2.GetDayReportResponse, _abc.Awaitable[_accounting_pb2.GetDayReportResponse]]:
         """Gives one day's balances and movements by currency. For finance, auditors and admins."""
+
+    @_abc_1.abstractmethod
+    def GetRevenueReport(
+        self,
+        request: _accounting_pb2.GetRevenueReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounting_pb2.GetRevenueReportResponse, _abc.Awaitable[_accounting_pb2.GetRevenueReportResponse]]:
+        """Gives revenue by operator, currency and stakes, over any days. For finance, auditors and admins."""
 
     @_abc_1.abstractmethod
     def StreamMovements(

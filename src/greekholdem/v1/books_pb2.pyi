@@ -68,6 +68,46 @@ class ReconcileResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class OwedToOperatorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class AskedOfOperatorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     DIFFERENCE_FIELD_NUMBER: _builtins.int
     UNSETTLED_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
@@ -75,6 +115,8 @@ class ReconcileResponse(_message.Message):
     SETTLEMENTS_FIELD_NUMBER: _builtins.int
     DIFFERENCES_FIELD_NUMBER: _builtins.int
     HANDS_FIELD_NUMBER: _builtins.int
+    OWED_TO_OPERATORS_FIELD_NUMBER: _builtins.int
+    ASKED_OF_OPERATORS_FIELD_NUMBER: _builtins.int
     difference: _builtins.int
     """The sum of the sizes of all disagreements, in minor units."""
     unsettled: _builtins.int
@@ -93,6 +135,14 @@ class ReconcileResponse(_message.Message):
     def differences(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """`difference` by currency. What cannot be traced to a currency is under the empty name."""
 
+    @_builtins.property
+    def owed_to_operators(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By currency, the credits that operators have yet to take. They are owed, not lost."""
+
+    @_builtins.property
+    def asked_of_operators(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By currency, the debits that operators have yet to answer."""
+
     def __init__(
         self,
         *,
@@ -103,10 +153,12 @@ class ReconcileResponse(_message.Message):
         settlements: _builtins.int = ...,
         differences: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         hands: _builtins.int = ...,
+        owed_to_operators: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        asked_of_operators: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "differences", b"differences", "hands", b"hands", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_of_operators", b"asked_of_operators", "difference", b"difference", "differences", b"differences", "hands", b"hands", "owed_to_operators", b"owed_to_operators", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -67,6 +67,14 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
     ERROR_REASON_SECOND_APPROVER_NEEDED: _ErrorReason.ValueType  # 29
     """Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
+    ERROR_REASON_OPERATOR_UNAVAILABLE: _ErrorReason.ValueType  # 30
+    """The operator's wallet did not answer in time, so the debit was rolled back. A new request is
+    tried afresh. FAILED_PRECONDITION.
+    """
+    ERROR_REASON_OPERATOR_WALLET: _ErrorReason.ValueType  # 31
+    """The player's money is in their operator's wallet, so our cashier cannot move it. FAILED_PRECONDITION."""
+    ERROR_REASON_STILL_IN_USE: _ErrorReason.ValueType  # 32
+    """The player's data cannot be erased yet, as while they have money here. FAILED_PRECONDITION."""
     ERROR_REASON_TABLE_NOT_FOUND: _ErrorReason.ValueType  # 40
     """No table has this id. NOT_FOUND."""
     ERROR_REASON_TABLE_CLOSED: _ErrorReason.ValueType  # 41
@@ -171,6 +179,14 @@ ERROR_REASON_ALREADY_DECIDED: ErrorReason.ValueType  # 28
 """The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
 ERROR_REASON_SECOND_APPROVER_NEEDED: ErrorReason.ValueType  # 29
 """Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
+ERROR_REASON_OPERATOR_UNAVAILABLE: ErrorReason.ValueType  # 30
+"""The operator's wallet did not answer in time, so the debit was rolled back. A new request is
+tried afresh. FAILED_PRECONDITION.
+"""
+ERROR_REASON_OPERATOR_WALLET: ErrorReason.ValueType  # 31
+"""The player's money is in their operator's wallet, so our cashier cannot move it. FAILED_PRECONDITION."""
+ERROR_REASON_STILL_IN_USE: ErrorReason.ValueType  # 32
+"""The player's data cannot be erased yet, as while they have money here. FAILED_PRECONDITION."""
 ERROR_REASON_TABLE_NOT_FOUND: ErrorReason.ValueType  # 40
 """No table has this id. NOT_FOUND."""
 ERROR_REASON_TABLE_CLOSED: ErrorReason.ValueType  # 41

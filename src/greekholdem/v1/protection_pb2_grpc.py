@@ -75,6 +75,11 @@ class ProtectionServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_protection__pb2.SetLimitRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_protection__pb2.SetLimitResponse.FromString,
                 _registered_method=True)
+        self.ListProtectionHistory = channel.unary_unary(
+                '/greekholdem.v1.ProtectionService/ListProtectionHistory',
+                request_serializer=greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryResponse.FromString,
+                _registered_method=True)
         self.StreamProtectionChanges = channel.unary_stream(
                 '/greekholdem.v1.ProtectionService/StreamProtectionChanges',
                 request_serializer=greekholdem_dot_v1_dot_protection__pb2.StreamProtectionChangesRequest.SerializeToString,
@@ -146,6 +151,13 @@ class ProtectionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListProtectionHistory(self, request, context):
+        """Gives every change that a player's protection has had, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def StreamProtectionChanges(self, request, context):
         """Gives every change to any player's protection, once and in order, to be kept apart from the
         wallet's backups. For finance, auditors and admins.
@@ -198,6 +210,11 @@ def add_ProtectionServiceServicer_to_server(servicer, server):
                     servicer.SetLimit,
                     request_deserializer=greekholdem_dot_v1_dot_protection__pb2.SetLimitRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_protection__pb2.SetLimitResponse.SerializeToString,
+            ),
+            'ListProtectionHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListProtectionHistory,
+                    request_deserializer=greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryResponse.SerializeToString,
             ),
             'StreamProtectionChanges': grpc.unary_stream_rpc_method_handler(
                     servicer.StreamProtectionChanges,
@@ -405,6 +422,33 @@ class ProtectionService:
             '/greekholdem.v1.ProtectionService/SetLimit',
             greekholdem_dot_v1_dot_protection__pb2.SetLimitRequest.SerializeToString,
             greekholdem_dot_v1_dot_protection__pb2.SetLimitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListProtectionHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.ProtectionService/ListProtectionHistory',
+            greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryRequest.SerializeToString,
+            greekholdem_dot_v1_dot_protection__pb2.ListProtectionHistoryResponse.FromString,
             options,
             channel_credentials,
             insecure,

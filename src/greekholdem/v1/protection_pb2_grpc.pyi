@@ -55,6 +55,8 @@ class ProtectionServiceStub:
     """Sets how often the player is to be shown a reality check."""
     SetLimit: _grpc.UnaryUnaryMultiCallable[_protection_pb2.SetLimitRequest, _protection_pb2.SetLimitResponse]
     """Sets or lowers a limit at once. Raising or removing one takes effect after 24 hours."""
+    ListProtectionHistory: _grpc.UnaryUnaryMultiCallable[_protection_pb2.ListProtectionHistoryRequest, _protection_pb2.ListProtectionHistoryResponse]
+    """Gives every change that a player's protection has had, newest first."""
     StreamProtectionChanges: _grpc.UnaryStreamMultiCallable[_protection_pb2.StreamProtectionChangesRequest, _protection_pb2.StreamProtectionChangesResponse]
     """Gives every change to any player's protection, once and in order, to be kept apart from the
     wallet's backups. For finance, auditors and admins.
@@ -89,6 +91,8 @@ class ProtectionServiceAsyncStub(ProtectionServiceStub):
     """Sets how often the player is to be shown a reality check."""
     SetLimit: _aio.UnaryUnaryMultiCallable[_protection_pb2.SetLimitRequest, _protection_pb2.SetLimitResponse]  # type: ignore[assignment]
     """Sets or lowers a limit at once. Raising or removing one takes effect after 24 hours."""
+    ListProtectionHistory: _aio.UnaryUnaryMultiCallable[_protection_pb2.ListProtectionHistoryRequest, _protection_pb2.ListProtectionHistoryResponse]  # type: ignore[assignment]
+    """Gives every change that a player's protection has had, newest first."""
     StreamProtectionChanges: _aio.UnaryStreamMultiCallable[_protection_pb2.StreamProtectionChangesRequest, _protection_pb2.StreamProtectionChangesResponse]  # type: ignore[assignment]
     """Gives every change to any player's protection, once and in order, to be kept apart from the
     wallet's backups. For finance, auditors and admins.
@@ -162,6 +166,14 @@ class ProtectionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_protection_pb2.SetLimitResponse, _abc.Awaitable[_protection_pb2.SetLimitResponse]]:
         """Sets or lowers a limit at once. Raising or removing one takes effect after 24 hours."""
+
+    @_abc_1.abstractmethod
+    def ListProtectionHistory(
+        self,
+        request: _protection_pb2.ListProtectionHistoryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_protection_pb2.ListProtectionHistoryResponse, _abc.Awaitable[_protection_pb2.ListProtectionHistoryResponse]]:
+        """Gives every change that a player's protection has had, newest first."""
 
     @_abc_1.abstractmethod
     def StreamProtectionChanges(

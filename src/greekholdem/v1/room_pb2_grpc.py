@@ -66,6 +66,16 @@ class RoomServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_room__pb2.ListRoomActionsRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_room__pb2.ListRoomActionsResponse.FromString,
                 _registered_method=True)
+        self.ExportRoomData = channel.unary_stream(
+                '/greekholdem.v1.RoomService/ExportRoomData',
+                request_serializer=greekholdem_dot_v1_dot_room__pb2.ExportRoomDataRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_room__pb2.ExportRoomDataResponse.FromString,
+                _registered_method=True)
+        self.EraseRoomData = channel.unary_unary(
+                '/greekholdem.v1.RoomService/EraseRoomData',
+                request_serializer=greekholdem_dot_v1_dot_room__pb2.EraseRoomDataRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_room__pb2.EraseRoomDataResponse.FromString,
+                _registered_method=True)
 
 
 class RoomServiceServicer:
@@ -117,6 +127,20 @@ class RoomServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportRoomData(self, request, context):
+        """Gives all that the table service holds on a player, but for their hands. For support and admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseRoomData(self, request, context):
+        """Deletes a player's name and the record of their connections. For admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RoomServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -149,6 +173,16 @@ def add_RoomServiceServicer_to_server(servicer, server):
                     servicer.ListRoomActions,
                     request_deserializer=greekholdem_dot_v1_dot_room__pb2.ListRoomActionsRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_room__pb2.ListRoomActionsResponse.SerializeToString,
+            ),
+            'ExportRoomData': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportRoomData,
+                    request_deserializer=greekholdem_dot_v1_dot_room__pb2.ExportRoomDataRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_room__pb2.ExportRoomDataResponse.SerializeToString,
+            ),
+            'EraseRoomData': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseRoomData,
+                    request_deserializer=greekholdem_dot_v1_dot_room__pb2.EraseRoomDataRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_room__pb2.EraseRoomDataResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -315,6 +349,60 @@ class RoomService:
             '/greekholdem.v1.RoomService/ListRoomActions',
             greekholdem_dot_v1_dot_room__pb2.ListRoomActionsRequest.SerializeToString,
             greekholdem_dot_v1_dot_room__pb2.ListRoomActionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportRoomData(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/greekholdem.v1.RoomService/ExportRoomData',
+            greekholdem_dot_v1_dot_room__pb2.ExportRoomDataRequest.SerializeToString,
+            greekholdem_dot_v1_dot_room__pb2.ExportRoomDataResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseRoomData(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.RoomService/EraseRoomData',
+            greekholdem_dot_v1_dot_room__pb2.EraseRoomDataRequest.SerializeToString,
+            greekholdem_dot_v1_dot_room__pb2.EraseRoomDataResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -50,6 +50,10 @@ class RoomServiceStub:
     """
     ListRoomActions: _grpc.UnaryUnaryMultiCallable[_room_pb2.ListRoomActionsRequest, _room_pb2.ListRoomActionsResponse]
     """Lists what staff have changed in the table service, newest first. For auditors and admins."""
+    ExportRoomData: _grpc.UnaryStreamMultiCallable[_room_pb2.ExportRoomDataRequest, _room_pb2.ExportRoomDataResponse]
+    """Gives all that the table service holds on a player, but for their hands. For support and admins."""
+    EraseRoomData: _grpc.UnaryUnaryMultiCallable[_room_pb2.EraseRoomDataRequest, _room_pb2.EraseRoomDataResponse]
+    """Deletes a player's name and the record of their connections. For admins."""
 
 @_typing.type_check_only
 class RoomServiceAsyncStub(RoomServiceStub):
@@ -73,6 +77,10 @@ class RoomServiceAsyncStub(RoomServiceStub):
     """
     ListRoomActions: _aio.UnaryUnaryMultiCallable[_room_pb2.ListRoomActionsRequest, _room_pb2.ListRoomActionsResponse]  # type: ignore[assignment]
     """Lists what staff have changed in the table service, newest first. For auditors and admins."""
+    ExportRoomData: _aio.UnaryStreamMultiCallable[_room_pb2.ExportRoomDataRequest, _room_pb2.ExportRoomDataResponse]  # type: ignore[assignment]
+    """Gives all that the table service holds on a player, but for their hands. For support and admins."""
+    EraseRoomData: _aio.UnaryUnaryMultiCallable[_room_pb2.EraseRoomDataRequest, _room_pb2.EraseRoomDataResponse]  # type: ignore[assignment]
+    """Deletes a player's name and the record of their connections. For admins."""
 
 class RoomServiceServicer(metaclass=_abc_1.ABCMeta):
     """What holds for every table at once, and the log of what staff have changed. Served by the table
@@ -129,5 +137,21 @@ class RoomServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_room_pb2.ListRoomActionsResponse, _abc.Awaitable[_room_pb2.ListRoomActionsResponse]]:
         """Lists what staff have changed in the table service, newest first. For auditors and admins."""
+
+    @_abc_1.abstractmethod
+    def ExportRoomData(
+        self,
+        request: _room_pb2.ExportRoomDataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_room_pb2.ExportRoomDataResponse], _abc.AsyncIterator[_room_pb2.ExportRoomDataResponse]]:
+        """Gives all that the table service holds on a player, but for their hands. For support and admins."""
+
+    @_abc_1.abstractmethod
+    def EraseRoomData(
+        self,
+        request: _room_pb2.EraseRoomDataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_room_pb2.EraseRoomDataResponse, _abc.Awaitable[_room_pb2.EraseRoomDataResponse]]:
+        """Deletes a player's name and the record of their connections. For admins."""
 
 def add_RoomServiceServicer_to_server(servicer: RoomServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

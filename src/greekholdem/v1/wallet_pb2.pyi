@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import errors_pb2 as _errors_pb2
+from greekholdem.v1 import player_data_pb2 as _player_data_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -48,6 +49,16 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     """A tournament's entries and shortfall, until they are paid out."""
     ACCOUNT_KIND_GUARANTEE: _AccountKind.ValueType  # 10
     """What the operator has added to tournaments' pools, as a balance below zero."""
+    ACCOUNT_KIND_OPERATOR: _AccountKind.ValueType  # 11
+    """An operator's position: its credits that were delivered, less its debits that were not undone."""
+    ACCOUNT_KIND_INCOMING: _AccountKind.ValueType  # 12
+    """A player's debits that their operator has yet to answer."""
+    ACCOUNT_KIND_OUTGOING: _AccountKind.ValueType  # 13
+    """A player's credits that their operator has yet to take."""
+    ACCOUNT_KIND_MARKETING: _AccountKind.ValueType  # 14
+    """What the house has put into rakeback and promotions, as a balance below zero."""
+    ACCOUNT_KIND_BUDGET: _AccountKind.ValueType  # 15
+    """What is left of one promotion's budget."""
 
 class AccountKind(_AccountKind, metaclass=_AccountKindEnumTypeWrapper):
     """What an account is for."""
@@ -74,6 +85,16 @@ ACCOUNT_KIND_TOURNAMENT: AccountKind.ValueType  # 9
 """A tournament's entries and shortfall, until they are paid out."""
 ACCOUNT_KIND_GUARANTEE: AccountKind.ValueType  # 10
 """What the operator has added to tournaments' pools, as a balance below zero."""
+ACCOUNT_KIND_OPERATOR: AccountKind.ValueType  # 11
+"""An operator's position: its credits that were delivered, less its debits that were not undone."""
+ACCOUNT_KIND_INCOMING: AccountKind.ValueType  # 12
+"""A player's debits that their operator has yet to answer."""
+ACCOUNT_KIND_OUTGOING: AccountKind.ValueType  # 13
+"""A player's credits that their operator has yet to take."""
+ACCOUNT_KIND_MARKETING: AccountKind.ValueType  # 14
+"""What the house has put into rakeback and promotions, as a balance below zero."""
+ACCOUNT_KIND_BUDGET: AccountKind.ValueType  # 15
+"""What is left of one promotion's budget."""
 Global___AccountKind: _TypeAlias = AccountKind  # noqa: Y015
 
 class _TransactionKind:
@@ -120,6 +141,22 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     """From the house to a tournament, to meet its guarantee."""
     TRANSACTION_KIND_TOURNAMENT_END: _TransactionKind.ValueType  # 18
     """From a tournament to the house: its fees to the rake, or its shortfall back after a refund."""
+    TRANSACTION_KIND_DEBIT_INTENT: _TransactionKind.ValueType  # 19
+    """From an operator's position to a player's incoming money, before the operator is asked."""
+    TRANSACTION_KIND_DEBIT: _TransactionKind.ValueType  # 20
+    """From incoming money to its player, after the operator's 200."""
+    TRANSACTION_KIND_DEBIT_UNDONE: _TransactionKind.ValueType  # 21
+    """From incoming money back to the position: the debit was refused, or is to be rolled back."""
+    TRANSACTION_KIND_CREDIT: _TransactionKind.ValueType  # 22
+    """From a player to their outgoing money."""
+    TRANSACTION_KIND_CREDIT_DELIVERED: _TransactionKind.ValueType  # 23
+    """From outgoing money to the operator's position, after its 200."""
+    TRANSACTION_KIND_RAKEBACK: _TransactionKind.ValueType  # 24
+    """From the house to a player: a part of their rake and fees."""
+    TRANSACTION_KIND_PROMOTION: _TransactionKind.ValueType  # 25
+    """From a promotion's budget to a player."""
+    TRANSACTION_KIND_BUDGET: _TransactionKind.ValueType  # 26
+    """From the house to a promotion's budget, or back."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """Why money moved."""
@@ -162,6 +199,22 @@ TRANSACTION_KIND_SHORTFALL: TransactionKind.ValueType  # 17
 """From the house to a tournament, to meet its guarantee."""
 TRANSACTION_KIND_TOURNAMENT_END: TransactionKind.ValueType  # 18
 """From a tournament to the house: its fees to the rake, or its shortfall back after a refund."""
+TRANSACTION_KIND_DEBIT_INTENT: TransactionKind.ValueType  # 19
+"""From an operator's position to a player's incoming money, before the operator is asked."""
+TRANSACTION_KIND_DEBIT: TransactionKind.ValueType  # 20
+"""From incoming money to its player, after the operator's 200."""
+TRANSACTION_KIND_DEBIT_UNDONE: TransactionKind.ValueType  # 21
+"""From incoming money back to the position: the debit was refused, or is to be rolled back."""
+TRANSACTION_KIND_CREDIT: TransactionKind.ValueType  # 22
+"""From a player to their outgoing money."""
+TRANSACTION_KIND_CREDIT_DELIVERED: TransactionKind.ValueType  # 23
+"""From outgoing money to the operator's position, after its 200."""
+TRANSACTION_KIND_RAKEBACK: TransactionKind.ValueType  # 24
+"""From the house to a player: a part of their rake and fees."""
+TRANSACTION_KIND_PROMOTION: TransactionKind.ValueType  # 25
+"""From a promotion's budget to a player."""
+TRANSACTION_KIND_BUDGET: TransactionKind.ValueType  # 26
+"""From the house to a promotion's budget, or back."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 class _KeyScope:
@@ -186,6 +239,16 @@ class _KeyScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_KeyScope.Val
     """The ledger's own collections of a player's debt."""
     KEY_SCOPE_HOUSE: _KeyScope.ValueType  # 7
     """Seeds of jackpots."""
+    KEY_SCOPE_DEBIT: _KeyScope.ValueType  # 8
+    """Debits' intents, by what they pay for: "table:<its key>" or "adjustment:<its id>"."""
+    KEY_SCOPE_CREDIT: _KeyScope.ValueType  # 9
+    """Credits to operators, by `transaction_id`."""
+    KEY_SCOPE_OPERATOR: _KeyScope.ValueType  # 10
+    """What decided a debit or delivered a credit, by its `transaction_id`."""
+    KEY_SCOPE_RAKEBACK: _KeyScope.ValueType  # 11
+    """Rakeback, by "<the period's start in Unix milliseconds>/<currency>/<player_id>"."""
+    KEY_SCOPE_PROMOTION: _KeyScope.ValueType  # 12
+    """Promotions' budgets and credits, by their request id."""
 
 class KeyScope(_KeyScope, metaclass=_KeyScopeEnumTypeWrapper):
     """A set of keys, in which each key has one result."""
@@ -206,6 +269,16 @@ KEY_SCOPE_COLLECTION: KeyScope.ValueType  # 6
 """The ledger's own collections of a player's debt."""
 KEY_SCOPE_HOUSE: KeyScope.ValueType  # 7
 """Seeds of jackpots."""
+KEY_SCOPE_DEBIT: KeyScope.ValueType  # 8
+"""Debits' intents, by what they pay for: "table:<its key>" or "adjustment:<its id>"."""
+KEY_SCOPE_CREDIT: KeyScope.ValueType  # 9
+"""Credits to operators, by `transaction_id`."""
+KEY_SCOPE_OPERATOR: KeyScope.ValueType  # 10
+"""What decided a debit or delivered a credit, by its `transaction_id`."""
+KEY_SCOPE_RAKEBACK: KeyScope.ValueType  # 11
+"""Rakeback, by "<the period's start in Unix milliseconds>/<currency>/<player_id>"."""
+KEY_SCOPE_PROMOTION: KeyScope.ValueType  # 12
+"""Promotions' budgets and credits, by their request id."""
 Global___KeyScope: _TypeAlias = KeyScope  # noqa: Y015
 
 @_typing.final
@@ -222,7 +295,9 @@ class Account(_message.Message):
     kind: Global___AccountKind.ValueType
     """What it is for."""
     owner: _builtins.str
-    """The player's or the tournament's id, or "<table_id>/<sitting>" for a sitting. Else empty."""
+    """The id or name of a player, tournament, operator or promotion, or "<table_id>/<sitting>" for
+    a sitting. Else empty.
+    """
     currency: _builtins.str
     """An upper-case code such as "EUR"."""
     player_id: _builtins.str
@@ -589,19 +664,23 @@ class GetBalanceRequest(_message.Message):
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
+    ASK_OPERATOR_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The default is the caller. Only staff may name another."""
     currency: _builtins.str
     """The default is every currency that the player has used."""
+    ask_operator: _builtins.bool
+    """If the player's operator keeps their money, ask it for `operator_balance`. That can take 2 s."""
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         currency: _builtins.str = ...,
+        ask_operator: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask_operator", b"ask_operator", "currency", b"currency", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -619,6 +698,10 @@ class Balance(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     OWED_FIELD_NUMBER: _builtins.int
+    OPERATOR_BALANCE_FIELD_NUMBER: _builtins.int
+    INCOMING_FIELD_NUMBER: _builtins.int
+    OUTGOING_FIELD_NUMBER: _builtins.int
+    OPERATOR_WALLET_FIELD_NUMBER: _builtins.int
     currency: _builtins.str
     """The currency."""
     available: _builtins.int
@@ -631,6 +714,14 @@ class Balance(_message.Message):
     """What is held for withdrawals."""
     owed: _builtins.int
     """What the player owes for reversed deposits."""
+    operator_balance: _builtins.int
+    """What the operator's wallet holds, for display. Unset if it was not asked, or did not answer."""
+    incoming: _builtins.int
+    """Debits that the operator has yet to answer."""
+    outgoing: _builtins.int
+    """Credits that the operator has yet to take."""
+    operator_wallet: _builtins.bool
+    """The player's operator keeps their money, so `available` is only what waits with us."""
     def __init__(
         self,
         *,
@@ -640,12 +731,18 @@ class Balance(_message.Message):
         version: _builtins.int = ...,
         held: _builtins.int = ...,
         owed: _builtins.int = ...,
+        operator_balance: _builtins.int | None = ...,
+        incoming: _builtins.int = ...,
+        outgoing: _builtins.int = ...,
+        operator_wallet: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_operator_balance", b"_operator_balance", "operator_balance", b"operator_balance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables", b"at_tables", "available", b"available", "currency", b"currency", "held", b"held", "owed", b"owed", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator_balance", b"_operator_balance", "at_tables", b"at_tables", "available", b"available", "currency", b"currency", "held", b"held", "incoming", b"incoming", "operator_balance", b"operator_balance", "operator_wallet", b"operator_wallet", "outgoing", b"outgoing", "owed", b"owed", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__operator_balance: _TypeAlias = _typing.Literal["operator_balance"]  # noqa: Y015
+    _WhichOneofArgType__operator_balance: _TypeAlias = _typing.Literal["_operator_balance", b"_operator_balance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__operator_balance) -> _WhichOneofReturnType__operator_balance | None: ...
 
 Global___Balance: _TypeAlias = Balance  # noqa: Y015
 
@@ -656,6 +753,9 @@ class GetBalanceResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BALANCES_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player's id in this room."""
     @_builtins.property
     def balances(self) -> _containers.RepeatedCompositeFieldContainer[Global___Balance]:
         """By currency. One that was asked for by name is listed even if never used."""
@@ -664,10 +764,11 @@ class GetBalanceResponse(_message.Message):
         self,
         *,
         balances: _abc.Iterable[Global___Balance] | None = ...,
+        player_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balances", b"balances", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -970,6 +1071,122 @@ class GetSettlementsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSettlementsResponse: _TypeAlias = GetSettlementsResponse  # noqa: Y015
+
+@_typing.final
+class ExportWalletDataRequest(_message.Message):
+    """Asks for a player's data."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportWalletDataRequest: _TypeAlias = ExportWalletDataRequest  # noqa: Y015
+
+@_typing.final
+class ExportWalletDataResponse(_message.Message):
+    """A piece of the export, all of which is from one snapshot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_player_data_pb2.PlayerRecord]:
+        """Records of one kind are together."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[_player_data_pb2.PlayerRecord] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportWalletDataResponse: _TypeAlias = ExportWalletDataResponse  # noqa: Y015
+
+@_typing.final
+class EraseWalletDataRequest(_message.Message):
+    """Asks to erase a player's data. It can be repeated."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    reason: _builtins.str
+    """For the staff log. Required."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseWalletDataRequest: _TypeAlias = EraseWalletDataRequest  # noqa: Y015
+
+@_typing.final
+class EraseWalletDataResponse(_message.Message):
+    """The data is erased."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ErasedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ERASED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def erased(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """How many records of each kind were deleted."""
+
+    def __init__(
+        self,
+        *,
+        erased: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseWalletDataResponse: _TypeAlias = EraseWalletDataResponse  # noqa: Y015
 
 @_typing.final
 class WalletEvents(_message.Message):

@@ -83,6 +83,16 @@ class WalletServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.FromString,
                 _registered_method=True)
+        self.ExportWalletData = channel.unary_stream(
+                '/greekholdem.v1.WalletService/ExportWalletData',
+                request_serializer=greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataResponse.FromString,
+                _registered_method=True)
+        self.EraseWalletData = channel.unary_unary(
+                '/greekholdem.v1.WalletService/EraseWalletData',
+                request_serializer=greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataResponse.FromString,
+                _registered_method=True)
 
 
 class WalletServiceServicer:
@@ -155,6 +165,20 @@ class WalletServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportWalletData(self, request, context):
+        """Gives all that the wallet holds on a player. For support and admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseWalletData(self, request, context):
+        """Deletes what the books do not need of a player who has no money with us. For admins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WalletServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -202,6 +226,16 @@ def add_WalletServiceServicer_to_server(servicer, server):
                     servicer.GetSettlements,
                     request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.SerializeToString,
+            ),
+            'ExportWalletData': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportWalletData,
+                    request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataResponse.SerializeToString,
+            ),
+            'EraseWalletData': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseWalletData,
+                    request_deserializer=greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -451,6 +485,60 @@ class WalletService:
             '/greekholdem.v1.WalletService/GetSettlements',
             greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsRequest.SerializeToString,
             greekholdem_dot_v1_dot_wallet__pb2.GetSettlementsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportWalletData(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/greekholdem.v1.WalletService/ExportWalletData',
+            greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataRequest.SerializeToString,
+            greekholdem_dot_v1_dot_wallet__pb2.ExportWalletDataResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseWalletData(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.WalletService/EraseWalletData',
+            greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataRequest.SerializeToString,
+            greekholdem_dot_v1_dot_wallet__pb2.EraseWalletDataResponse.FromString,
             options,
             channel_credentials,
             insecure,

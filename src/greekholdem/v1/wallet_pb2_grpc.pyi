@@ -55,6 +55,10 @@ class WalletServiceStub:
     """Gives the result stored under a key."""
     GetSettlements: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]
     """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
+    ExportWalletData: _grpc.UnaryStreamMultiCallable[_wallet_pb2.ExportWalletDataRequest, _wallet_pb2.ExportWalletDataResponse]
+    """Gives all that the wallet holds on a player. For support and admins."""
+    EraseWalletData: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.EraseWalletDataRequest, _wallet_pb2.EraseWalletDataResponse]
+    """Deletes what the books do not need of a player who has no money with us. For admins."""
 
 @_typing.type_check_only
 class WalletServiceAsyncStub(WalletServiceStub):
@@ -83,6 +87,10 @@ class WalletServiceAsyncStub(WalletServiceStub):
     """Gives the result stored under a key."""
     GetSettlements: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetSettlementsRequest, _wallet_pb2.GetSettlementsResponse]  # type: ignore[assignment]
     """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
+    ExportWalletData: _aio.UnaryStreamMultiCallable[_wallet_pb2.ExportWalletDataRequest, _wallet_pb2.ExportWalletDataResponse]  # type: ignore[assignment]
+    """Gives all that the wallet holds on a player. For support and admins."""
+    EraseWalletData: _aio.UnaryUnaryMultiCallable[_wallet_pb2.EraseWalletDataRequest, _wallet_pb2.EraseWalletDataResponse]  # type: ignore[assignment]
+    """Deletes what the books do not need of a player who has no money with us. For admins."""
 
 class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
     """Players' money, in an append-only double-entry ledger. Served by the wallet.
@@ -162,5 +170,21 @@ class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_wallet_pb2.GetSettlementsResponse, _abc.Awaitable[_wallet_pb2.GetSettlementsResponse]]:
         """Gives the transactions that settled many hands or sittings. For all staff but cashiers."""
+
+    @_abc_1.abstractmethod
+    def ExportWalletData(
+        self,
+        request: _wallet_pb2.ExportWalletDataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_wallet_pb2.ExportWalletDataResponse], _abc.AsyncIterator[_wallet_pb2.ExportWalletDataResponse]]:
+        """Gives all that the wallet holds on a player. For support and admins."""
+
+    @_abc_1.abstractmethod
+    def EraseWalletData(
+        self,
+        request: _wallet_pb2.EraseWalletDataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wallet_pb2.EraseWalletDataResponse, _abc.Awaitable[_wallet_pb2.EraseWalletDataResponse]]:
+        """Deletes what the books do not need of a player who has no money with us. For admins."""
 
 def add_WalletServiceServicer_to_server(servicer: WalletServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

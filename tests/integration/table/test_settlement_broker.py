@@ -7,13 +7,13 @@ import pytest
 from kombu import transport
 from redis.exceptions import RedisError
 
+from greekholdem.runtime import task_queue
 from greekholdem.runtime.bus import redis_client
 from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.tls.authority import issue, new_authority
 from greekholdem.stack.redis_server import prepare_redis
 from greekholdem.stack.supervisor import Supervised
-from greekholdem.table.settlement import worker
 from greekholdem.table.settlement.worker import QUEUE, Workers
 from tests.support.commands import run
 from tests.support.servers import free_port
@@ -66,7 +66,7 @@ async def test_a_worker_that_fails_is_unhealthy_and_is_started_again(secure_redi
     settled, tries = asyncio.Queue(), []
     workers = Workers("{}/3?ssl_ca_certs={}".format(*secure_redis), settled.put, print, print)
     with monkeypatch.context() as broken:
-        broken.setattr(worker, "WorkController", lambda **_: tries.append(1) or 1 / 0)
+        broken.setattr(task_queue, "WorkController", lambda **_: tries.append(1) or 1 / 0)
         workers.start()
         await eventually(lambda: tries)
         with pytest.raises(ConnectionError):

@@ -13,29 +13,11 @@ from greekholdem.runtime.errors import Reason
 from greekholdem.v1 import accounting_pb2
 from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.wallet.protection.rules import DAY_MS, HOUR_MS
-from tests.support.wallet_driver import TABLE, buy_in, cash_out, hand, unique
+from tests.support.wallet_driver import TABLE, buy_in, cash_out, entry, hand, new_tournament, pay, settlement, unique
 
 CONFLICT, REACHED = Reason.SETTLEMENT_CONFLICT, Reason.PLAYER_LIMIT_REACHED
 
 pytestmark = pytest.mark.usefixtures("unhurried")
-
-
-def new_tournament():
-    return f"t{secrets.token_hex(8)}"
-
-
-def entry(name, number, player, amount, currency="EUR"):
-    return ledger_pb2.BuyIn(
-        table_id=name, number=number, player_id=player, currency=currency, entry_amount=amount
-    )
-
-
-def settlement(name, number, **kind):
-    return ledger_pb2.Settlement(table_id=name, number=number, currency="EUR", **kind)
-
-
-def pay(name, number, kind, player, amount):
-    return settlement(name, number, **{kind: {"entry": 1, "player_id": player, "amount": amount}})
 
 
 def end(name, number, fees=0, returned=0):

@@ -8,10 +8,14 @@ import itertools
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from greekholdem.wallet.ledger.postings import Settlement
-from greekholdem.wallet.ledger.rules import Ledger, Result
+from greekholdem.wallet.ledger.needs import Needs
+from greekholdem.wallet.ledger.operators import Operators
+from greekholdem.wallet.ledger.policy import Policy
+from greekholdem.wallet.ledger.postings import Scope, Settlement
+from greekholdem.wallet.ledger.rules import Result
 from greekholdem.wallet.protection.rules import Protection
 from greekholdem.wallet.store.ports import LostRace
+from tests.support.memory.calls import MemoryCalls
 from tests.support.memory.database import now, round_trip
 from tests.support.memory.services import START_MS
 
@@ -19,7 +23,8 @@ from tests.support.memory.services import START_MS
 class MemoryBooks:
     """The database's side."""
 
-    def __init__(self):
+    def __init__(self, operators=None):
+        self.operators, self.calls = operators or Operators(), MemoryCalls()
         self.holdings, self.results, self.settled_through, self.protections = {}, {}, {}, {}
         self._ids = itertools.count(1)
         self._version = 0
@@ -37,38 +42,42 @@ class MemoryBooks:
     async def read_ledger(self, postings):
         """With the versions of all that it holds."""
         await round_trip()
-        keys = [(posting.scope, posting.key) for posting in postings]
-        ledger = Ledger(
-            {
-                name: replace(self.holdings[name])
-                for name in _names(postings)
-                if name in self.holdings
-            },
-            {key: self.results[key] for key in keys if key in self.results},
+        needs = Needs(postings, self.operators)
+        keys = [(scope, key) for key in needs.keys() for scope in Scope]  # noqa: SIM118
+        results = {key: self.results[key] for key in keys if key in self.results}
+        new = needs.undecided(results)
+        names = list(needs.accounts(new))
+        ledger = needs.ledger(
+            {name: replace(self.holdings[name]) for name in names if name in self.holdings},
+            results,
             self._fronts(postings),
-            iter([next(self._ids) for _ in postings]),
+            iter([next(self._ids) for _ in range(needs.transactions(new))]),
             START_MS + round(1000 * now()),
-            protections=dict(self.protections),
+            Policy(),
+            lambda: f"call-{next(self._ids)}",
         )
-        return ledger, self._versions(postings)
+        ledger.protections = dict(self.protections)
+        return ledger, (names, self._versions(postings, names))
 
-    async def write_ledger(self, postings, ledger, versions):
+    async def write_ledger(self, postings, ledger, read):
         await round_trip()
+        names, versions = read
         taken = any((posting.scope, posting.key) in self.results for posting, _, _ in ledger.added)
-        if taken or versions != self._versions(postings):
+        if taken or versions != self._versions(postings, names):
             raise LostRace
         for posting, result, _ in ledger.added:
             kept = Result(result.transaction_id, result.fingerprint, result.refusal)
             self.results[posting.scope, posting.key] = kept
         self.holdings |= {name: replace(holding) for name, holding in ledger.holdings.items()}
         self.settled_through |= ledger.settled_through
+        self.calls.write(ledger)
 
     def _fronts(self, postings):
         tables = [posting.table_id for posting in postings if isinstance(posting, Settlement)]
         return {table_id: self.settled_through.get(table_id, 0) for table_id in tables}
 
-    def _versions(self, postings):
-        held = map(self.holdings.get, _names(postings))
+    def _versions(self, postings, names):
+        held = map(self.holdings.get, names)
         return [each and each.version for each in held], self._fronts(postings), self._version
 
 
@@ -90,7 +99,3 @@ class MemoryLedger:
 
     async def locks_on(self, rows):
         return {}
-
-
-def _names(postings):
-    return [account.name for posting in postings for account, _ in posting.legs]

@@ -1,8 +1,8 @@
 from greekholdem.cli.printing.output import word
-from greekholdem.cli.printing.plain import plain
 from greekholdem.v1.events_pb2 import PlayerActed
 from greekholdem.v1.game_pb2 import MOVE_FOLD, Turn
 from greekholdem.v1.wallet_pb2 import ACCOUNT_KIND_RAKE, Account
+from greekholdem.wire.plain import plain
 
 
 def test_a_newer_servers_enum_value_stays_a_number():

@@ -1,6 +1,6 @@
 from celery.worker.consumer import consumer
 
-from greekholdem.table.settlement.main import _outage_is_a_warning
+from greekholdem.runtime.task_queue import _outage_is_a_warning
 
 
 def test_celerys_lost_connection_is_a_warning_and_its_other_errors_stay(caplog, monkeypatch):

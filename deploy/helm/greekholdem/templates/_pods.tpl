@@ -44,6 +44,9 @@ api-ca: {{ . }}
 {{- with $web.spectatorSecret }}
 spectator: {{ . }}
 {{- end }}
+{{- if and (eq $service.name "wallet") $values.secrets.operators }}
+operators: {{ $values.secrets.operators }}
+{{- end }}
 {{- if eq $service.name "dealer" }}
 keys: {{ $values.secrets.dealerKeys }}
 {{- end }}

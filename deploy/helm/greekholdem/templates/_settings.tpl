@@ -75,6 +75,9 @@ OTEL_EXPORTER_OTLP_PROTOCOL: {{ $tracing.protocol | default "" | quote }}
 OTEL_TRACES_SAMPLER: traceidratio
 OTEL_TRACES_SAMPLER_ARG: {{ quote $ratio }}
 {{- end }}
+{{- if and (eq $service.name "wallet") $root.Values.secrets.operators }}
+GREEKHOLDEM_OPERATORS_FILE: /run/greekholdem/operators/operators.toml
+{{- end }}
 {{- if eq $service.name "dealer" }}
 GREEKHOLDEM_KEYS_DIR: /run/greekholdem/keys
 {{- end }}

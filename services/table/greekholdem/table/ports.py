@@ -366,6 +366,9 @@ class Ledger(Protocol):
         self, part: ledger_pb2.LedgerPart.ValueType, after: int, through: int
     ) -> ledger_pb2.CheckLedgerResponse: ...
 
+    async def check_in_flight(self) -> ledger_pb2.CheckInFlightResponse:
+        """What is on its way to or from operators' wallets."""
+
 
 class Closings(Protocol):
     """The dealer, as reconciling sees it."""

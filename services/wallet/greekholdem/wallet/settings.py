@@ -1,6 +1,6 @@
 """The wallet's settings."""
 
-from pydantic import Field
+from pydantic import Field, FilePath
 
 from greekholdem.runtime.config.currencies import AmountsByCurrency, Currencies
 from greekholdem.runtime.config.settings import Settings
@@ -12,6 +12,8 @@ class WalletSettings(Settings):
     currencies: Currencies | None = None
     max_deposit: AmountsByCurrency | None = None
     registered_players_only: bool = False
+    operators_file: FilePath | None = None
+    hold_credits: bool = False
 
     @property
     def policy(self) -> Policy:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Read by commands, the local stack or the tests, and by no service.
 OTHER_VARIABLES = (
     "GREEKHOLDEM_TOKEN",
+    "GREEKHOLDEM_OPERATOR_SECRET",
     "GREEKHOLDEM_STACK_POSTGRES_URL",
     "GREEKHOLDEM_STACK_REDIS_URL",
     "GREEKHOLDEM_STACK_CACHE_DIR",

@@ -7,7 +7,6 @@ from typing import Any
 import typer
 
 from greekholdem.cli.printing.output import exact_time, word
-from greekholdem.cli.printing.plain import plain
 from greekholdem.cli.printing.screen import show_rows
 from greekholdem.client import Dispute
 from greekholdem.fairness import seal_hash
@@ -17,6 +16,7 @@ from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2, oversight_pb2, wallet_pb2
 from greekholdem.v1.dealing_pb2 import Card
 from greekholdem.wire.facts import content
+from greekholdem.wire.plain import plain
 from greekholdem.wire.seals import seal_from_proto
 
 _LINKS = {

@@ -24,7 +24,7 @@ def hand_feed(
     ] = False,
 ) -> None:
     """Print every finished cash hand once, as a line of JSON with its position."""
-    from greekholdem.cli.printing.plain import plain
+    from greekholdem.wire.plain import plain
 
     async def copy(client: "Client") -> None:
         async for fed in client.oversight.hands(

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.stack.errors import StackError
 from greekholdem.stack.signals import Interrupted, run_until_signal
 
 if TYPE_CHECKING:
-    from greekholdem.stack import RunningStack
+    from greekholdem.stack import LocalStack, RunningStack
 
 BOTS_GRACE_S = 10.0
 
@@ -32,19 +33,38 @@ def up(
     bots: Annotated[
         int, typer.Option(min=0, help="How many bots to keep playing. More wait in a sit-and-go.")
     ] = 0,
+    operator_wallet: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Keep players' money in this wallet, not ours."),
+    ] = None,
+    operator_webhooks: Annotated[
+        str | None, typer.Option(metavar="URL", help="Send webhooks there.")
+    ] = None,
 ) -> None:
     """Run every service, with PostgreSQL, Redis and Prometheus, restarting any that dies."""
-    with contextlib.suppress(Interrupted):
-        run_until_signal(_run(data, table_nodes, base_port, bots))
-
-
-async def _run(data: Path, table_nodes: int, base_port: int | None, bots: int) -> None:
     from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
+    from greekholdem.stack.operator import HouseOperator
 
+    try:
+        HouseOperator(operator_wallet, operator_webhooks)
+    except StackError as error:
+        raise typer.BadParameter(str(error)) from None
+    stack = LocalStack(
+        data,
+        table_nodes=table_nodes,
+        base_port=base_port,
+        web=True,
+        prometheus=True,
+        operator_wallet=operator_wallet,
+        operator_webhooks=operator_webhooks,
+    )
+    with contextlib.suppress(Interrupted):
+        run_until_signal(_run(stack, data, bots))
+
+
+async def _run(stack: "LocalStack", data: Path, bots: int) -> None:
     typer.echo(f"Starting the stack in {data}", err=True)
-    async with LocalStack(
-        data, table_nodes=table_nodes, base_port=base_port, web=True, prometheus=True
-    ) as stack:
+    async with stack:
         running = stack.running
         typer.echo(_welcome(running, data))
         company = asyncio.create_task(_run_house_bots(running, bots)) if bots else None
@@ -75,6 +95,11 @@ def _welcome(stack: "RunningStack", data: Path) -> str:
         f"  {process.name:<12}{process.address:<18}{process.metrics_url or ''}".rstrip()
         for process in stack.processes
     ]
+    if stack.operator_secret:
+        rows += [
+            "",
+            f"Calls to the operator are signed with operator_secret in {data / 'stack.json'}.",
+        ]
     return "\n".join(
         [
             "The stack is ready.",

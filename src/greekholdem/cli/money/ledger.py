@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greekholdem.cli.options.period import TimeZone
 from greekholdem.cli.options.wallet_calls import Currency, Player, at_wallet
 from greekholdem.cli.printing.output import AsCsv, AsJson, Sum, iso_time, show_csv, show_list, word
 from greekholdem.money import figure
@@ -13,6 +14,7 @@ from greekholdem.runtime.auth.roles import Role
 
 if TYPE_CHECKING:
     from greekholdem.client import Wallet
+    from greekholdem.v1.wallet_pb2 import Balance
 
 
 @at_wallet(Role.SUPPORT)
@@ -20,12 +22,17 @@ async def balance(
     wallet: "Wallet", player: Player, as_json: AsJson = False, as_csv: AsCsv = False
 ) -> None:
     """Print a player's balances."""
-    found = await wallet.balances(player)
-    rows = (
-        (b.currency, *(Sum(n, b.currency) for n in (b.available, b.at_tables, b.held, b.owed)))
-        for b in found
-    )
-    show_list(found, ("currency", "available", "at_tables", "held", "owed"), rows, as_json, as_csv)
+    found = await wallet.balances(player, ask_operator=True)
+    amounts = ["available", "at_tables", "held", "owed"]
+    if any(each.operator_wallet for each in found):
+        amounts += ["incoming", "outgoing", "operator_balance"]
+    rows = ((each.currency, *(_cell(each, name) for name in amounts)) for each in found)
+    show_list(found, ("currency", *amounts), rows, as_json, as_csv)
+
+
+def _cell(held: "Balance", name: str) -> Sum | str:
+    known = name != "operator_balance" or held.HasField("operator_balance")
+    return Sum(getattr(held, name), held.currency) if known else "unknown"
 
 
 @at_wallet(Role.SUPPORT)
@@ -55,14 +62,14 @@ async def statement(
 async def report(
     wallet: "Wallet",
     date: Annotated[str, typer.Argument(metavar="DATE", help="Such as 2026-03-29.")],
-    time_zone: Annotated[str, typer.Option(metavar="NAME", help="Such as Europe/Athens.")] = "UTC",
+    time_zone: TimeZone = "UTC",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Print a day's opening balances, movements and closing balances, by currency."""
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.cli.printing.screen import show_rows
     from greekholdem.client.money.spreadsheet import day_csv, day_figures
+    from greekholdem.wire.plain import plain
 
     day = await wallet.accounting.day_report(date.strip(), time_zone.strip())
     if as_json:
@@ -94,7 +101,7 @@ async def movements(
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new ones.")] = False,
 ) -> None:
     """Print every movement of money once and in order, as a line of JSON."""
-    from greekholdem.cli.printing.plain import plain
+    from greekholdem.wire.plain import plain
 
     async with aclosing(wallet.accounting.movements(after, follow=follow)) as feed:
         async for transaction in feed:

@@ -8,7 +8,7 @@ import typer
 from greekholdem.cli.money import protection_feed
 from greekholdem.cli.options.amounts import minor_units
 from greekholdem.cli.options.wallet_calls import Currency, Player, Why, at_wallet
-from greekholdem.cli.printing.output import AsJson, Sum, iso_time, until, word
+from greekholdem.cli.printing.output import AsCsv, AsJson, Sum, iso_time, show_list, until, word
 from greekholdem.history import printable
 from greekholdem.money import money
 from greekholdem.runtime.auth.roles import Role
@@ -134,13 +134,27 @@ async def reality_check(
     _show(await wallet.protection.set_reality_check(minutes * _MINUTE_MS, player, reason), as_json)
 
 
+@app.command()
+@at_wallet(Role.SUPPORT)
+async def history(
+    wallet: "Wallet", player: Player, as_json: AsJson = False, as_csv: AsCsv = False
+) -> None:
+    """Print every limit, bar and freeze that a player has had, with who set it and when."""
+    found = [each async for each in wallet.protection.history(player)]
+    rows = (
+        (iso_time(change.time_ms), protection_feed.in_words(change), change.changed_by, reason)
+        for change, reason in ((each.change, each.reason) for each in found)
+    )
+    show_list(found, ("time", "change", "changed_by", "reason"), rows, as_json, as_csv)
+
+
 app.command()(protection_feed.changes)
 app.command()(protection_feed.replay)
 
 
 def _show(protection: "Protection", as_json: bool) -> None:
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.cli.printing.screen import show_rows
+    from greekholdem.wire.plain import plain
 
     if as_json:
         typer.echo(json.dumps(plain(protection)))

@@ -146,8 +146,8 @@ def _errors(lines: Sequence["Line"], results: Sequence["ReplayResult"]) -> list[
 def _show(
     lines: Sequence["Line"], results: Sequence["ReplayResult"], problems: list[str], as_json: bool
 ) -> None:
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.cli.printing.screen import show_rows
+    from greekholdem.wire.plain import plain
 
     outcomes = [_outcome(result) for result in results]
     counts = dict.fromkeys(_OUTCOMES, 0) | Counter(outcomes)
@@ -162,7 +162,7 @@ def _show(
         typer.echo(f"Warning: {printable(problem)}", err=True)
     if lost:
         rows = (
-            (iso_time(c.time_ms), c.player_id, _in_words(c), _OUTCOMES.get(outcome, outcome))
+            (iso_time(c.time_ms), c.player_id, in_words(c), _OUTCOMES.get(outcome, outcome))
             for c, outcome in lost
         )
         show_rows(("Time", "Player", "Change", "Outcome"), rows)
@@ -170,7 +170,7 @@ def _show(
     typer.echo(f"The copy's newest change is from {iso_time(newest_ms)}.")
 
 
-def _in_words(change: "ProtectionChange") -> str:
+def in_words(change: "ProtectionChange") -> str:
     match change.WhichOneof("change"):
         case "time_out_until_ms":
             return f"time-out {until(change.time_out_until_ms)}"

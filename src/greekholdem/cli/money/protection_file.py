@@ -10,10 +10,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 from google.protobuf.json_format import ParseDict, ParseError
 
-from greekholdem.cli.printing.plain import plain
 from greekholdem.runtime.errors import SetupError
 from greekholdem.text import decoded, tidied
 from greekholdem.v1.protection_pb2 import ProtectionChange
+from greekholdem.wire.plain import plain
 
 TAIL_BYTES = 1 << 16  # several lines of the greatest length
 

@@ -58,4 +58,6 @@ def findings(books: "ReconcileResponse") -> dict[str, object]:
         "tables_checked": books.tables,
         "settlements_checked": books.settlements,
         "hands_checked": books.hands,
+        "owed_to_operators": dict(sorted(books.owed_to_operators.items())),
+        "asked_of_operators": dict(sorted(books.asked_of_operators.items())),
     }

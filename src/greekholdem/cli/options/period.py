@@ -11,6 +11,12 @@ Since = Annotated[
     str | None, typer.Option(metavar="TIME", help=f"From this time, {_FORM}. UTC by default.")
 ]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to, but not at, this time.")]
+First = Annotated[
+    str,
+    typer.Argument(metavar="DATE", help="A day such as 2026-03-29, or a month such as 2026-03."),
+]
+Last = Annotated[str, typer.Option("--to", metavar="DATE", help="Through this day or month.")]
+TimeZone = Annotated[str, typer.Option(metavar="NAME", help="Such as Europe/Athens.")]
 TableId = Annotated[str, typer.Option("--table", metavar="ID", help="Only this table.")]
 
 

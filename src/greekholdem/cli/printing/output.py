@@ -27,8 +27,8 @@ class Sum(NamedTuple):
 
 
 def show_one(message: "Message", as_json: bool, words: str) -> None:
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.history import printable
+    from greekholdem.wire.plain import plain
 
     typer.echo(json.dumps(plain(message)) if as_json else printable(words))
 
@@ -41,9 +41,9 @@ def show_list(
     as_csv: bool = False,
 ) -> None:
     """The headings of a list that can be CSV are field names, and are labels on a screen."""
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.cli.printing.screen import show_rows
     from greekholdem.client.money.spreadsheet import csv_line
+    from greekholdem.wire.plain import plain
 
     if as_json:
         typer.echo(json.dumps([plain(message) for message in found]))

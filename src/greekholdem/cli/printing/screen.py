@@ -213,6 +213,10 @@ def show_books(books: ReconcileResponse, incremental: bool = False) -> None:
         _verdict(True, f"The books balance: the ledger matches {checked}.")
     if books.unsettled:
         _out.print(f"Still on the way to the ledger: {_count(books.unsettled, 'settlement')}.")
+    for way, sums in ("to", books.owed_to_operators), ("from", books.asked_of_operators):
+        if sums:
+            amounts = " and ".join(money(amount, code) for code, amount in sorted(sums.items()))
+            _out.print(f"Still on the way {way} operators' wallets: {amounts}.")
 
 
 def _figures(title: str, figures: dict[str, str]) -> Table:

@@ -43,7 +43,7 @@ def list_halts(target: Target, as_json: AsJson = False) -> None:
 @at_tables
 def inspect(target: Target, table_id: TableArgument, as_json: AsJson = False) -> None:
     """Compare a table's log with its outbox and the ledger. Exit 1 if they disagree."""
-    from greekholdem.cli.printing.plain import plain
+    from greekholdem.wire.plain import plain
 
     found = as_admin(target, lambda client: client.oversight.inspect(table_id))
     unread = found.paid_out or found.quarantined

@@ -91,7 +91,7 @@ def revoke_tokens(
     as_json: AsJson = False,
 ) -> None:
     """End the tokens that a subject holds, and their open streams. New ones work."""
-    from greekholdem.cli.printing.plain import plain
+    from greekholdem.wire.plain import plain
 
     before_ms = unix_ms("--before", before)
     done = as_admin(
@@ -167,7 +167,7 @@ def staff_log(
 
 
 def _show(now: "Site", as_json: bool = False) -> None:
-    from greekholdem.cli.printing.plain import plain
+    from greekholdem.wire.plain import plain
 
     checks = f"every {now.reality_check_ms / MINUTE_MS:g} min" if now.reality_check_ms else ""
     words = (

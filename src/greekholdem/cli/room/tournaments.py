@@ -65,8 +65,8 @@ def list_tournaments(
 @at_tables
 def show(target: Target, tournament_id: TournamentId, as_json: AsJson = False) -> None:
     """Print a tournament, its prizes and its standings."""
-    from greekholdem.cli.printing.plain import plain
     from greekholdem.cli.printing.screen import show_rows
+    from greekholdem.wire.plain import plain
 
     found = as_admin(target, lambda client: client.tournaments.get(tournament_id))
     entries = list_as_admin(target, lambda client: client.tournaments.standings(tournament_id))

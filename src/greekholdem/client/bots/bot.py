@@ -7,25 +7,15 @@ from random import Random
 from typing import TypeVar
 
 from greekholdem.client import Player, Reason, Refusal, Seat, TableConfig, Turn, Wallet
+from greekholdem.client.bots.funds import first_funds, give_play_money
 from greekholdem.client.bots.style import Style
-from greekholdem.client.connection.retries import new_request_id
 from greekholdem.runtime.concurrency.tasks import together
 
 BANKROLL_BUY_INS = 10
 STOPPED_POLL_S = 1
+WORTH_WAITING = (Reason.SITE_STOPPED, Reason.OPERATOR_UNAVAILABLE)
 
 _T = TypeVar("_T")
-
-
-async def give_play_money(cashier: Wallet, player_id: str, currency: str, amount: int) -> None:
-    """Registers the player only if the wallet insists, since an older wallet has no such call."""
-    try:
-        await cashier.deposit(player_id, currency, amount, key=new_request_id())
-    except Refusal as refusal:
-        if refusal.reason is not Reason.NOT_FOUND:
-            raise
-        await cashier.register(player_id)
-        await cashier.deposit(player_id, currency, amount, key=new_request_id())
 
 
 class TurnTaker:
@@ -68,15 +58,15 @@ class Bot(TurnTaker):
         super().__init__(player, style, think_s)
         self._cashier = cashier
         self._config = config
+        self._payee = player.player_id, config.currency
+        # Enough for several of its largest buy-ins, whatever the table's minimum.
+        largest = style.buy_in_blinds[1] * 2 * config.small_blind
+        self._bankroll = BANKROLL_BUY_INS * max(largest, config.min_buy_in)
         self.deposited = 0
         self.rebuys = 0
 
     async def deposit(self) -> None:
-        """Enough for several of its largest buy-ins, whatever the table's minimum."""
-        largest = self._style.buy_in_blinds[1] * 2 * self._config.small_blind
-        amount = BANKROLL_BUY_INS * max(largest, self._config.min_buy_in)
-        await give_play_money(self._cashier, self.player.player_id, self._config.currency, amount)
-        self.deposited += amount
+        self.deposited += await first_funds(self._cashier, *self._payee, self._bankroll)
 
     async def sit(self, table_id: str) -> Seat:
         return await self._buy(lambda amount: self.player.sit(table_id, amount))
@@ -108,13 +98,15 @@ class Bot(TurnTaker):
             try:
                 return await pay(amount)
             except Refusal as refusal:
-                if refusal.reason is Reason.SITE_STOPPED:
+                if refusal.reason in WORTH_WAITING:
                     await asyncio.sleep(STOPPED_POLL_S)
-                elif refusal.reason is Reason.INSUFFICIENT_FUNDS and not deposited:
-                    await self.deposit()
-                    deposited = True
-                else:
+                    continue
+                if refusal.reason is not Reason.INSUFFICIENT_FUNDS or deposited:
                     raise
+                deposited = await give_play_money(self._cashier, *self._payee, self._bankroll)
+                if not deposited:
+                    raise
+                self.deposited += self._bankroll
 
 
 _GOING = (Reason.TABLE_CLOSED, Reason.NOT_SEATED, Reason.PLAYER_BARRED)

@@ -10,9 +10,10 @@ import math
 from typing import Any
 
 from greekholdem.client import Client, Reason, Refusal, TournamentConfig
-from greekholdem.client.bots.bot import give_play_money
+from greekholdem.client.bots.bot import WORTH_WAITING
 from greekholdem.client.bots.card_room import CURRENCY, CardRoom
 from greekholdem.client.bots.entrant import Entrant
+from greekholdem.client.bots.funds import give_play_money
 from greekholdem.client.bots.style import STYLES
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.concurrency.tasks import stop, together
@@ -85,10 +86,11 @@ async def _play(tournament: Tournament, bot: Entrant, cashier: Client) -> None:
                 return await bot.play(await player.resume_entry(name))
             return await bot.play(await player.register(name))
         except Refusal as refusal:
-            if refusal.reason is Reason.INSUFFICIENT_FUNDS:
-                price = config.buy_in + config.fee
-                await give_play_money(cashier.wallet, player.player_id, config.currency, price)
-            elif refusal.reason is Reason.SITE_STOPPED:
+            price = config.currency, config.buy_in + config.fee
+            short = refusal.reason is Reason.INSUFFICIENT_FUNDS
+            if short and await give_play_money(cashier.wallet, player.player_id, *price):
+                continue
+            if refusal.reason in WORTH_WAITING:
                 await asyncio.sleep(POLL_S)
             else:  # Not raised, or one bot that is barred would stop the others.
                 if refusal.reason not in (Reason.TOURNAMENT_FULL, Reason.REGISTRATION_CLOSED):

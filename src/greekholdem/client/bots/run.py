@@ -11,6 +11,7 @@ from pathlib import Path
 from greekholdem.client import Client, Jackpot, Reason, Refusal, Seat, TableConfig
 from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.card_room import CURRENCY, CardRoom
+from greekholdem.client.bots.funds import final_balance
 from greekholdem.client.bots.receipt_checker import ReceiptChecker
 from greekholdem.client.bots.style import MIN_BUY_IN_BLINDS, STYLES
 from greekholdem.client.bots.tally import Scorer, Tally
@@ -209,12 +210,5 @@ class _Run:
             await asyncio.sleep(POLL_INTERVAL_S)
 
     async def _settled(self, bot: Bot) -> int:
-        """The bot's balance, once the wallet shows nothing of its at a table."""
-        give_up_at_s = time.monotonic() + PATIENCE_S
         async with self._calls:
-            while (balance := await bot.player.wallet.balance(CURRENCY)).at_tables:
-                if time.monotonic() > give_up_at_s:
-                    message = f"{bot.player.player_id} was not cashed out in {PATIENCE_S:g} s"
-                    raise Refusal(Reason.UNAVAILABLE, message)
-                await asyncio.sleep(POLL_INTERVAL_S)
-        return balance.available
+            return await final_balance(self._admin.wallet, bot.player.player_id, CURRENCY)

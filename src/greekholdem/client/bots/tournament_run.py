@@ -9,9 +9,10 @@ from copy import copy
 from pathlib import Path
 
 from greekholdem.client import Client, Entry, Reason, Refusal, TournamentConfig
-from greekholdem.client.bots.bot import STOPPED_POLL_S, give_play_money
+from greekholdem.client.bots.bot import STOPPED_POLL_S, WORTH_WAITING
 from greekholdem.client.bots.card_room import CardRoom
 from greekholdem.client.bots.entrant import Entrant
+from greekholdem.client.bots.funds import final_balance, first_funds
 from greekholdem.client.bots.receipt_checker import ReceiptChecker
 from greekholdem.client.bots.run import (
     ACTION_TIMEOUT_MS,
@@ -120,7 +121,7 @@ class _Run:
         funds = max(entries * (config.buy_in + config.fee), 1)  # No deposit is of nothing.
         async with self._calls:
             player = await self._gateway.attach(self._card_room.token(player_id, Role.PLAYER))
-            await give_play_money(self._cashier.wallet, player_id, config.currency, funds)
+            funds = await first_funds(self._cashier.wallet, player_id, config.currency, funds)
         self._tally.deposited += funds
         self._bots.append(bot := Entrant(player, STYLES[number % len(STYLES)]))
         for earlier in range(entries):
@@ -137,7 +138,7 @@ class _Run:
             except Refusal as refusal:
                 if refusal.reason in _NO_ENTRY:
                     return None
-                if refusal.reason is not Reason.SITE_STOPPED:
+                if refusal.reason not in WORTH_WAITING:
                     raise
             await asyncio.sleep(STOPPED_POLL_S)
 
@@ -156,7 +157,9 @@ class _Run:
 
     async def _balance(self, bot: Entrant) -> int:
         async with self._calls:
-            return (await bot.player.wallet.balance(self._config.currency)).available
+            return await final_balance(
+                self._admin.wallet, bot.player.player_id, self._config.currency
+            )
 
     async def _count_hands(self) -> None:
         """From the logs, since a table can begin to deal before a spectator has found it."""

@@ -1,12 +1,13 @@
 """A player's breaks, limits and reality checks, and the feed of changes to them."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import grpc
 
+from greekholdem.client.connection.pages import paged
 from greekholdem.client.connection.resuming import resumed
 from greekholdem.client.connection.retries import Caller, new_request_id
 from greekholdem.client.enums import named
@@ -110,6 +111,11 @@ class Protections:
             reason=reason,
         )
         return (await self._call(self._stub.SetLimit, request)).protection
+
+    def history(self, player_id: str = "") -> AsyncIterator[pb.PastProtection]:
+        """Every change that the player's protection has had, newest first."""
+        request = pb.ListProtectionHistoryRequest(player_id=player_id)
+        return paged(self._call, self._stub.ListProtectionHistory, request, lambda p: p.changes)
 
     async def changes(
         self, after: int = 0, *, follow: bool = False

@@ -15,7 +15,8 @@ _FLOWS = [field.name for field in CurrencyDay.DESCRIPTOR.fields if field.type ==
 # These come last and in this order, so that no released column moves.
 _LATER_COLUMNS = (
     *("jackpot_seeds", "opening_in_tournaments", "entries", "prizes", "refunds", "shortfalls"),
-    *("tournament_fees", "closing_in_tournaments"),
+    *("tournament_fees", "closing_in_tournaments", "opening_in_flight", "operator_debits"),
+    *("operator_credits", "rakeback", "promotions", "closing_in_flight"),
 )
 
 

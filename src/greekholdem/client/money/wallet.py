@@ -1,7 +1,7 @@
 """The wallet's calls, for one caller."""
 
 from collections.abc import AsyncIterator, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import grpc
@@ -11,7 +11,9 @@ from greekholdem.client.connection.retries import Caller
 from greekholdem.client.enums import named
 from greekholdem.client.money.accounting import Accounting
 from greekholdem.client.money.cashier import Cashier
+from greekholdem.client.money.operators import Operators
 from greekholdem.client.money.protection import Protections
+from greekholdem.client.money.rewards import Rewards
 from greekholdem.runtime.errors import Refusal, SetupError
 from greekholdem.runtime.fields import check_amount, check_currency
 from greekholdem.v1 import wallet_pb2 as pb
@@ -21,20 +23,23 @@ if TYPE_CHECKING:
     from greekholdem.v1.wallet_pb2_grpc import WalletServiceAsyncStub
 
 
+def connected(channel: grpc.aio.Channel | None) -> grpc.aio.Channel:
+    if channel is None:
+        raise SetupError("the client was given no wallet address: pass `wallets`")
+    return channel
+
+
 class Wallet:
     """`player_id` defaults to the caller. A payment's `key` makes any repeat of it safe."""
 
     def __init__(self, channel: grpc.aio.Channel | None, call: Caller) -> None:
-        self._channel = channel
+        self._connected = partial(connected, channel)
         self._call = call
         self.cashier = Cashier(self._connected, call)
         self.accounting = Accounting(self._connected, call)
         self.protection = Protections(self._connected, call)
-
-    def _connected(self) -> grpc.aio.Channel:
-        if self._channel is None:
-            raise SetupError("the client was given no wallet address: pass `wallets`")
-        return self._channel
+        self.operators = Operators(self._connected, call)
+        self.rewards = Rewards(self._connected, call)
 
     @cached_property
     def _stub(self) -> "WalletServiceAsyncStub":
@@ -74,12 +79,19 @@ class Wallet:
         """Makes a player known to a wallet that takes registered players only."""
         await self._call(self._stub.RegisterPlayer, pb.RegisterPlayerRequest(player_id=player_id))
 
-    async def balance(self, currency: str, player_id: str = "") -> pb.Balance:
-        request = pb.GetBalanceRequest(player_id=player_id, currency=check_currency(currency))
+    async def balance(
+        self, currency: str, player_id: str = "", *, ask_operator: bool = False
+    ) -> pb.Balance:
+        """With `ask_operator`, it has `operator_balance` if an operator keeps it and answers."""
+        request = pb.GetBalanceRequest(
+            player_id=player_id, currency=check_currency(currency), ask_operator=ask_operator
+        )
         return (await self._call(self._stub.GetBalance, request)).balances[0]
 
-    async def balances(self, player_id: str = "") -> list[pb.Balance]:
-        request = pb.GetBalanceRequest(player_id=player_id)
+    async def balances(
+        self, player_id: str = "", *, ask_operator: bool = False
+    ) -> list[pb.Balance]:
+        request = pb.GetBalanceRequest(player_id=player_id, ask_operator=ask_operator)
         return list((await self._call(self._stub.GetBalance, request)).balances)
 
     async def house_balance(self, currency: str) -> pb.GetHouseBalanceResponse:

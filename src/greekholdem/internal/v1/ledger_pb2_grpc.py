@@ -65,6 +65,16 @@ class LedgerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.FromString,
                 _registered_method=True)
+        self.CheckInFlight = channel.unary_unary(
+                '/greekholdem.internal.v1.LedgerService/CheckInFlight',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightResponse.FromString,
+                _registered_method=True)
+        self.Announce = channel.unary_unary(
+                '/greekholdem.internal.v1.LedgerService/Announce',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.FromString,
+                _registered_method=True)
 
 
 class LedgerServiceServicer:
@@ -113,6 +123,20 @@ class LedgerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckInFlight(self, request, context):
+        """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Announce(self, request, context):
+        """Stores webhooks for events at the tables. For the settlement service.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LedgerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -145,6 +169,16 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.ReadStandings,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.SerializeToString,
+            ),
+            'CheckInFlight': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckInFlight,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightResponse.SerializeToString,
+            ),
+            'Announce': grpc.unary_unary_rpc_method_handler(
+                    servicer.Announce,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -310,6 +344,60 @@ class LedgerService:
             '/greekholdem.internal.v1.LedgerService/ReadStandings',
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadStandingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckInFlight(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/CheckInFlight',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.CheckInFlightResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Announce(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/Announce',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,10 @@ class LedgerServiceStub:
     """Checks a stretch of the ledger against itself. For the same callers."""
     ReadStandings: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]
     """Says who may not be dealt in, and who wants reality checks. For table nodes."""
+    CheckInFlight: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.CheckInFlightRequest, _ledger_pb2.CheckInFlightResponse]
+    """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`."""
+    Announce: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.AnnounceRequest, _ledger_pb2.AnnounceResponse]
+    """Stores webhooks for events at the tables. For the settlement service."""
 
 @_typing.type_check_only
 class LedgerServiceAsyncStub(LedgerServiceStub):
@@ -63,6 +67,10 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
     """Checks a stretch of the ledger against itself. For the same callers."""
     ReadStandings: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadStandingsRequest, _ledger_pb2.ReadStandingsResponse]  # type: ignore[assignment]
     """Says who may not be dealt in, and who wants reality checks. For table nodes."""
+    CheckInFlight: _aio.UnaryUnaryMultiCallable[_ledger_pb2.CheckInFlightRequest, _ledger_pb2.CheckInFlightResponse]  # type: ignore[assignment]
+    """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`."""
+    Announce: _aio.UnaryUnaryMultiCallable[_ledger_pb2.AnnounceRequest, _ledger_pb2.AnnounceResponse]  # type: ignore[assignment]
+    """Stores webhooks for events at the tables. For the settlement service."""
 
 class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     """The wallet, as the tables see it."""
@@ -114,5 +122,21 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.ReadStandingsResponse, _abc.Awaitable[_ledger_pb2.ReadStandingsResponse]]:
         """Says who may not be dealt in, and who wants reality checks. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def CheckInFlight(
+        self,
+        request: _ledger_pb2.CheckInFlightRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.CheckInFlightResponse, _abc.Awaitable[_ledger_pb2.CheckInFlightResponse]]:
+        """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`."""
+
+    @_abc_1.abstractmethod
+    def Announce(
+        self,
+        request: _ledger_pb2.AnnounceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.AnnounceResponse, _abc.Awaitable[_ledger_pb2.AnnounceResponse]]:
+        """Stores webhooks for events at the tables. For the settlement service."""
 
 def add_LedgerServiceServicer_to_server(servicer: LedgerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

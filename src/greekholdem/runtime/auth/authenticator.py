@@ -37,6 +37,11 @@ class Authenticator:
         self._withdrawals = 0
         self._warned_of_addresses = False
 
+    @property
+    def operators(self) -> frozenset[str]:
+        """The names of all but the house."""
+        return frozenset(issuer.operator for issuer in self.issuers if issuer.operator)
+
     async def identify_patiently(self, token: str) -> Caller:
         """Waits for the provider's keys, if the token names one that may be new."""
         try:
@@ -80,7 +85,8 @@ class Authenticator:
             )
             subject = self._subject(issuer, claims)
             roles = issuer.roles.roles(claims)
-            caller = Caller(subject, roles, float(claims["exp"]), _issued_at_s(claims))
+            lifetime = float(claims["exp"]), _issued_at_s(claims)
+            caller = Caller(subject, roles, *lifetime, issuer.operator)
             self._warn_of_address(caller, issuer)
             return caller
         except jwt.ExpiredSignatureError:
@@ -116,7 +122,7 @@ class Authenticator:
             raise jwt.InvalidTokenError(f"it has no id in the claim {issuer.id_claim}")
         subject = check_id(issuer.id_claim, issuer.id_prefix + own_id)
         # People often choose their own names, and one who chose "staff:ann" must not become her.
-        for other in self.issuers:
+        for other in () if issuer.operator else self.issuers:
             if len(other.id_prefix) > len(issuer.id_prefix) and subject.startswith(other.id_prefix):
                 raise jwt.InvalidTokenError("its id begins with another issuer's prefix")
         return subject

@@ -13,6 +13,7 @@ class Caller:
     roles: frozenset[Role]
     expires_at_s: float
     issued_at_s: float = -math.inf  # a token that does not say is older than any revocation
+    operator: str = ""  # whose issuer signed the token, unless that is one of the house's
 
     @property
     def player_id(self) -> str | None:

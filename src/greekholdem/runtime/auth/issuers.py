@@ -7,13 +7,15 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, FilePath, TypeAdapter, ValidationError
 
+from greekholdem.runtime import room_ids
 from greekholdem.runtime.auth.jwks import ProviderKeys
-from greekholdem.runtime.auth.roles import OWN_NAMES, RoleMap
+from greekholdem.runtime.auth.roles import OWN_NAMES, Role, RoleMap
 from greekholdem.runtime.auth.token_keys import LOCAL_MARK, FixedKey, TokenKeys
 from greekholdem.runtime.config.settings import ServiceSettings
 from greekholdem.runtime.errors import SetupError
 
 _EXTRA = "GREEKHOLDEM_JWT_EXTRA_ISSUERS"
+_OPERATORS_ROLES = frozenset({Role.PLAYER, Role.GATEWAY})
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class TrustedIssuer:
     audience_claim: str = "aud"
     id_claim: str = "sub"
     id_prefix: str = ""
+    operator: str = ""
 
 
 _Text = Annotated[str, Field(min_length=1)]
@@ -39,8 +42,9 @@ class _ExtraIssuer(BaseModel):
     audience: _Text | Annotated[list[_Text], Field(min_length=1)]
     audience_claim: _Text = "aud"
     id_claim: _Text = "sub"
-    # It has no default: an empty one lets this issuer speak for the first one's people.
-    id_prefix: Annotated[str, Field(max_length=32, pattern="^[!-~]*$")]
+    # One of these is needed: an empty prefix lets this issuer speak for the first one's people.
+    id_prefix: Annotated[str, Field(max_length=32, pattern="^[!-~]*$")] | None = None
+    operator: Annotated[str, Field(pattern=room_ids.NAME_PATTERN)] = ""
     jwks_url: _Text | None = None
     public_key_file: FilePath | None = None
     roles: dict[str, dict[str, str]]
@@ -63,9 +67,9 @@ async def open_issuers(
     async with AsyncExitStack() as exits:
         key_sets: dict[str, ProviderKeys] = {}
 
-        async def fetched(url: str, setting: str) -> TokenKeys:
+        async def fetched(url: str, setting: str, needed: bool = True) -> TokenKeys:
             if url not in key_sets:
-                keys = ProviderKeys(url, setting, patient=patient)
+                keys = ProviderKeys(url, setting, patient=patient, needed=needed or not patient)
                 key_sets[url] = await exits.enter_async_context(keys)
             return key_sets[url]
 
@@ -90,27 +94,48 @@ async def open_issuers(
             if bool(extra.jwks_url) == bool(extra.public_key_file):
                 raise SetupError(f"{where} needs either jwks_url or public_key_file")
             roles = RoleMap.of(extra.roles, f"{where}.roles")
+            if extra.operator and (beyond := roles.granted - _OPERATORS_ROLES):
+                raise SetupError(
+                    f"{where}.roles cannot grant {', '.join(sorted(beyond))}:"
+                    " an operator's issuer grants only player and gateway"
+                )
             if file := extra.public_key_file:
                 keys = fixed(file.read_bytes(), f"{where}.public_key_file")
-            else:
-                keys = await fetched(extra.jwks_url or "", f"{where}.jwks_url")
+            else:  # One operator's outage must not keep a service from starting.
+                keys = await fetched(extra.jwks_url or "", f"{where}.jwks_url", not extra.operator)
             listed = [extra.audience] if isinstance(extra.audience, str) else extra.audience
-            naming = extra.audience_claim, extra.id_claim, extra.id_prefix
+            prefix = room_ids.prefix_of(extra.operator) if extra.operator else extra.id_prefix
+            naming = extra.audience_claim, extra.id_claim, prefix or "", extra.operator
             issuers.append(TrustedIssuer(extra.issuer, keys, frozenset(listed), roles, *naming))
         yield issuers
 
 
 def _read_extras(text: str) -> list[_ExtraIssuer]:
     try:
-        return TypeAdapter(list[_ExtraIssuer]).validate_json(text)
+        extras = TypeAdapter(list[_ExtraIssuer]).validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
-    match fault["loc"]:
-        case number, "id_prefix" if fault["type"] == "missing":
-            raise SetupError(
-                f'{_EXTRA}[{number}] needs an id_prefix such as "staff:", to keep its ids apart'
-                ' from other issuers\'; or "" if one id is one person at both'
-            )
-        case number, field, *_:
-            raise SetupError(f"{_EXTRA}[{number}].{field}: {fault['msg']}")
-    raise SetupError(f"{_EXTRA} must be a JSON list of objects: {fault['msg']}")
+        match fault["loc"]:
+            case number, field, *_:
+                raise SetupError(f"{_EXTRA}[{number}].{field}: {fault['msg']}") from None
+        raise SetupError(f"{_EXTRA} must be a JSON list of objects: {fault['msg']}") from None
+    taken = tuple(room_ids.prefix_of(extra.operator) for extra in extras if extra.operator)
+    for number, extra in enumerate(extras):
+        if problem := _fault_in_naming(extra, taken):
+            raise SetupError(f"{_EXTRA}[{number}] {problem}")
+    return extras
+
+
+def _fault_in_naming(extra: _ExtraIssuer, operators_prefixes: tuple[str, ...]) -> str | None:
+    if extra.operator == room_ids.HOUSE:
+        return f"cannot name the operator {room_ids.HOUSE}: leave operator out for your own issuers"
+    if extra.operator:
+        return None if extra.id_prefix is None else "has an operator, whose name is its id_prefix"
+    if extra.id_prefix is None:
+        return (
+            'needs an id_prefix such as "staff:", to keep its ids apart from other issuers\';'
+            ' or "" if one id is one person at both'
+        )
+    if extra.id_prefix.startswith(operators_prefixes):
+        return "has an id_prefix that begins as an operator's ids do"
+    return None

@@ -7,19 +7,17 @@
 
 import asyncio
 import json
-import re
 import time
 import urllib.request
 from contextlib import suppress
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import jwt
 import structlog
 from prometheus_client import Counter
 
 from greekholdem.runtime.auth.token_keys import TokenKey, UnknownKey
-from greekholdem.runtime.config.settings import is_loopback
+from greekholdem.runtime.config import web_urls
 from greekholdem.runtime.errors import SetupError
 
 REFRESH_S = 60.0
@@ -34,9 +32,12 @@ _FAILURES = Counter("greekholdem_jwks_failures", "Failed fetches of the identity
 
 
 class ProviderKeys:
-    """Kept current for the length of an `async with`."""
+    """Kept current for the length of an `async with`. Unless `needed`, it may begin with none."""
 
-    def __init__(self, url: str, setting: str, *, patient: bool = True) -> None:
+    def __init__(
+        self, url: str, setting: str, *, patient: bool = True, needed: bool = True
+    ) -> None:
+        self._needed = needed
         self.withdrawals = 0
         self._patient = patient
         self._url = url
@@ -51,11 +52,11 @@ class ProviderKeys:
     async def __aenter__(self) -> Self:
         # Without keys it would refuse everyone, and a rolling upgrade would put it in service.
         give_up_at = time.monotonic() + STARTUP_PATIENCE_S
-        while problem := await self._refresh():
+        while (problem := await self._refresh()) and self._needed:
             if not self._patient or time.monotonic() > give_up_at:
                 raise SetupError(f"cannot use {self._setting}: {problem}")
             await asyncio.sleep(MIN_FETCH_GAP_S)
-        if not self._keys:
+        if self._needed and not self._keys:
             raise SetupError(f"{self._setting} lists no Ed25519, ECDSA or RSA signing key")
         self._keeper = asyncio.create_task(self._keep_current())
         return self
@@ -70,6 +71,9 @@ class ProviderKeys:
         if not key_id:
             if len(self._keys) == 1:
                 return next(iter(self._keys.values()))
+            if not self._keys:
+                self._wanted.set()
+                raise UnknownKey(self._next_fetch)
             raise jwt.InvalidTokenError("it does not name its key")
         self._wanted.set()
         if key_id in self._absent:
@@ -143,17 +147,11 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
 
 def _opener(url: str, setting: str) -> urllib.request.OpenerDirector:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        local = is_loopback(f"{parts.hostname}:0")
-        safe = parts.scheme == "https" or (parts.scheme == "http" and local)
-        # urllib takes a password for the port, and quotes it in its complaint.
-        if parts.hostname and safe and "@" not in parts.netloc and re.fullmatch("[!-~]+", url):
-            proxies = urllib.request.ProxyHandler({} if local else None)
-            opener = urllib.request.build_opener(proxies, _NoRedirects)
-            opener.addheaders = [("User-Agent", "greekholdem"), ("Accept", "application/json")]
-            return opener
-    raise SetupError(
-        f"{setting} must be an https:// address, or http:// on loopback, with no password or space"
-        " in it"
-    )
+    try:
+        web_urls.check(url)
+    except ValueError as error:
+        raise SetupError(f"{setting} {error}") from None
+    proxies = urllib.request.ProxyHandler({} if web_urls.is_local(url) else None)
+    opener = urllib.request.build_opener(proxies, _NoRedirects)
+    opener.addheaders = [("User-Agent", "greekholdem"), ("Accept", "application/json")]
+    return opener

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import grpc
 
+from greekholdem.runtime import room_ids
 from greekholdem.runtime.config.settings import split_address
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.rpc.switching import RoundRobin
@@ -70,8 +71,8 @@ def open_probe(address: str) -> grpc.aio.Channel:
     return grpc.aio.insecure_channel(f"dns:///{address}", options)
 
 
-def bearer(token: str) -> tuple[tuple[str, str]]:
-    return (("authorization", f"Bearer {token}"),)
+def bearer(token: str) -> tuple[tuple[str, str], ...]:
+    return ("authorization", f"Bearer {token}"), (room_ids.HEADER, "1")
 
 
 def _host(address: str) -> str:

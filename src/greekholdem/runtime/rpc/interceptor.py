@@ -19,6 +19,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import DecodeError
 from prometheus_client import Counter, Histogram
 
+from greekholdem.runtime import room_ids
 from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.callers import Caller
 from greekholdem.runtime.auth.revocations import Revocations
@@ -93,8 +94,21 @@ async def by_token(authenticator: Authenticator, context: Context) -> Caller:
         if key == "authorization" and isinstance(value, str):
             scheme, _, token = value.partition(" ")
             if scheme.lower() == "bearer":
-                return await authenticator.identify_patiently(token.strip())
+                caller = await authenticator.identify_patiently(token.strip())
+                if caller.operator and caller.player_id:
+                    _require_room_ids(context)
+                return caller
     raise Refusal(Reason.UNAUTHENTICATED, "send a token as 'authorization: Bearer <token>'")
+
+
+def _require_room_ids(context: Context) -> None:
+    """A client that went by the token's own id would pay for a seat that it then cannot find."""
+    if all(key != room_ids.HEADER for key, _ in context.invocation_metadata() or ()):
+        raise Refusal(
+            Reason.FORBIDDEN,
+            "this player's id in the room is not the token's: upgrade the client, or have it take"
+            f" the id from the server and send '{room_ids.HEADER}: 1'",
+        )
 
 
 async def by_certificate(context: Context) -> Caller:

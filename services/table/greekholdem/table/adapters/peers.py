@@ -192,6 +192,22 @@ class GrpcWallet(_Peer):
                 timeout=CHECK_LEDGER_TIMEOUT_S,
             )
 
+    async def check_in_flight(self) -> ledger_pb2.CheckInFlightResponse:
+        with self._new_call():
+            return await self._stub.CheckInFlight(
+                ledger_pb2.CheckInFlightRequest(),
+                metadata=self._identity.metadata,
+                timeout=CHECK_LEDGER_TIMEOUT_S,
+            )
+
+    async def announce(self, events: Sequence[ledger_pb2.RoomEvent]) -> bool:
+        """False if no operator takes webhooks."""
+        with self._new_call():
+            request = ledger_pb2.AnnounceRequest(events=events)
+            metadata = self._identity.metadata
+            answer = await self._stub.Announce(request, metadata=metadata, timeout=CALL_TIMEOUT_S)
+            return bool(answer.wanted)
+
     @contextmanager
     def _new_call(self) -> Iterator[None]:
         try:

@@ -1,7 +1,9 @@
-"""`RoomService`: the site's switches, revoking tokens, and the staff log."""
+"""`RoomService`: the site's switches, revoking tokens, the staff log, and a player's data."""
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.revocation_store import RevocationStore
@@ -13,7 +15,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table import requests
 from greekholdem.table.adapters.peers import Peers
-from greekholdem.table.adapters.postgres import revocations, site, staff_log
+from greekholdem.table.adapters.postgres import player_data, revocations, site, staff_log
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.changes import staff_change
 from greekholdem.table.api.tables import VIEWERS
@@ -30,8 +32,15 @@ EARLIEST_REVOCATION_MS = 10**11  # In 1973. Less is a time in seconds, which wou
 
 class Room(RoomServiceServicer):
     def __init__(
-        self, db: Database, bus: Bus, clock: Clock, peers: Peers, revoked: RevocationStore
+        self,
+        db: Database,
+        history: Database,
+        bus: Bus,
+        clock: Clock,
+        peers: Peers,
+        revoked: RevocationStore,
     ) -> None:
+        self._history = history
         self._db = db
         self._bus = bus
         self._clock = clock
@@ -94,6 +103,26 @@ class Room(RoomServiceServicer):
             actions=[action for _, action in found[:size]],
             next_page_token=fields.next_page(found, size),
         )
+
+    @allow(Role.SUPPORT, Role.ADMIN)
+    async def ExportRoomData(
+        self, request: pb.ExportRoomDataRequest, context: Context
+    ) -> AsyncIterator[pb.ExportRoomDataResponse]:
+        player_id, size = fields.check_id("player_id", request.player_id), fields.MAX_PAGE_SIZE
+        async with aclosing(player_data.export(self._history, player_id)) as kinds:
+            async for records in kinds:
+                for at in range(0, len(records), size):
+                    yield pb.ExportRoomDataResponse(records=records[at : at + size])
+
+    @allow(Role.ADMIN)
+    async def EraseRoomData(
+        self, request: pb.EraseRoomDataRequest, context: Context
+    ) -> pb.EraseRoomDataResponse:
+        player_id = fields.check_id("player_id", request.player_id)
+        change = staff_change(request.request_id, request, self._clock, player_id)
+        if not await player_data.erase(self._history, change, player_id):
+            raise requests.reused_id()
+        return pb.EraseRoomDataResponse()
 
     async def _switch(
         self,

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from greekholdem.internal.v1.ledger_pb2 import Attribution
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, Snapshot
 from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.table.requests import FINGERPRINT_BYTES, KEY_BYTES
@@ -48,11 +49,17 @@ class Commit:
     money: bool = False
     answers: tuple[Answer, ...] = ()
     outbox: tuple[OutboxEntry, ...] = ()
+    attributions: tuple[tuple[int, Attribution], ...] = ()  # each after its settlement's number
     hand_ends: tuple[ev.Event, ...] = ()
     snapshot: Snapshot | None = None
     pre_actions: PreActions | None = None
     staff_actions: tuple[StaffAction, ...] = ()
     standings: Standings | None = None  # a director's
+
+    def attribution_of(self, settlement: int) -> bytes:
+        return b"".join(
+            told.SerializeToString() for n, told in self.attributions if n == settlement
+        )
 
 
 def unpack_acks(acks: bytes) -> Iterator[Answer]:

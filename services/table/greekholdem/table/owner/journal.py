@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 from google.protobuf.message import Message
 
+from greekholdem.internal.v1.ledger_pb2 import Attribution
 from greekholdem.internal.v1.table_storage_pb2 import PreActions, Snapshot
 from greekholdem.internal.v1.tournament_pb2 import Seating
+from greekholdem.money import figure
 from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.effects import Effect, Kept, SendReply, Store
 from greekholdem.table.lobby.listing import summary
 from greekholdem.table.log.commit import ACK, Answer, Commit, Standings
 from greekholdem.table.log.encoding import encode
 from greekholdem.v1 import events_pb2 as ev
-from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Waiter
+from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Structure, TableConfig, Waiter
 from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.v1.tournament_pb2 import TournamentEntry, TournamentProgress
 
@@ -35,6 +37,8 @@ class Journal:
         self._epoch = epoch
         self._listed_events = {*_LISTED_EVENTS, *game.format.money_events}
         self._drafted_seq = game.table.seq
+        # As of the last fact drafted. The table may already have its next hand's.
+        self._stakes = _stakes(game.table.config)
 
     def take_draft(self) -> Draft:
         """All that has been decided since the last draft."""
@@ -50,6 +54,12 @@ class Journal:
                 commit.outbox += tuple(self._game.format.outbox_entries(table, fact))
                 if isinstance(fact, ev.HandEnded):
                     commit.hand_ends += (events.events[at],)
+                    if fact.rake or fact.jackpot_drop:
+                        paid = {each.sitting: each.rake for each in fact.results if each.rake}
+                        told = Attribution(stakes=self._stakes, rake=paid)
+                        commit.attributions += ((fact.settlement, told),)
+                elif isinstance(fact, ev.ConfigChanged):
+                    self._stakes = _stakes(fact.config)
         effects, self.effects, self._drafted_seq = self.effects, [], table.seq
         for effect in effects:
             if type(effect) is SendReply:
@@ -57,6 +67,13 @@ class Journal:
             elif type(effect) is Store:
                 _keep_record(commit, effect)
         return Draft(commit, facts, effects)
+
+
+def _stakes(config: TableConfig) -> str:
+    """Reports group by these words, so they must not change."""
+    structure = Structure.Name(config.structure).removeprefix("STRUCTURE_").replace("_", "-")
+    blinds = (figure(times * config.small_blind, config.currency) for times in (1, 2))
+    return f"{structure.lower()} {'/'.join(blinds)}"
 
 
 def _keep_reply(commit: Commit, sent: SendReply) -> None:

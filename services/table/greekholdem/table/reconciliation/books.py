@@ -24,7 +24,7 @@ from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.reconciled import Progress, Stretch
 from greekholdem.table.game.state.table import Table
 from greekholdem.table.log import reading
-from greekholdem.table.ports import Closings, Ledger, Log
+from greekholdem.table.ports import Closings, Ledger, Log, OldWallet
 from greekholdem.table.reconciliation import field
 from greekholdem.table.reconciliation.comparison import Mark, Reconciliation, Verdict
 from greekholdem.table.reconciliation.director import DirectorReconciliation
@@ -54,6 +54,14 @@ class Outcome:
             self._counts.hands += verdict.hands
             self._counts.settlements += verdict.settlements
             self._counts.unsettled += len(verdict.mark.outbox)
+
+    async def add_money_in_flight(self, wallet: Ledger) -> None:
+        """It is checked whole each time, so no fault in it needs to be stored."""
+        with suppress(OldWallet):
+            checked = await wallet.check_in_flight()
+            self._found += checked.discrepancies
+            self._counts.owed_to_operators.update(checked.outgoing)
+            self._counts.asked_of_operators.update(checked.incoming)
 
     def response(self) -> pb.ReconcileResponse:
         sizes: Counter[str] = Counter()
@@ -94,6 +102,7 @@ async def reconcile(
     if end:
         await reconciled.move_in_ledger(db, began, end.through, end.through_ms)
     await reconciled.note_full_check(db, began)
+    await outcome.add_money_in_flight(wallet)
     return outcome.response()
 
 

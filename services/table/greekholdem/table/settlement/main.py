@@ -1,7 +1,6 @@
 """Wires the settlement service. Its gRPC port serves only health and reflection."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -11,6 +10,7 @@ from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.postgres.database import OUTAGES, PoolLimits
+from greekholdem.runtime.task_queue import quiet_celery
 from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.table.adapters.peers import open_peers
 from greekholdem.table.adapters.postgres import flags, rake
@@ -19,6 +19,7 @@ from greekholdem.table.adapters.postgres.outbox import PostgresOutbox
 from greekholdem.table.archive.schedule import ScheduledArchive
 from greekholdem.table.integrity.dumping_scan import scan
 from greekholdem.table.settings import SettlementSettings
+from greekholdem.table.settlement.announcer import announce_notices
 from greekholdem.table.settlement.monitor import monitor
 from greekholdem.table.settlement.poller import SLOW_POLL_S, poll
 from greekholdem.table.settlement.settler import Path, Settler
@@ -32,16 +33,8 @@ COUNT_RAKE_EVERY_S = 2
 
 
 def serve() -> None:
-    logging.getLogger("celery").setLevel(logging.WARNING)  # or it writes two lines for each task
-    logging.getLogger("celery.worker.consumer.consumer").addFilter(_outage_is_a_warning)
+    quiet_celery()
     server.run("settlement", SettlementSettings.from_environment(), wire)
-
-
-def _outage_is_a_warning(record: logging.LogRecord) -> bool:
-    """As it is everywhere in our logs. Celery calls it an error, though it tries again."""
-    if str(record.msg).startswith("consumer: Cannot connect"):
-        record.levelno, record.levelname = logging.WARNING, "WARNING"
-    return True
 
 
 @asynccontextmanager
@@ -58,6 +51,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         ports = outbox, peers.wallet, peers.dealer
         settler = TracedSettler(*ports, tracer) if tracer else Settler(*ports)
         count_rake = partial(rake.count_new_hands, checks)
+        announce = partial(announce_notices, checks, peers.wallet)
         archive = ScheduledArchive(archiving, peers.dealer, settings)
         workers = Workers(
             settings.redis_url,
@@ -79,6 +73,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
             repeat("scheduling a scan", schedule_scan, SLOW_POLL_S),
             repeat("scheduling the archive", schedule_archiving, SLOW_POLL_S),
             repeat("adding up the rake", count_rake, COUNT_RAKE_EVERY_S, outages=OUTAGES),
+            repeat("announcing events", announce, SLOW_POLL_S, outages=OUTAGES),
             poll(outbox, workers, settler),
             monitor(checks, peers.wallet, peers.dealer, settings),
         )

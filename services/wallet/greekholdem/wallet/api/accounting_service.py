@@ -1,7 +1,6 @@
-"""`AccountingService`: adjustments, seeds, the staff log, the day's report and the feed."""
+"""`AccountingService`: adjustments, seeds, the staff log, reports and the feed."""
 
-from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
 
 from greekholdem.money import money
@@ -15,15 +14,16 @@ from greekholdem.v1 import accounting_pb2 as pb
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceServicer
 from greekholdem.wallet.api import callers, messages
 from greekholdem.wallet.api.callers import ACCOUNTING_ROLES, log_staff_action
+from greekholdem.wallet.api.day_report import write_day
 from greekholdem.wallet.ledger import days, postings
-from greekholdem.wallet.ledger.accounts import AccountKind
-from greekholdem.wallet.ledger.postings import AuditEntry, Kind
+from greekholdem.wallet.ledger.operators import Operators
+from greekholdem.wallet.ledger.postings import AuditEntry
 from greekholdem.wallet.store import movements
 from greekholdem.wallet.store.adjustments import Adjustment, Adjustments, Proposal
 from greekholdem.wallet.store.group_commit import GroupCommitter
 from greekholdem.wallet.store.pools import Pools
 from greekholdem.wallet.store.registrations import Registrations
-from greekholdem.wallet.store.reports import Figures, Reports
+from greekholdem.wallet.store.reports import Reports
 from greekholdem.wallet.store.staff_log import StaffLog
 from greekholdem.wallet.store.statements import Statements
 
@@ -33,8 +33,14 @@ _PROPOSERS = _APPROVERS | {Role.SUPPORT}
 
 class AccountingService(AccountingServiceServicer):
     def __init__(
-        self, pools: Pools, bus: Bus, committer: GroupCommitter, registrations: Registrations
+        self,
+        pools: Pools,
+        bus: Bus,
+        committer: GroupCommitter,
+        registrations: Registrations,
+        operators: Callable[[], Operators],
     ) -> None:
+        self._operators = operators
         self._bus = bus
         self._committer = committer
         self._registrations = registrations
@@ -147,7 +153,23 @@ class AccountingService(AccountingServiceServicer):
             start_ms=start_ms,
             end_ms=end_ms,
             final=final,
-            currencies=[_write_day(*each) for each in currencies.items()],
+            currencies=[write_day(*each) for each in currencies.items()],
+        )
+
+    @allow(*ACCOUNTING_ROLES)
+    async def GetRevenueReport(
+        self, request: pb.GetRevenueReportRequest, context: Context
+    ) -> pb.GetRevenueReportResponse:
+        time_zone = request.time_zone or "UTC"
+        start_ms, end_ms = days.range_ms(request.first, request.last, time_zone)
+        log_staff_action("read_revenue_report", first=request.first, last=request.last)
+        final, lines = await self._reports.revenue(start_ms, end_ms, self._operators())
+        return pb.GetRevenueReportResponse(
+            time_zone=time_zone,
+            start_ms=start_ms,
+            end_ms=end_ms,
+            final=final,
+            lines=[pb.RevenueLine(**line._asdict() | dict(figures)) for line, figures in lines.items()],
         )
 
     @allow(*ACCOUNTING_ROLES)
@@ -183,49 +205,4 @@ def _write_adjustment(adjustment: Adjustment) -> pb.Adjustment:
         decided_by=adjustment.decided_by,
         decided_at_ms=adjustment.decided_ms,
         transaction_id=adjustment.transaction_id,
-    )
-
-
-def _write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
-    gains = figures.gains
-    # The house's money comes from outside, as the cashier's does, so every older sum still holds.
-    seeds = -gains[AccountKind.HOUSE, Kind.SEED]
-    returned = gains[AccountKind.GUARANTEE, Kind.TOURNAMENT_END]
-    shortfalls = gains[AccountKind.TOURNAMENT, Kind.SHORTFALL] - returned
-    fees = gains[AccountKind.RAKE, Kind.TOURNAMENT_END]
-    return pb.CurrencyDay(
-        currency=currency,
-        opening=_write_balances(figures.opening),
-        closing=_write_balances(figures.closing),
-        deposits=-gains[AccountKind.CASHIER, Kind.DEPOSIT],
-        withdrawals=gains[AccountKind.CASHIER, Kind.WITHDRAWAL],
-        reversals=gains[AccountKind.CASHIER, Kind.REVERSAL],
-        adjustments=-gains[AccountKind.CASHIER, Kind.ADJUSTMENT],
-        transfers=seeds + shortfalls - gains[AccountKind.CASHIER, Kind.TRANSFER],
-        holds=gains[AccountKind.HELD, Kind.HOLD],
-        holds_released=-gains[AccountKind.HELD, Kind.RELEASE],
-        collected=gains[AccountKind.DEBT, Kind.COLLECTION],
-        rake=gains[AccountKind.RAKE, Kind.HAND] + fees,
-        jackpot_drops=gains[AccountKind.JACKPOT, Kind.HAND],
-        jackpot_payouts=-gains[AccountKind.JACKPOT, Kind.JACKPOT],
-        jackpot_seeds=seeds,
-        entries=gains[AccountKind.TOURNAMENT, Kind.ENTRY],
-        prizes=gains[AccountKind.PLAYER, Kind.PRIZE],
-        refunds=gains[AccountKind.PLAYER, Kind.REFUND],
-        shortfalls=shortfalls,
-        tournament_fees=fees,
-    )
-
-
-def _write_balances(balances: Counter[AccountKind]) -> pb.DayBalances:
-    outside = AccountKind.CASHIER, AccountKind.HOUSE, AccountKind.GUARANTEE
-    return pb.DayBalances(
-        available=balances[AccountKind.PLAYER],
-        held=balances[AccountKind.HELD],
-        at_tables=balances[AccountKind.SITTING] + balances[AccountKind.TOURNAMENT],
-        jackpot=balances[AccountKind.JACKPOT],
-        rake=balances[AccountKind.RAKE],
-        owed=-balances[AccountKind.DEBT],
-        total=-sum(balances[kind] for kind in outside),
-        in_tournaments=balances[AccountKind.TOURNAMENT],
     )

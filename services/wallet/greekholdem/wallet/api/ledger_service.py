@@ -17,7 +17,8 @@ from greekholdem.wallet.api import messages
 from greekholdem.wallet.ledger.postings import MAX_NUMBER
 from greekholdem.wallet.ledger.rules import Result, held_back
 from greekholdem.wallet.store.audit import Auditor, Since
-from greekholdem.wallet.store.group_commit import GroupCommitter
+from greekholdem.wallet.store.group_commit import AwaitingOperator, GroupCommitter
+from greekholdem.wallet.store.outbox import Announcer
 from greekholdem.wallet.store.ports import RestrictionStore
 from greekholdem.wallet.store.protections import MAX_RESTRICTIONS
 from greekholdem.wallet.store.stretches import Part, Stretches
@@ -25,6 +26,7 @@ from greekholdem.wallet.store.stretches import Part, Stretches
 MAX_BUY_INS = 1000
 MAX_SETTLEMENTS = 2000
 MAX_TABLES = 1000
+MAX_EVENTS = 1000
 
 _PARTS = {
     pb.LEDGER_PART_POSTINGS: Part.POSTINGS,
@@ -42,7 +44,9 @@ class LedgerService(LedgerServiceServicer):
         auditor: Auditor,
         stretches: Stretches,
         protections: RestrictionStore,
+        announcer: Announcer,
     ) -> None:
+        self._announcer = announcer
         self._protections = protections
         self._committer = committer
         self._auditor = auditor
@@ -58,7 +62,7 @@ class LedgerService(LedgerServiceServicer):
             if isinstance(outcome, Unanswered):
                 if not request.allow_unanswered:  # This caller would take an error for final.
                     raise _no_answer()
-                response.results.add(unanswered=True)
+                response.results.add(unanswered=True, pending=isinstance(outcome, AwaitingOperator))
                 continue
             if isinstance(outcome, Refusal):
                 # The table will take this for "no money moved", which holds only for this request.
@@ -130,6 +134,25 @@ class LedgerService(LedgerServiceServicer):
             through_ms=stretch.through_ms,
             tables=[pb.TableActivity(table_id=t, buy_ins=n) for t, n in stretch.buy_ins.items()],
         )
+
+    @allow(Role.TABLE, Role.SETTLEMENT)
+    async def CheckInFlight(
+        self, request: pb.CheckInFlightRequest, context: Context
+    ) -> pb.CheckInFlightResponse:
+        found, sums = await self._auditor.check_in_flight()
+        metrics.DISCREPANCIES.inc(len(found))
+        response = pb.CheckInFlightResponse(
+            discrepancies=[pb.Discrepancy(**each._asdict()) for each in found]
+        )
+        for (kind, currency), amount in (+sums).items():
+            getattr(response, kind)[currency] = amount
+        return response
+
+    @allow(Role.SETTLEMENT)
+    async def Announce(self, request: pb.AnnounceRequest, context: Context) -> pb.AnnounceResponse:
+        check_count("events", len(request.events), MAX_EVENTS)
+        happened = [(check_id("id", each.id), messages.read_event(each)) for each in request.events]
+        return pb.AnnounceResponse(wanted=await self._announcer.announce(happened))
 
     @allow(Role.TABLE)
     async def ReadStandings(

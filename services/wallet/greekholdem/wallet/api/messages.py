@@ -1,5 +1,6 @@
 """Converts between the contracts' messages and the ledger's own types."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -7,11 +8,13 @@ import structlog
 
 from greekholdem.internal.v1 import ledger_pb2
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import MAX_ID_CHARS
+from greekholdem.runtime.fields import MAX_ID_CHARS, check_id, check_text
 from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.wallet.api.protection_messages import LAST_TIME_MS
 from greekholdem.wallet.ledger import postings, tournaments
 from greekholdem.wallet.ledger.accounts import AccountKind
-from greekholdem.wallet.ledger.postings import Kind, Posting
+from greekholdem.wallet.ledger.events import Event
+from greekholdem.wallet.ledger.postings import Attribution, Kind, Posting
 from greekholdem.wallet.ledger.rules import Ledger, held_back
 from greekholdem.wallet.store.audit import Measure, Piece
 from greekholdem.wallet.store.statements import Line, Transaction
@@ -85,9 +88,11 @@ def _read_settlement(message: ledger_pb2.Settlement) -> Posting | Refusal:
             case "hand":
                 hand = message.hand
                 nets = [(net.sitting, net.net) for net in hand.nets]
-                return postings.hand(
+                posting = postings.hand(
                     *heading, hand.hand, nets, hand.rake, hand.jackpot_drop, hand.jackpot_pool
                 )
+                posting.attribution = _read_attribution(hand.attribution)
+                return posting
             case "jackpot":
                 won = message.jackpot
                 shares = [(share.player_id, share.bps) for share in won.shares]
@@ -114,6 +119,24 @@ def _read_settlement(message: ledger_pb2.Settlement) -> Posting | Refusal:
     except Exception:
         _log.exception("cannot read a settlement", **log_fields(message))
         return postings.could_not_post()
+
+
+def _read_attribution(told: ledger_pb2.Attribution) -> Attribution | None:
+    usable = told.stakes.isprintable() and 0 < len(told.stakes) <= MAX_ID_CHARS
+    return Attribution(told.stakes, told.rake) if usable else None
+
+
+def read_event(message: ledger_pb2.RoomEvent) -> Event:
+    try:
+        data = json.loads(message.data)
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict):
+        raise Refusal(Reason.INVALID_FIELD, "data must be a JSON object")
+    if not 0 < message.time_ms < LAST_TIME_MS:
+        raise Refusal(Reason.INVALID_FIELD, "time_ms must be a time in Unix milliseconds")
+    player_id = check_text("player_id", message.player_id, MAX_ID_CHARS)
+    return Event(check_id("type", message.type), player_id, message.time_ms, data)
 
 
 def log_fields(message: ledger_pb2.BuyIn | ledger_pb2.Settlement) -> dict[str, object]:

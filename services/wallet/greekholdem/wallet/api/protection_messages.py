@@ -11,12 +11,12 @@ from greekholdem.wallet.protection import changes, rules
 from greekholdem.wallet.protection.changes import Change, ChangeRequest
 from greekholdem.wallet.protection.replay import PastChange
 from greekholdem.wallet.protection.rules import LimitKind, Period, check_span
-from greekholdem.wallet.store.protection_feed import FeedEntry
+from greekholdem.wallet.store.protection_feed import FeedEntry, HistoryEntry
 from greekholdem.wallet.store.protections import ProtectionStatus
 
 _KINDS = {pb.LimitKind.Value(f"LIMIT_KIND_{kind.name}"): kind for kind in LimitKind}
 _PERIODS = {pb.LimitPeriod.Value(f"LIMIT_PERIOD_{period.name}"): period for period in Period}
-_LAST_TIME_MS = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp()) * 1000
+LAST_TIME_MS = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp()) * 1000
 
 
 def read_time_out(span_ms: int) -> changes.TimeOut:
@@ -49,7 +49,7 @@ def read_limit(message: pb.SetLimitRequest | pb.LimitChange) -> changes.NewLimit
 
 
 def read_past_change(message: pb.ProtectionChange) -> PastChange:
-    if not 0 < message.time_ms < _LAST_TIME_MS:
+    if not 0 < message.time_ms < LAST_TIME_MS:
         raise Refusal(Reason.INVALID_FIELD, "time_ms must be a time in Unix milliseconds")
     request = ChangeRequest(
         fields.check_id("changed_by", message.changed_by),
@@ -112,6 +112,16 @@ def write_entry(entry: FeedEntry) -> pb.ProtectionChange:
             )
             message.limit.CopyFrom(limit)
     return message
+
+
+def write_past(entry: HistoryEntry, for_staff: bool) -> pb.PastProtection:
+    change = write_entry(FeedEntry(entry.position, 0, 0, entry.replayed_by, entry.past, b""))
+    if for_staff:
+        return pb.PastProtection(change=change, reason=entry.reason)
+    change.replayed_by = ""
+    if change.changed_by != change.player_id:
+        change.changed_by = change.request_id = ""
+    return pb.PastProtection(change=change)
 
 
 def write_protection(status: ProtectionStatus) -> pb.Protection:

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from typing import Protocol
 
 from greekholdem.runtime import fields
-from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import PROTECTION_CHANNEL
 from greekholdem.runtime.errors import Reason, Refusal
@@ -104,6 +104,20 @@ class ProtectionService(ProtectionServiceServicer):
         if change.amount is not None:
             await self._registrations.check(currency=change.currency)
         return pb.SetLimitResponse(protection=await self._change(request, change))
+
+    @allow(Role.PLAYER, *BACK_OFFICE)
+    async def ListProtectionHistory(
+        self, request: pb.ListProtectionHistoryRequest, context: Context
+    ) -> pb.ListProtectionHistoryResponse:
+        player_id = callers.readable_player(request.player_id, "read_protection_history")
+        size = fields.check_page_size(request.page_size)
+        start = fields.page_position(request.page_token)
+        found = await self._protections.history(player_id, start, size + 1)
+        for_staff = not current_caller().roles.isdisjoint(BACK_OFFICE)
+        return pb.ListProtectionHistoryResponse(
+            changes=[messages.write_past(entry, for_staff) for entry in found[:size]],
+            next_page_token=fields.page_token(found[size].position) if len(found) > size else "",
+        )
 
     @allow(*callers.ACCOUNTING_ROLES)
     async def StreamProtectionChanges(

@@ -1,21 +1,29 @@
 """`WalletService`: the wallet as cashiers, players and staff see it."""
 
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
+from greekholdem.runtime.concurrency.tasks import together
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.v1 import wallet_pb2 as pb
+from greekholdem.v1.player_data_pb2 import PlayerRecord
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceServicer
 from greekholdem.wallet.api import messages
 from greekholdem.wallet.api.callers import (
     ACCOUNTING_ROLES,
     STAFF,
+    check_not_own,
     log_staff_action,
     readable_player,
 )
 from greekholdem.wallet.ledger import accounts, postings
-from greekholdem.wallet.ledger.postings import Posting, Scope
+from greekholdem.wallet.ledger.postings import AuditEntry, Posting, Scope
+from greekholdem.wallet.operators.balances import OperatorBalances
 from greekholdem.wallet.store.group_commit import GroupCommitter
+from greekholdem.wallet.store.player_data import PlayerData
 from greekholdem.wallet.store.pools import Pools
 from greekholdem.wallet.store.registrations import Registrations
 from greekholdem.wallet.store.statements import Statements
@@ -29,8 +37,14 @@ _SCOPES = {pb.KeyScope.Value(f"KEY_SCOPE_{scope.name}"): scope for scope in Scop
 
 class WalletService(WalletServiceServicer):
     def __init__(
-        self, committer: GroupCommitter, pools: Pools, registrations: Registrations
+        self,
+        committer: GroupCommitter,
+        pools: Pools,
+        registrations: Registrations,
+        operators: OperatorBalances,
     ) -> None:
+        self._operators = operators
+        self._player_data = PlayerData(pools.reports)
         self._registrations = registrations
         self._committer = committer
         self._statements = Statements(pools.lookups)
@@ -91,7 +105,17 @@ class WalletService(WalletServiceServicer):
         player_id = readable_player(request.player_id, "read_balance")
         currency = request.currency and fields.check_currency(request.currency)
         balances = await self._statements.balances(player_id, currency)
-        return pb.GetBalanceResponse(balances=[pb.Balance(**each._asdict()) for each in balances])
+        elsewhere = self._operators.keeps_money_of(player_id)
+        response = pb.GetBalanceResponse(
+            balances=[pb.Balance(**each._asdict(), operator_wallet=elsewhere) for each in balances],
+            player_id=player_id,
+        )
+        if elsewhere and request.ask_operator:
+            asked = (self._operators.ask(player_id, each.currency) for each in balances)
+            for balance, theirs in zip(response.balances, await together(*asked), strict=True):
+                if theirs is not None:
+                    balance.operator_balance = theirs
+        return response
 
     @allow(Role.PLAYER, Role.GATEWAY, *STAFF)
     async def GetHouseBalance(
@@ -152,6 +176,25 @@ class WalletService(WalletServiceServicer):
         log_staff_action("read_settlements", keys=len(keys))
         posted = await self._history.posted(Scope.SETTLEMENT, keys)
         return pb.GetSettlementsResponse(transactions=map(messages.write_transaction, posted))
+
+    @allow(Role.SUPPORT, Role.ADMIN)
+    async def ExportWalletData(
+        self, request: pb.ExportWalletDataRequest, context: Context
+    ) -> AsyncIterator[pb.ExportWalletDataResponse]:
+        player_id = fields.check_id("player_id", request.player_id)
+        log_staff_action("export_player", player_id=player_id)
+        async with aclosing(self._player_data.export(player_id)) as pieces:
+            async for kind, found in pieces:
+                records = (PlayerRecord(kind=kind, json=each) for each in found)
+                yield pb.ExportWalletDataResponse(records=records)
+
+    @allow(Role.ADMIN)
+    async def EraseWalletData(
+        self, request: pb.EraseWalletDataRequest, context: Context
+    ) -> pb.EraseWalletDataResponse:
+        player_id, reason = check_not_own(request.player_id), fields.check_reason(request.reason)
+        logged = AuditEntry(current_caller().subject, "EraseWalletData", player_id, reason, "")
+        return pb.EraseWalletDataResponse(erased=await self._player_data.erase(player_id, logged))
 
     async def _post_one(self, posting: Posting) -> tuple[int, int]:
         """The transaction's id, and the player's balance just after it."""

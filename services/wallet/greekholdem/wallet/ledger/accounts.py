@@ -15,12 +15,17 @@ class AccountKind(StrEnum):
     HOUSE = "house"
     TOURNAMENT = "tournament"
     GUARANTEE = "guarantee"
+    OPERATOR = "operator"
+    INCOMING = "incoming"
+    OUTGOING = "outgoing"
+    MARKETING = "marketing"
+    BUDGET = "budget"
 
 
 class Account(NamedTuple):
     name: str
     kind: AccountKind
-    owner: str  # a player, a sitting, a tournament, or a jackpot's pool
+    owner: str  # a player, a sitting, a tournament, an operator, a promotion, or a jackpot's pool
     currency: str
     player_id: str  # whose money it is, where that is known
 
@@ -70,3 +75,25 @@ def tournament(tournament_id: str, currency: str) -> Account:
 
 def guarantees(currency: str) -> Account:
     return Account(f"guarantee:{currency}", AccountKind.GUARANTEE, "", currency, "")
+
+
+def position(operator: str, currency: str) -> Account:
+    return Account(f"operator:{currency}:{operator}", AccountKind.OPERATOR, operator, currency, "")
+
+
+def incoming(player_id: str, currency: str) -> Account:
+    name = f"incoming:{currency}:{player_id}"
+    return Account(name, AccountKind.INCOMING, player_id, currency, player_id)
+
+
+def outgoing(player_id: str, currency: str) -> Account:
+    name = f"outgoing:{currency}:{player_id}"
+    return Account(name, AccountKind.OUTGOING, player_id, currency, player_id)
+
+
+def marketing(currency: str) -> Account:
+    return Account(f"marketing:{currency}", AccountKind.MARKETING, "", currency, "")
+
+
+def budget(promotion: str, currency: str) -> Account:
+    return Account(f"budget:{currency}:{promotion}", AccountKind.BUDGET, promotion, currency, "")

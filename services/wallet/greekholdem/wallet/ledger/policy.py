@@ -12,7 +12,8 @@ from greekholdem.runtime.fields import check_currency_taken
 from greekholdem.wallet.ledger.accounts import AccountKind
 from greekholdem.wallet.ledger.postings import Leg, Posting, Scope
 
-_PAYING_IN = frozenset({Scope.CASHIER, Scope.ADJUSTMENT, Scope.HOUSE})
+_PAYING_IN = frozenset({Scope.CASHIER, Scope.ADJUSTMENT, Scope.HOUSE, Scope.PROMOTION})
+_PAID_INTO = frozenset({AccountKind.PLAYER, AccountKind.JACKPOT, AccountKind.BUDGET})
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Policy:
 
 
 def credits(posting: Posting) -> Iterator[Leg]:
-    """What a cashier or staff would add to a wallet or a jackpot."""
+    """What a cashier or staff would add to a wallet, a jackpot or a budget."""
     for account, amount in posting.legs if posting.scope in _PAYING_IN else ():
-        if amount > 0 and account.kind in (AccountKind.PLAYER, AccountKind.JACKPOT):
+        if amount > 0 and account.kind in _PAID_INTO:
             yield account, amount
 
 

@@ -1,11 +1,11 @@
 """What callers may ask the ledger to post.
 
-A posting is made only by the functions here and in `tournaments.py`, which refuse whatever is wrong
-without a look at the books. So every posting is in one currency, sums to zero, names no account
-twice, and touches only the kinds of account that belong to its role.
+A posting is made only by the functions here and in `tournaments.py`, `rewards.py` and `calls.py`,
+which refuse whatever is wrong without a look at the books. So every posting is in one currency,
+sums to zero, names no account twice, and touches only the kinds of account that belong to its role.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -44,6 +44,11 @@ class Scope(StrEnum):
     ADJUSTMENT = "adjustment"
     COLLECTION = "collection"  # the ledger's own
     HOUSE = "house"
+    DEBIT = "debit"
+    CREDIT = "credit"
+    OPERATOR = "operator"  # the outcome of a debit or a credit, which has only one
+    RAKEBACK = "rakeback"
+    PROMOTION = "promotion"
 
 
 class Kind(StrEnum):
@@ -65,6 +70,14 @@ class Kind(StrEnum):
     REFUND = "refund"
     SHORTFALL = "shortfall"
     TOURNAMENT_END = "tournament_end"
+    DEBIT_INTENT = "debit_intent"
+    DEBIT = "debit"
+    DEBIT_UNDONE = "debit_undone"
+    CREDIT = "credit"
+    CREDIT_DELIVERED = "credit_delivered"
+    RAKEBACK = "rakeback"
+    PROMOTION = "promotion"
+    BUDGET = "budget"
 
 
 class AuditEntry(NamedTuple):
@@ -75,6 +88,13 @@ class AuditEntry(NamedTuple):
     target: str
     reason: str
     details: str
+
+
+class Attribution(NamedTuple):
+    """Who paid a hand's rake, and at what stakes."""
+
+    stakes: str
+    rake: Mapping[int, int]  # by sitting
 
 
 @dataclass(slots=True)
@@ -99,6 +119,7 @@ class Settlement(Posting):
     table_id: str
     number: int
     empties_account: bool = field(default=False, kw_only=True)
+    attribution: Attribution | None = field(default=None, kw_only=True)
 
 
 @dataclass(slots=True)

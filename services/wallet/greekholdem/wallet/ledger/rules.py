@@ -1,7 +1,7 @@
 """The rules that depend on the books. No I/O: the store passes in the rows that it has locked.
 
-- A currency's balances sum to zero, and only the cashier's, the house's two kinds and debts are
-  negative. The floors under all but debts keep every other in range.
+- A currency's balances sum to zero, and only the cashier's, the house's three kinds, operators'
+  positions and debts are negative. The floors under all but debts keep every other in range.
 - A player who owes money has none available: whatever reaches their wallet is collected at once.
 - A key has one result for ever. A posting that is refused changes no balance.
 - A table's settlements are posted in order, with no gaps. Their refusals are not kept.
@@ -33,6 +33,8 @@ from greekholdem.wallet.protection.rules import LimitKind, Meter, Protection
 MAX_IN_CIRCULATION = 9 * 10**18  # in one currency; just under 2**63
 MAX_SEEDED = 10**15  # in one jackpot
 MAX_GUARANTEED = 10**17  # all shortfalls in one currency
+MAX_MARKETING = 10**16  # all rakeback and budgets in one currency
+MAX_OWED_BY_OPERATOR = 2 * 10**15  # in one currency
 
 _STAKES = frozenset({Kind.BUY_IN, Kind.CASH_OUT})
 _PURCHASES = frozenset({Kind.BUY_IN, Kind.ENTRY})
@@ -40,6 +42,11 @@ _IN_PLAY = frozenset({AccountKind.SITTING, AccountKind.TOURNAMENT})
 _HOUSE_FLOORS = {
     AccountKind.HOUSE: (MAX_SEEDED, "a jackpot's seed is at most {max}"),
     AccountKind.GUARANTEE: (MAX_GUARANTEED, "the house's guarantees cost at most {max} in all"),
+    AccountKind.MARKETING: (MAX_MARKETING, "rakeback and promotions cost at most {max} in all"),
+}
+_OUTSIDE_FLOORS = {
+    AccountKind.CASHIER: (MAX_IN_CIRCULATION, "the ledger holds at most {max}"),
+    AccountKind.OPERATOR: (MAX_OWED_BY_OPERATOR, "an operator may owe the room at most {max}"),
 }
 _FROZEN_SCOPES = frozenset({Scope.CASHIER, Scope.TABLE})
 
@@ -73,6 +80,10 @@ class Result:
     collection: "Result | None" = None  # the same: what a debt then took from it
 
 
+class Pending:
+    """The player's operator is being asked for the money. The key has no result yet."""
+
+
 Outcome: TypeAlias = Result | Refusal  # a bare refusal is one that is not kept
 
 
@@ -92,9 +103,9 @@ class Ledger:
     used: dict[Meter, int] = field(default_factory=dict)
     added: list[tuple[Posting, Result, str]] = field(default_factory=list)  # and who asked
 
-    def post(self, postings: Sequence[Posting], posted_by: str) -> list[Outcome]:
+    def post(self, postings: Sequence[Posting], posted_by: str) -> list[Outcome | Pending]:
         """Decides one caller's postings, in order."""
-        outcomes: list[Outcome] = []
+        outcomes: list[Outcome | Pending] = []
         stopped: set[str] = set()
         for posting in postings:
             if not isinstance(posting, Settlement):
@@ -116,7 +127,7 @@ class Ledger:
                     )
                 yield audit_entry
 
-    def _transfer(self, posting: Posting, posted_by: str) -> Outcome:
+    def _transfer(self, posting: Posting, posted_by: str) -> Outcome | Pending:
         first = self.results.get((posting.scope, posting.key))
         if first is None:
             if isinstance(posting, Tombstone):
@@ -134,7 +145,7 @@ class Ledger:
             return Refusal(Reason.ALREADY_DECIDED, f"this withdrawal was {other}")
         if posting.fingerprint == ANY_REQUEST:
             return first
-        return Refusal(Reason.REQUEST_ID_REUSED, "this key was used for a different request")
+        return reused_key()
 
     def _settle(self, settlement: Settlement, posted_by: str) -> Outcome:
         if first := self.results.get((settlement.scope, settlement.key)):
@@ -174,9 +185,10 @@ class Ledger:
             holding = self.holdings.get(account.name)
             balance = holding.balance if holding else 0
             currency = account.currency
-            if account.kind is AccountKind.CASHIER:
-                if balance + amount < -MAX_IN_CIRCULATION:
-                    return _overflow("the ledger holds at most {max}", currency, MAX_IN_CIRCULATION)
+            if account.kind in _OUTSIDE_FLOORS:
+                most, wording = _OUTSIDE_FLOORS[account.kind]
+                if balance + amount < -most:
+                    return _overflow(wording, currency, most)
             elif account.kind in _HOUSE_FLOORS:
                 most, wording = _HOUSE_FLOORS[account.kind]
                 if balance + amount < -most:
@@ -229,11 +241,11 @@ class Ledger:
             self._collect(result, posted_by)
         return result
 
-    def _meter(self, posting: Posting) -> None:
+    def _meter(self, posting: Posting, times: int = 1) -> None:
         for player, kind, amount in exposures(posting):
             if protection := self.protections.get(player.owner):
                 for meter in protection.meters(kind, player.currency):
-                    self.used[meter] += amount
+                    self.used[meter] += times * amount
 
     def _collect(self, result: Result, posted_by: str) -> None:
         for holding, _, gain, balance in result.entries:
@@ -254,6 +266,12 @@ def exposures(posting: Posting) -> Iterator[tuple[Account, LimitKind, int]]:
                 yield account, LimitKind.LOSS, -gain
             elif posting.scope is Scope.CASHIER and gain > 0:
                 yield account, LimitKind.DEPOSIT, gain
+            elif posting.kind is Kind.PROMOTION:  # No limit counts it, but a bar refuses it.
+                yield account, LimitKind.DEPOSIT, 0
+
+
+def reused_key() -> Refusal:
+    return Refusal(Reason.REQUEST_ID_REUSED, "this key was used for a different request")
 
 
 def held_back() -> Refusal:

@@ -4,6 +4,7 @@ PostgreSQL does the summing and sorting, and rows come through a cursor, so that
 memory does not grow with the ledger. Nothing here locks a row, or holds up a posting.
 """
 
+from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -106,6 +107,46 @@ _TABLES_AGAINST_SETTLEMENTS = f"""
         ARRAY[coalesce(count, 0), coalesce(numbers, 0), coalesce(last, 0)]
     )
 """
+
+
+def calls_against_postings(where: str) -> str:
+    """For the transactions that fit `where`: each has its call, in the state that it implies."""
+    return f"""
+        SELECT moved, (SELECT currency FROM accounts WHERE id = an_account), ARRAY[moved],
+               format('transaction %s ({{name}}) moves {{}}, but its call to the operator is %s',
+                      posted.id, coalesce(call.state || ', for ' || call.amount, 'missing')),
+               posted.key
+        FROM (
+            SELECT * FROM transactions
+            WHERE scope IN ('debit', 'credit', 'operator') AND {where} OFFSET 0
+        ) posted, LATERAL (
+            SELECT coalesce(max(amount), 0) AS moved, min(account_id) AS an_account FROM entries
+            WHERE transaction_id = posted.id
+        ) legs LEFT JOIN LATERAL (
+            SELECT * FROM calls WHERE posted.scope <> 'operator' AND ledger_id = posted.id
+            UNION ALL
+            SELECT * FROM calls WHERE posted.scope = 'operator' AND transaction_id = posted.key
+        ) call ON true
+        WHERE call.amount IS DISTINCT FROM moved
+            OR posted.kind IN ('debit', 'credit_delivered') AND call.state <> 'done'
+            OR posted.kind = 'debit_undone' AND call.state <> 'refused' AND NOT (
+                call.state = 'rolled_back'
+                AND EXISTS (SELECT FROM calls WHERE ledger_id = posted.id OFFSET 0)
+            )
+    """
+
+
+_IN_FLIGHT = """
+    SELECT kind, currency, player_id, coalesce(balance, 0), coalesce(pending, 0)
+    FROM (
+        SELECT kind, currency, player_id, balance FROM accounts
+        WHERE in_use AND kind IN ('incoming', 'outgoing')
+    ) AS held FULL JOIN (
+        SELECT CASE type WHEN 'debit' THEN 'incoming' ELSE 'outgoing' END, currency, player_id,
+               sum(amount)
+        FROM calls WHERE state = 'pending' AND type IN ('debit', 'credit') GROUP BY 1, 2, 3
+    ) AS asked (kind, currency, player_id, pending) USING (kind, currency, player_id)
+"""
 _CHECKS = (
     _ACCOUNTS_AGAINST_ENTRIES,
     _RUNNING_BALANCES,
@@ -113,6 +154,7 @@ _CHECKS = (
     _TRANSACTIONS_AGAINST_ENTRIES,
     _UNBALANCED_CURRENCIES,
     _TABLES_AGAINST_SETTLEMENTS,
+    calls_against_postings("true"),
 )
 
 _FIGURES = f"""
@@ -294,6 +336,19 @@ class Auditor:
                     else:
                         yield Piece([as_discrepancy(*row) for row in rows], [])
             await connection.execute("COMMIT")
+
+    async def check_in_flight(self) -> tuple[list[Discrepancy], Counter[tuple[str, str]]]:
+        """What is wrong, and the sum of pending calls by kind of account and currency."""
+        found, sums = [], Counter[tuple[str, str]]()
+        for kind, currency, player_id, held, pending in await self._db.fetch(_IN_FLIGHT):
+            sums[kind, currency] += int(pending)
+            if held != pending:
+                wording = "account {name} holds {}, but its pending calls add up to {}"
+                name = f"{kind}:{currency}:{player_id}"
+                found.append(
+                    as_discrepancy(held - pending, currency, [held, pending], wording, name)
+                )
+        return found[:MAX_PIECE_ROWS], sums
 
     def read_table(self, table_id: str) -> AsyncGenerator[Piece]:
         """One table's figures, with each sitting's holder. Nothing is checked."""

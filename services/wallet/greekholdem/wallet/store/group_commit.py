@@ -13,7 +13,7 @@ from typing import TypeAlias
 from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.concurrency.splitting import BatchSplitter, Failed, Unanswered
 from greekholdem.runtime.concurrency.tasks import loop_time
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.wallet import metrics
 from greekholdem.wallet.ledger.postings import (
     Posting,
@@ -23,7 +23,7 @@ from greekholdem.wallet.ledger.postings import (
     could_not_post,
     failed_buy_in,
 )
-from greekholdem.wallet.ledger.rules import Ledger, Outcome, Result
+from greekholdem.wallet.ledger.rules import Ledger, Outcome, Pending, Result
 from greekholdem.wallet.store import locks
 from greekholdem.wallet.store.locked_rows import LockedRows, RowsNoted
 from greekholdem.wallet.store.ports import LedgerStore, LostRace, RowWaitTimeout
@@ -35,6 +35,10 @@ MAX_COMMIT_ATTEMPTS = 20
 ASK_AGAIN_S = 0.1
 
 _Answer: TypeAlias = Outcome | Failed | Unanswered
+
+
+class AwaitingOperator(Unanswered):
+    """A purchase whose debit is pending."""
 
 
 @dataclass(slots=True, eq=False)
@@ -67,6 +71,8 @@ class GroupCommitter:
         """An outcome for each item; a refusal is its own. If any gets no answer, this raises."""
         outcomes = await self._post(items, posted_by, patient=True)
         answered = [outcome for outcome in outcomes if not isinstance(outcome, Unanswered)]
+        if any(isinstance(outcome, AwaitingOperator) for outcome in outcomes):
+            raise Refusal(Reason.UNAVAILABLE, "the operator has yet to answer; ask again")
         if len(answered) < len(outcomes):
             raise locks.busy()
         return answered
@@ -100,6 +106,7 @@ class GroupCommitter:
             answers = await self._batcher.submit(_Call(list(sent.values()), posted_by))
             for (at, posting), answer in zip(sent.items(), answers, strict=True):
                 if isinstance(answer, Unanswered):
+                    outcomes[at] = answer
                     if patient or answer.wait_until > now:
                         pending[at] = posting
                 elif not isinstance(answer, Failed):
@@ -113,7 +120,7 @@ class GroupCommitter:
                 if loop_time() > give_up_at:
                     break
                 await asyncio.sleep(ASK_AGAIN_S)
-        metrics.count_outcomes(outcomes)
+        metrics.count_outcomes([o for o in outcomes if not isinstance(o, AwaitingOperator)])
         return outcomes
 
     async def _post_calls(self, calls: list[_Call]) -> list[list[_Answer]]:
@@ -144,7 +151,7 @@ class GroupCommitter:
                 waiting[at] = stopped[member]
         return waiting
 
-    async def _commit(self, items: Sequence[_Item], timeout_ms: int) -> list[Outcome]:
+    async def _commit(self, items: Sequence[_Item], timeout_ms: int) -> list[Outcome | Unanswered]:
         postings = [posting for _, posting in items]
         for _ in range(MAX_COMMIT_ATTEMPTS):
             try:
@@ -162,7 +169,7 @@ class GroupCommitter:
             else:
                 metrics.count_commit(ledger, len(postings))
                 self._on_commit(ledger)
-                return outcomes
+                return [AwaitingOperator() if isinstance(o, Pending) else o for o in outcomes]
         raise locks.busy()
 
 

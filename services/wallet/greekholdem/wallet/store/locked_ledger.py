@@ -6,10 +6,11 @@ Every wallet process takes its locks in one order, and so none can deadlock: tab
 accounts, new keys, each sorted. A key or an account that does not exist yet cannot be locked. If
 another process adds it first, a unique index fails the whole commit, which is then decided afresh.
 
-A player's debt, and what counts toward their limits, are guarded by the lock on their account.
+A player's debt, and what counts toward their limits, are guarded by the lock on their account, or
+if their operator keeps their money, on their incoming money.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from itertools import chain
 
@@ -19,11 +20,23 @@ from greekholdem.runtime.concurrency.splitting import BATCH_TIMEOUT_MS
 from greekholdem.runtime.postgres.database import DELAYS, Connection, Database, columns_of
 from greekholdem.wallet.ledger import accounts
 from greekholdem.wallet.ledger.accounts import Account, AccountKind
+from greekholdem.wallet.ledger.needs import Needs
+from greekholdem.wallet.ledger.operators import Operators
 from greekholdem.wallet.ledger.policy import Policy, credits
 from greekholdem.wallet.ledger.postings import Kind, Posting, Scope, Settlement
 from greekholdem.wallet.ledger.rules import Holding, Ledger, Result, exposures
+from greekholdem.wallet.ledger.seamless import SeamlessLedger
 from greekholdem.wallet.protection.rules import NO_END, Protection
-from greekholdem.wallet.store import locks, protections, refusals, registrations, staff_log, stakes
+from greekholdem.wallet.store import (
+    locks,
+    outbox,
+    protections,
+    refusals,
+    registrations,
+    revenue,
+    staff_log,
+    stakes,
+)
 from greekholdem.wallet.store.ports import LostRace, Row, RowLock, RowWaitTimeout
 
 _LOCK_TABLES = """
@@ -99,9 +112,12 @@ _KINDS = {kind.value: kind for kind in AccountKind}
 class PostgresLedger:
     """The `LedgerStore` port."""
 
-    def __init__(self, db: Database, policy: Policy) -> None:
+    def __init__(
+        self, db: Database, policy: Policy, operators: Callable[[], Operators] = Operators
+    ) -> None:
         self._db = db
         self._policy = policy
+        self._operators = operators
 
     @asynccontextmanager
     async def locked(self, postings: Sequence[Posting], timeout_ms: int) -> AsyncIterator[Ledger]:
@@ -109,10 +125,13 @@ class PostgresLedger:
         try:
             async with self._db.connection() as connection:
                 await locks.begin_posting(connection, timeout_ms, legs)
-                ledger = await _lock(connection, postings, self._policy)
+                operators = self._operators()
+                ledger = await _lock(connection, postings, self._policy, operators)
                 yield ledger
                 if ledger.added:
                     await _write(connection, ledger)
+                    await revenue.write_shares(connection, ledger, operators)
+                    await outbox.write(connection, ledger, operators)
                 await connection.execute("COMMIT" if ledger.added else "ROLLBACK")
         except asyncpg.UniqueViolationError as error:
             if error.as_dict().get("constraint_name") in ("one_result_a_key", "one_account_a_name"):
@@ -150,28 +169,35 @@ async def _lock_rows(
         raise RowWaitTimeout([Row(relation, name) for name in names], delay) from None
 
 
-async def _lock(connection: Connection, postings: Sequence[Posting], policy: Policy) -> Ledger:
+async def _lock(
+    connection: Connection, postings: Sequence[Posting], policy: Policy, operators: Operators
+) -> Ledger:
     settled_through: dict[str, int] = {}
     if tables := sorted({p.table_id for p in postings if isinstance(p, Settlement)}):
         locked = await _lock_rows(connection, _LOCK_TABLES, "tables", tables)
         settled_through = {row[0]: row[1] for row in locked}
 
     # Keys are read before accounts, so that whatever a known key opened is seen too.
+    needs = Needs(postings, operators)
     results = {
         (Scope(scope), key): Result(id_, fingerprint, refusals.restored(*refusal))
         for scope, key, id_, fingerprint, *refusal in await connection.fetch(
-            _READ_RESULTS, [posting.key for posting in postings]
+            _READ_RESULTS, needs.keys()
         )
     }
-    new = [posting for posting in postings if (posting.scope, posting.key) not in results]
-    touched = {account.name: account for posting in new for account, _ in posting.legs}
+    new = needs.undecided(results)
+    touched = needs.accounts(new)
     holdings = await _lock_accounts(connection, list(touched))
     wallets = [account for account in touched.values() if account.kind is AccountKind.PLAYER]
     # Ids are taken under the locks, so that they rise along each account's statement.
     [(ids, now_ms, rows)] = await connection.fetch(
-        _TAKE_IDS, len(new), [wallet.owner for wallet in wallets]
+        _TAKE_IDS, needs.transactions(new), [wallet.owner for wallet in wallets]
     )
-    ledger = Ledger(holdings, results, settled_through, iter(ids), now_ms, policy)
+    ledger = needs.ledger(
+        holdings, results, settled_through, iter(ids), now_ms, policy, outbox.new_id
+    )
+    if isinstance(ledger, SeamlessLedger) and wallets:
+        ledger.held = await outbox.held_operators(connection)
     if policy.registered_only:
         paid = (account for posting in new for account, _ in credits(posting))
         first_paid = {account.player_id for account in paid if account.name not in holdings}

@@ -1,4 +1,4 @@
-"""The wallet's connections, in three pools, so that no read can take those that postings need."""
+"""The wallet's connections, in four pools, so that no read can take those that postings need."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from greekholdem.runtime.postgres.replica import with_replica
 POSTING_CONNECTIONS = 4
 LOOKUP_CONNECTIONS = 2
 REPORT_CONNECTIONS = 4
+CALL_CONNECTIONS = 2
 CONNECTION_WAIT_S = 2
 READ_TIMEOUT_S = 8
 LONG_READ_WAIT_S = 30
@@ -25,6 +26,7 @@ class Pools(NamedTuple):
     # The same two, but `fetch` and `read` go to the replica if there is one.
     past_lookups: Database
     past_reports: Database
+    calls: Database  # sending calls and webhooks
 
 
 @asynccontextmanager
@@ -36,10 +38,11 @@ async def open_pools(url: str, replica_url: str | None = None) -> AsyncIterator[
         open_database(url, "wallet", "greekholdem.wallet", PoolLimits(POSTING_CONNECTIONS)) as pool,
         open_pool(url, "wallet", of_lookups) as lookups,
         open_pool(url, "wallet", of_reports) as reports,
+        open_pool(url, "wallet", PoolLimits(CALL_CONNECTIONS)) as calls,
         with_replica(lookups, replica_url, "wallet", of_lookups) as past_lookups,
         with_replica(reports, replica_url, "wallet", of_reports) as past_reports,
     ):
-        yield Pools(Database(pool), lookups, reports, past_lookups, past_reports)
+        yield Pools(Database(pool), lookups, reports, past_lookups, past_reports, calls)
 
 
 class ConcurrencyLimit:

@@ -1,4 +1,4 @@
-"""Every change to a player's protection, as a feed in the order of the commits."""
+"""Every change to a player's protection, as a feed in the order of the commits, or by player."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,25 @@ _PAGE = """
         replayed_by, caller, split_part(request_id, E'\\t', 1), asked, at_ms
     FROM requests AS page WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3
 """
+# A replayed change has its first time, and no reason: the restore lost that.
+_HISTORY = """
+    SELECT position, replayed_by, caller, split_part(request_id, E'\\t', 1), asked, at_ms,
+        coalesce((
+            SELECT reason FROM staff_actions
+            WHERE target = $1 AND at_ms = requests.at_ms AND staff_id = caller COLLATE "default"
+              AND action = split_part(asked, E'\\t', 1) ORDER BY id LIMIT 1
+        ), '')
+    FROM requests WHERE split_part(asked, E'\\t', 2) = $1 AND ($2::bigint IS NULL
+        OR (at_ms, position) <= ((SELECT at_ms FROM requests WHERE position = $2), $2))
+    ORDER BY at_ms DESC, position DESC LIMIT $3
+"""
+
+
+class HistoryEntry(NamedTuple):
+    position: int
+    replayed_by: str
+    past: PastChange
+    reason: str
 
 
 class FeedEntry(NamedTuple):
@@ -57,3 +76,16 @@ async def read(connection: Connection, after: int, through: int) -> tuple[list[F
         signature = past.signature(key)
         found.append(FeedEntry(position, previous, following, replayed_by, past, signature))
     return found, found[-1].position if found else through
+
+
+async def history(
+    connection: Connection, player_id: str, start: int | None, count: int
+) -> list[HistoryEntry]:
+    """Newest first."""
+    rows = await connection.fetch(_HISTORY, player_id, start, count)
+    return [
+        HistoryEntry(
+            at, replayer, PastChange(ChangeRequest(by, id_, *changes.parse(asked)), ms), why
+        )
+        for at, replayer, by, id_, asked, ms, why in rows
+    ]

@@ -11,7 +11,9 @@ from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.concurrency.splitting import BatchSplitter, Failed, Unanswered
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.postgres.database import Connection, Database
-from greekholdem.wallet.ledger import accounts
+from greekholdem.wallet.ledger import accounts, events
+from greekholdem.wallet.ledger.events import Event
+from greekholdem.wallet.ledger.operators import Operators
 from greekholdem.wallet.ledger.postings import AuditEntry
 from greekholdem.wallet.protection import changes
 from greekholdem.wallet.protection.changes import ChangeRequest
@@ -24,7 +26,7 @@ from greekholdem.wallet.protection.rules import (
     Period,
     Protection,
 )
-from greekholdem.wallet.store import locks, protection_feed, staff_log
+from greekholdem.wallet.store import locks, outbox, protection_feed, staff_log
 from greekholdem.wallet.store.pools import Pools
 
 MAX_COMMIT_CHANGES = 20  # no posting is decided meanwhile
@@ -71,6 +73,7 @@ _RESTRICTIONS = """
 # make room for a stake, which would pass the limit as soon as that win had grown too old to count.
 # For that reason too, winnings paid out early count only once their sitting has ended.
 # A player's stake in a tournament counts as a sitting does, and ends when the tournament does.
+# A debit that the player's operator has yet to answer counts as lost.
 # A statement is read back only as far as its last entry from before the period.
 _USED = """
     SELECT coalesce(CASE wanted.kind WHEN 'loss' THEN (
@@ -90,7 +93,10 @@ _USED = """
             ) AS at_risk
             WHERE at_risk_until_ms > since_ms AND currency = wanted.currency COLLATE "C"
         ) AS windows
-    ) ELSE (
+    ) + coalesce((
+        SELECT balance FROM accounts
+        WHERE name = 'incoming:' || wanted.currency || ':' || wanted.player_id COLLATE "C"
+    ), 0) ELSE (
         SELECT sum(amount) FROM entries
         WHERE account_id = account.id AND amount > 0
           AND (SELECT scope FROM transactions WHERE id = transaction_id) = 'cashier'
@@ -129,6 +135,7 @@ class Replay(NamedTuple):
 class _Made(NamedTuple):
     outcome: Outcome
     version: int = 0  # if anything was written
+    event: Event | None = None
 
 
 class ProtectionStatus(NamedTuple):
@@ -138,8 +145,14 @@ class ProtectionStatus(NamedTuple):
 
 
 class ProtectionStore:
-    def __init__(self, pools: Pools, on_commit: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        pools: Pools,
+        on_commit: Callable[[int], None],
+        operators: Callable[[], Operators] = Operators,
+    ) -> None:
         """`on_commit` is told the newest version."""
+        self._operators = operators
         self._pools = pools
         self._on_commit = on_commit
         splitter = BatchSplitter(
@@ -178,6 +191,12 @@ class ProtectionStore:
     async def status(self, player_id: str) -> ProtectionStatus:
         return await _status(self._pools.lookups, player_id)
 
+    async def history(
+        self, player_id: str, start: int | None, count: int
+    ) -> list[protection_feed.HistoryEntry]:
+        async with self._pools.lookups.connection() as connection:
+            return await protection_feed.history(connection, player_id, start, count)
+
     async def restrictions(
         self, player_ids: Sequence[str], after_version: int | None
     ) -> tuple[list[Protection], int]:
@@ -207,6 +226,9 @@ class ProtectionStore:
         async with self._pools.postings.connection() as connection:
             await locks.begin_protecting(connection, timeout_ms)
             made = [await _make(connection, item) for item in items]
+            happened = (each.event for each in made if isinstance(each, _Made) and each.event)
+            named = ((outbox.new_id(), event) for event in happened)
+            await outbox.announce(connection, named, self._operators())
             await connection.execute("COMMIT")
         if newest := max((each.version for each in made if isinstance(each, _Made)), default=0):
             self._on_commit(newest)
@@ -299,7 +321,7 @@ async def _make_new(
     version = await _write(connection, PastChange(request, now_ms), new)
     if audit_entry:
         await staff_log.record(connection, now_ms, [audit_entry])
-    return _Made(Outcome.APPLIED, version)
+    return _Made(Outcome.APPLIED, version, events.of_change(request, new, now_ms))
 
 
 async def _make_again(connection: Connection, item: Replay) -> _Made:
@@ -321,7 +343,7 @@ async def _make_again(connection: Connection, item: Replay) -> _Made:
         past = past._replace(request=request._replace(request_id=_second_id(past)))
     version = await _write(connection, past, new, replayed_by=audit_entry.staff_id)
     await staff_log.record(connection, now_ms, [audit_entry])
-    return _Made(outcome, version)
+    return _Made(outcome, version, events.of_change(request, new, now_ms))
 
 
 async def _write(

@@ -7,13 +7,16 @@ moment never change, so they are kept, and a later report reads only the entries
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.postgres.database import Connection, Database
 from greekholdem.runtime.postgres.horizon import wait_for_writers
 from greekholdem.wallet.ledger.accounts import AccountKind
+from greekholdem.wallet.ledger.operators import Operators
 from greekholdem.wallet.ledger.postings import Kind
+from greekholdem.wallet.store import revenue
 from greekholdem.wallet.store.audit import BEGIN_LONG_READ, QUERY_TIMEOUT_S
 from greekholdem.wallet.store.pools import ConcurrencyLimit
 
@@ -66,14 +69,8 @@ class Reports:
 
     async def report(self, start_ms: int, end_ms: int) -> Report:
         async with self._slots:
-            async with self._db.connection() as connection:
-                now_ms = await connection.fetchval("SELECT now_ms()")
-                if now_ms < start_ms:
-                    raise Refusal(Reason.INVALID_FIELD, "date is a day that has not begun")
-                final = end_ms <= now_ms
-                cutoff_ms = end_ms if final else start_ms
-                await connection.execute(_CUT_OFF, cutoff_ms)
-                await wait_for_writers(connection, "transaction_ids")
+            final = await self._cut_off("date", start_ms, end_ms)
+            cutoff_ms = end_ms if final else start_ms
             # A replica takes this only once it has all that those writers committed.
             currencies = await self._db.read(lambda reader: _read(reader, start_ms, end_ms))
             kept = [
@@ -85,6 +82,28 @@ class Reports:
                 async with self._db.connection() as connection:
                     await connection.execute(_KEEP, cutoff_ms, *zip(*kept, strict=True))
         return Report(final, currencies)
+
+    async def revenue(
+        self, start_ms: int, end_ms: int, operators: Operators
+    ) -> tuple[bool, dict[revenue.Line, Counter[str]]]:
+        """Whether it is final, and its lines."""
+        async with self._slots:
+            final = await self._cut_off("first", start_ms, end_ms)
+            return final, await self._db.read(partial(revenue.read, start_ms, end_ms, operators))
+
+    async def _cut_off(self, field_name: str, start_ms: int, end_ms: int) -> bool:
+        """At the period's end if that has come, which this says, and else at its start."""
+        async with self._db.connection() as connection:
+            now_ms: int = await connection.fetchval("SELECT now_ms()")
+            if now_ms < start_ms:
+                raise Refusal(Reason.INVALID_FIELD, f"{field_name} is a day that has not begun")
+            await make_final(connection, end_ms if end_ms <= now_ms else start_ms)
+        return end_ms <= now_ms
+
+
+async def make_final(connection: Connection, at_ms: int) -> None:
+    await connection.execute(_CUT_OFF, at_ms)
+    await wait_for_writers(connection, "transaction_ids")
 
 
 async def _read(connection: Connection, start_ms: int, end_ms: int) -> dict[str, Figures]:

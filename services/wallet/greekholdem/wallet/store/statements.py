@@ -17,7 +17,9 @@ _BALANCES = """
            coalesce(sum(balance) FILTER (WHERE kind = 'sitting'), 0)::bigint,
            coalesce(sum(version) FILTER (WHERE kind = 'player'), 0)::bigint,
            coalesce(sum(balance) FILTER (WHERE kind = 'held'), 0)::bigint,
-           coalesce(-sum(balance) FILTER (WHERE kind = 'debt'), 0)::bigint
+           coalesce(-sum(balance) FILTER (WHERE kind = 'debt'), 0)::bigint,
+           coalesce(sum(balance) FILTER (WHERE kind = 'incoming'), 0)::bigint,
+           coalesce(sum(balance) FILTER (WHERE kind = 'outgoing'), 0)::bigint
     FROM accounts WHERE in_use AND player_id = $1 AND $2 IN ('', currency)
     GROUP BY currency ORDER BY currency
 """
@@ -27,6 +29,14 @@ _JACKPOTS = """
     SELECT owner, balance,
            coalesce((SELECT -balance FROM accounts WHERE name = 'house:' || jackpot.name), 0)
     FROM accounts jackpot WHERE name = $1 OR name > $1 || ':' AND name < $1 || ';' ORDER BY name
+"""
+_BUDGETS = """
+    SELECT owner, currency, (
+        SELECT coalesce(-sum(amount), 0)::bigint FROM entries
+        WHERE account_id = accounts.id AND amount < 0
+          AND (SELECT kind FROM transactions WHERE id = transaction_id) = 'promotion'
+    ), balance
+    FROM accounts WHERE name > 'budget:' AND name < 'budget;' ORDER BY name
 """
 _LINES = """
     SELECT version, transaction_id, key, kind, amount, balance, posted_ms
@@ -72,12 +82,21 @@ class Balance(NamedTuple):
     version: int
     held: int
     owed: int
+    incoming: int
+    outgoing: int
 
 
 class Jackpot(NamedTuple):
     pool: str
     balance: int
     seeded: int
+
+
+class Budget(NamedTuple):
+    name: str
+    currency: str
+    given: int
+    left: int
 
 
 class Line(NamedTuple):
@@ -108,7 +127,7 @@ class Statements:
         async with self._db.connection() as connection:
             rows = await connection.fetch(_BALANCES, player_id, currency)
         if currency and not rows:
-            return [Balance(currency, 0, 0, 0, 0, 0)]
+            return [Balance(currency, 0, 0, 0, 0, 0, 0, 0)]
         return [Balance(*row) for row in rows]
 
     async def balance(self, account: Account) -> int:
@@ -119,6 +138,9 @@ class Statements:
         async with self._db.connection() as connection:
             rows = await connection.fetch(_JACKPOTS, accounts.jackpot(currency).name)
         return [Jackpot(*row) for row in rows]
+
+    async def budgets(self) -> list[Budget]:
+        return [Budget(*row) for row in await self._db.fetch(_BUDGETS)]
 
     async def lines(self, account: Account, from_version: int | None, count: int) -> list[Line]:
         """Newest first."""
@@ -145,7 +167,7 @@ class Statements:
 
     async def balance_after(self, result: Result, account: Account) -> int:
         """For a player, it is after any debt was collected from what the posting gave them."""
-        for entry in (result.collection or result).entries:
+        for entry in (*(result.collection or result).entries, *result.entries):
             if entry.holding.account == account:
                 return entry.balance
         async with self._db.connection() as connection:

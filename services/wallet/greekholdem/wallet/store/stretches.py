@@ -10,7 +10,13 @@ from typing import NamedTuple
 from greekholdem.runtime.postgres.database import Connection, Database
 from greekholdem.runtime.postgres.horizon import horizon
 from greekholdem.wallet.ledger.postings import MAX_NUMBER
-from greekholdem.wallet.store.audit import Discrepancy, as_discrepancy, number_of, table_of
+from greekholdem.wallet.store.audit import (
+    Discrepancy,
+    as_discrepancy,
+    calls_against_postings,
+    number_of,
+    table_of,
+)
 
 MAX_STRETCH_ROWS = 2000
 MAX_DISCREPANCIES_OF_A_KIND = 500
@@ -131,6 +137,7 @@ _OF_TRANSACTIONS = (
     _UNBALANCED_TRANSACTIONS,
     _TRANSACTIONS_AGAINST_ENTRIES,
     _SETTLEMENTS_IN_SEQUENCE,
+    calls_against_postings("id > $1 AND id <= $2"),
 )
 _TOUCHED_ACCOUNTS = _accounts_against_last_entries(f"SELECT DISTINCT account_id {_ENTRIES}")
 _CHECKS = {

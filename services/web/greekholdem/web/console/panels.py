@@ -191,6 +191,7 @@ GAMES = Dashboard(
 )
 
 _USUAL = '"deposit|withdrawal|buy_in|cash_out|hand|entry|prize"'
+_BY_OPERATOR = "max by (operator, what) "
 MONEY = Dashboard(
     "money",
     "The money",
@@ -252,6 +253,32 @@ MONEY = Dashboard(
                 _per_minute("lack of funds", 'wallet_refusals_total{reason="INSUFFICIENT_FUNDS"}'),
                 _per_minute("other", 'wallet_refusals_total{reason!="INSUFFICIENT_FUNDS"}'),
             ),
+        ),
+        Chart(
+            "Calls to operators a minute",
+            "Tries of debits, credits, rollbacks and webhooks. An unknown outcome is tried again.",
+            (_per_minute("{{operator}} {{outcome}}", "operator_tries_total", "operator, outcome"),),
+            row="Operators",
+        ),
+        Chart(
+            "Calls in progress",
+            "To each operator's wallet, on average. It rises when one is slow.",
+            (Query("{{operator}}", _rate("greekholdem_operator_try_seconds_sum", "operator")),),
+        ),
+        Chart(
+            "Undelivered",
+            "Credits and rollbacks, and webhooks, that an operator has yet to take.",
+            (Query("{{operator}} {{what}}", f"{_BY_OPERATOR}(greekholdem_operator_waiting)"),),
+        ),
+        Chart(
+            "Oldest undelivered",
+            "How long the oldest of them has waited.",
+            (
+                Query(
+                    "{{operator}} {{what}}", f"{_BY_OPERATOR}(greekholdem_operator_oldest_seconds)"
+                ),
+            ),
+            Unit.SECONDS,
         ),
     ),
 )

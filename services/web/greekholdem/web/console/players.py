@@ -21,7 +21,11 @@ async def statement(context: StaffContext) -> Response:
     which = HandFilter(player_id=player_id, newest_first=True, include_tournaments=True)
     wanted = ListHandsRequest(filter=which, page_size=PAGE_SIZE, page_token=context.asked("hands"))
     money, hands, names = await asyncio.gather(
-        or_refusal(context.call(wallet.GetBalance, GetBalanceRequest(player_id=player_id))),
+        or_refusal(
+            context.call(
+                wallet.GetBalance, GetBalanceRequest(player_id=player_id, ask_operator=True)
+            )
+        ),
         or_refusal(context.call(HistoryServiceStub(context.api.tables).ListHands, wanted)),
         context.names([player_id]),
     )

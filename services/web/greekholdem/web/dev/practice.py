@@ -10,8 +10,9 @@ import structlog
 
 from greekholdem.client import Client, Reason, Refusal, Seat, TableConfig, TableView
 from greekholdem.client.bots import CardRoom
-from greekholdem.client.bots.bot import Bot, give_play_money
+from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.card_room import CURRENCY
+from greekholdem.client.bots.funds import give_play_money
 from greekholdem.client.bots.style import Style
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.concurrency.tasks import stop, together, within

@@ -42,7 +42,9 @@ async def _names(request: Request) -> Response:
 async def _balance(request: Request) -> Response:
     session = await require_session(request, Kind.PLAYER)
     method = WalletServiceStub(site_of(request).api.wallets).GetBalance
-    return JSONResponse(as_dict(await call(method, GetBalanceRequest(), session.token)))
+    currency = request.query_params.get("currency", "")
+    wanted = GetBalanceRequest(currency=currency, ask_operator=bool(currency))
+    return JSONResponse(as_dict(await call(method, wanted, session.token)))
 
 
 async def _receipt(request: Request) -> Response:

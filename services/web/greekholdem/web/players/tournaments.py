@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from greekholdem.v1.tournament_pb2_grpc import TournamentServiceAsyncStub
 
 PAGE_SIZE = 25
+REGISTER_TIMEOUT_S = 25.0  # An operator's wallet has 15 s to answer.
 
 
 def _stub(request: Request) -> "TournamentServiceAsyncStub":
@@ -68,7 +69,8 @@ async def _standings(request: Request) -> Response:
 async def _register(request: Request) -> Response:
     session = await require_session(request, Kind.PLAYER)
     asked = pb.RegisterRequest(**await _posted(request))
-    return JSONResponse(as_dict(await call(_stub(request).Register, asked, session.token)))
+    entered = await call(_stub(request).Register, asked, session.token, REGISTER_TIMEOUT_S)
+    return JSONResponse(as_dict(entered))
 
 
 async def _unregister(request: Request) -> Response:

@@ -34,28 +34,28 @@ WITH asked AS (
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT DO NOTHING
 ), queued AS (
-    INSERT INTO outbox (table_id, number, entry)
-    SELECT * FROM unnest($14::text[], $15::bigint[], $16::bytea[]) AS new (table_id)
+    INSERT INTO outbox (table_id, number, entry, attribution)
+    SELECT * FROM unnest($14::text[], $15::bigint[], $16::bytea[], $17::bytea[]) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), indexed AS (
     INSERT INTO hands
-    SELECT * FROM unnest($17::text[], $18::bigint[], $19::bigint[], $20::bigint[], $21::bigint[])
+    SELECT * FROM unnest($18::text[], $19::bigint[], $20::bigint[], $21::bigint[], $22::bigint[])
         AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), attributed AS (
     INSERT INTO hand_players (table_id, hand, player_id, ended_ms, currency, rake)
     SELECT * FROM unnest(
-        $22::text[], $23::bigint[], $24::text[], $25::bigint[], $26::text[], $27::bigint[]
+        $23::text[], $24::bigint[], $25::text[], $26::bigint[], $27::text[], $28::bigint[]
     ) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), saved AS (
     INSERT INTO snapshots
-    SELECT * FROM unnest($28::text[], $29::bytea[]) AS new (table_id)
+    SELECT * FROM unnest($29::text[], $30::bytea[]) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (table_id) DO UPDATE SET snapshot = excluded.snapshot
 ), chosen AS (
     INSERT INTO pre_actions
-    SELECT * FROM unnest($30::text[], $31::bytea[]) AS new (table_id)
+    SELECT * FROM unnest($31::text[], $32::bytea[]) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (table_id) DO UPDATE SET pre_actions = excluded.pre_actions
 )
@@ -65,21 +65,26 @@ _SELDOM = """
 , staff_logged AS (
     INSERT INTO staff_log (at_ms, action)
     SELECT at_ms, action
-    FROM unnest($32::text[], $33::bigint[], $34::bytea[]) AS new (table_id, at_ms, action)
+    FROM unnest($33::text[], $34::bigint[], $35::bytea[]) AS new (table_id, at_ms, action)
     WHERE table_id IN (SELECT table_id FROM passed)
 ), entered AS (
     INSERT INTO entries
     SELECT * FROM unnest(
-        $35::text[], $36::bigint[], $37::text[], $38::boolean[], $39::bigint[], $40::bytea[]
+        $36::text[], $37::bigint[], $38::text[], $39::boolean[], $40::bigint[], $41::bytea[]
     ) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (tournament_id, number) DO UPDATE
     SET refunded = excluded.refunded, place = excluded.place, entry = excluded.entry
 ), seated AS (
     INSERT INTO seatings
-    SELECT * FROM unnest($41::text[], $42::bigint[], $43::bytea[]) AS new (table_id)
+    SELECT * FROM unnest($42::text[], $43::bigint[], $44::bytea[]) AS new (table_id)
     WHERE table_id IN (SELECT table_id FROM passed)
     ON CONFLICT (tournament_id, number) DO UPDATE SET seating = excluded.seating
+), noticed AS (
+    INSERT INTO notices (id, type, subject)
+    SELECT md5(table_id)::uuid, 'tournament.finished', table_id
+    FROM passed JOIN tournaments ON tournament_id = table_id
+    WHERE closed AND seq > after_seq ON CONFLICT DO NOTHING
 )
 """
 _PASSED = "SELECT table_id FROM passed"
@@ -96,9 +101,10 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         for a in c.answers
     )
     outbox = (
-        (c.table_id, entry.settlement.number, entry.SerializeToString())
+        (c.table_id, number, entry.SerializeToString(), c.attribution_of(number))
         for c in commits
         for entry in c.outbox
+        for number in [entry.settlement.number]
     )
     ends = [(c, event.hand_ended, event) for c in commits for event in c.hand_ends]
     hands = ((c.table_id, end.hand, end.first_seq, e.seq, e.time_ms) for c, end, e in ends)
@@ -114,7 +120,7 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
         _WRITE + _SELDOM * bool(seldom) + _PASSED,
         *columns_of(heads, 9),
         *columns_of(answers, 4),
-        *columns_of(outbox, 3),
+        *columns_of(outbox, 4),
         *columns_of(hands, 5),
         *columns_of(players, 6),
         *columns_of(snapshots, 2),
@@ -125,7 +131,7 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
 
 
 def _seldom_columns(commits: Sequence[Commit]) -> list[object]:
-    if not (commits := [c for c in commits if c.staff_actions or c.standings]):
+    if not (commits := [c for c in commits if c.staff_actions or c.standings or c.closed]):
         return []
     staff = (
         (c.table_id, a.time_ms, a.SerializeToString()) for c in commits for a in c.staff_actions

@@ -48,6 +48,9 @@ WITH moved AS (
 ), flagged AS (
     INSERT INTO flags (first_id, second_id, currency, through, flag) SELECT new.*
     FROM moved, unnest($11::text[], $12::text[], $13::text[], $14::bigint[], $15::bytea[]) AS new
+    RETURNING flag_id
+), noticed AS (
+    INSERT INTO notices (type, subject) SELECT 'flag.raised', flag_id FROM flagged
 )
 SELECT FROM moved
 """

@@ -200,18 +200,23 @@ class PostgresLeases:
 
     async def record_failure(self, table_id: str, failure: Failure) -> None:
         counted = "SELECT failures FROM quarantines WHERE table_id = $1"
-        failures = quarantine.count_failure(await self._db.value(counted, table_id) or 0, failure)
+        earlier = await self._db.value(counted, table_id) or 0
+        failures = quarantine.count_failure(earlier, failure)
         await self._db.fetch(
             f"""
-            INSERT INTO quarantines (table_id, failures, cause, damaged, retry_at)
-            SELECT table_id, $3, $4, $5, now() + make_interval(secs => $6)
-            FROM leases WHERE table_id = $1 AND (node = $2 OR {_OWNERLESS})
-            ON CONFLICT (table_id) DO UPDATE SET (failures, cause, damaged, retry_at) =
-                (excluded.failures, excluded.cause, excluded.damaged, excluded.retry_at)
-            WHERE NOT quarantines.paid_out
+            WITH recorded AS (
+                INSERT INTO quarantines (table_id, failures, cause, damaged, retry_at)
+                SELECT table_id, $3, $4, $5, now() + make_interval(secs => $6)
+                FROM leases WHERE table_id = $1 AND (node = $2 OR {_OWNERLESS})
+                ON CONFLICT (table_id) DO UPDATE SET (failures, cause, damaged, retry_at) =
+                    (excluded.failures, excluded.cause, excluded.damaged, excluded.retry_at)
+                WHERE NOT quarantines.paid_out RETURNING table_id
+            )
+            INSERT INTO notices (type, subject) SELECT 'table.halted', table_id FROM recorded WHERE $7
             """,
             *(table_id, self.node, failures, failure.cause[:MAX_CAUSE_CHARS], failure.damaged),
             quarantine.back_off_s(failures),
+            earlier < quarantine.FAILURES_TO_QUARANTINE <= failures,
         )
 
     async def clear_failures(self, table_id: str, epoch: int) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from google.protobuf.message import DecodeError
 
-from greekholdem.internal.v1.ledger_pb2 import Settlement
+from greekholdem.internal.v1.ledger_pb2 import Attribution, Settlement
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.ports import Backlog
@@ -22,6 +22,13 @@ def read_entry(table_id: str, number: int, stored: bytes) -> OutboxEntry:
     return OutboxEntry(settlement=Settlement(table_id=table_id, number=number))
 
 
+def _attributed(entry: OutboxEntry, attribution: bytes) -> OutboxEntry:
+    if attribution and entry.settlement.HasField("hand"):
+        with suppress(DecodeError):  # It moves no money, so the hand is settled without it.
+            entry.settlement.hand.attribution.CopyFrom(Attribution.FromString(attribution))
+    return entry
+
+
 class PostgresOutbox:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -35,8 +42,8 @@ class PostgresOutbox:
     async def oldest(self, table_ids: Sequence[str], each: int) -> list[OutboxEntry]:
         rows = await self._db.fetch(
             """
-            SELECT table_id, number, entry FROM unnest($1::text[]) AS asked (table_id), LATERAL (
-                SELECT number, entry FROM outbox WHERE outbox.table_id = asked.table_id
+            SELECT table_id, front.* FROM unnest($1::text[]) AS asked (table_id), LATERAL (
+                SELECT number, entry, attribution FROM outbox WHERE outbox.table_id = asked.table_id
                 ORDER BY number LIMIT $2
             ) AS front
             ORDER BY table_id, number
@@ -44,7 +51,7 @@ class PostgresOutbox:
             table_ids,
             each,
         )
-        return [read_entry(*row) for row in rows]
+        return [_attributed(read_entry(*row), attribution) for *row, attribution in rows]
 
     async def remove(self, settled: Sequence[Settlement]) -> int:
         """A locked row is left, and falls overdue again."""
@@ -68,6 +75,10 @@ class PostgresOutbox:
     async def refuse(self, settlement: Settlement, why: str, retry_s: float) -> None:
         await self._db.fetch(
             """
+            WITH noticed AS (
+                INSERT INTO notices (type, subject) SELECT 'table.halted', table_id FROM outbox
+                WHERE table_id = $1 AND number = $2 AND refusal IS NULL
+            )
             UPDATE outbox SET refusal = CASE WHEN number = $2 THEN $3 END,
                 overdue_at = now() + make_interval(secs => $4)
             WHERE table_id = $1 AND number >= $2

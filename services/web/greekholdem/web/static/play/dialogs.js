@@ -6,7 +6,7 @@ import { language, page, say } from "./page.js";
 import { tournamentPath } from "./tournament/feed.js";
 
 /** Resolves to the amount to buy, or to 0. */
-export function askAmount(title, { least, most, start, currency, available }) {
+export function askAmount(title, { least, most, start, currency, wallet }) {
   const dialog = byId("buy-in");
   const picker = amountPicker({ least, most, start, currency });
   const chips = (amount) => money(amount, currency);
@@ -17,7 +17,7 @@ export function askAmount(title, { least, most, start, currency, available }) {
       el("h2", { id: "buy-in-title" }, say(title)),
       el("p.muted", say("buy_range", { least: chips(least), most: chips(most) })),
       picker.element,
-      available !== undefined && el("p.muted", `${say("wallet")}: ${chips(available)}`),
+      Boolean(wallet) && el("p.muted", `${say("wallet")}: ${wallet}`),
       el(
         "div.choices",
         el("button", { type: "button", onclick: () => dialog.close() }, say("cancel")),

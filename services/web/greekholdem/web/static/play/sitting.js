@@ -3,7 +3,6 @@
 import { askAmount } from "./dialogs.js";
 import { el, redraw } from "./dom.js";
 import { playAsGuest } from "./guest.js";
-import { money } from "./money.js";
 import { actionButton } from "./notices.js";
 import { page, say } from "./page.js";
 
@@ -37,14 +36,13 @@ export class Sitting {
   }
 
   draw(element, table) {
-    const { currency } = table.config;
-    const available = this.wallet.available(currency);
+    const held = this.wallet.text;
     const offers = this.#offers(table);
-    element.hidden = available === undefined && !offers.length;
+    element.hidden = !held && !offers.length;
     // Apart, or a new balance would replace a button in the middle of a click.
     const [purse, buttons] = element.children;
-    purse.hidden = available === undefined;
-    if (!purse.hidden) redraw(purse, [available], () => [el("span.muted", say("wallet")), el("b", money(available, currency))]);
+    purse.hidden = !held;
+    if (!purse.hidden) redraw(purse, [held], () => [el("span.muted", say("wallet")), el("b", held)]);
     redraw(buttons, offers.map(([key]) => key), () => offers.map(([key]) => actionButton("small", key, () => this.#work.get(key)())));
     this.#work = new Map(offers);
   }
@@ -85,8 +83,7 @@ export class Sitting {
 
   #ask(title, config, least, held) {
     const { currency } = config;
-    const available = this.wallet.available(currency);
-    const start = Math.min(usualBuyIn(config) - held, available ?? Infinity);
-    return askAmount(title, { least, most: config.max_buy_in - held, start, currency, available });
+    const start = Math.min(usualBuyIn(config) - held, this.wallet.available ?? Infinity);
+    return askAmount(title, { least, most: config.max_buy_in - held, start, currency, wallet: this.wallet.text });
   }
 }

@@ -49,7 +49,7 @@ function begin({ state, hole_cards }) {
   byId("way-out").hidden = true;
   cut.resume(table, state.open_seal);
   hands.resume(table);
-  if (page.playerId) wallet.refresh();
+  if (page.playerId && table.config.currency) wallet.refresh(table.config.currency);
   const wished = takeWish(table.id);
   if (wished !== null && maySit(table)) sitting.sit(table, wished).catch(tellRefusal);
 }

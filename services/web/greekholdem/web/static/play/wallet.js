@@ -1,26 +1,61 @@
 import { get } from "./lookups.js";
+import { money } from "./money.js";
+import { say } from "./page.js";
 
-/** What the player has available. `changed` is called whenever that may be different. */
+const IN_FLIGHT_MS = 1500;
+const AT_REST_MS = 20_000; // The operator's other games spend from the same wallet, and tell us nothing.
+
+/** What the player has available in one currency. `changed` is called whenever that may be different. */
 export class Wallet {
-  #balances = new Map();
+  #balance;
+  #currency;
+  #asked = 0;
+  #timer;
 
   constructor(changed) {
     this.changed = changed;
   }
 
-  /** Undefined until it is known. */
-  available(currency) {
-    return this.#balances.get(currency)?.available;
+  /** Undefined until it is known, and while the operator's wallet does not answer. */
+  get available() {
+    const amount = this.#balance?.operator_wallet ? this.#balance.operator_balance : this.#balance?.available;
+    return amount === undefined || amount === null ? undefined : Number(amount);
   }
 
-  async refresh() {
-    const answer = await get("/api/balance").catch(() => null);
-    for (const balance of answer?.balances ?? []) this.take(balance);
+  /** The amount, or that it cannot be had. Empty until either is known. */
+  get text() {
+    if (!this.#balance) return "";
+    return this.available === undefined ? say("balance_unavailable") : money(this.available, this.#currency);
   }
 
-  take({ currency, available, version }) {
-    if (this.#balances.get(currency)?.version >= Number(version)) return;
-    this.#balances.set(currency, { available: Number(available), version: Number(version) });
+  async refresh(currency = this.#currency) {
+    this.#currency = currency;
+    clearTimeout(this.#timer);
+    const asked = ++this.#asked;
+    const answer = await get("/api/balance", { currency }).catch(() => null);
+    if (asked !== this.#asked) return;
+    if (answer) this.#keep(answer.balances[0]);
+    if (!this.#balance?.operator_wallet) return;
+    if (!answer) this.#keep({ ...this.#balance, operator_balance: undefined });
+    const moving = Number(this.#balance.incoming) || Number(this.#balance.outgoing);
+    this.#refreshIn(moving ? IN_FLIGHT_MS : AT_REST_MS);
+  }
+
+  take(change) {
+    if (change.currency !== this.#currency) return;
+    if (this.#balance?.operator_wallet) this.#refreshIn(IN_FLIGHT_MS / 5);
+    else if (this.#balance) this.#keep(change);
+    else this.refresh();
+  }
+
+  #refreshIn(ms) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => (document.hidden ? this.#refreshIn(IN_FLIGHT_MS) : this.refresh()), ms);
+  }
+
+  #keep(balance) {
+    if (!balance.operator_wallet && Number(this.#balance?.version) > Number(balance.version)) return;
+    this.#balance = balance;
     this.changed();
   }
 }

@@ -30,7 +30,7 @@ async function changed() {
   if (hasJustStarted(feed.tournament) || (entering && entry?.table_id)) return goToTable(entry.table_id);
   draw();
   if (document.hidden && !feed.tournament.settled) return;
-  await Promise.all([pager.load(), page.playerId && wallet.refresh()]);
+  await Promise.all([pager.load(), page.playerId && wallet.refresh(feed.tournament.config.currency)]);
 }
 
 function ended(refusal) {
@@ -72,8 +72,7 @@ function drawOffer(tournament) {
     if (key === "go_to_table") return el("a.button.primary", { href: tablePath(entry.table_id) }, say(key));
     return key && (key === "unregister" ? button("", unregister) : button("primary", register));
   });
-  const available = wallet.available(config.currency);
-  byId("purse").textContent = available === undefined ? "" : `${say("wallet")}: ${money(available, config.currency)}`;
+  byId("purse").textContent = wallet.text && `${say("wallet")}: ${wallet.text}`;
 }
 
 function offerOf(tournament) {

@@ -1,0 +1,65 @@
+"""All that the table service holds on one player besides their hands, and what can be erased."""
+
+import json
+from collections.abc import AsyncGenerator, Iterable, Mapping
+
+from greekholdem.table.adapters.postgres import flags
+from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.staff_log import Change, once
+from greekholdem.v1.oversight_pb2 import Link
+from greekholdem.v1.player_data_pb2 import PlayerRecord
+from greekholdem.v1.staff_pb2 import StaffAction
+from greekholdem.v1.tournament_pb2 import TournamentEntry
+from greekholdem.wire.plain import plain
+
+_ROWS = {
+    "name": "SELECT name FROM names WHERE player_id = $1",
+    "connection": """
+        SELECT table_id, at_ms AS time_ms, node, ($2::text[])[link + 1] AS link FROM sightings
+        WHERE player_id = $1 ORDER BY at_ms, position
+    """,
+    "large_pot_with_another_player": """
+        SELECT table_id, hand, ended_ms AS time_ms, currency,
+               CASE WHEN first_id = $1 THEN -amount ELSE amount END AS won
+        FROM chip_flows WHERE $1 IN (first_id, second_id) ORDER BY position
+    """,
+    "token_revocation": "SELECT before_ms FROM revocations WHERE subject = $1 ORDER BY position",
+}
+_ENTRIES = "SELECT tournament_id, entry FROM entries WHERE player_id = $1 ORDER BY 1, number"
+_NAMED_BY_STAFF = """
+    SELECT action FROM staff_log WHERE position(convert_to($1, 'UTF8') IN action) > 0
+    ORDER BY position
+"""
+_ERASE = """
+, unseen AS (DELETE FROM sightings USING fresh WHERE player_id = $5)
+, unpaired AS (DELETE FROM chip_flows USING fresh WHERE $5 IN (first_id, second_id))
+DELETE FROM names USING fresh WHERE player_id = $5
+"""
+
+
+async def export(db: Database, player_id: str) -> AsyncGenerator[list[PlayerRecord]]:
+    """Another player's id is left out."""
+    for kind, query in _ROWS.items():
+        arguments = (player_id, Link.keys()) if "$2" in query else (player_id,)
+        rows = await db.fetch(f"SELECT to_json(found)::text FROM ({query}) AS found", *arguments)
+        yield [PlayerRecord(kind=kind, json=text) for (text,) in rows]
+    entries = []
+    for tournament_id, stored in await db.fetch(_ENTRIES, player_id):
+        entry = TournamentEntry.FromString(stored)
+        entries.append({"tournament_id": tournament_id, **plain(entry)})
+    yield _records("tournament_entry", entries)
+    raised = [flag for _, flag in await flags.page(db, player_id, True, None, 2**31)]
+    for flag in raised:
+        flag.ClearField("taker_id" if flag.giver_id == player_id else "giver_id")
+    yield _records("flag", map(plain, raised))
+    actions = [StaffAction.FromString(row[0]) for row in await db.fetch(_NAMED_BY_STAFF, player_id)]
+    yield _records("room_staff_action", (plain(a) for a in actions if a.target == player_id))
+
+
+async def erase(db: Database, change: Change, player_id: str) -> bool:
+    """False if the change's key was reused."""
+    return await once(db, change, _ERASE, player_id)
+
+
+def _records(kind: str, found: Iterable[Mapping[str, object]]) -> list[PlayerRecord]:
+    return [PlayerRecord(kind=kind, json=json.dumps(fields)) for fields in found]

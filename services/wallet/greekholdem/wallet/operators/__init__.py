@@ -1,0 +1,1 @@
+"""Calling operators: their wallets, and their webhooks."""

@@ -1,0 +1,1 @@
+"""Commands for operators' own wallets, and for their webhooks."""

@@ -12,6 +12,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 from warnings import catch_warnings, filterwarnings
 
@@ -151,7 +152,7 @@ async def _in_time(world, problem, seconds):
 
 @contextmanager
 def _isolated(world):
-    """Takes over the services' logs, the decks' secrets, some constants, and garbage collection.
+    """Takes over the services' logs, the dealer's secrets, some constants, and garbage collection.
 
     The dealer has no way to be given a generator, so that no deployment can give it one.
     """
@@ -165,11 +166,15 @@ def _isolated(world):
     warnings = structlog.make_filtering_bound_logger(logging.WARNING)
     structlog.configure(processors=[logged], wrapper_class=warnings)
     secret = functools.partial(world.random.randbytes, SECRET_BYTES)
-    constants = world.plans.constants
+    replaced = {
+        "greekholdem.dealer.batch.new_secret": secret,
+        "greekholdem.dealer.dealer.secrets": SimpleNamespace(token_bytes=world.random.randbytes),
+        **world.plans.constants,
+    }
     gc.disable()
     try:
         with catch_warnings(), ExitStack() as patches:
-            for name, value in {"greekholdem.dealer.batch.new_secret": secret, **constants}.items():
+            for name, value in replaced.items():
                 patches.enter_context(mock.patch(name, value))
             filterwarnings("ignore", "coroutine .* was never awaited")  # by a killed process
             yield

@@ -8,9 +8,8 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-PLAY_MONEY = (
-    1_000_000  # A real operator would answer `unknown_player` instead of opening an account.
-)
+# A real operator would answer `unknown_player` instead of opening an account.
+PLAY_MONEY = 1_000_000
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS balances (

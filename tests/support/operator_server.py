@@ -101,7 +101,7 @@ class OperatorServer:
         self.connections.add(task := asyncio.current_task())
         try:
             with suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
-                while answer := await self.behave(await self._read(reader)):
+                while (got := await self._read(reader)) and (answer := await self.behave(got)):
                     status, body, *more = answer
                     lines = [f"HTTP/1.1 {status} X", f"content-length: {len(body)}", *more]
                     writer.write("\r\n".join([*lines, "", ""]).encode() + body)

@@ -137,6 +137,7 @@ class Site:
         self.redis_url = redis_url
         self.hosts = loopback_hosts(["table-1", "table-2", "wallet", "dealer", "settlement"])
         self.ca_file = folder / "tls/public/ca.crt"
+        self.settings = {}  # more, for every service
 
     @property
     def venue(self):
@@ -165,6 +166,7 @@ class Site:
             "KEYS_DIR": self.folder / "keys",
             "DEALER_ADDRESS": f"{self.hosts['dealer']}:7001",
             "WALLET_ADDRESS": f"{self.hosts['wallet']}:7001",
+            **self.settings,
         }
         env = {f"GREEKHOLDEM_{key}": str(value) for key, value in settings.items()}
         return Container(name, ["serve", kind], env)

@@ -52,18 +52,20 @@ class Rpc:
 @asynccontextmanager
 async def reflected(stack):
     """The RPCs by name, and the channel to each gRPC process."""
-    for package in (v1, internal_v1):
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
-    rpcs, channels = {}, []
+    channels = []
     async with AsyncExitStack() as exits:
         for process in stack.running.processes:
             if process.kind in ("table", "wallet", "dealer", "settlement"):
                 channels.append(await exits.enter_async_context(open_probe(process.address)))
-                async for method in _methods(channels[-1]):
-                    rpc = Rpc(channels[-1], method)
-                    rpcs[rpc.name] = rpc
-        yield rpcs, channels
+        yield await rpcs_at(channels), channels
+
+
+async def rpcs_at(channels):
+    for package in (v1, internal_v1):
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    found = [Rpc(channel, method) for channel in channels async for method in _methods(channel)]
+    return {rpc.name: rpc for rpc in found}
 
 
 async def _methods(channel):

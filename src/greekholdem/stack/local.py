@@ -225,12 +225,20 @@ async def throwaway_stack(
     extra_env: Mapping[str, Mapping[str, str]] | None = None,
     web: bool = False,
     prometheus: bool = False,
+    operator_wallet: str | None = None,
+    operator_webhooks: str | None = None,
 ) -> AsyncIterator[LocalStack]:
     """A stack that leaves nothing: no folder, and no databases on a server that the user gave."""
     with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
         try:
             async with LocalStack(
-                root, table_nodes=table_nodes, extra_env=extra_env, web=web, prometheus=prometheus
+                root,
+                table_nodes=table_nodes,
+                extra_env=extra_env,
+                web=web,
+                prometheus=prometheus,
+                operator_wallet=operator_wallet,
+                operator_webhooks=operator_webhooks,
             ) as stack:
                 yield stack
         finally:

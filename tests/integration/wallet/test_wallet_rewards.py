@@ -33,7 +33,9 @@ def at(time):
 
 def raked(table, number, rake, stakes="no-limit 0.01/0.02", drop=0):
     """Sitting 1 loses only what the house keeps."""
-    result = hand(table, number, {1: -sum(rake.values()) - drop, 2: 0}, sum(rake.values()), drop=drop)
+    result = hand(
+        table, number, {1: -sum(rake.values()) - drop, 2: 0}, sum(rake.values()), drop=drop
+    )
     result.hand.attribution.stakes = stakes
     result.hand.attribution.rake.update(rake)
     return result
@@ -60,7 +62,9 @@ async def paid(wallet, player_id, count):
     return [(p.start_ms, p.rake, p.fees, p.bps, p.amount) for p in await eventually(posted)]
 
 
-async def test_each_period_is_paid_once_at_each_players_rate(own_wallet, tmp_path, redis_url, monkeypatch):
+async def test_each_period_is_paid_once_at_each_players_rate(
+    own_wallet, tmp_path, redis_url, monkeypatch
+):
     monkeypatch.setattr("greekholdem.wallet.operators.background.LOOK_S", 0.1)
     wallet, finance = own_wallet, own_wallet.sdk(Role.FINANCE).rewards
     await wallet.set_clock(at("06-03T10:00"))
@@ -117,7 +121,10 @@ async def test_a_promotion_keeps_to_its_budget_and_spares_the_barred(wallet, twi
         for each in (wallet, twin)
     )
     results = await asyncio.gather(*grants, return_exceptions=True)
-    assert Counter(getattr(r, "reason", None) for r in results) == {None: 4, Reason.INSUFFICIENT_FUNDS: 4}
+    assert Counter(getattr(r, "reason", None) for r in results) == {
+        None: 4,
+        Reason.INSUFFICIENT_FUNDS: 4,
+    }
     with refused(Reason.INSUFFICIENT_FUNDS):
         await finance.fund(name, "EUR", -21, "it is over", key=unique())
     await finance.fund(name, "EUR", -20, "it is over", key=unique())
@@ -145,7 +152,9 @@ async def test_a_months_revenue_is_by_stakes_and_is_the_sum_of_its_days(own_wall
     await wallet.set_clock(at("07-01T00:00"))
     await wallet.settle(raked(table, 6, {1: 1}), cash_out(table, 7, 2, bob, 100))
     report = await finance.accounting.revenue_report("2026-06", time_zone="Europe/Athens")
-    lines = {n.stakes: {f.name: v for f, v in n.ListFields() if type(v) is int} for n in report.lines}
+    lines = {
+        n.stakes: {f.name: v for f, v in n.ListFields() if type(v) is int} for n in report.lines
+    }
     costs = {"jackpot_seeds": 2, "guarantees": 7, "promotions": 5, "net_revenue": -14}
     assert (report.final, lines) == (
         True,
@@ -157,7 +166,9 @@ async def test_a_months_revenue_is_by_stakes_and_is_the_sum_of_its_days(own_wall
             "unknown": {"rake": 11, "net_revenue": 11},
         },
     )
-    reports = [await finance.accounting.day_report(f"2026-06-{n}", "Europe/Athens") for n in ("01", "30")]
+    reports = [
+        await finance.accounting.day_report(f"2026-06-{n}", "Europe/Athens") for n in ("01", "30")
+    ]
     days = [each.currencies[0] for each in reports]
     assert (sum(day.rake for day in days), days[1].promotions) == (52, 5)
     for day in days:
@@ -171,7 +182,9 @@ async def test_a_players_data_is_exported_and_then_erased_but_for_the_books(wall
     erase = pb.EraseWalletDataRequest(player_id=ann, reason="she asked")
 
     async def exported():
-        pieces = wallet.api.ExportWalletData(pb.ExportWalletDataRequest(player_id=ann), metadata=ADMIN)
+        pieces = wallet.api.ExportWalletData(
+            pb.ExportWalletDataRequest(player_id=ann), metadata=ADMIN
+        )
         records = [record async for piece in pieces for record in piece.records]
         assert not any(bob in record.json for record in records)
         return Counter(record.kind for record in records)

@@ -86,7 +86,9 @@ async def pass_deadline(wallet):
 
 async def adjust(wallet, player_id, amount):
     key = unique("ticket")
-    await wallet.sdk(Role.SUPPORT).accounting.propose_adjustment(player_id, "EUR", amount, "a test", key=key)
+    await wallet.sdk(Role.SUPPORT).accounting.propose_adjustment(
+        player_id, "EUR", amount, "a test", key=key
+    )
     await wallet.sdk(Role.FINANCE).accounting.approve_adjustment(key)
 
 
@@ -94,7 +96,11 @@ async def test_each_kind_of_payment_reaches_the_operator_and_nothing_stays_with_
     wallet, operator, ann, table
 ):
     bob, name, staff = unique("bob"), new_tournament(), wallet.sdk(Role.FINANCE)
-    purchases = buy_in(table, 1, 1, ann, 100), buy_in(table, 2, 2, bob, 100), buy_in(table, 3, 1, ann, 50)
+    purchases = (
+        buy_in(table, 1, 1, ann, 100),
+        buy_in(table, 2, 2, bob, 100),
+        buy_in(table, 3, 1, ann, 50),
+    )
     for purchase in (*purchases, entry(name, 1, ann, 30)):
         assert await decided(wallet, purchase) is None
     await staff.accounting.seed_jackpot("EUR", 7, "a test", key=unique(), pool="own")
@@ -119,7 +125,12 @@ async def test_each_kind_of_payment_reaches_the_operator_and_nothing_stays_with_
     ]
     balance = await wallet.sdk(Role.PLAYER, ann).balance("EUR", ask_operator=True)
     assert (balance.operator_wallet, balance.operator_balance) == (True, 1057)
-    assert (balance.available, balance.at_tables, balance.incoming, balance.outgoing) == (0, 0, 0, 0)
+    assert (balance.available, balance.at_tables, balance.incoming, balance.outgoing) == (
+        0,
+        0,
+        0,
+        0,
+    )
 
 
 async def test_a_repeat_has_the_same_id_and_body_and_no_chip_comes_before_a_200(
@@ -150,8 +161,12 @@ async def test_a_repeat_has_the_same_id_and_body_and_no_chip_comes_before_a_200(
     assert len(tries) > count
     [(webhook_id, text)] = {(each.headers["webhook-id"], each.text) for each in tries}
     assert tries[0].body == {
-        **{"transaction_id": webhook_id, "player_id": ann, "currency": "EUR", "amount": 100},
-        **{"kind": "buy_in", "reference": f"{table}/1"},
+        "transaction_id": webhook_id,
+        "player_id": ann,
+        "currency": "EUR",
+        "amount": 100,
+        "kind": "buy_in",
+        "reference": f"{table}/1",
     }
     assert (text.isascii(), table in webhook_id) == (True, False)
     assert "elsewhere" not in {each.call for each in operator.requests}
@@ -213,7 +228,9 @@ async def test_a_200_that_comes_after_the_rollback_buys_nothing(wallet, operator
     assert (await wallet.balance(ann), operator.books.balances[ann]) == ((0, 0), 1000)
 
 
-async def test_money_that_can_no_longer_buy_a_seat_goes_back_as_a_credit(wallet, operator, ann, table):
+async def test_money_that_can_no_longer_buy_a_seat_goes_back_as_a_credit(
+    wallet, operator, ann, table
+):
     operator.behave = operator.failing
     await wallet.fund_or_wait(purchase := buy_in(table, 1, 1, ann, 100))
     await wallet.sdk(Role.PLAYER, ann).protection.time_out(DAY_MS)
@@ -265,7 +282,9 @@ async def test_a_frozen_players_credits_wait_with_us_but_their_rollback_goes(
     assert operator.books.calls(ann)[2:] == [("rollback", "top_up", 30), ("credit", "balance", 60)]
 
 
-async def test_a_stuck_credit_is_shown_holds_up_nobody_and_is_sent_again(wallet, operator, ann, table):
+async def test_a_stuck_credit_is_shown_holds_up_nobody_and_is_sent_again(
+    wallet, operator, ann, table
+):
     async def behave(request):
         stuck = request.call == "credit" and request.body["player_id"] == ann
         return (503, b"no \x00\x1b way") if stuck else await operator.properly(request)
@@ -285,7 +304,9 @@ async def test_a_stuck_credit_is_shown_holds_up_nobody_and_is_sent_again(wallet,
     [house] = await staff.all()
     assert (house.waiting_calls, house.positions[0].outgoing) == (1, 100)
     operator.behave = operator.properly
-    assert await staff.send_again("they say it is fixed", transaction_ids=[stuck.transaction_id]) == 1
+    assert (
+        await staff.send_again("they say it is fixed", transaction_ids=[stuck.transaction_id]) == 1
+    )
     await at_rest(wallet, ann)
     assert await staff.send_again("again", transaction_ids=[stuck.transaction_id]) == 0
     assert operator.books.balances[ann] == 1000
@@ -350,7 +371,9 @@ async def test_a_balance_from_before_the_switch_is_credited_out(start, operator,
         assert await wallet.balance(ann) == (0, 0)
 
 
-async def test_a_secret_rotates_and_a_wrong_file_changes_nothing(start, operator, tmp_path, monkeypatch):
+async def test_a_secret_rotates_and_a_wrong_file_changes_nothing(
+    start, operator, tmp_path, monkeypatch
+):
     async def signed_with():
         await wallet.sdk(Role.PLAYER, ann := unique()).balance("EUR", ask_operator=True)
         [request] = operator.tries("balance", ann)
@@ -380,7 +403,9 @@ async def held(wallet):
 
 
 @pytest.mark.parametrize("sign", ["another origin", "a lost beat", "the setting"])
-async def test_after_a_restore_credits_wait_until_finance_releases_them(start, operator, ann, table, sign):
+async def test_after_a_restore_credits_wait_until_finance_releases_them(
+    start, operator, ann, table, sign
+):
     async with start(operator.section()) as wallet:
         await decided(wallet, buy_in(table, 1, 1, ann, 100))
     async with wallet.sql() as sql:

@@ -1,7 +1,6 @@
 """A tournament's money: entries, prizes, refunds, the guarantee and the fees."""
 
 import asyncio
-import secrets
 from datetime import datetime
 
 import pytest
@@ -13,7 +12,17 @@ from greekholdem.runtime.errors import Reason
 from greekholdem.v1 import accounting_pb2
 from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.wallet.protection.rules import DAY_MS, HOUR_MS
-from tests.support.wallet_driver import TABLE, buy_in, cash_out, entry, hand, new_tournament, pay, settlement, unique
+from tests.support.wallet_driver import (
+    TABLE,
+    buy_in,
+    cash_out,
+    entry,
+    hand,
+    new_tournament,
+    pay,
+    settlement,
+    unique,
+)
 
 CONFLICT, REACHED = Reason.SETTLEMENT_CONFLICT, Reason.PLAYER_LIMIT_REACHED
 

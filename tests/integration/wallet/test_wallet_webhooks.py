@@ -40,7 +40,10 @@ async def wallet(hooked, operator):
 
 async def told(operator, event_type, player_id, count=1):
     await eventually(lambda: len(operator.told(event_type, player_id)) >= count)
-    return [{k: v for k, v in data.items() if k != "player_id"} for data in operator.told(event_type, player_id)]
+    return [
+        {k: v for k, v in data.items() if k != "player_id"}
+        for data in operator.told(event_type, player_id)
+    ]
 
 
 async def test_a_sittings_end_and_a_jackpot_are_told_once(wallet, operator):
@@ -59,7 +62,9 @@ async def test_a_sittings_end_and_a_jackpot_are_told_once(wallet, operator):
         about | {"reference": f"{table}/4", "sitting": f"{table}/1", "amount": 150, "net": 90}
     ]
     assert (await told(operator, "sitting.ended", bob))[0]["net"] == -100
-    assert await told(operator, "jackpot.won", bob) == [about | {"reference": f"{table}/2", "amount": 5}]
+    assert await told(operator, "jackpot.won", bob) == [
+        about | {"reference": f"{table}/2", "amount": 5}
+    ]
     assert len(await calls_of(wallet, ann, webhooks=True)) == 1
 
 
@@ -73,12 +78,22 @@ async def test_each_change_of_protection_is_told_and_kept_with_who_and_when(wall
     await staff.freeze(ann, "an inquiry")
     await own.time_out(DAY_MS)
     await own.self_exclude(permanent=True)
-    limit = {"kind": "loss", "period": "week", "currency": "EUR", "amount": 100, "changed_by": "player"}
-    assert sorted(await told(operator, "player.limit_changed", ann, 2), key=lambda d: bool(d["changes_at"])) == [
+    limit = {
+        "kind": "loss",
+        "period": "week",
+        "currency": "EUR",
+        "amount": 100,
+        "changed_by": "player",
+    }
+    assert sorted(
+        await told(operator, "player.limit_changed", ann, 2), key=lambda d: bool(d["changes_at"])
+    ) == [
         limit | {"next_amount": None, "changes_at": None},
         limit | {"next_amount": 500, "changes_at": "2026-06-02T12:00:00.000Z"},
     ]
-    assert await told(operator, "player.suspended", ann) == [{"suspended": True, "changed_by": "staff"}]
+    assert await told(operator, "player.suspended", ann) == [
+        {"suspended": True, "changed_by": "staff"}
+    ]
     assert await told(operator, "player.frozen", ann) == [{"frozen": True, "changed_by": "staff"}]
     assert (await told(operator, "player.timed_out", ann))[0]["until"] == "2026-06-02T12:00:00.000Z"
     assert await told(operator, "player.excluded", ann) == [{"until": None, "changed_by": "player"}]
@@ -99,7 +114,11 @@ async def test_each_change_of_protection_is_told_and_kept_with_who_and_when(wall
 
 async def test_a_webhook_is_given_up_after_three_days_and_can_be_sent_again(wallet, operator):
     async def in_state(state):
-        return [c for c in await calls_of(wallet, ann, webhooks=True) if c.state == state and c.last_answer]
+        return [
+            c
+            for c in await calls_of(wallet, ann, webhooks=True)
+            if c.state == state and c.last_answer
+        ]
 
     ann, operator.behave = unique("ann"), operator.failing
     await wallet.set_clock(now_ms := time.time_ns() // 1_000_000)
@@ -108,7 +127,10 @@ async def test_a_webhook_is_given_up_after_three_days_and_can_be_sent_again(wall
     await wallet.set_clock(now_ms + WEBHOOK_DEADLINE_MS)
     [failed] = await eventually(lambda: in_state(pb.CALL_STATE_FAILED))
     staff = wallet.sdk(Role.SUPPORT).operators
-    assert (failed.last_answer, (await staff.all())[0].failed_webhooks) == ("500 the database is down", 1)
+    assert (failed.last_answer, (await staff.all())[0].failed_webhooks) == (
+        "500 the database is down",
+        1,
+    )
     operator.behave = operator.properly
     assert await staff.send_again("they are back", operator="house") >= 1
     await eventually(lambda: in_state(pb.CALL_STATE_DONE))

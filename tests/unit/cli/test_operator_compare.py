@@ -5,13 +5,20 @@ from greekholdem.cli.operators.comparison import differences
 from greekholdem.cli.operators.their_file import read_lines
 from greekholdem.v1.operator_pb2 import OperatorCall
 
-CLEAN = "transaction_id,type,player_id,currency,amount\na1,debit,ann,EUR,500\nb2,credit,ann,EUR,700\n"
+CLEAN = (
+    "transaction_id,type,player_id,currency,amount\na1,debit,ann,EUR,500\nb2,credit,ann,EUR,700\n"
+)
 
 
 def call(id_, call_type, amount, state="DONE", debit_id=""):
     kinds = {"type": f"CALL_TYPE_{call_type}", "state": f"CALL_STATE_{state}"}
     return OperatorCall(
-        transaction_id=id_, player_id="ann", currency="EUR", amount=amount, debit_id=debit_id, **kinds
+        transaction_id=id_,
+        player_id="ann",
+        currency="EUR",
+        amount=amount,
+        debit_id=debit_id,
+        **kinds,
     )
 
 
@@ -55,19 +62,37 @@ def test_a_statement_that_agrees_has_no_difference_however_it_is_saved(compare, 
     ("text", "found"),
     [
         (CLEAN.replace("700", "70"), ("b2", 3, "they have 0.70 EUR, and we have 7.00 EUR")),
-        (CLEAN.replace("credit,ann", "credit,bob"), ("b2", 3, "they have the player bob, and we have ann")),
-        (CLEAN.replace("b2,credit", "b2,debit"), ("b2", 3, "they have the type debit, and we have credit")),
+        (
+            CLEAN.replace("credit,ann", "credit,bob"),
+            ("b2", 3, "they have the player bob, and we have ann"),
+        ),
+        (
+            CLEAN.replace("b2,credit", "b2,debit"),
+            ("b2", 3, "they have the type debit, and we have credit"),
+        ),
         (CLEAN.rpartition("b2")[0], ("b2", None, "only we have it: a credit of 7.00 EUR for ann")),
         (CLEAN + "b2,credit,ann,EUR,700", ("b2", 4, "they list it again, after line 3")),
         (CLEAN + "z9,credit,bob,JPY,5", ("z9", 4, "only they have it: a credit of 5 JPY for bob")),
-        (CLEAN + "c3,debit,ann,EUR,9", ("c3", 4, "they refused it, and yet list a debit of 0.09 EUR for ann")),
+        (
+            CLEAN + "c3,debit,ann,EUR,9",
+            ("c3", 4, "they refused it, and yet list a debit of 0.09 EUR for ann"),
+        ),
         (
             CLEAN + "d4,debit,ann,EUR,20",
-            ("e5", None, "they list the debit d4, but not what undoes it: a rollback of 0.20 EUR for ann"),
+            (
+                "e5",
+                None,
+                "they list the debit d4, but not what undoes it: a rollback of 0.20 EUR for ann",
+            ),
         ),
         (
             CLEAN + "e5,rollback,ann,EUR,20",
-            ("e5", None, "they do not list the debit d4, but do give it back: a rollback of 0.20 EUR for ann"),
+            (
+                "e5",
+                None,
+                "they do not list the debit d4, but do give it back: "
+                "a rollback of 0.20 EUR for ann",
+            ),
         ),
     ],
 )

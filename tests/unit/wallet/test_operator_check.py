@@ -7,7 +7,7 @@ from contextlib import aclosing
 
 import pytest
 
-from greekholdem.runtime.tls.authority import create_certificates
+from greekholdem.runtime.tls.authority import issue, new_authority
 from greekholdem.wallet.operators.config import Endpoint
 from greekholdem.wallet.operators.conformance import Conformance
 from greekholdem.wallet.operators.http import Http
@@ -131,22 +131,30 @@ async def test_a_wallet_that_looks_and_then_acts_is_named():
 
 
 async def test_tls_is_verified(tmp_path):
-    create_certificates(tmp_path, ["127.0.0.1"])
+    own = issue(authority := new_authority(), ["127.0.0.1"], 1, may_call=False)
+    (tmp_path / "ca.crt").write_bytes(authority.certificate_pem)
+    (tmp_path / "own.pem").write_bytes(own.certificate_pem + own.key_pem)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(tmp_path / "public/tls.crt", tmp_path / "public/tls.key")
+    tls.load_cert_chain(tmp_path / "own.pem")
     async with running_operator(tls=tls) as operator:
         [problem] = (await broken_by(operator)).values()
         assert ("CERTIFICATE_VERIFY_FAILED" in problem, operator.requests) == (True, [])
-        assert await broken_by(operator, ca_file=tmp_path / "public/ca.crt") == {}
+        assert await broken_by(operator, ca_file=tmp_path / "ca.crt") == {}
 
 
 async def test_the_command_exits_by_its_verdict_and_never_prints_a_secret():
     async def check(url, secret):
-        return await run(*GREEKHOLDEM, "operator", "check", url, "--player", "ann", "--json", "--secret", secret)
+        return await run(
+            *GREEKHOLDEM, "operator", "check", url, "--player", "ann", "--json", "--secret", secret
+        )
 
     async with running_operator(IgnoresRollbacks()) as operator:
         ended = await check(operator.wallet_url, operator.secret)
         broken = {each["promise"] for each in json.loads(ended.out)["broken"]}
         assert (ended.code, broken) == (1, WRONG[IgnoresRollbacks])
         wrong = await check(operator.wallet_url, "whsec_hunter2")
-        assert (wrong.code, "whsec_ and then" in wrong.err, "hunter2" in wrong.err) == (2, True, False)
+        assert (wrong.code, "whsec_ and then" in wrong.err, "hunter2" in wrong.err) == (
+            2,
+            True,
+            False,
+        )

@@ -169,7 +169,7 @@ class AccountingService(AccountingServiceServicer):
             start_ms=start_ms,
             end_ms=end_ms,
             final=final,
-            lines=[pb.RevenueLine(**line._asdict() | dict(figures)) for line, figures in lines.items()],
+            lines=[pb.RevenueLine(**line._asdict(), **figures) for line, figures in lines.items()],
         )
 
     @allow(*ACCOUNTING_ROLES)

@@ -212,7 +212,8 @@ class PostgresLeases:
                     (excluded.failures, excluded.cause, excluded.damaged, excluded.retry_at)
                 WHERE NOT quarantines.paid_out RETURNING table_id
             )
-            INSERT INTO notices (type, subject) SELECT 'table.halted', table_id FROM recorded WHERE $7
+            INSERT INTO notices (type, subject)
+            SELECT 'table.halted', table_id FROM recorded WHERE $7
             """,
             *(table_id, self.node, failures, failure.cause[:MAX_CAUSE_CHARS], failure.damaged),
             quarantine.back_off_s(failures),

@@ -1,10 +1,13 @@
 """A stack to measure, and what it has used."""
 
 import asyncio
+import secrets
+import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import asyncpg
@@ -19,6 +22,8 @@ from greekholdem.stack.local import throwaway_stack
 from greekholdem.stack.running import Process
 from greekholdem.stack.supervisor import Supervised
 from greekholdem.table.log.encoding import decode
+from tests.support.production import DATABASES, prepared_site
+from tests.support.servers import postgres_server, redis_server
 
 PATIENCE_S = 120
 POLL_S = 0.02
@@ -120,3 +125,23 @@ async def local_room(
         running = stack.running
         venue = CardRoom(running.table_addresses, running.wallet_addresses, running.issuer)
         yield Room(venue, running.database_urls, stack.processes, web_url=running.web_url or "")
+
+
+@asynccontextmanager
+async def room_with_tls(settings: Mapping[str, object] | None = None) -> AsyncIterator[Room]:
+    """As in production: TLS for players, mutual TLS between services, and tokens by JWKS."""
+    with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
+        folder = Path(root)
+        async with (
+            postgres_server(folder) as postgres,
+            redis_server(folder) as redis_url,
+            prepared_site(folder, redis_url) as site,
+        ):
+            del site.hosts["table-2"]
+            site.settings = settings or {}
+            urls = {
+                name: await postgres.ensure_database(f"bench_{name}", secrets.token_hex())
+                for name in DATABASES
+            }
+            async with site.running(urls) as processes:
+                yield Room(site.venue, urls, processes)

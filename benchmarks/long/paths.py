@@ -1,16 +1,9 @@
 """The same play by each way of reaching a table."""
 
-import secrets
-import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path as Folder
 from statistics import median
 
 from benchmarks.crowd import Path, gathered
-from benchmarks.room import Room, local_room
-from tests.support.production import DATABASES, prepared_site
-from tests.support.servers import postgres_server, redis_server
+from benchmarks.room import local_room, room_with_tls
 
 TABLES = 200
 MEASURED_ELSEWHERE = (Path.ROUTED, Path.SOCKETS)  # by `scale` and `browser`
@@ -19,7 +12,7 @@ MEASURED_ELSEWHERE = (Path.ROUTED, Path.SOCKETS)  # by `scale` and `browser`
 async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
     figures = {}
     for name, path, open_room in (
-        ("shared Play streams with TLS", Path.SHARED_STREAMS, _room_with_tls),
+        ("shared Play streams with TLS", Path.SHARED_STREAMS, room_with_tls),
         *((path.value, path, local_room) for path in Path if path not in MEASURED_ELSEWHERE),
     ):
         async with open_room() as room, gathered(room, TABLES, path) as crowd:
@@ -38,22 +31,3 @@ async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
             },
         }
     return dict(figures)
-
-
-@asynccontextmanager
-async def _room_with_tls() -> AsyncIterator[Room]:
-    """As in production: TLS for players, mutual TLS between services, and tokens by JWKS."""
-    with tempfile.TemporaryDirectory(prefix="greekholdem-") as root:
-        folder = Folder(root)
-        async with (
-            postgres_server(folder) as postgres,
-            redis_server(folder) as redis_url,
-            prepared_site(folder, redis_url) as site,
-        ):
-            del site.hosts["table-2"]
-            urls = {
-                name: await postgres.ensure_database(f"bench_{name}", secrets.token_hex())
-                for name in DATABASES
-            }
-            async with site.running(urls) as processes:
-                yield Room(site.venue, urls, processes)

@@ -38,6 +38,7 @@ from tools.pinned import pinned
 
 EVERYTHING = MESH | {
     "auth": MESH["auth"] | {"extraIssuers": [STAFF | {"publicKey": "another\nkey"}]},
+    "secrets": {"operators": "operators"},
     "networkPolicy": {"mesh": {"tunnelPorts": [{"port": 15008}]}},
     "defaults": MESH["defaults"] | {"env": MONEY},
     "services": {

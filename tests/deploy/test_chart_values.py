@@ -288,3 +288,15 @@ async def test_table_nodes_scale_by_their_seats_where_the_cluster_can_count_them
     named = by_name(await render(USUAL | values, flags=flags))
     assert targets("table") == ({"Pods": "5000", "Resource": 90} if by_seats else {"Resource": 60})
     assert targets("wallet") == {"Resource": 60}
+
+
+async def test_only_wallets_get_the_operators_file_and_every_service_their_issuers():
+    issuer = {name: value for name, value in STAFF.items() if name != "idPrefix"}
+    auth = USUAL["auth"] | {"extraIssuers": [issuer | {"operator": "acme", "publicKey": "a key"}]}
+    named = by_name(await render(USUAL | {"auth": auth, "secrets": {"operators": "ours"}}))
+    for service in ("wallet", "table", "dealer"):
+        env, volumes = env_of(named, service), pod(named, service)["spec"]["volumes"]
+        has_it = "GREEKHOLDEM_OPERATORS_FILE" in env, "'ours'" in repr(volumes)
+        assert has_it == (service == "wallet",) * 2
+        [extra] = json.loads(env["GREEKHOLDEM_JWT_EXTRA_ISSUERS"])
+        assert (extra["operator"], "id_prefix" in extra) == ("acme", False)

@@ -27,7 +27,6 @@ from tests.support.room import Player, PlayStream, Room, new_id
 from tests.support.services import refused
 from tests.support.stack import eventually
 
-
 ROLES = {"realm.groups": {f"poker-{role}": role for role in set(Role) - INTERNAL_ROLES}}
 
 

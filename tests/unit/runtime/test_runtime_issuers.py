@@ -134,6 +134,44 @@ async def test_two_issuers_that_name_one_subject_name_two_people(settings, staff
             tokens.identify(token(PLAYERS, ANN | {"sub": "staff:ann"}))
 
 
+@pytest.fixture
+def acme(staff):
+    return staff | {
+        "operator": "acme",
+        "id_prefix": None,
+        "roles": {"groups": {"bosses": "player"}},
+    }
+
+
+async def test_an_operators_ids_can_equal_neither_anothers_nor_the_houses(settings, acme):
+    bolt = acme | {"operator": "bolt", "audience": "bolt"}
+    async with open_authenticator(settings(acme, bolt)) as tokens:
+        claimed = BOSS, BOSS | {"aud": "bolt"}, BOSS | {"aud": "bolt", "sub": "acme:ann"}
+        ids = [tokens.identify(token(STAFF, claims)).player_id for claims in claimed]
+        assert ids == ["acme:ann", "bolt:ann", "bolt:acme:ann"]
+        with refused(Reason.UNAUTHENTICATED, "another issuer's prefix"):
+            tokens.identify(token(PLAYERS, ANN | {"sub": "acme:ann"}))
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"roles": {"groups": {"bosses": "cashier"}}}, "cannot grant cashier"),
+        ({"operator": "house"}, "cannot name the operator house"),
+        ({"operator": "ac:me"}, "operator: String should match"),
+        ({"id_prefix": "a:"}, "whose name is its id_prefix"),
+        ({"operator": None, "id_prefix": "acme:x"}, "begins as an operator's ids do"),
+    ],
+)
+async def test_an_issuer_that_could_reach_beyond_its_operator_is_refused(
+    settings, acme, change, problem
+):
+    wrong = {name: value for name, value in (acme | change).items() if value is not None}
+    with pytest.raises(SetupError, match=problem):
+        async with open_authenticator(settings(acme, wrong)):
+            pass
+
+
 async def test_a_prefix_within_another_cannot_reach_its_people(settings, staff):
     async with open_authenticator(
         settings(staff, staff | {"audience": "a", "id_prefix": "s"})

@@ -4,7 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from greekholdem.wallet.ledger.days import span_ms
+from greekholdem.runtime.errors import Refusal
+from greekholdem.wallet.ledger.days import Calendar, range_ms, span_ms
 
 
 @pytest.mark.parametrize(
@@ -19,3 +20,40 @@ from greekholdem.wallet.ledger.days import span_ms
 def test_a_day_runs_from_its_first_moment_to_the_next_days(day, zone, start, hours):
     start_ms = datetime.fromisoformat(start).timestamp() * 1000
     assert span_ms(day, zone) == (start_ms, start_ms + hours * 3_600_000)
+
+
+def ms(text):
+    return datetime.fromisoformat(text).timestamp() * 1000
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "start", "end"),
+    [
+        ("2026-03", "", "2026-02-28T22:00Z", "2026-03-31T21:00Z"),
+        ("2024-02", "2024-02", "2024-01-31T22:00Z", "2024-02-29T22:00Z"),
+        ("2025-12-31", "2026-01", "2025-12-30T22:00Z", "2026-01-31T22:00Z"),
+    ],
+)
+def test_a_range_has_all_of_its_last_day_or_month(first, last, start, end):
+    assert range_ms(first, last, "Europe/Athens") == (ms(start), ms(end))
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "problem"),
+    [
+        ("2026-13", "", "first must be"),
+        ("2026-03", "03/2026", "last must be"),
+        ("2026-03", "2026-02-28", "last is before"),
+    ],
+)
+def test_a_wrong_range_is_named(first, last, problem):
+    with pytest.raises(Refusal, match=problem):
+        range_ms(first, last, "UTC")
+
+
+@pytest.mark.parametrize(
+    ("period", "end"),
+    [("day", "2026-03-23T22:00Z"), ("week", "2026-03-29T21:00Z"), ("month", "2026-03-31T21:00Z")],
+)
+def test_a_period_that_begins_on_a_monday_ends_at_local_midnight(period, end):
+    assert Calendar(period).end_ms(int(ms("2026-03-22T22:00Z")), "Europe/Athens") == ms(end)

@@ -33,7 +33,7 @@ class Chips:
         stack.sent_to.append(table_id)
         stack.moving, stack.drawn = stack.drawn, True
 
-    def seat(self, table_id, seated):
+    def seat(self, table_id, seated, will_play):
         stack = self.stacks[entry := seated.stack.entry]
         if stack.table_id:
             self._problems.append(f"chips: those of entry {entry} are at two tables")
@@ -45,7 +45,7 @@ class Chips:
             self._problems.append(
                 f"chips: entry {entry} had {stack.chips}, and is seated with {seated.stack.chips}"
             )
-        elif seated.stack.away != stack.away:
+        elif will_play and seated.stack.away != stack.away:
             self._problems.append(f"away: a move changed whether entry {entry} is away")
         stack.table_id, stack.moving, stack.away = table_id, bool(stack.sent_to), seated.stack.away
 

@@ -31,7 +31,7 @@ class TableRecord(Record):
         """Chips never reach the ledger."""
 
     def _on_entry_seated(self, seated, _):
-        self._director.chips.seat(self.table_id, seated)
+        self._director.chips.seat(self.table_id, seated, will_play=not self._director.payment)
         self._entries[seat := seated.seat], self._players[seat] = (
             seated.stack.entry,
             seated.player_id,

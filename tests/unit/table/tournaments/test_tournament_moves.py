@@ -6,6 +6,10 @@ from contextlib import suppress
 import grpc
 import pytest
 
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.table.game.state.table import Table as TableState
+from greekholdem.table.game.tournament import instructions
+from greekholdem.v1.tournament_log_pb2 import TableInstruction
 from tests.support.memory.cluster import in_virtual_time
 from tests.support.memory.field import all_in, tournament, wait
 from tests.support.memory.room import Table
@@ -54,3 +58,25 @@ async def test_leaving_while_the_move_is_decided_holds_or_is_refused(after_ms):
             left = True
         await resuming
         assert await arrives_away(field, player) == left
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        {"level": 1},
+        {"close": True},
+        {"departures": [{"seat": 1}]},
+        {"arrivals": [{"seat": 1, "player_id": "in the seat of one who is out"}]},
+    ],
+)
+@in_virtual_time
+async def test_a_stale_owner_in_mid_hand_has_the_next_instruction_sent_again(told):
+    async with tournament(4) as field:
+        await eventually(lambda: len(field.table_events("turn_started")) == 2)
+        table_id, opened = field.table_events("table_opened")[0]
+        stale = TableState(table_id, opened.table_opened.config)
+        for event in field.events(table_id):
+            stale.apply(event)
+        with pytest.raises(Refusal, match="its hand must end") as refused:
+            instructions.take(stale, TableInstruction(number=2, **told))
+        assert (refused.value.reason, stale.emitted) == (Reason.UNAVAILABLE, [])

@@ -18,13 +18,14 @@ def take(table: Table, instruction: log.TableInstruction) -> None:
         return
     if instruction.number > due:
         raise Refusal(Reason.UNAVAILABLE, f"instruction {due} must come first")
-    if table.deal and (instruction.departures or instruction.level or instruction.close):
-        raise RuntimeError(f"instruction {due} came to table {table.table_id} in mid-hand")
+    if _needs_hand_over(table, instruction) and not has_finished(table):
+        # Another node has taken the table and finished the hand, and this one has yet to learn it.
+        raise Refusal(Reason.UNAVAILABLE, f"its hand must end before instruction {due}")
     table.emit(log.InstructionTaken(number=due, deal=bool(instruction.level)))
     for departure in instruction.departures:
         unseat(table, table.seats[departure.seat], departure.to_table_id)
     for arrival in instruction.arrivals:
-        if arrival.seat in table.seats or table.find_seat(arrival.player_id):
+        if _has_no_room_for(table, arrival):
             raise RuntimeError(f"table {table.table_id} cannot seat entry {arrival.stack.entry}")
         table.emit(arrival)
     if instruction.level:
@@ -35,6 +36,16 @@ def take(table: Table, instruction: log.TableInstruction) -> None:
         for seat in list(table.seats.values()):
             unseat(table, seat)
         table.emit(ev.StatusChanged(status=game_pb2.TABLE_STATUS_CLOSED))
+
+
+def _needs_hand_over(table: Table, instruction: log.TableInstruction) -> bool:
+    if instruction.departures or instruction.level or instruction.close:
+        return True
+    return any(_has_no_room_for(table, arrival) for arrival in instruction.arrivals)
+
+
+def _has_no_room_for(table: Table, arrival: log.EntrySeated) -> bool:
+    return arrival.seat in table.seats or table.find_seat(arrival.player_id) is not None
 
 
 def unseat(table: Table, seat: Seat, to_table_id: str = "") -> None:

@@ -32,9 +32,7 @@ async def measure(seconds: float = 600) -> dict[str, object]:
             running_operator(OperatorBooks(opening=10**9)) as acme,
             running_operator(OperatorBooks(opening=10**9)) as bolt,
         ):
-            file = Path(folder, "operators.toml")
-            file.write_text(acme.section("acme") + bolt.section("bolt"))
-            settings = {"OPERATORS_FILE": file, "JWT_EXTRA_ISSUERS": issuers_setting(Path(folder))}
+            settings = _settings(Path(folder), acme.section("acme") + bolt.section("bolt"))
             async with room_with_tls(settings) as room, _in_play(room) as floor:
                 await floor.watch(LOOK_S)
                 alive = await floor.watch(seconds / 10)
@@ -54,6 +52,11 @@ async def measure(seconds: float = 600) -> dict[str, object]:
         "backlog": backlog,
         "drained_s": round(drained_s, 1),
     }
+
+
+def _settings(folder: Path, sections: str) -> dict[str, object]:
+    (file := folder / "operators.toml").write_text(sections)
+    return {"OPERATORS_FILE": file, "JWT_EXTRA_ISSUERS": issuers_setting(folder)}
 
 
 def _in_ms(times_s: list[float]) -> dict[str, float]:

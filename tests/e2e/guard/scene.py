@@ -83,7 +83,9 @@ def plausible(message, scene):
         "bps": 100,
         "name": "Ann",
         "reason": "a test",
-        "date": "2024-02-29",
+        **dict.fromkeys(["date", "first"], "2024-02-29"),
+        "operator": "house",
+        "promotion": "welcome",
         "hand": scene.turn.hand,
         "turn": scene.turn.turn,
         "move": game.MOVE_RAISE,
@@ -107,6 +109,8 @@ def plausible(message, scene):
         if not field.message_type:
             if field.name in known and not field.is_repeated:
                 setattr(message, field.name, known[field.name])
+        elif field.message_type.GetOptions().map_entry:
+            continue
         elif field.is_repeated:
             plausible(getattr(message, field.name).add(), scene)
         elif not field.containing_oneof and field.name != "jackpot":

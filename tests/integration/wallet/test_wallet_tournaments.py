@@ -192,7 +192,9 @@ async def test_the_day_report_adds_up_for_a_reader_that_knows_no_tournaments(own
     assert day.closing.total == day.opening.total + day.transfers
     for held in day.opening, day.closing:
         assert held.total == held.available + held.at_tables + held.rake
-    assert day_csv(report).splitlines()[1].endswith(",5500,0,1390,33,1500,220,430,100,33")
+    assert (
+        day_csv(report).splitlines()[1].endswith(",5500,0,1390,33,1500,220,430,100,33" + ",0" * 6)
+    )
 
     assert (await wallet.books())[0] == {}
     await wallet.tamper("UPDATE accounts SET balance = balance - 1 WHERE kind = 'guarantee'")

@@ -71,6 +71,11 @@ def reach(message, path, scene):
 
 
 def spoil(request, path, value, scene):
+    if (pair := path[-1].containing_type).GetOptions().map_entry:
+        entry = {each.name: "gold" if each.type == each.TYPE_STRING else 1 for each in pair.fields}
+        entry[path[-1].name] = value
+        getattr(reach(request, path[:-2], scene), path[-2].name)[entry["key"]] = entry["value"]
+        return
     holder, field = reach(request, path[:-1], scene), path[-1]
     if field.is_repeated:
         getattr(holder, field.name).extend([value, value])

@@ -139,6 +139,8 @@ async def test_a_greek_phone_shows_a_break_being_away_a_pause_and_the_result(url
         assert await fits_a_phone(page)
         await page.get_by_role("link", name=MARKUP).tap()
         await expect(page.locator("#structure .marked")).to_contain_text("Διάλειμμα")
+        await expect(page.locator("#standings th")).to_have_count(4)  # Nobody has a prize yet.
+        assert await page.locator("#standings").evaluate("e => e.scrollWidth <= e.clientWidth")
         assert await fits_a_phone(page)
         await page.get_by_role("link", name="Πήγαινε στο τραπέζι").tap()
         await expect(page.locator("#hold-up")).to_contain_text("Διάλειμμα")

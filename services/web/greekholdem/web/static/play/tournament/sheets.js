@@ -16,17 +16,16 @@ const note = (key, values) => el("p.muted.fine", say(key, values));
 
 export function standings(entries, currency) {
   if (!entries.length) return el("p.muted", say("no_entries"));
-  const rows = entries.map(({ player_id, status, place, rank, chips, table_id, prize }) =>
-    row(
-      player_id === page.playerId,
-      place || rank ? count(place || rank) : "–",
-      el("bdi", player_id === page.playerId ? say("you") : nameOf(player_id)),
-      table_id && el("a", { href: tablePath(table_id) }, table_id.split("-")[1]),
-      table_id ? count(chips) : status === "ENTRY_STATUS_OUT" && say("out"),
-      Number(prize) && money(prize, currency),
-    ),
-  );
-  return sheet(["place", "player", "table", "chips", "prize"], rows);
+  const cells = entries.map(({ player_id, status, place, rank, chips, table_id, prize }) => ({
+    place: place || rank ? count(place || rank) : "–",
+    player: el("bdi", player_id === page.playerId ? say("you") : nameOf(player_id)),
+    table: table_id && el("a", { href: tablePath(table_id) }, table_id.split("-")[1]),
+    chips: table_id ? count(chips) : status === "ENTRY_STATUS_OUT" && say("out"),
+    prize: Number(prize) && money(prize, currency),
+  }));
+  // A phone has no room for a column with nothing in it.
+  const columns = Object.keys(cells[0]).filter((key) => cells.some((each) => each[key]));
+  return sheet(columns, cells.map((each, at) => row(entries[at].player_id === page.playerId, ...columns.map((key) => each[key]))));
 }
 
 export function prizes({ prizes: bands, config, progress }) {

@@ -29,6 +29,7 @@ def test_money_is_typed_in_its_units_shares_in_percent_and_times_in_the_named_zo
     levels = [(x.small_blind, x.ante, x.duration_ms, x.break_ms) for x in config.levels]
     assert levels == [(25, 0, 300_000, 0), (50, 5, 30_000, 120_000)]
     assert submit(currency="jpy", buy_in="500", fee="").buy_in == 500
+    assert submit(payouts_bps="50,30,20").payouts_bps == [5000, 3000, 2000]
 
 
 @pytest.mark.parametrize(
@@ -45,12 +46,14 @@ def test_money_is_typed_in_its_units_shares_in_percent_and_times_in_the_named_zo
         ("name", "x" * 500, "“Name”"),
         ("payouts_bps", "50 30", "“Payouts” must sum to 100%, not 80%"),
         ("payouts_bps", "30 70", "pays place 2 more than place 1"),
+        ("payouts_bps", "62,5 37,5", "“Payouts” needs a point in a fraction"),
         ("starts_at", "1970-01-01T00:00", "“Start” is in the past"),
         ("starts_at", "tonight", "“Start” must be a date and a time"),
         ("re_entries", "1", "“Re-entries” needs “Late registration”"),
         ("levels", "", "the number of levels"),
         ("levels", "25 0", "level 1 needs three or four numbers"),
         ("levels", "25 0 soon", "the length of level 1"),
+        ("levels", "25 50 0 5", "level 1 lasts 0 minutes"),
         ("levels", "50 0 5\n25 0 5", "small blind of level 2 falls"),
     ],
 )

@@ -115,15 +115,19 @@ def _level(number: int, words: list[str]) -> BlindLevel:
     def ms(what: str, text: str) -> int:
         return 600 * _number(f"the {what} of level {number}", text, 2, _MAX_COUNT // 600)
 
+    if not (duration_ms := ms("length", minutes)):  # The service would say so in milliseconds.
+        raise _invalid(f"level {number} lasts 0 minutes: its third number is the minutes")
     return BlindLevel(
         small_blind=_number(f"small_blind of level {number}", small_blind, most=_MAX_AMOUNT),
         ante=_number(f"ante of level {number}", ante, most=_MAX_AMOUNT),
-        duration_ms=ms("length", minutes),
+        duration_ms=duration_ms,
         break_ms=ms("break", break_minutes),
     )
 
 
 def _payouts(text: str) -> list[int]:
+    if re.search(r"\d,\d", text) and re.search(r"\d%?[\s/]+\d", text):
+        raise _invalid("payouts_bps needs a point in a fraction, as in 62.5 37.5, not a comma")
     shares = [_number("payouts_bps", word, 2) for word in re.findall(r"[^\s,/%]+", text)]
     if shares and sum(shares) != _WHOLE_BPS:  # The service would say so in hundredths of a percent.
         raise _invalid(f"payouts_bps must sum to 100%, not {sum(shares) / 100:g}%")

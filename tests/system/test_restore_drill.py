@@ -18,6 +18,8 @@ from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.errors import Reason
 from greekholdem.stack.databases import Postgres
 from tests.support.manual import ROOT
+from tests.support.operator_server import running_operator
+from tests.support.operator_wallet import decided, wallet_with
 from tests.support.production import (
     DATABASES,
     PROGRAM,
@@ -30,6 +32,7 @@ from tests.support.production import (
 from tests.support.servers import free_port
 from tests.support.services import refused
 from tests.support.stack import eventually
+from tests.support.wallet_driver import buy_in, cash_out
 
 BUY_IN = 2000
 DAY_MS = 86_400_000
@@ -218,3 +221,27 @@ async def test_a_second_restore_to_a_later_time_does_not_follow_the_first(dba):
         await dba(recover, TARGET=target)
         assert await sql(dba, "SELECT count(*) FROM rows") == str(count)
         await sql(dba, "CREATE TABLE written_since ()")
+
+
+async def test_a_cash_out_that_the_operator_has_had_is_held_after_a_restore(
+    dba, tmp_path, redis_url
+):
+    archive, base_backup, _, recover, *_ = documented_steps()
+    await dba(archive)
+    address = "{PGUSER}:{PGPASSWORD}@{PGHOST}:{PGPORT}".format(**dba.env)
+    server = Postgres(f"postgresql://{address}/postgres?sslmode=disable")
+    url, leaving = await server.ensure_database("wallets", "a"), cash_out("t", 1, 1, "ann", 100)
+    async with running_operator() as operator:
+        async with wallet_with(tmp_path, url, redis_url, operator.section()) as wallet:
+            await decided(wallet, buy_in("t", 1, 1, "ann", 100))
+            await dba(base_backup)
+            target = await sql(dba, "SELECT clock_timestamp()")
+            await wallet.settle(leaving)
+            await eventually(lambda: operator.books.balances["ann"] == 1000)
+        await lose_the_server(dba)
+        await dba(recover, TARGET=target)
+        async with wallet_with(tmp_path, url, redis_url, operator.section()) as wallet:
+            await wallet.settle(leaving)
+            [house] = await wallet.sdk(Role.FINANCE).operators.all()
+            assert (house.credits_held, await wallet.balance("ann")) == (True, (100, 0))
+        assert len(operator.books.calls("ann")) == 2

@@ -11,11 +11,11 @@ MEASURED_ELSEWHERE = (Path.ROUTED, Path.SOCKETS)  # by `scale` and `browser`
 
 async def measure(repeats: int = 3, seconds: float = 8) -> dict[str, object]:
     figures = {}
-    for name, path, open_room in (
-        ("shared Play streams with TLS", Path.SHARED_STREAMS, room_with_tls),
-        *((path.value, path, local_room) for path in Path if path not in MEASURED_ELSEWHERE),
+    for name, path, opening in (
+        ("shared Play streams with TLS", Path.SHARED_STREAMS, room_with_tls()),
+        *((path.value, path, local_room()) for path in Path if path not in MEASURED_ELSEWHERE),
     ):
-        async with open_room() as room, gathered(room, TABLES, path) as crowd:
+        async with opening as room, gathered(room, TABLES, path) as crowd:
             await crowd.play(seconds)
             runs = [await crowd.play(seconds) for _ in range(repeats)]
             await room.check_books()

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
+from typing import Any
 
 from greekholdem.money import money
 from greekholdem.runtime import fields
@@ -169,7 +170,10 @@ class AccountingService(AccountingServiceServicer):
             start_ms=start_ms,
             end_ms=end_ms,
             final=final,
-            lines=[pb.RevenueLine(**line._asdict(), **figures) for line, figures in lines.items()],
+            lines=[
+                pb.RevenueLine(**dict[str, Any](line._asdict(), **figures))
+                for line, figures in lines.items()
+            ],
         )
 
     @allow(*ACCOUNTING_ROLES)

@@ -197,3 +197,28 @@ async def test_a_players_data_is_exported_and_then_erased_but_for_the_books(wall
     assert await exported() == kept | {"registration": 1}
     await wallet.api.EraseWalletData(erase, metadata=ADMIN)
     assert await exported() == kept | {"wallet_staff_action": 1}
+
+
+async def test_an_erasure_waits_for_the_rakeback_on_tournament_fees(own_wallet, monkeypatch):
+    monkeypatch.setattr("greekholdem.wallet.operators.background.LOOK_S", 0.1)
+    wallet, finance = own_wallet, own_wallet.sdk(Role.FINANCE).rewards
+    await wallet.set_clock(at("06-03T10:00"))
+    ann, bob = unique("ann"), unique("bob")
+    for player_id in (ann, bob):
+        await wallet.deposit(player_id, 120)
+    await finance.put_plan("day", "a test", time_zone="Europe/Athens")
+    await finance.set_rakeback(ann, "a regular", bps=5000)
+    await play_tournament(wallet, ann, bob)
+    await wallet.withdraw(bob, 217)
+
+    def erase(player_id):
+        request = pb.EraseWalletDataRequest(player_id=player_id, reason="they asked")
+        return wallet.api.EraseWalletData(request, metadata=ADMIN)
+
+    await erase(bob)  # His rate is nothing.
+    with refused(Reason.STILL_IN_USE, "may be due rakeback"):
+        await erase(ann)
+    await wallet.set_clock(at("06-04T00:00"))
+    assert await paid(wallet, ann, 1) == [(at("06-03T10:00"), 0, 20, 5000, 10)]
+    await wallet.withdraw(ann, 10)
+    await erase(ann)

@@ -62,6 +62,11 @@ _OPEN_BUSINESS = {
         UNION ALL
         SELECT FROM rakeback_plan, rake_by_player LEFT JOIN rakeback_rates USING (player_id)
         WHERE player_id = $1 AND {RATE} > 0
+        UNION ALL
+        -- Fees earn it in the period in which their tournament ends.
+        SELECT FROM rakeback_plan, stakes LEFT JOIN rakeback_rates USING (player_id)
+        WHERE player_id = $1 AND {RATE} > 0
+          AND (SELECT at_risk_until_ms FROM accounts WHERE id = account_id) >= start_ms
     """,
 }
 # A webhook that is still pending may tell of a self-exclusion, so it is left to be delivered.

@@ -100,6 +100,12 @@ def test_each_difference_is_named(compare, text, found):
     assert compare(text) == [found]
 
 
+@pytest.mark.parametrize("state", ["refused", "pending", "FAILED", "Rejected", "declined", "error"])
+def test_a_credit_that_they_list_as_not_made_is_a_difference(compare, state):
+    text = f"transaction_id,amount,status\na1,500,OK\nb2,700,{state}\n"
+    assert compare(text) == [("b2", None, "only we have it: a credit of 7.00 EUR for ann")]
+
+
 @pytest.mark.parametrize(
     ("text", "problem"),
     [

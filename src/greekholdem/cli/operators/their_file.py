@@ -13,7 +13,7 @@ from greekholdem.text import text_of
 
 _DELIMITERS = ",;\t|"
 _ALIASES = {"call": "type", "status": "state"}
-_NO_MOVEMENT = ("refused", "pending")
+_NO_MOVEMENT = ("refused", "pending", "failed", "rejected", "declined", "error")
 
 
 class Line(NamedTuple):

@@ -12,6 +12,7 @@ from standardwebhooks import Webhook
 from greekholdem.runtime.config import web_urls
 from greekholdem.wallet.operators.answers import ANSWER_TIMEOUT_S, Answer
 from greekholdem.wallet.operators.config import Endpoint
+from greekholdem.wallet.operators.connecting import look_up_apart
 
 MAX_ANSWER_BYTES = 16 * 1024
 IDLE_CONNECTIONS = 32
@@ -89,4 +90,5 @@ class Http:
                 ),
                 trust_env=not web_urls.is_local(url),
             )
+            look_up_apart(self._clients[url, ca_file])
         return self._clients[url, ca_file]

@@ -169,7 +169,10 @@ class AccountingService(AccountingServiceServicer):
             start_ms=start_ms,
             end_ms=end_ms,
             final=final,
-            lines=[pb.RevenueLine(**line._asdict(), **figures) for line, figures in lines.items()],
+            lines=[
+                pb.RevenueLine(operator=n.operator, currency=n.currency, stakes=n.stakes, **figures)
+                for n, figures in lines.items()
+            ],
         )
 
     @allow(*ACCOUNTING_ROLES)

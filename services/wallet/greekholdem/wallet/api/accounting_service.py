@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
-from typing import Any
 
 from greekholdem.money import money
 from greekholdem.runtime import fields
@@ -171,8 +170,8 @@ class AccountingService(AccountingServiceServicer):
             end_ms=end_ms,
             final=final,
             lines=[
-                pb.RevenueLine(**dict[str, Any](line._asdict(), **figures))
-                for line, figures in lines.items()
+                pb.RevenueLine(operator=n.operator, currency=n.currency, stakes=n.stakes, **figures)
+                for n, figures in lines.items()
             ],
         )
 

@@ -48,6 +48,7 @@ async def test_a_call_is_claimed_once_in_its_lane_until_it_is_due_again_or_ends(
 
     [rollback] = await claim(Lane.FIRST)
     id_ = rollback.call.transaction_id
+    assert id_ == first.call.rollback(0).transaction_id
     await store.postpone(id_, "500", 0)
     assert (rollback.call.type, await claim(Lane.FIRST)) == (CallType.ROLLBACK, [])
     assert [each.call for each in await claim(Lane.RETRY)] == [rollback.call]

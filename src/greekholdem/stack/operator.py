@@ -37,10 +37,11 @@ class HouseOperator:
     def prepare(self, folder: DataFolder, saved: SavedState) -> str | None:
         """Writes the wallet's file, and gives the secret, which the folder keeps for good."""
         urls = {name: url for name, url in vars(self).items() if url}
-        if not urls:
+        if not urls and "operator" not in saved.passwords:
             return None
         secret = saved.passwords.setdefault("operator", new_secret())
         saved.save(folder)
-        lines = [f"{name} = {json.dumps(v)}\n" for name, v in {**urls, "secrets": [secret]}.items()]
+        fields = {**urls, "secrets": [secret], "wallet_dropped": not self.wallet_url}
+        lines = [f"{name} = {json.dumps(value)}\n" for name, value in fields.items()]
         write_private(folder.operators_file, "".join([f"[{HOUSE}]\n", *lines]).encode())
         return secret

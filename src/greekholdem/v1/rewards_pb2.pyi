@@ -427,7 +427,7 @@ Global___FundPromotionResponse: _TypeAlias = FundPromotionResponse  # noqa: Y015
 
 @_typing.final
 class GrantPromotionRequest(_message.Message):
-    """Asks to give a credit. A player who is barred gets none."""
+    """Asks to give a credit. A player who is barred, or whom the wallet does not know, gets none."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -112,6 +112,10 @@ async def test_a_promotion_keeps_to_its_budget_and_spares_the_barred(wallet, twi
     name, ann, bob = unique("promo"), unique("ann"), unique("bob")
     finance, support = wallet.sdk(Role.FINANCE).rewards, wallet.sdk(Role.SUPPORT).rewards
     assert (await finance.fund(name, "EUR", 100, "the spring", key=unique())).left == 100
+    with refused(Reason.NOT_FOUND, "registered"):
+        await support.grant(name, ann, "EUR", 5, "welcome", key=unique())
+    for player_id in (ann, bob):
+        await wallet.sdk(Role.SUPPORT).register(player_id)
     await wallet.sdk(Role.PLAYER, bob).protection.time_out(DAY_MS)
     with refused(Reason.PLAYER_BARRED):
         await support.grant(name, bob, "EUR", 5, "welcome", key=unique())

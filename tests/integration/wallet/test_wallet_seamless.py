@@ -7,7 +7,7 @@ import pytest
 
 from greekholdem.internal.v1 import ledger_pb2
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.errors import Reason, SetupError
 from greekholdem.v1 import operator_pb2 as pb
 from greekholdem.wallet.ledger.calls import DEBIT_DEADLINE_MS
 from greekholdem.wallet.operators.config import new_secret
@@ -369,6 +369,18 @@ async def test_a_balance_from_before_the_switch_is_credited_out(start, operator,
     async with start(operator.section()) as wallet:
         await eventually(lambda: operator.books.balances[ann] == 1070)
         assert await wallet.balance(ann) == (0, 0)
+
+
+async def test_an_operators_wallet_is_dropped_only_in_so_many_words(start, operator, ann):
+    async with start(operator.section()):
+        pass
+    for sections in ((), ("",), (operator.section(wallet=False),)):
+        with pytest.raises(SetupError, match="house has had its own wallet"):
+            async with start(*sections):
+                pass
+    async with start(operator.section(wallet=False, wallet_dropped=True)) as wallet:
+        await wallet.deposit(ann, 70)
+        assert await wallet.balance(ann) == (70, 0)
 
 
 async def test_a_secret_rotates_and_a_wrong_file_changes_nothing(

@@ -80,7 +80,7 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
             bus.publish(WALLET_CHANNEL, WalletEvents(standings_version=version).SerializeToString())
             bus.publish(PROTECTION_CHANNEL, b"")
 
-        has_calls = await _register(OperatorStore(pools.postings), operators(), settings)
+        has_calls = await _register(OperatorStore(pools.postings), file, settings)
         protections = ProtectionStore(pools, publish_version, operators)
         committer = GroupCommitter(
             PostgresLedger(pools.postings, settings.policy, operators), on_commit=publish_postings
@@ -121,10 +121,11 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
             await stop(working)
 
 
-async def _register(store: OperatorStore, operators: Operators, settings: WalletSettings) -> bool:
+async def _register(store: OperatorStore, file: OperatorsFile, settings: WalletSettings) -> bool:
     """Whether the room may have calls to send."""
-    await store.register(operators)
+    await store.register(operators := file.operators)
+    file.check_wallets_kept(with_wallets := await store.ever_had_a_wallet())
     for name in sorted(operators.with_wallet) if settings.hold_credits else ():
         logged = AuditEntry("wallet", "SetCreditHold", name, "GREEKHOLDEM_HOLD_CREDITS", "held")
         await store.set_hold(name, True, logged)
-    return await store.ever_had_a_wallet()
+    return bool(with_wallets)

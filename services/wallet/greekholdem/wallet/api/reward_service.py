@@ -109,9 +109,9 @@ class RewardService(RewardServiceServicer):
         player_id, currency = callers.check_not_own(request.player_id), request.currency
         details = f"{key}: {money(amount, currency)} from {name}"
         logged = _logged("GrantPromotion", player_id, request.reason, details)
-        posted, left = await self._post(
-            rewards.grant(key, name, player_id, currency, amount, logged)
-        )
+        grant = rewards.grant(key, name, player_id, currency, amount, logged)
+        await self._registrations.require(player_id)  # A mistyped id would be paid for good.
+        posted, left = await self._post(grant)
         return pb.GrantPromotionResponse(transaction_id=posted, left=left)
 
     @allow(*BACK_OFFICE)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
+from uuid import NAMESPACE_OID, uuid5
 
 from greekholdem.runtime.errors import Refusal
 from greekholdem.wallet.ledger import accounts
@@ -47,7 +48,9 @@ class Call:
     ledger_id: int | None = None
     purchase: str = ""
 
-    def rollback(self, transaction_id: str, ledger_id: int) -> "Call":
+    def rollback(self, ledger_id: int) -> "Call":
+        """Its id follows from the debit's random one, so a restored ledger gives the same."""
+        transaction_id = str(uuid5(NAMESPACE_OID, self.transaction_id))
         ids = {"transaction_id": transaction_id, "debit_id": self.transaction_id}
         return replace(
             self,

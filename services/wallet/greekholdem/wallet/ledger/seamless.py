@@ -130,7 +130,7 @@ class SeamlessLedger(Ledger):
         result = self._add(outcome, posted_by, None)
         self.endings.append(outcome.ending)
         if outcome.ending.state is State.ROLLED_BACK:
-            self.calls.append(outcome.call.rollback(self.new_id(), result.transaction_id))
+            self.calls.append(outcome.call.rollback(result.transaction_id))
         if isinstance(outcome, DebitOutcome):
             self._decide_purchase(outcome, posted_by)
         return result

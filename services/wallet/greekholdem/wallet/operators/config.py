@@ -7,7 +7,7 @@ import base64
 import secrets
 import ssl
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -72,6 +72,7 @@ class Endpoint(BaseModel):
     ]
     ca_file: Annotated[FilePath, AfterValidator(_check_authority)] | None = None
     max_calls: Annotated[int, Field(ge=1, le=256)] = DEFAULT_MAX_CALLS
+    wallet_dropped: bool = False
 
 
 class OperatorsFile:
@@ -108,9 +109,18 @@ class OperatorsFile:
         )
         return True
 
+    def check_wallets_kept(self, earlier: Iterable[str]) -> None:
+        """Or a file that was lost would move an operator's players to our wallet."""
+        accounted = self.operators.with_wallet | _having(self.endpoints, "wallet_dropped")
+        for name in sorted(set(earlier) - accounted):
+            raise SetupError(
+                f"the operator {name} has had its own wallet, so {SETTING} needs its wallet_url,"
+                " or wallet_dropped = true"
+            )
 
-def _having(endpoints: Mapping[str, Endpoint], url: str) -> frozenset[str]:
-    return frozenset(name for name, endpoint in endpoints.items() if getattr(endpoint, url))
+
+def _having(endpoints: Mapping[str, Endpoint], key: str) -> frozenset[str]:
+    return frozenset(name for name, endpoint in endpoints.items() if getattr(endpoint, key))
 
 
 def _parse(saved: bytes) -> dict[str, Endpoint]:

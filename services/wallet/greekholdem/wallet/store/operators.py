@@ -121,8 +121,9 @@ class OperatorStore:
     async def _has(self, name: str) -> bool:
         return bool(await self._db.fetch("SELECT FROM operators WHERE name = $1", name))
 
-    async def ever_had_a_wallet(self) -> bool:
-        return bool(await self._db.fetch("SELECT FROM operators WHERE origin IS NOT NULL"))
+    async def ever_had_a_wallet(self) -> list[str]:
+        rows = await self._db.fetch("SELECT name FROM operators WHERE origin IS NOT NULL")
+        return [name for (name,) in rows]
 
     async def beat(self) -> set[str]:
         """Gives the operators whose credits are held."""

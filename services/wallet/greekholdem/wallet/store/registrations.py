@@ -32,6 +32,9 @@ class Registrations:
         if currency:
             check_currency_taken(currency, self._policy.currencies)
         if player_id and self._policy.registered_only:
-            async with self._db.connection() as connection:
-                if await unregistered(connection, [player_id]):
-                    raise not_registered()
+            await self.require(player_id)
+
+    async def require(self, player_id: str) -> None:
+        async with self._db.connection() as connection:
+            if await unregistered(connection, [player_id]):
+                raise not_registered()

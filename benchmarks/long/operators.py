@@ -1,6 +1,7 @@
 """What one operator's dead wallet does to another's buy-ins, and to the tables that they share."""
 
 import asyncio
+import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,7 +22,7 @@ SHARED_TABLES = 10
 BUYERS = {"acme": 50, "bolt": 10}
 CONFIG = TableConfig(currency="EUR", small_blind=1, max_buy_in=10_000, hand_pause_ms=0)
 THINK_S = 0.2
-STAY_S = 1.0
+STAY_S = (0.5, 1.5)
 LOOK_S = 10  # Each shared table must finish a hand in that time.
 
 
@@ -116,9 +117,9 @@ class _Floor:
                 continue
             if is_bolts:
                 self._buy_ins_s.append(time.perf_counter() - began_s)
-            await asyncio.sleep(STAY_S)
+            await asyncio.sleep(random.uniform(*STAY_S))
             await seat.leave()
-            await asyncio.sleep(STAY_S)
+            await asyncio.sleep(random.uniform(*STAY_S))
 
 
 async def _check_down(seat: Seat) -> None:

@@ -46,6 +46,7 @@ from greekholdem.v1.table_pb2 import AcknowledgeRealityCheckRequest, SitOutReque
 
 INBOX_POLL_S = 0.01
 RETRY_DELAY_S = 0.25
+FIRST_PENDING_DELAY_S = 0.02  # An operator's wallet usually answers well within RETRY_DELAY_S.
 STALLED_AFTER_MS = 10_000  # beyond any time that the players were given
 # A timer that fires this late shows that we were stalled, and the player's answer may be unread.
 MAX_CLOCK_LATENESS_MS = 1000
@@ -319,13 +320,17 @@ class Owner:
 
     async def _ask_wallet(self, asked: effects.AskWallet) -> None:
         """Only a result that the wallet has stored is an answer."""
+        pending_s = FIRST_PENDING_DELAY_S
         while True:
+            delay_s = RETRY_DELAY_S
             with suppress(Refusal):
                 result = await self._shared.buy_ins.submit(asked.buy_in)
                 if not result.unanswered:
                     self.decide(inputs.WalletAnswered(asked.intent, result))
                     return
-            await asyncio.sleep(RETRY_DELAY_S)
+                if result.pending:
+                    delay_s, pending_s = pending_s, min(1.5 * pending_s, RETRY_DELAY_S)
+            await asyncio.sleep(delay_s)
 
     async def _recall_cards(self, hand: int) -> None:
         with suppress(Refusal):

@@ -77,7 +77,8 @@ async def player_of(room, operator, own_id):
 
 async def test_players_with_one_id_share_a_table_and_stay_apart(shared, room):
     ann, venue = f"ann-{new_id()}", shared.venue
-    table = await room.open_table(small_blind=10, rake_bps=500)
+    table = await room.open_table(small_blind=10, rake_bps=1000)
+    await table.call("PauseTable", table.admin, reason="so that all three are dealt in")
     players = [await player_of(room, name, ann) for name in ("acme", "bolt", "house")]
     async with AsyncExitStack() as exits:
         seats = []
@@ -88,8 +89,8 @@ async def test_players_with_one_id_share_a_table_and_stay_apart(shared, room):
             attached = await (await exits.enter_async_context(client)).attach(player.token)
             seats.append(await attached.sit(table.id, 400))
             table.players[seats[-1].number] = player
-        for _ in range(2):
-            await table.check_down()
+        await table.call("ResumeTable", table.admin, reason="all are seated")
+        await table.check_down()
         await table.close()
         books = await settled_books(venue)
         assert f"acme:{ann}".encode() in write_receipt(await seats[0].receipt(1))

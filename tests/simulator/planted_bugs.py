@@ -35,8 +35,8 @@ BUGS = {
     "buy-in-twice": Bug(
         "An unanswered buy-in is sent again under a new key",
         "greekholdem.table.owner.owner:Owner._ask_wallet",
-        "await asyncio.sleep(RETRY_DELAY_S)",
-        "await asyncio.sleep(RETRY_DELAY_S); asked.buy_in.number += 1000",
+        "await asyncio.sleep(delay_s)",
+        "await asyncio.sleep(delay_s); asked.buy_in.number += 1000",
     ),
     "skipped-settlement": Bug(
         "A table that is taken over in mid-hand skips a settlement's number",

@@ -43,6 +43,7 @@ async def test_a_call_is_claimed_once_in_its_lane_until_it_is_due_again_or_ends(
     for debit in (first, second):
         await store.postpone(debit.call.transaction_id, "500", 0)
     undone = calls.debit_undone(first.call, State.ROLLED_BACK, "", refusal_for("rolled_back"))
+    assert undone.log_fields()["table_id"] == "t"
     await post(books, undone)
     assert [(each.call, each.tries) for each in await claim(Lane.DEBIT)] == [(second.call, 2)]
 

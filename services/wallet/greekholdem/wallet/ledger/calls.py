@@ -81,6 +81,10 @@ class DebitOutcome(CallOutcome):
     purchase: Posting
     refusal: Refusal | None  # for the purchase
 
+    def log_fields(self) -> dict[str, str]:
+        """With the table whose buy-in it decides."""
+        return self.purchase.log_fields() | Posting.log_fields(self)
+
 
 @dataclass(slots=True)
 class Sweep(Posting):

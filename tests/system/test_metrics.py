@@ -19,9 +19,8 @@ from tests.support.stack import eventually, frozen, stopped
 
 ROOT = Path(__file__).parents[2]
 NODES = ("table-1", "table-2")
-OPERATORS_LABELS = {"operator", "call", "outcome", "what"}
 LABELS = {"le", "method", "code", "dependency", "currency", "kind", "reason", "path", "status"}
-LABELS |= {"blamed", "voided"}
+LABELS |= {"blamed", "voided", "operator", "call", "outcome", "what"}
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +112,7 @@ async def test_a_stream_is_counted_with_its_lag(room):
 
 async def test_no_label_can_name_a_player_a_table_or_a_hand(room):
     found = await samples(room, services(room))
-    assert {label for sample in found for label in sample.labels} <= LABELS | OPERATORS_LABELS
+    assert {label for sample in found for label in sample.labels} <= LABELS
     values = {value for s in found for label, value in s.labels.items() if label != "le"}
     assert [value for value in values if not re.fullmatch("[A-Za-z_/]+|[1-5]xx", value)] == []
 

@@ -115,6 +115,11 @@ async def dba(postgres):
             await shell("pg_ctl stop --mode immediate || true")
 
 
+def server_of(dba):
+    address = "{PGUSER}:{PGPASSWORD}@{PGHOST}:{PGPORT}".format(**dba.env)
+    return Postgres(f"postgresql://{address}/postgres?sslmode=disable")
+
+
 async def sql(dba, query):
     return await dba('psql -Atc "$QUERY"', QUERY=query)
 
@@ -144,8 +149,7 @@ async def test_a_self_exclusion_made_after_the_restore_point_is_in_force_again(
 ):
     archive, base_backup, keep_feed, recover, retire, replay = documented_steps()
     await dba(archive)
-    address = "{PGUSER}:{PGPASSWORD}@{PGHOST}:{PGPORT}".format(**dba.env)
-    server = Postgres(f"postgresql://{address}/postgres?sslmode=disable")
+    server = server_of(dba)
     urls = {
         name: await server.ensure_database(f"{name}s", secrets.token_hex()) for name in DATABASES
     }
@@ -228,8 +232,7 @@ async def test_a_cash_out_that_the_operator_has_had_is_held_after_a_restore(
 ):
     archive, base_backup, _, recover, *_ = documented_steps()
     await dba(archive)
-    address = "{PGUSER}:{PGPASSWORD}@{PGHOST}:{PGPORT}".format(**dba.env)
-    server = Postgres(f"postgresql://{address}/postgres?sslmode=disable")
+    server = server_of(dba)
     url, leaving = await server.ensure_database("wallets", "a"), cash_out("t", 1, 1, "ann", 100)
     async with running_operator() as operator:
         async with wallet_with(tmp_path, url, redis_url, operator.section()) as wallet:

@@ -24,7 +24,8 @@ class HouseOperator:
             ("webhook", self.webhook_url, web_urls.check),
         ):
             try:
-                _ = url is None or check(url)
+                if url is not None:
+                    check(url)
             except ValueError as error:
                 raise StackError(f"the operator's {what} URL {error}") from None
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from greekholdem.client import Client, Jackpot, Reason, Refusal, Seat, TableConfig
 from greekholdem.client.bots.bot import Bot
 from greekholdem.client.bots.card_room import CURRENCY, CardRoom
-from greekholdem.client.bots.funds import final_balance
+from greekholdem.client.bots.funds import PATIENCE_S, final_balance
 from greekholdem.client.bots.receipt_checker import ReceiptChecker
 from greekholdem.client.bots.style import MIN_BUY_IN_BLINDS, STYLES
 from greekholdem.client.bots.tally import Scorer, Tally
@@ -20,7 +20,6 @@ from greekholdem.runtime.concurrency.tasks import stop, together
 from greekholdem.v1.game_pb2 import Structure
 
 SMALL_BLIND = 50
-PATIENCE_S = 300.0
 CASH_OUT_GRACE_S = 10.0
 POLL_INTERVAL_S = 0.2
 MAX_PARALLEL_CALLS = 32

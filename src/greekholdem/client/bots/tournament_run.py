@@ -12,14 +12,13 @@ from greekholdem.client import Client, Entry, Reason, Refusal, TournamentConfig
 from greekholdem.client.bots.bot import STOPPED_POLL_S, WORTH_WAITING
 from greekholdem.client.bots.card_room import CardRoom
 from greekholdem.client.bots.entrant import Entrant
-from greekholdem.client.bots.funds import final_balance, first_funds
+from greekholdem.client.bots.funds import PATIENCE_S, final_balance, first_funds
 from greekholdem.client.bots.receipt_checker import ReceiptChecker
 from greekholdem.client.bots.run import (
     ACTION_TIMEOUT_MS,
     CASH_OUT_GRACE_S,
     MAX_PARALLEL_CALLS,
     NAMES,
-    PATIENCE_S,
     REVEAL_TIMEOUT_MS,
 )
 from greekholdem.client.bots.style import STYLES

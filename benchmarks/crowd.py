@@ -189,6 +189,14 @@ class Crowd:
         timed = floor.latencies_s.copy(), floor.turn_waits_s.copy()
         return Run(seconds, floor.actions - actions, self.hands - hands, cpu_s, *timed)
 
+    async def until_timed(self, seconds: float) -> None:
+        """For `play`: so many seconds, or as much longer as it takes to have percentiles."""
+        floor = self.floor
+        await asyncio.sleep(seconds)
+        async with asyncio.timeout(PATIENCE_S):
+            while len(floor.latencies_s) < 2 or (floor.think_s and len(floor.turn_waits_s) < 2):  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
+
     async def check_nothing_lost(self) -> None:
         """For the only crowd that its room has had."""
         if (logged := await self.room.logged_actions()) != self.floor.actions:

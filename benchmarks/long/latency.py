@@ -70,7 +70,7 @@ async def survey(rooms: Sequence[Room], players: int, repeats: int, seconds: flo
             Survey(await exits.enter_async_context(one_table(room, seconds))) for room in rooms
         ]
         for each in repeats * surveys:
-            each.idle.append(await each.crowd.play(seconds / 2))
+            each.idle.append(await each.crowd.play(partial(each.crowd.until_timed, seconds / 2)))
         for each in surveys:
             empty = each.crowd.room.memory_bytes()
             await fill(each.crowd, players)
@@ -102,7 +102,9 @@ async def fill(crowd: Crowd, players: int) -> None:
 
 async def _busy_turn(playing: Survey, resting: list[Survey], seconds: float) -> None:
     before_s = [each.crowd.room.server_cpu_s() for each in resting]
-    playing.busy.append(run := await playing.crowd.play(seconds))
+    playing.busy.append(
+        run := await playing.crowd.play(partial(playing.crowd.until_timed, seconds))
+    )
     for each, cpu_s in zip(resting, before_s, strict=True):
         each.resting_cpu_s += each.crowd.room.server_cpu_s() - cpu_s
         each.resting_s += run.seconds

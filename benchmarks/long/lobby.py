@@ -68,7 +68,7 @@ async def _turn(
     """First with nobody playing, and so an unchanged lobby, and then with play."""
 
     async def until_each_has_heard() -> None:
-        await asyncio.sleep(seconds)
+        await crowd.until_timed(seconds)
         async with asyncio.timeout(PATIENCE_S):
             while any(each.heard_at_s < began_s for each in audience):  # noqa: ASYNC110
                 await asyncio.sleep(WATCH_INTERVAL_S)

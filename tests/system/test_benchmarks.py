@@ -51,8 +51,11 @@ async def test_every_watcher_of_the_lobby_gets_the_list_and_its_changes():
 
 
 async def test_one_client_plays_on_our_servers_and_the_first_releases():
-    """It raises `Unsound` if either log lacks an action, or either's books are wrong."""
-    figures = await paced.measure(players=60, repeats=1, seconds=1.5)
+    """It raises `Unsound` if either log lacks an action, or either's books are wrong.
+
+    Turns of no length show that each goes on until it has timed enough.
+    """
+    figures = await paced.measure(players=60, repeats=1, seconds=0)
     for version in figures["ours_in_detail"], figures["baseline_in_detail"]:
         assert version["players"] == 60
         assert version["cpu_us_an_action"].keys() >= {"table", "postgres", "players"}

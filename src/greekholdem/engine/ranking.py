@@ -106,6 +106,13 @@ def best_five(hole: Sequence[Card], board: Sequence[Card]) -> tuple[Card, ...]:
     return tuple(sorted(cards, key=lambda card: (order.index(card // 4), -card)))
 
 
+def unsuited_ranks(board_ranks: Sequence[int]) -> dict[tuple[int, int], int]:
+    """What each pair of hole ranks makes of a board's ranks, flushes apart."""
+    rows = map(_three_card_row, set(combinations(sorted(board_ranks), 3)))
+    best = map(max, zip(*rows, strict=True))
+    return {(low, high): rank for (low, high), rank in zip(_HOLE_RANKS, best, strict=True)}
+
+
 def _rank_before_river(hole: Sequence[Card], board: Sequence[Card]) -> int:
     if not 3 <= len(board) <= 5:
         raise ValueError(f"a hand needs three to five board cards, not {len(board)}")

@@ -1,0 +1,1 @@
+"""Measures the search for cheats on simulated rooms, and on recorded hands."""

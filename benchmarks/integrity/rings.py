@@ -1,4 +1,4 @@
-"""What a simulated cheat is: one or more accounts, when they sit, and how they differ from people."""
+"""A simulated cheat: one or more accounts, when they sit, and how they differ from people."""
 
 from enum import Enum, IntEnum
 from random import Random

@@ -128,7 +128,7 @@ async def wallet(world, host):
     books, bus = world.postgres.connect(world.postgres.books), world.redis.connect()
     committer = GroupCommitter(MemoryLedger(books), publish)
     service = LedgerService(
-        committer, auditor=None, stretches=None, protections=books, announcer=None
+        committer, auditor=None, stretches=None, protections=books, announcer=None, payments=None
     )
     add_LedgerServiceServicer_to_server(service, _server(world, host))
     if operator := world.operator:

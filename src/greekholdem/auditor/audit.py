@@ -255,7 +255,7 @@ class Audit:
             span = self._spans.get(hand.table_id, HandSpan())
             queued = 0 < span.first_unsettled <= ended.jackpot_settlement
             if key in ledger:
-                check_jackpot_payout(ended, ledger[key])
+                check_jackpot_payout(ended, ledger[key], hand.config.anonymous)
             elif not queued and (span.closed or hand.hand <= span.last_hand):
                 raise CheckFailed(Check.PAYOUT, f"the ledger has no jackpot under {key!r}")
 

@@ -39,12 +39,18 @@ def check_payouts(record: HandRecord, ended: HandEnded, posted: pb.Transaction |
         raise CheckFailed(Check.PAYOUT, message)
 
 
-def check_jackpot_payout(ended: HandEnded, posted: pb.Transaction) -> None:
-    """There must be some balance of which each payment is its player's share, rounded down."""
+def check_jackpot_payout(ended: HandEnded, posted: pb.Transaction, anonymous: bool = False) -> None:
+    """There must be some balance of which each payment is its player's share, rounded down.
+
+    Where the hand has only aliases, the largest share is taken to be the largest payment's.
+    """
     shares = {
         result.player_id: result.jackpot_bps for result in ended.results if result.jackpot_bps
     }
     paid = {leg.account.owner: leg.amount for leg in posted.legs if leg.amount > 0}
+    if anonymous:
+        payees = [*sorted(paid, key=paid.__getitem__, reverse=True), *shares]
+        shares = dict(zip(payees, sorted(shares.values(), reverse=True), strict=False))
     payers = {leg.account.kind for leg in posted.legs if leg.amount < 0}
     least = max(-(-paid.get(player, 0) * WHOLE_BPS // bps) for player, bps in shares.items())
     due = {player: least * bps // WHOLE_BPS for player, bps in shares.items()}

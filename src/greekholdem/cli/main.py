@@ -22,6 +22,8 @@ from greekholdem.cli.history.dispute import dispute
 from greekholdem.cli.history.hand_feed import hand_feed
 from greekholdem.cli.history.hands import hands
 from greekholdem.cli.history.replay import replay
+from greekholdem.cli.integrity import cases, dumping, links
+from greekholdem.cli.integrity.aliases import aliases
 from greekholdem.cli.local.bots import bots
 from greekholdem.cli.local.demo import demo
 from greekholdem.cli.local.up import up
@@ -29,7 +31,7 @@ from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protec
 from greekholdem.cli.money.reconcile import reconcile
 from greekholdem.cli.money.revenue import revenue
 from greekholdem.cli.operators import commands as operators
-from greekholdem.cli.room import dumping, halts, players, site, tables, tournaments
+from greekholdem.cli.room import halts, players, site, tables, tournaments
 from greekholdem.cli.room.retire import retire
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -81,8 +83,8 @@ _panel(
     protection=protection.app,
     names=site.names,
     players=players.app,
-    dumping=dumping.app,
 )
+_panel("Cheating", aliases, cases=cases.app, links=links.app, dumping=dumping.app)
 _panel("Evidence", verify, replay, audit, site.staff_log, rng=rng.app)
 
 

@@ -2,6 +2,7 @@
 
 from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute
+from greekholdem.client.back_office.integrity import Integrity
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
 from greekholdem.client.back_office.player_data import PlayerData
@@ -58,6 +59,7 @@ __all__ = [
     "FalseReceipt",
     "HandFilter",
     "History",
+    "Integrity",
     "Jackpot",
     "Lobby",
     "Names",

@@ -10,6 +10,7 @@ import grpc
 
 from greekholdem.client.back_office.archive import Archive
 from greekholdem.client.back_office.dispute import Dispute, gather
+from greekholdem.client.back_office.integrity import Integrity
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.back_office.oversight import Oversight
 from greekholdem.client.back_office.player_data import PlayerData
@@ -98,6 +99,7 @@ class Client:
         self.names = Names(self._channels[0], self._call)
         self.site = Site(self._channels[0], self._call)
         self.oversight = Oversight(self._channels[0], self._call)
+        self.integrity = Integrity(self._channels[0], self.wallet, self._call)
         self.archive = Archive(self._channels[0], self._call)
         self.player_data = PlayerData(
             self._channels[0], partial(connected, self._wallets), self.history, self._call
@@ -248,6 +250,7 @@ class Client:
             lobby,
             names,
             Tournaments(self._channels[0], call),
+            Integrity(self._channels[0], wallet, call),
             self._entries,
             get_table,
             self._notify,

@@ -5,6 +5,7 @@ Tables are filed by their number of players, so no answer takes longer in a larg
 
 import heapq
 from collections import OrderedDict
+from collections.abc import Iterator
 from itertools import islice
 from typing import TypeAlias
 
@@ -56,7 +57,11 @@ class Tables:
 
     def shortest(self) -> TableNumber | None:
         """The table for the next player who needs a seat. None if all are full."""
-        return next((next(iter(tables)) for tables in self._by_size[:-1] if tables), None)
+        return next(self.with_free_seats(), None)
+
+    def with_free_seats(self) -> Iterator[TableNumber]:
+        """The shortest first."""
+        return (table for tables in self._by_size[:-1] for table in tables)
 
     def offered_to_late_entry(self) -> list[TableNumber]:
         """The shortest, in the order of their numbers. There is none if all are full."""

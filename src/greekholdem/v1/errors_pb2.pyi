@@ -64,7 +64,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_DEPOSIT_REVERSED: _ErrorReason.ValueType  # 27
     """The provider reversed this deposit before it arrived. FAILED_PRECONDITION."""
     ERROR_REASON_ALREADY_DECIDED: _ErrorReason.ValueType  # 28
-    """The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
+    """The withdrawal, adjustment, repair or case has been decided another way. FAILED_PRECONDITION."""
     ERROR_REASON_SECOND_APPROVER_NEEDED: _ErrorReason.ValueType  # 29
     """Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
     ERROR_REASON_OPERATOR_UNAVAILABLE: _ErrorReason.ValueType  # 30
@@ -101,6 +101,14 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The operator has stopped the whole site. FAILED_PRECONDITION."""
     ERROR_REASON_SWITCHED_OFF: _ErrorReason.ValueType  # 52
     """The operator has switched this feature off. FAILED_PRECONDITION."""
+    ERROR_REASON_PLAYERS_LINKED: _ErrorReason.ValueType  # 53
+    """The player is linked with one who is at the table, or in the tournament. FAILED_PRECONDITION."""
+    ERROR_REASON_TOO_MANY_TABLES: _ErrorReason.ValueType  # 54
+    """The player sits at as many cash tables as the house allows. FAILED_PRECONDITION."""
+    ERROR_REASON_QUICK_SEAT_ONLY: _ErrorReason.ValueType  # 55
+    """Only `QuickSeat` gives seats at this table. FAILED_PRECONDITION."""
+    ERROR_REASON_TOO_MANY_REPORTS: _ErrorReason.ValueType  # 56
+    """The player has reported as many hands as one may in a day. FAILED_PRECONDITION."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -176,7 +184,7 @@ ERROR_REASON_PLAYER_BARRED: ErrorReason.ValueType  # 26
 ERROR_REASON_DEPOSIT_REVERSED: ErrorReason.ValueType  # 27
 """The provider reversed this deposit before it arrived. FAILED_PRECONDITION."""
 ERROR_REASON_ALREADY_DECIDED: ErrorReason.ValueType  # 28
-"""The withdrawal, adjustment or repair has been decided another way. FAILED_PRECONDITION."""
+"""The withdrawal, adjustment, repair or case has been decided another way. FAILED_PRECONDITION."""
 ERROR_REASON_SECOND_APPROVER_NEEDED: ErrorReason.ValueType  # 29
 """Whoever proposed a correction cannot also approve it. PERMISSION_DENIED."""
 ERROR_REASON_OPERATOR_UNAVAILABLE: ErrorReason.ValueType  # 30
@@ -213,6 +221,14 @@ ERROR_REASON_SITE_STOPPED: ErrorReason.ValueType  # 51
 """The operator has stopped the whole site. FAILED_PRECONDITION."""
 ERROR_REASON_SWITCHED_OFF: ErrorReason.ValueType  # 52
 """The operator has switched this feature off. FAILED_PRECONDITION."""
+ERROR_REASON_PLAYERS_LINKED: ErrorReason.ValueType  # 53
+"""The player is linked with one who is at the table, or in the tournament. FAILED_PRECONDITION."""
+ERROR_REASON_TOO_MANY_TABLES: ErrorReason.ValueType  # 54
+"""The player sits at as many cash tables as the house allows. FAILED_PRECONDITION."""
+ERROR_REASON_QUICK_SEAT_ONLY: ErrorReason.ValueType  # 55
+"""Only `QuickSeat` gives seats at this table. FAILED_PRECONDITION."""
+ERROR_REASON_TOO_MANY_REPORTS: ErrorReason.ValueType  # 56
+"""The player has reported as many hands as one may in a day. FAILED_PRECONDITION."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61

@@ -20,6 +20,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Anonymity:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AnonymityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Anonymity.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ANONYMITY_UNSPECIFIED: _Anonymity.ValueType  # 0
+    """Named tables for a player or a gateway, and all tables for staff."""
+    ANONYMITY_NAMED: _Anonymity.ValueType  # 1
+    """Only tables at which players have their own ids."""
+    ANONYMITY_ANONYMOUS: _Anonymity.ValueType  # 2
+    """Only anonymous tables."""
+    ANONYMITY_ANY: _Anonymity.ValueType  # 3
+    """Both kinds."""
+
+class Anonymity(_Anonymity, metaclass=_AnonymityEnumTypeWrapper):
+    """Which tables a filter takes, by whether their players have aliases."""
+
+ANONYMITY_UNSPECIFIED: Anonymity.ValueType  # 0
+"""Named tables for a player or a gateway, and all tables for staff."""
+ANONYMITY_NAMED: Anonymity.ValueType  # 1
+"""Only tables at which players have their own ids."""
+ANONYMITY_ANONYMOUS: Anonymity.ValueType  # 2
+"""Only anonymous tables."""
+ANONYMITY_ANY: Anonymity.ValueType  # 3
+"""Both kinds."""
+Global___Anonymity: _TypeAlias = Anonymity  # noqa: Y015
+
 class _TableOrder:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -80,6 +108,7 @@ class TableFilter(_message.Message):
     MAX_SMALL_BLIND_FIELD_NUMBER: _builtins.int
     MIN_FREE_SEATS_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    ANONYMITY_FIELD_NUMBER: _builtins.int
     structure: _game_pb2.Structure.ValueType
     """Only this structure."""
     currency: _builtins.str
@@ -92,6 +121,8 @@ class TableFilter(_message.Message):
     """Only with at least this many free seats."""
     name: _builtins.str
     """Only those whose name contains each of these words, whatever the case and the accents."""
+    anonymity: Global___Anonymity.ValueType
+    """Whether the caller wants anonymous tables."""
     def __init__(
         self,
         *,
@@ -101,10 +132,11 @@ class TableFilter(_message.Message):
         max_small_blind: _builtins.int = ...,
         min_free_seats: _builtins.int = ...,
         name: _builtins.str = ...,
+        anonymity: Global___Anonymity.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "max_small_blind", b"max_small_blind", "min_free_seats", b"min_free_seats", "min_small_blind", b"min_small_blind", "name", b"name", "structure", b"structure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anonymity", b"anonymity", "currency", b"currency", "max_small_blind", b"max_small_blind", "min_free_seats", b"min_free_seats", "min_small_blind", b"min_small_blind", "name", b"name", "structure", b"structure"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -337,22 +369,26 @@ class QuickSeatResponse(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     SEQ_FIELD_NUMBER: _builtins.int
+    ALIAS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     seat: _builtins.int
     """The seat."""
     seq: _builtins.int
     """The place in that table's log."""
+    alias: _builtins.str
+    """At an anonymous table, the caller's alias."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         seat: _builtins.int = ...,
         seq: _builtins.int = ...,
+        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat", "seq", b"seq", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "seat", b"seat", "seq", b"seq", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -31,6 +31,8 @@ class Site(_message.Message):
     REALITY_CHECK_MS_FIELD_NUMBER: _builtins.int
     PRE_ACTIONS_OFF_FIELD_NUMBER: _builtins.int
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
+    MAX_TABLES_FIELD_NUMBER: _builtins.int
+    OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Rises with each change."""
     stopped: _builtins.bool
@@ -41,6 +43,10 @@ class Site(_message.Message):
     """`PreAct` is refused."""
     auto_top_up_off: _builtins.bool
     """`SetAutoTopUp` is refused."""
+    max_tables: _builtins.int
+    """The most cash tables that a player may sit at. 0 for no limit."""
+    own_hands_only: _builtins.bool
+    """Players and gateways can read no finished hand that they were not at the table for."""
     def __init__(
         self,
         *,
@@ -49,10 +55,12 @@ class Site(_message.Message):
         reality_check_ms: _builtins.int = ...,
         pre_actions_off: _builtins.bool = ...,
         auto_top_up_off: _builtins.bool = ...,
+        max_tables: _builtins.int = ...,
+        own_hands_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -210,6 +218,8 @@ class SetHouseRulesRequest(_message.Message):
     REALITY_CHECK_MS_FIELD_NUMBER: _builtins.int
     PRE_ACTIONS_OFF_FIELD_NUMBER: _builtins.int
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
+    MAX_TABLES_FIELD_NUMBER: _builtins.int
+    OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     reason: _builtins.str
@@ -220,6 +230,10 @@ class SetHouseRulesRequest(_message.Message):
     """True also withdraws the pre-actions that are waiting."""
     auto_top_up_off: _builtins.bool
     """True also switches off the automatic top-ups that are set."""
+    max_tables: _builtins.int
+    """Up to 100, or 0 for no limit. A player who has more seats keeps them."""
+    own_hands_only: _builtins.bool
+    """It holds for watches that begin afterwards, and for receipts."""
     def __init__(
         self,
         *,
@@ -228,19 +242,29 @@ class SetHouseRulesRequest(_message.Message):
         reality_check_ms: _builtins.int | None = ...,
         pre_actions_off: _builtins.bool | None = ...,
         auto_top_up_off: _builtins.bool | None = ...,
+        max_tables: _builtins.int | None = ...,
+        own_hands_only: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auto_top_up_off: _TypeAlias = _typing.Literal["auto_top_up_off"]  # noqa: Y015
     _WhichOneofArgType__auto_top_up_off: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off"]  # noqa: Y015
+    _WhichOneofReturnType__max_tables: _TypeAlias = _typing.Literal["max_tables"]  # noqa: Y015
+    _WhichOneofArgType__max_tables: _TypeAlias = _typing.Literal["_max_tables", b"_max_tables"]  # noqa: Y015
+    _WhichOneofReturnType__own_hands_only: _TypeAlias = _typing.Literal["own_hands_only"]  # noqa: Y015
+    _WhichOneofArgType__own_hands_only: _TypeAlias = _typing.Literal["_own_hands_only", b"_own_hands_only"]  # noqa: Y015
     _WhichOneofReturnType__pre_actions_off: _TypeAlias = _typing.Literal["pre_actions_off"]  # noqa: Y015
     _WhichOneofArgType__pre_actions_off: _TypeAlias = _typing.Literal["_pre_actions_off", b"_pre_actions_off"]  # noqa: Y015
     _WhichOneofReturnType__reality_check_ms: _TypeAlias = _typing.Literal["reality_check_ms"]  # noqa: Y015
     _WhichOneofArgType__reality_check_ms: _TypeAlias = _typing.Literal["_reality_check_ms", b"_reality_check_ms"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_top_up_off) -> _WhichOneofReturnType__auto_top_up_off | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tables) -> _WhichOneofReturnType__max_tables | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__own_hands_only) -> _WhichOneofReturnType__own_hands_only | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pre_actions_off) -> _WhichOneofReturnType__pre_actions_off | None: ...
     @_typing.overload

@@ -139,6 +139,9 @@ class GetTableResponse(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     HOLE_CARDS_FIELD_NUMBER: _builtins.int
     BUY_IN_RANGE_FIELD_NUMBER: _builtins.int
+    ALIAS_FIELD_NUMBER: _builtins.int
+    alias: _builtins.str
+    """At an anonymous table, the alias under which the caller sits or waits."""
     @_builtins.property
     def state(self) -> _game_pb2.TableState:
         """What everyone sees."""
@@ -157,10 +160,11 @@ class GetTableResponse(_message.Message):
         state: _game_pb2.TableState | None = ...,
         hole_cards: _dealing_pb2.HoleCards | None = ...,
         buy_in_range: Global___BuyInRange | None = ...,
+        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["buy_in_range", b"buy_in_range", "hole_cards", b"hole_cards", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in_range", b"buy_in_range", "hole_cards", b"hole_cards", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "buy_in_range", b"buy_in_range", "hole_cards", b"hole_cards", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -432,6 +436,7 @@ class SitRequest(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     SITTING_OUT_FIELD_NUMBER: _builtins.int
     POST_BLIND_FIELD_NUMBER: _builtins.int
+    ALLOW_ANONYMOUS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     table_id: _builtins.str
@@ -448,6 +453,10 @@ class SitRequest(_message.Message):
     """Begin by sitting out."""
     post_blind: _builtins.bool
     """As `PostBlind` does."""
+    allow_anonymous: _builtins.bool
+    """True if the caller can play under an alias. Without it, an anonymous table is not found. There,
+    a commitment is made to the alias, so sit out with none, and send it with `CommitNonce`.
+    """
     def __init__(
         self,
         *,
@@ -459,10 +468,11 @@ class SitRequest(_message.Message):
         commitment: _builtins.bytes = ...,
         sitting_out: _builtins.bool = ...,
         post_blind: _builtins.bool = ...,
+        allow_anonymous: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "commitment", b"commitment", "currency", b"currency", "post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "sitting_out", b"sitting_out", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_anonymous", b"allow_anonymous", "buy_in", b"buy_in", "commitment", b"commitment", "currency", b"currency", "post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "sitting_out", b"sitting_out", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -476,19 +486,23 @@ class SitResponse(_message.Message):
 
     SEQ_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
+    ALIAS_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The place in the log."""
     seat: _builtins.int
     """Their seat."""
+    alias: _builtins.str
+    """At an anonymous table, the caller's alias."""
     def __init__(
         self,
         *,
         seq: _builtins.int = ...,
         seat: _builtins.int = ...,
+        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat", "seq", b"seq"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -611,22 +625,26 @@ class WaitRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     TABLE_ID_FIELD_NUMBER: _builtins.int
     GIVE_UP_FIELD_NUMBER: _builtins.int
+    ALLOW_ANONYMOUS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     table_id: _builtins.str
     """The table."""
     give_up: _builtins.bool
     """True to leave the list, and let go any seat that is held."""
+    allow_anonymous: _builtins.bool
+    """As in `SitRequest`."""
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         table_id: _builtins.str = ...,
         give_up: _builtins.bool = ...,
+        allow_anonymous: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["give_up", b"give_up", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_anonymous", b"allow_anonymous", "give_up", b"give_up", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -639,16 +657,20 @@ class WaitResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEQ_FIELD_NUMBER: _builtins.int
+    ALIAS_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The place in the log."""
+    alias: _builtins.str
+    """At an anonymous table, the caller's alias."""
     def __init__(
         self,
         *,
         seq: _builtins.int = ...,
+        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "seq", b"seq"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1615,6 +1637,7 @@ class Reply(_message.Message):
     SEQ_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
+    ALIAS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The command's id."""
     seq: _builtins.int
@@ -1623,6 +1646,8 @@ class Reply(_message.Message):
     """For `sit`, the seat."""
     player_id: _builtins.str
     """For `attach` and `renew`, the player whom the token names."""
+    alias: _builtins.str
+    """For `sit` and `wait` at an anonymous table, the player's alias."""
     @_builtins.property
     def error(self) -> _errors_pb2.Error:
         """Set if it was refused."""
@@ -1635,10 +1660,11 @@ class Reply(_message.Message):
         seq: _builtins.int = ...,
         seat: _builtins.int = ...,
         player_id: _builtins.str = ...,
+        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "player_id", b"player_id", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "error", b"error", "id", b"id", "player_id", b"player_id", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

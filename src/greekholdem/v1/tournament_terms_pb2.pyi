@@ -321,6 +321,7 @@ class SeatDraw(_message.Message):
     OFFERED_SEATS_FIELD_NUMBER: _builtins.int
     TABLES_FIELD_NUMBER: _builtins.int
     SEATS_FIELD_NUMBER: _builtins.int
+    SWAPS_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """From 1, within the tournament."""
     @_builtins.property
@@ -343,6 +344,10 @@ class SeatDraw(_message.Message):
     def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The seat that each entry drew."""
 
+    @_builtins.property
+    def swaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatSwap]:
+        """Made in this order after the shuffle of the seats on offer, to keep linked players apart."""
+
     def __init__(
         self,
         *,
@@ -352,11 +357,38 @@ class SeatDraw(_message.Message):
         offered_seats: _abc.Iterable[_builtins.int] | None = ...,
         tables: _abc.Iterable[_builtins.int] | None = ...,
         seats: _abc.Iterable[_builtins.int] | None = ...,
+        swaps: _abc.Iterable[Global___SeatSwap] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "number", b"number", "offered_seats", b"offered_seats", "offered_tables", b"offered_tables", "seats", b"seats", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "number", b"number", "offered_seats", b"offered_seats", "offered_tables", b"offered_tables", "seats", b"seats", "swaps", b"swaps", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SeatDraw: _TypeAlias = SeatDraw  # noqa: Y015
+
+@_typing.final
+class SeatSwap(_message.Message):
+    """Two seats change places in a draw's shuffled order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    first: _builtins.int
+    """The place of one, from 0."""
+    second: _builtins.int
+    """The place of the other."""
+    def __init__(
+        self,
+        *,
+        first: _builtins.int = ...,
+        second: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "second", b"second"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeatSwap: _TypeAlias = SeatSwap  # noqa: Y015

@@ -13,6 +13,7 @@ from greekholdem.table.ports import (
     Failure,
     Holder,
     Holding,
+    LinkChanges,
     LobbyChanges,
     LobbyRow,
     LogEnd,
@@ -64,6 +65,9 @@ class TableRows:
     failure: Failure | None = None
     retry_at: float = 0
     paid_out: bool = False
+    roster: list = field(default_factory=list)
+    identities: dict = field(default_factory=dict)
+    reservations: dict = field(default_factory=dict)  # when each player's ends
     # A director's:
     tournament: object = None
     standings: Standings = field(default_factory=Standings)
@@ -90,6 +94,7 @@ class MemoryDatabase:
     site: Site = field(default_factory=Site)
     staff_log: list = field(default_factory=list)
     absences: list = field(default_factory=list)
+    link_changes: list = field(default_factory=list)  # each a group's number, and its players
 
     def at_epoch(self, table_id, epoch):
         table = self.tables.get(table_id)
@@ -153,7 +158,17 @@ class MemoryLog:
         if commit.standings:
             table.standings.entries |= commit.standings.entries
             table.standings.seatings |= commit.standings.seatings
+        if roster := commit.roster:
+            table.roster = roster.player_ids
+            table.identities |= {each.alias: each for each in roster.new_identities}
+            for player_id in roster.ended_reservations:
+                table.reservations.pop(player_id, None)
         self._db.staff_log += commit.staff_actions
+
+    async def identities(self, table_id, aliases):
+        await round_trip()
+        known = self._db.tables[table_id].identities
+        return {alias: known[alias] for alias in aliases if alias in known}
 
     async def stored(self, table_id):
         await round_trip()
@@ -402,6 +417,23 @@ class MemoryCatalog:
         await round_trip()
         if row := self._db.nodes.get(node):
             row.site_version = site_version
+
+    async def link_changes(self, after_version):
+        await round_trip()
+        changes = self._db.link_changes
+        return LinkChanges(changes[after_version:], len(changes), len(changes))
+
+    async def reserve_seat(self, table_id, player_id, most, lasts_s):
+        await round_trip()
+        others = [table for name, table in self._db.tables.items() if name != table_id]
+        if most <= sum(
+            (player_id in each.roster and not each.closed)
+            or each.reservations.get(player_id, 0) > now()
+            for each in others
+        ):
+            return False
+        self._db.tables[table_id].reservations[player_id] = now() + lasts_s
+        return True
 
 
 def _listed(table):

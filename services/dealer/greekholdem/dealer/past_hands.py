@@ -1,10 +1,13 @@
 """Reads of past hands: proofs for anyone, and opened decks and checkpoints for the auditor.
 
 A played deck's secret leaves the dealer only through `open_page`, only under a closing that the
-dealer itself has signed, and only after the opening is logged.
+dealer itself has signed, and only after the opening is logged. The search for cheats gets no
+secret, but hole cards, under such a closing too.
 """
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -19,9 +22,10 @@ from greekholdem.dealer.batch import Batch
 from greekholdem.dealer.deck_cache import Deal, DeckCache
 from greekholdem.dealer.keyring import Keyring
 from greekholdem.dealer.store import Store
-from greekholdem.fairness import PublicKeys, Signer
+from greekholdem.fairness import Deck, PublicKeys, Signer, cut, hole_positions
 from greekholdem.fairness.checkpoint import Head
 from greekholdem.fairness.proof import Attempt, BurnedSeal, Proof
+from greekholdem.runtime.archive.store import DamagedArchive
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.tournament import ids
 from greekholdem.v1.audit_pb2 import UnreadableHands
@@ -82,9 +86,30 @@ class PastHands:
             if each.burn
         )
         deal = Deal.rebuild(row, self._keyring.decrypt(row))
-        cut = deal.cut(row.nonces)
-        leaves, unplayed_secret = deal.decks[cut.deck].leaves(), deal.secrets[cut.unplayed_deck]
+        made = deal.cut(row.nonces)
+        leaves, unplayed_secret = deal.decks[made.deck].leaves(), deal.secrets[made.unplayed_deck]
         return Proof(burned, row.seal, row.nonces, leaves, unplayed_secret, row.closing)
+
+    async def closed_hole_cards(self, hands: Sequence[HandKey]) -> list[bytes]:
+        """Two cards for each seat in order, or none for a hand that is open or cannot be read."""
+        stored, keys, found = await self._store.hands(set(hands)), self.public_keys(), []
+        for hand in hands:
+            cards = b""
+            with suppress(DamagedArchive):
+                attempts = stored[hand] or await self._archive.hand(hand)
+                cards = self._hole_cards(attempts[-1], keys) if attempts else b""
+            found.append(cards)
+            await asyncio.sleep(0)  # Live deals come first.
+        return found
+
+    def _hole_cards(self, row: StoredAttempt, keys: PublicKeys) -> bytes:
+        if row.nonces is None or not _decodes(row) or not (secrets := self._secrets(row, keys)):
+            return b""
+        played, slots = cut(row.seal_hash, row.nonces)
+        cards = Deck.from_secret(row.seal.deck_id(played), secrets[played]).cards
+        return bytes(
+            cards[slots[at]] for seat in row.seal.seats for at in hole_positions(seat.seat)
+        )
 
     async def unclosed(self, table_id: str) -> list[int]:
         return await self._store.unclosed(table_id)

@@ -11,7 +11,7 @@ from greekholdem.internal.v1 import dealer_pb2 as pb
 from greekholdem.internal.v1 import dealer_pb2_grpc
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import check_id
+from greekholdem.runtime.fields import check_count, check_id
 from greekholdem.runtime.rpc.interceptor import Context, allow
 from greekholdem.wire.proofs import proof_to_proto
 
@@ -60,6 +60,14 @@ class DealerService(dealer_pb2_grpc.DealerServiceServicer):
         job = step_job(pb.Step(table_id=request.table_id, hand=request.hand, hole_cards=asked))
         dealt = job.take(await self._past.archived(job.hands[0]))
         return pb.RecallResponse(hole_cards=dealt.hole_cards)
+
+    @allow(Role.SCANNER)
+    async def OpenClosedHands(
+        self, request: pb.OpenClosedHandsRequest, context: Context
+    ) -> pb.OpenClosedHandsResponse:
+        check_count("ids", len(request.ids), MAX_STEPS)
+        hands = [check_hand(each.table_id, each.hand) for each in request.ids]
+        return pb.OpenClosedHandsResponse(hole_cards=await self._past.closed_hole_cards(hands))
 
     @allow(Role.TABLE, Role.SETTLEMENT)
     async def PackDeals(

@@ -12,6 +12,7 @@ from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.revocation_store import following_revocations
 from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import SITE_CHANNEL
+from greekholdem.runtime.concurrency.periodic import repeat
 from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.table.adapters.clock import SystemClock
 from greekholdem.table.adapters.peers import open_peers
@@ -27,6 +28,7 @@ from greekholdem.table.api.archive import Archive
 from greekholdem.table.api.books import Books
 from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
+from greekholdem.table.api.integrity import Integrity
 from greekholdem.table.api.lobby import Lobby
 from greekholdem.table.api.names import Names
 from greekholdem.table.api.oversight import Oversight
@@ -40,6 +42,7 @@ from greekholdem.table.cluster.gauges import count_when_scraped
 from greekholdem.table.cluster.node import Node, NodeLimits
 from greekholdem.table.deals import Deals
 from greekholdem.table.game.config import RoomLimits
+from greekholdem.table.integrity.token_hashes import STORE_EVERY_S, TokenHashes
 from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import Clock, NodePorts
@@ -50,6 +53,7 @@ from greekholdem.v1 import (
     archive_pb2_grpc,
     books_pb2_grpc,
     history_pb2_grpc,
+    integrity_pb2_grpc,
     lobby_pb2_grpc,
     names_pb2_grpc,
     oversight_pb2_grpc,
@@ -101,11 +105,13 @@ async def wire(
         spawner = TableSpawner(PostgresCatalog(db.clients), clock, random)
         tables, relayed = Tables(client_log, spawner, shared, limits), Relayed(node)
         lobby, finished = Lobby(db.clients, shared, limits, random), FinishedHands(db.history, bus)
-        history = History(db.past_hands, db.names, peers.dealer, deals, node.load)
+        history = History(db.past_hands, db.names, peers.dealer, deals, shared)
         books = Books(db.history, db.reports, peers.wallet, peers.dealer)
         oversight = Oversight(db.history, peers.wallet, peers.dealer, finished, clock)
         room = Room(db.clients, db.history, bus, clock, peers, revoked)
         names = Names(db.names, clock)
+        integrity, hashes = Integrity(db.history, deals, clock), TokenHashes(db.history)
+        authenticator.on_new_token = hashes.note
         archive = Archive(db.history, peers, clock, settings)
         stored, catalog = PostgresTournaments(db.clients), PostgresCatalog(db.clients)
         tournaments = TournamentApi(stored, catalog, PostgresLog(db.history), shared, limits)
@@ -125,6 +131,9 @@ async def wire(
             ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
+            "IntegrityService": partial(
+                integrity_pb2_grpc.add_IntegrityServiceServicer_to_server, integrity
+            ),
             "OversightService": partial(
                 oversight_pb2_grpc.add_OversightServiceServicer_to_server, oversight
             ),
@@ -141,6 +150,7 @@ async def wire(
 
         await node.start()
         poller = asyncio.create_task(feeds.poll())
+        noting = asyncio.create_task(repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S))
         try:
             yield server.Wiring(
                 servicers=servicers,
@@ -151,4 +161,5 @@ async def wire(
             )
         finally:
             poller.cancel()
+            noting.cancel()
             await node.drain()

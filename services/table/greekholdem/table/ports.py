@@ -13,6 +13,7 @@ from greekholdem.internal.v1 import dealer_pb2, ledger_pb2
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.internal.v1.tournament_pb2 import Seating
 from greekholdem.runtime.errors import Refusal
+from greekholdem.table.game.state.identities import Identity
 from greekholdem.table.log.commit import Answer, Commit
 from greekholdem.table.requests import EncodedRequest, Respond
 from greekholdem.v1.dealing_pb2 import HoleCards
@@ -60,6 +61,9 @@ class LogReader(Protocol):
 
     async def rows(self, table_id: str, from_seq: int, money_only: bool) -> list[bytes]:
         """Some of the next rows, from the one that holds `from_seq`. Empty at the log's end."""
+
+    async def identities(self, table_id: str, aliases: Collection[str]) -> dict[str, Identity]:
+        """By alias, for those that the table has given."""
 
 
 class Log(LogReader, Protocol):
@@ -215,8 +219,14 @@ class LobbyChanges(NamedTuple):
     quarantined: list[str]
 
 
+class LinkChanges(NamedTuple):
+    groups: list[tuple[int, list[str]]]  # each one's number, and who is now in it
+    through: int  # the version of the last of them
+    latest: int
+
+
 class Catalog(Protocol):
-    """Which tables there are, and the templates and switches that hold for many.
+    """Which tables there are, and the templates, switches and links that hold for many.
 
     It lists only cash tables.
     """
@@ -246,6 +256,15 @@ class Catalog(Protocol):
     async def site(self) -> Site: ...
 
     async def report_following(self, node: str, site_version: int) -> None: ...
+
+    async def link_changes(self, after_version: int) -> LinkChanges:
+        """Some of the next."""
+
+    async def reserve_seat(self, table_id: str, player_id: str, most: int, lasts_s: float) -> bool:
+        """False if the player has `most` other tables: by the rosters, or reserved.
+
+        The reservation lasts until a commit of that table ends it, or for `lasts_s`.
+        """
 
 
 class Tournaments(Protocol):

@@ -58,6 +58,10 @@ class Request:
     hand: int
     # Between a director and its tables. These are numbered, and a second copy changes nothing.
     repeatable: bool = False
+    by_quick_seat: bool = False  # No client can set this.
+    # The table's owner fills these in for one who asks for a seat.
+    reserved: bool | None = None  # False if they have as many tables as the house allows
+    secret: bytes = b""  # from which an anonymous table makes their alias
 
     @classmethod
     def of(cls, subject: str, message: TableRequest) -> Self:
@@ -87,10 +91,21 @@ class Request:
         """What a buy-in's intent keeps of its request, so that any owner can answer it."""
         return self.key + self.fingerprint
 
+    @property
+    def asks_for_seat(self) -> bool:
+        """Or for a place in line, or in a tournament."""
+        match self.message:
+            case pb.SitRequest() | pb.WaitRequest(give_up=False):
+                return True
+            case TournamentRequest():
+                return self.message.HasField("register")
+        return False
+
     def encode(self) -> "EncodedRequest":
         message = self.message
+        body = message.SerializeToString()
         return EncodedRequest(
-            self.subject, type(message), message.SerializeToString(), message.table_id
+            self.subject, type(message), body, message.table_id, self.by_quick_seat
         )
 
 
@@ -102,6 +117,7 @@ class EncodedRequest:
     kind: type[TableRequest]
     body: bytes
     table_id: str
+    by_quick_seat: bool = False
 
     @classmethod
     def of(cls, subject: str, kind: type[TableRequest], body: bytes) -> Self:
@@ -113,9 +129,11 @@ class EncodedRequest:
 
     def decode(self) -> Request:
         try:
-            return Request.of(self.subject, self.kind.FromString(self.body))
+            request = Request.of(self.subject, self.kind.FromString(self.body))
         except DecodeError:
             raise _not_protobuf() from None
+        request.by_quick_seat = self.by_quick_seat
+        return request
 
 
 def split_digest(digest: bytes) -> tuple[bytes, bytes]:

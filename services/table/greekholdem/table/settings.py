@@ -8,6 +8,7 @@ from greekholdem.runtime.archive.location import Location
 from greekholdem.runtime.config.currencies import Currencies
 from greekholdem.runtime.config.settings import Address, Addresses, Settings, split_address
 from greekholdem.runtime.errors import SetupError
+from greekholdem.table.integrity.signals.pass_through import DEFAULT_LEAST
 
 Share = Annotated[float, Field(ge=0.001, le=1)]  # the most of the time for which something works
 
@@ -27,6 +28,7 @@ class SettlementSettings(CallerSettings):
     full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as reconciling
     full_pass_share: Share = 0.05
     dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
+    pass_through_min: Annotated[int, Field(ge=1)] = DEFAULT_LEAST
     pack_after_s: Annotated[float, Field(ge=0, le=1e9)] = 3600  # 0 for never
     archive_after_s: Annotated[float, Field(ge=0, le=1e9)] = 7 * 86_400
     archive_every_s: Annotated[float, Field(ge=1, le=1e9)] = 300

@@ -45,6 +45,7 @@ from greekholdem.wallet.store.group_commit import GroupCommitter
 from greekholdem.wallet.store.locked_ledger import PostgresLedger
 from greekholdem.wallet.store.operators import OperatorStore
 from greekholdem.wallet.store.outbox import Announcer
+from greekholdem.wallet.store.payments import Payments
 from greekholdem.wallet.store.pools import open_pools
 from greekholdem.wallet.store.protections import ProtectionStore
 from greekholdem.wallet.store.rakeback import Rakeback
@@ -89,7 +90,8 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
         rakeback = Rakeback(pools.lookups, pools.reports, committer)
         background = Background(file, http, pools, committer, rakeback)
         checks = Auditor(pools.reports), Stretches(pools.reports)
-        ledger = LedgerService(committer, *checks, protections, Announcer(pools.calls, operators))
+        announcer, payments = Announcer(pools.calls, operators), Payments(pools.reports)
+        ledger = LedgerService(committer, *checks, protections, announcer, payments)
         wallet = WalletService(committer, pools, registrations, OperatorBalances(file, http))
         cashier = CashierService(Cashier(pools, committer), committer, Statements(pools.postings))
         accounting = AccountingService(pools, bus, committer, registrations, operators)

@@ -35,6 +35,7 @@ def certificates(
     ] = None,
 ) -> None:
     """Make or renew the services' TLS certificates. The first run makes their authority too."""
+    from greekholdem.runtime.auth.roles import Role
     from greekholdem.runtime.auth.tokens import Issuer
     from greekholdem.runtime.tls.authority import Pair, issue, new_authority
     from greekholdem.runtime.tls.certificates import (
@@ -68,7 +69,10 @@ def certificates(
         authority = new_authority()
         save(home.name, authority, authority)
     for service in SERVICES:
-        save(service, issue(authority, [internal_name(service)], days, may_call=True), authority)
+        names = [service, Role.SCANNER] if service == Role.SETTLEMENT else [service]
+        save(
+            service, issue(authority, [*map(internal_name, names)], days, may_call=True), authority
+        )
     if public:
         save("public", issue(authority, public, days, may_call=False), authority)
     if issuer_key:

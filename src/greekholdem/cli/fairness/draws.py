@@ -50,6 +50,8 @@ def verify_tournament(
         )
         return
     typer.echo(f"ok Seat draws: {found.draws:,}. Entries: {found.entries:,}.")
+    if found.swaps:
+        typer.echo(f"Drawn seats that the house swapped, to part linked players: {found.swaps:,}.")
     if not seen:
         typer.echo(f"The commitment that you saw before the start must be {found.commitment.hex()}")
 

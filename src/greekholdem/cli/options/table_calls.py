@@ -11,9 +11,11 @@ from greekholdem.cli.options.target import (
     TableAddresses,
     Target,
     TlsCa,
+    WalletAddresses,
     present_as,
 )
 from greekholdem.cli.stopping import run_or_stop
+from greekholdem.runtime.auth.roles import Role
 
 if TYPE_CHECKING:
     from greekholdem.client import Client
@@ -40,12 +42,35 @@ def at_tables(work: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def at_both(work: Callable[..., None]) -> Callable[..., None]:
+    """Like `at_tables`, for a command that calls the wallet too."""
+
+    def command(
+        data: Data,
+        table_address: TableAddresses,
+        wallet_address: WalletAddresses,
+        token: BearerToken,
+        tls_ca: TlsCa,
+        **own: object,
+    ) -> None:
+        if table_address and not wallet_address:
+            raise typer.BadParameter("give --wallet-address too")
+        work(Target.of(data, table_address, wallet_address, tls_ca=tls_ca, token=token), **own)
+
+    options = {"data": Data, "table_address": TableAddresses, "wallet_address": WalletAddresses}
+    present_as(command, work, **options, token=BearerToken, tls_ca=TlsCa)
+    return command
+
+
 def as_admin(target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:
+    return as_role(Role.ADMIN, target, work)
+
+
+def as_role(role: Role, target: Target, work: Callable[["Client"], Awaitable[T]]) -> T:
     """On a remote stack the caller has only the roles of their own token."""
-    from greekholdem.runtime.auth.roles import Role
 
     async def connected() -> T:
-        async with target.client(Role.ADMIN) as client:
+        async with target.client(role) as client:
             return await work(client)
 
     return run_or_stop(connected())

@@ -61,9 +61,15 @@ def rules(
     ] = None,
     pre_actions: Annotated[bool | None, typer.Option(help="Allow moves ahead of turn.")] = None,
     auto_top_up: Annotated[bool | None, typer.Option(help="Allow automatic top-up.")] = None,
+    max_tables: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=100, help="For a player. 0 for no limit.")
+    ] = None,
+    own_hands_only: Annotated[
+        bool | None, typer.Option(help="Keep other players' finished hands from a player.")
+    ] = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
-    if reality_check_minutes is None and pre_actions is None and auto_top_up is None:
+    if {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only} == {None}:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
         target,
@@ -72,6 +78,8 @@ def rules(
             reality_check_ms=reality_check_minutes and reality_check_minutes * MINUTE_MS,
             pre_actions_off=None if pre_actions is None else not pre_actions,
             auto_top_up_off=None if auto_top_up is None else not auto_top_up,
+            max_tables=max_tables,
+            own_hands_only=own_hands_only,
         ),
     )
     _show(now)
@@ -174,6 +182,8 @@ def _show(now: "Site", as_json: bool = False) -> None:
         f"The site is {'stopped' if now.stopped else 'running'}.\n"
         f"Reality checks: {checks or 'only for players who ask'}\n"
         f"Pre-actions: {'off' if now.pre_actions_off else 'on'}\n"
-        f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}"
+        f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}\n"
+        f"Cash tables at once: {now.max_tables or 'any number'}\n"
+        f"Finished hands that a player can read: {'their own' if now.own_hands_only else 'all'}"
     )
     typer.echo(json.dumps(plain(now)) if as_json else words)

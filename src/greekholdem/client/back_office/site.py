@@ -38,6 +38,8 @@ class Site:
         reality_check_ms: int | None = None,
         pre_actions_off: bool | None = None,
         auto_top_up_off: bool | None = None,
+        max_tables: int | None = None,
+        own_hands_only: bool | None = None,
     ) -> pb.Site:
         """A rule that is not given stays as it is."""
         request = pb.SetHouseRulesRequest(
@@ -46,6 +48,8 @@ class Site:
             reality_check_ms=reality_check_ms,
             pre_actions_off=pre_actions_off,
             auto_top_up_off=auto_top_up_off,
+            max_tables=max_tables,
+            own_hands_only=own_hands_only,
         )
         return (await self._call(self._stub.SetHouseRules, request)).site
 

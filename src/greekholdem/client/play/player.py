@@ -1,10 +1,11 @@
 """One player on a client's stream."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
+from greekholdem.client.back_office.integrity import Integrity
 from greekholdem.client.back_office.names import Names
 from greekholdem.client.connection.retries import new_request_id
 from greekholdem.client.connection.session import Presence, Session
@@ -40,6 +41,7 @@ class Player:
         lobby: Lobby,
         names: Names,
         tournaments: Tournaments,
+        integrity: Integrity,
         entries: EntryPoller,
         get_table: Callable[[GetTableRequest], Awaitable[GetTableResponse]],
         notify: Callable[[Notice], None],
@@ -52,6 +54,7 @@ class Player:
         self.history = history
         self.names = names
         self.tournaments = tournaments
+        self._integrity = integrity
         self._entries = entries
         self._lobby = lobby
         self._get_table = get_table
@@ -70,22 +73,24 @@ class Player:
         post_blind: bool = False,
     ) -> Seat:
         """Buys in, at the lowest free seat by default. A `currency` must be the table's."""
-        cut = self._new_cut(table_id)
         request = SitRequest(
             request_id=new_request_id(),
             table_id=table_id,
             seat=seat,
             buy_in=check_amount("buy_in", buy_in),
             currency=currency,
-            commitment=cut.new_commitment(),
             post_blind=post_blind,
         )
         # Watching comes first, so that no money goes to a table which we then cannot follow.
         follower = await self._follow(table_id)
         try:
+            if follower.table.config.anonymous:
+                return await self._sit_under_alias(follower, request)
+            cut = self._new_cut(table_id, self.player_id)
+            request.commitment = cut.new_commitment()
             seq = (await self._presence.ask(sit=request)).seq
             await follower.until(lambda: follower.table.seq >= seq)
-            return self._seat(follower, cut)
+            return self._seat(follower, cut, self.player_id)
         except BaseException:
             follower.stop()
             raise
@@ -104,9 +109,12 @@ class Player:
         """
         follower = await self._follow(table_id)
         try:
-            seq = (await self._presence.ask(wait=_wait(table_id))).seq
-            await follower.until(lambda: follower.table.seq >= seq and not self._in_line(follower))
-            if held := follower.table.waiting_list.get(self.player_id):
+            request = _wait(table_id)
+            request.allow_anonymous = follower.table.config.anonymous
+            reply = await self._presence.ask(wait=request)
+            seq, name = reply.seq, reply.alias or self.player_id
+            await follower.until(lambda: follower.table.seq >= seq and not _in_line(follower, name))
+            if held := follower.table.waiting_list.get(name):
                 return held.seat
             raise Refusal(Reason.NOT_SEATED, "the player is no longer on the waiting list")
         except asyncio.CancelledError:
@@ -124,8 +132,13 @@ class Player:
         """Takes up the seat that the player already has, in mid-hand too."""
         follower = await self._follow(table_id)
         try:
-            await follower.until(lambda: not self._is_buying_in(follower))
-            return self._take_up(follower)
+            name = self.player_id
+            if follower.table.config.anonymous:
+                now = await self._get_table(GetTableRequest(table_id=table_id))
+                await follower.until(lambda: follower.table.seq >= now.state.seq)
+                name = now.alias
+            await follower.until(lambda: not _is_buying_in(follower, name))
+            return self._take_up(follower, name)
         except BaseException:
             follower.stop()
             raise
@@ -141,6 +154,12 @@ class Player:
         if not latest.entry:
             raise Refusal(Reason.NOT_REGISTERED, "the player has no entry in this tournament")
         return self._entry(tournament_id, latest.entry)
+
+    async def report(
+        self, table_id: str, hand: int, text: str, *, seats: Iterable[int] = ()
+    ) -> None:
+        """Asks staff to look at a finished hand of this player's. `seats` are the suspects'."""
+        await self._integrity.report(table_id, hand, text, seats=seats)
 
     def balance_changes(self) -> AsyncIterator[BalanceChanged]:
         """Changes from this call on. An outage can lose some: then `version` skips."""
@@ -160,28 +179,40 @@ class Player:
             tournament_id, number, self.player_id, calls, self._entries, follow, self._take_up
         )
 
-    def _take_up(self, follower: Follower) -> Seat:
-        cut = self._new_cut(follower.table.table_id)
-        seat = self._seat(follower, cut)
+    async def _sit_under_alias(self, follower: Follower, request: SitRequest) -> Seat:
+        """A commitment names the alias, so we sit out until we have that and have sent one."""
+        request.allow_anonymous = request.sitting_out = True
+        reply = await self._presence.ask(sit=request)
+        await follower.until(lambda: follower.table.seq >= reply.seq)
+        seat = self._take_up(follower, reply.alias)
+        await seat.come_back()
+        return seat
+
+    def _take_up(self, follower: Follower, name: str | None = None) -> Seat:
+        name = self.player_id if name is None else name
+        cut = self._new_cut(follower.table.table_id, name)
+        seat = self._seat(follower, cut, name)
         cut.commit()  # The nonce behind any standing commitment went with the last process.
         return seat
 
-    def _new_cut(self, table_id: str) -> Cut:
-        return Cut(table_id, self.player_id, self._presence.send, self._notify)
+    def _new_cut(self, table_id: str, name: str) -> Cut:
+        return Cut(table_id, name, self._presence.send, self._notify)
 
-    def _in_line(self, follower: Follower) -> bool:
-        waiter = follower.table.waiting_list.get(self.player_id)
-        return waiter is not None and not waiter.seat
-
-    def _is_buying_in(self, follower: Follower) -> bool:
-        state = follower.table.seat_of(self.player_id)
-        return state is not None and state.reserved
-
-    def _seat(self, follower: Follower, cut: Cut) -> Seat:
-        state = follower.table.seat_of(self.player_id)
+    def _seat(self, follower: Follower, cut: Cut, name: str) -> Seat:
+        state = follower.table.seat_of(name)
         if state is None:
             raise Refusal(Reason.NOT_SEATED, "the player has no seat at this table")
         return Seat(self._presence, follower, cut, state, self.history)
+
+
+def _in_line(follower: Follower, name: str) -> bool:
+    waiter = follower.table.waiting_list.get(name)
+    return waiter is not None and not waiter.seat
+
+
+def _is_buying_in(follower: Follower, name: str) -> bool:
+    state = follower.table.seat_of(name)
+    return state is not None and state.reserved
 
 
 def _wait(table_id: str, give_up: bool = False) -> WaitRequest:

@@ -94,7 +94,11 @@ class Follower:
         self.request()
 
     def _answered(self, result: pb.Reply | Exception) -> None:
-        if isinstance(result, Exception):
+        hidden = isinstance(result, Refusal) and result.reason is Reason.FORBIDDEN
+        if hidden and self._next_seq and not self.reactions:
+            self._next_seq = 0  # The house keeps what a spectator has missed from them.
+            self.request()
+        elif isinstance(result, Exception):
             self.end(result)
         else:
             self.known_seq = result.seq

@@ -14,6 +14,7 @@ class VerifiedDraws(NamedTuple):
     draws: int
     entries: int
     commitment: bytes
+    swaps: int = 0  # of drawn seats, which the house makes to keep linked players apart
 
 
 async def verify_draws(
@@ -42,4 +43,4 @@ async def verify_draws(
     if not check.ended:
         raise CheckFailed(Check.CHAIN, f"its log stops at event {check.seq}, before the end")
     check_trust([seed.key_id], keys, held_since_ms if commitment else None)
-    return VerifiedDraws(check.seats.draws, len(check.entries), seed.commitment)
+    return VerifiedDraws(check.seats.draws, len(check.entries), seed.commitment, check.seats.swaps)

@@ -25,72 +25,77 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import audit_pb2 as greekholdem_dot_v1_dot_audit__pb2
 from greekholdem.v1 import dealing_pb2 as greekholdem_dot_v1_dot_dealing__pb2
 from greekholdem.v1 import errors_pb2 as greekholdem_dot_v1_dot_errors__pb2
+from greekholdem.v1 import history_pb2 as greekholdem_dot_v1_dot_history__pb2
 from greekholdem.v1 import tournament_terms_pb2 as greekholdem_dot_v1_dot_tournament__terms__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/dealer.proto\x12\x17greekholdem.internal.v1\x1a\x1agreekholdem/v1/audit.proto\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x1bgreekholdem/v1/errors.proto\x1a%greekholdem/v1/tournament_terms.proto\";\n\x0b\x44\x65\x61lRequest\x12,\n\x05steps\x18\x01 \x03(\x0b\x32\x1d.greekholdem.internal.v1.Step\"\xc9\x02\n\x04Step\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\r\x12\x31\n\x04seal\x18\x04 \x01(\x0b\x32!.greekholdem.internal.v1.SealStepH\x00\x12/\n\x03\x63ut\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CutStepH\x00\x12\x31\n\x04\x62urn\x18\x06 \x01(\x0b\x32!.greekholdem.internal.v1.BurnStepH\x00\x12\x33\n\x05\x62oard\x18\x07 \x01(\x0b\x32\".greekholdem.internal.v1.BoardStepH\x00\x12<\n\nhole_cards\x18\x08 \x01(\x0b\x32&.greekholdem.internal.v1.HoleCardsStepH\x00\x42\x06\n\x04kind\"Y\n\x08SealStep\x12)\n\x05seats\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.SealedSeat\x12\x0e\n\x06\x62utton\x18\x02 \x01(\r\x12\x12\n\nrules_hash\x18\x03 \x01(\x0c\"\x19\n\x07\x43utStep\x12\x0e\n\x06nonces\x18\x01 \x03(\x0c\"1\n\x08\x42urnStep\x12\x15\n\rmissing_seats\x18\x01 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x02 \x01(\x08\"\x1a\n\tBoardStep\x12\r\n\x05\x64\x65\x61lt\x18\x01 \x01(\r\"#\n\rHoleCardsStep\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"D\n\x0c\x44\x65\x61lResponse\x12\x34\n\x07results\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.StepResult\"\xd0\x01\n\nStepResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\x12\"\n\x04seal\x18\x02 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x13\n\x0bplayed_deck\x18\x03 \x01(\r\x12\x0f\n\x07secrets\x18\x04 \x03(\x0c\x12-\n\nhole_cards\x18\x05 \x03(\x0b\x32\x19.greekholdem.v1.HoleCards\x12#\n\x05\x62oard\x18\x06 \x03(\x0b\x32\x14.greekholdem.v1.Card\"N\n\x07\x43losing\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x13\n\x0brecord_hash\x18\x03 \x01(\x0c\x12\x0e\n\x06voided\x18\x04 \x01(\x08\"B\n\x0c\x43loseRequest\x12\x32\n\x08\x63losings\x18\x01 \x03(\x0b\x32 .greekholdem.internal.v1.Closing\"5\n\rClosingResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"H\n\rCloseResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.greekholdem.internal.v1.ClosingResult\".\n\x0cProveRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"\xc5\x01\n\rProveResponse\x12\'\n\x06\x62urned\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Attempt\x12\"\n\x04seal\x18\x02 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x0e\n\x06nonces\x18\x03 \x03(\x0c\x12\x0e\n\x06leaves\x18\x04 \x03(\x0c\x12\x17\n\x0funplayed_secret\x18\x05 \x01(\x0c\x12.\n\x07\x63losing\x18\x06 \x01(\x0b\x32\x1d.greekholdem.v1.SignedClosing\"\'\n\x13ListUnclosedRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"%\n\x14ListUnclosedResponse\x12\r\n\x05hands\x18\x01 \x03(\x04\"\x11\n\x0fListKeysRequest\"\x1f\n\x10ListKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t\"B\n\rRecallRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"?\n\x0eRecallResponse\x12-\n\nhole_cards\x18\x01 \x03(\x0b\x32\x19.greekholdem.v1.HoleCards\"I\n\x10PackDealsRequest\x12\x35\n\nlast_hands\x18\x01 \x03(\x0b\x32!.greekholdem.internal.v1.LastHand\"\x13\n\x11PackDealsResponse\"^\n\x13\x41rchiveDealsRequest\x12\x10\n\x08location\x18\x01 \x01(\t\x12\x35\n\nlast_hands\x18\x02 \x03(\x0b\x32!.greekholdem.internal.v1.LastHand\"*\n\x08LastHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"\x16\n\x14\x41rchiveDealsResponse\",\n\x13MakeSeatSeedRequest\x12\x15\n\rtournament_id\x18\x01 \x01(\t\"C\n\x14MakeSeatSeedResponse\x12+\n\tseat_seed\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.SeatSeed2\xfb\x06\n\rDealerService\x12S\n\x04\x44\x65\x61l\x12$.greekholdem.internal.v1.DealRequest\x1a%.greekholdem.internal.v1.DealResponse\x12V\n\x05\x43lose\x12%.greekholdem.internal.v1.CloseRequest\x1a&.greekholdem.internal.v1.CloseResponse\x12V\n\x05Prove\x12%.greekholdem.internal.v1.ProveRequest\x1a&.greekholdem.internal.v1.ProveResponse\x12k\n\x0cListUnclosed\x12,.greekholdem.internal.v1.ListUnclosedRequest\x1a-.greekholdem.internal.v1.ListUnclosedResponse\x12Y\n\x06Recall\x12&.greekholdem.internal.v1.RecallRequest\x1a\'.greekholdem.internal.v1.RecallResponse\x12\x62\n\tPackDeals\x12).greekholdem.internal.v1.PackDealsRequest\x1a*.greekholdem.internal.v1.PackDealsResponse\x12k\n\x0c\x41rchiveDeals\x12,.greekholdem.internal.v1.ArchiveDealsRequest\x1a-.greekholdem.internal.v1.ArchiveDealsResponse\x12_\n\x08ListKeys\x12(.greekholdem.internal.v1.ListKeysRequest\x1a).greekholdem.internal.v1.ListKeysResponse\x12k\n\x0cMakeSeatSeed\x12,.greekholdem.internal.v1.MakeSeatSeedRequest\x1a-.greekholdem.internal.v1.MakeSeatSeedResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$greekholdem/internal/v1/dealer.proto\x12\x17greekholdem.internal.v1\x1a\x1agreekholdem/v1/audit.proto\x1a\x1cgreekholdem/v1/dealing.proto\x1a\x1bgreekholdem/v1/errors.proto\x1a\x1cgreekholdem/v1/history.proto\x1a%greekholdem/v1/tournament_terms.proto\";\n\x0b\x44\x65\x61lRequest\x12,\n\x05steps\x18\x01 \x03(\x0b\x32\x1d.greekholdem.internal.v1.Step\"\xc9\x02\n\x04Step\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\r\x12\x31\n\x04seal\x18\x04 \x01(\x0b\x32!.greekholdem.internal.v1.SealStepH\x00\x12/\n\x03\x63ut\x18\x05 \x01(\x0b\x32 .greekholdem.internal.v1.CutStepH\x00\x12\x31\n\x04\x62urn\x18\x06 \x01(\x0b\x32!.greekholdem.internal.v1.BurnStepH\x00\x12\x33\n\x05\x62oard\x18\x07 \x01(\x0b\x32\".greekholdem.internal.v1.BoardStepH\x00\x12<\n\nhole_cards\x18\x08 \x01(\x0b\x32&.greekholdem.internal.v1.HoleCardsStepH\x00\x42\x06\n\x04kind\"Y\n\x08SealStep\x12)\n\x05seats\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.SealedSeat\x12\x0e\n\x06\x62utton\x18\x02 \x01(\r\x12\x12\n\nrules_hash\x18\x03 \x01(\x0c\"\x19\n\x07\x43utStep\x12\x0e\n\x06nonces\x18\x01 \x03(\x0c\"1\n\x08\x42urnStep\x12\x15\n\rmissing_seats\x18\x01 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x02 \x01(\x08\"\x1a\n\tBoardStep\x12\r\n\x05\x64\x65\x61lt\x18\x01 \x01(\r\"#\n\rHoleCardsStep\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"D\n\x0c\x44\x65\x61lResponse\x12\x34\n\x07results\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.StepResult\"\xd0\x01\n\nStepResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\x12\"\n\x04seal\x18\x02 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x13\n\x0bplayed_deck\x18\x03 \x01(\r\x12\x0f\n\x07secrets\x18\x04 \x03(\x0c\x12-\n\nhole_cards\x18\x05 \x03(\x0b\x32\x19.greekholdem.v1.HoleCards\x12#\n\x05\x62oard\x18\x06 \x03(\x0b\x32\x14.greekholdem.v1.Card\"N\n\x07\x43losing\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x13\n\x0brecord_hash\x18\x03 \x01(\x0c\x12\x0e\n\x06voided\x18\x04 \x01(\x08\"B\n\x0c\x43loseRequest\x12\x32\n\x08\x63losings\x18\x01 \x03(\x0b\x32 .greekholdem.internal.v1.Closing\"5\n\rClosingResult\x12$\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x15.greekholdem.v1.Error\"H\n\rCloseResponse\x12\x37\n\x07results\x18\x01 \x03(\x0b\x32&.greekholdem.internal.v1.ClosingResult\".\n\x0cProveRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"\xc5\x01\n\rProveResponse\x12\'\n\x06\x62urned\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Attempt\x12\"\n\x04seal\x18\x02 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12\x0e\n\x06nonces\x18\x03 \x03(\x0c\x12\x0e\n\x06leaves\x18\x04 \x03(\x0c\x12\x17\n\x0funplayed_secret\x18\x05 \x01(\x0c\x12.\n\x07\x63losing\x18\x06 \x01(\x0b\x32\x1d.greekholdem.v1.SignedClosing\"\'\n\x13ListUnclosedRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"%\n\x14ListUnclosedResponse\x12\r\n\x05hands\x18\x01 \x03(\x04\"\x11\n\x0fListKeysRequest\"\x1f\n\x10ListKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t\"B\n\rRecallRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"?\n\x0eRecallResponse\x12-\n\nhole_cards\x18\x01 \x03(\x0b\x32\x19.greekholdem.v1.HoleCards\"I\n\x10PackDealsRequest\x12\x35\n\nlast_hands\x18\x01 \x03(\x0b\x32!.greekholdem.internal.v1.LastHand\"\x13\n\x11PackDealsResponse\"^\n\x13\x41rchiveDealsRequest\x12\x10\n\x08location\x18\x01 \x01(\t\x12\x35\n\nlast_hands\x18\x02 \x03(\x0b\x32!.greekholdem.internal.v1.LastHand\"*\n\x08LastHand\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\"\x16\n\x14\x41rchiveDealsResponse\",\n\x13MakeSeatSeedRequest\x12\x15\n\rtournament_id\x18\x01 \x01(\t\"C\n\x14MakeSeatSeedResponse\x12+\n\tseat_seed\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.SeatSeed\"=\n\x16OpenClosedHandsRequest\x12#\n\x03ids\x18\x01 \x03(\x0b\x32\x16.greekholdem.v1.HandId\"-\n\x17OpenClosedHandsResponse\x12\x12\n\nhole_cards\x18\x01 \x03(\x0c\x32\xf1\x07\n\rDealerService\x12S\n\x04\x44\x65\x61l\x12$.greekholdem.internal.v1.DealRequest\x1a%.greekholdem.internal.v1.DealResponse\x12V\n\x05\x43lose\x12%.greekholdem.internal.v1.CloseRequest\x1a&.greekholdem.internal.v1.CloseResponse\x12V\n\x05Prove\x12%.greekholdem.internal.v1.ProveRequest\x1a&.greekholdem.internal.v1.ProveResponse\x12k\n\x0cListUnclosed\x12,.greekholdem.internal.v1.ListUnclosedRequest\x1a-.greekholdem.internal.v1.ListUnclosedResponse\x12Y\n\x06Recall\x12&.greekholdem.internal.v1.RecallRequest\x1a\'.greekholdem.internal.v1.RecallResponse\x12t\n\x0fOpenClosedHands\x12/.greekholdem.internal.v1.OpenClosedHandsRequest\x1a\x30.greekholdem.internal.v1.OpenClosedHandsResponse\x12\x62\n\tPackDeals\x12).greekholdem.internal.v1.PackDealsRequest\x1a*.greekholdem.internal.v1.PackDealsResponse\x12k\n\x0c\x41rchiveDeals\x12,.greekholdem.internal.v1.ArchiveDealsRequest\x1a-.greekholdem.internal.v1.ArchiveDealsResponse\x12_\n\x08ListKeys\x12(.greekholdem.internal.v1.ListKeysRequest\x1a).greekholdem.internal.v1.ListKeysResponse\x12k\n\x0cMakeSeatSeed\x12,.greekholdem.internal.v1.MakeSeatSeedRequest\x1a-.greekholdem.internal.v1.MakeSeatSeedResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.internal.v1.dealer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DEALREQUEST']._serialized_start=191
-  _globals['_DEALREQUEST']._serialized_end=250
-  _globals['_STEP']._serialized_start=253
-  _globals['_STEP']._serialized_end=582
-  _globals['_SEALSTEP']._serialized_start=584
-  _globals['_SEALSTEP']._serialized_end=673
-  _globals['_CUTSTEP']._serialized_start=675
-  _globals['_CUTSTEP']._serialized_end=700
-  _globals['_BURNSTEP']._serialized_start=702
-  _globals['_BURNSTEP']._serialized_end=751
-  _globals['_BOARDSTEP']._serialized_start=753
-  _globals['_BOARDSTEP']._serialized_end=779
-  _globals['_HOLECARDSSTEP']._serialized_start=781
-  _globals['_HOLECARDSSTEP']._serialized_end=816
-  _globals['_DEALRESPONSE']._serialized_start=818
-  _globals['_DEALRESPONSE']._serialized_end=886
-  _globals['_STEPRESULT']._serialized_start=889
-  _globals['_STEPRESULT']._serialized_end=1097
-  _globals['_CLOSING']._serialized_start=1099
-  _globals['_CLOSING']._serialized_end=1177
-  _globals['_CLOSEREQUEST']._serialized_start=1179
-  _globals['_CLOSEREQUEST']._serialized_end=1245
-  _globals['_CLOSINGRESULT']._serialized_start=1247
-  _globals['_CLOSINGRESULT']._serialized_end=1300
-  _globals['_CLOSERESPONSE']._serialized_start=1302
-  _globals['_CLOSERESPONSE']._serialized_end=1374
-  _globals['_PROVEREQUEST']._serialized_start=1376
-  _globals['_PROVEREQUEST']._serialized_end=1422
-  _globals['_PROVERESPONSE']._serialized_start=1425
-  _globals['_PROVERESPONSE']._serialized_end=1622
-  _globals['_LISTUNCLOSEDREQUEST']._serialized_start=1624
-  _globals['_LISTUNCLOSEDREQUEST']._serialized_end=1663
-  _globals['_LISTUNCLOSEDRESPONSE']._serialized_start=1665
-  _globals['_LISTUNCLOSEDRESPONSE']._serialized_end=1702
-  _globals['_LISTKEYSREQUEST']._serialized_start=1704
-  _globals['_LISTKEYSREQUEST']._serialized_end=1721
-  _globals['_LISTKEYSRESPONSE']._serialized_start=1723
-  _globals['_LISTKEYSRESPONSE']._serialized_end=1754
-  _globals['_RECALLREQUEST']._serialized_start=1756
-  _globals['_RECALLREQUEST']._serialized_end=1822
-  _globals['_RECALLRESPONSE']._serialized_start=1824
-  _globals['_RECALLRESPONSE']._serialized_end=1887
-  _globals['_PACKDEALSREQUEST']._serialized_start=1889
-  _globals['_PACKDEALSREQUEST']._serialized_end=1962
-  _globals['_PACKDEALSRESPONSE']._serialized_start=1964
-  _globals['_PACKDEALSRESPONSE']._serialized_end=1983
-  _globals['_ARCHIVEDEALSREQUEST']._serialized_start=1985
-  _globals['_ARCHIVEDEALSREQUEST']._serialized_end=2079
-  _globals['_LASTHAND']._serialized_start=2081
-  _globals['_LASTHAND']._serialized_end=2123
-  _globals['_ARCHIVEDEALSRESPONSE']._serialized_start=2125
-  _globals['_ARCHIVEDEALSRESPONSE']._serialized_end=2147
-  _globals['_MAKESEATSEEDREQUEST']._serialized_start=2149
-  _globals['_MAKESEATSEEDREQUEST']._serialized_end=2193
-  _globals['_MAKESEATSEEDRESPONSE']._serialized_start=2195
-  _globals['_MAKESEATSEEDRESPONSE']._serialized_end=2262
-  _globals['_DEALERSERVICE']._serialized_start=2265
-  _globals['_DEALERSERVICE']._serialized_end=3156
+  _globals['_DEALREQUEST']._serialized_start=221
+  _globals['_DEALREQUEST']._serialized_end=280
+  _globals['_STEP']._serialized_start=283
+  _globals['_STEP']._serialized_end=612
+  _globals['_SEALSTEP']._serialized_start=614
+  _globals['_SEALSTEP']._serialized_end=703
+  _globals['_CUTSTEP']._serialized_start=705
+  _globals['_CUTSTEP']._serialized_end=730
+  _globals['_BURNSTEP']._serialized_start=732
+  _globals['_BURNSTEP']._serialized_end=781
+  _globals['_BOARDSTEP']._serialized_start=783
+  _globals['_BOARDSTEP']._serialized_end=809
+  _globals['_HOLECARDSSTEP']._serialized_start=811
+  _globals['_HOLECARDSSTEP']._serialized_end=846
+  _globals['_DEALRESPONSE']._serialized_start=848
+  _globals['_DEALRESPONSE']._serialized_end=916
+  _globals['_STEPRESULT']._serialized_start=919
+  _globals['_STEPRESULT']._serialized_end=1127
+  _globals['_CLOSING']._serialized_start=1129
+  _globals['_CLOSING']._serialized_end=1207
+  _globals['_CLOSEREQUEST']._serialized_start=1209
+  _globals['_CLOSEREQUEST']._serialized_end=1275
+  _globals['_CLOSINGRESULT']._serialized_start=1277
+  _globals['_CLOSINGRESULT']._serialized_end=1330
+  _globals['_CLOSERESPONSE']._serialized_start=1332
+  _globals['_CLOSERESPONSE']._serialized_end=1404
+  _globals['_PROVEREQUEST']._serialized_start=1406
+  _globals['_PROVEREQUEST']._serialized_end=1452
+  _globals['_PROVERESPONSE']._serialized_start=1455
+  _globals['_PROVERESPONSE']._serialized_end=1652
+  _globals['_LISTUNCLOSEDREQUEST']._serialized_start=1654
+  _globals['_LISTUNCLOSEDREQUEST']._serialized_end=1693
+  _globals['_LISTUNCLOSEDRESPONSE']._serialized_start=1695
+  _globals['_LISTUNCLOSEDRESPONSE']._serialized_end=1732
+  _globals['_LISTKEYSREQUEST']._serialized_start=1734
+  _globals['_LISTKEYSREQUEST']._serialized_end=1751
+  _globals['_LISTKEYSRESPONSE']._serialized_start=1753
+  _globals['_LISTKEYSRESPONSE']._serialized_end=1784
+  _globals['_RECALLREQUEST']._serialized_start=1786
+  _globals['_RECALLREQUEST']._serialized_end=1852
+  _globals['_RECALLRESPONSE']._serialized_start=1854
+  _globals['_RECALLRESPONSE']._serialized_end=1917
+  _globals['_PACKDEALSREQUEST']._serialized_start=1919
+  _globals['_PACKDEALSREQUEST']._serialized_end=1992
+  _globals['_PACKDEALSRESPONSE']._serialized_start=1994
+  _globals['_PACKDEALSRESPONSE']._serialized_end=2013
+  _globals['_ARCHIVEDEALSREQUEST']._serialized_start=2015
+  _globals['_ARCHIVEDEALSREQUEST']._serialized_end=2109
+  _globals['_LASTHAND']._serialized_start=2111
+  _globals['_LASTHAND']._serialized_end=2153
+  _globals['_ARCHIVEDEALSRESPONSE']._serialized_start=2155
+  _globals['_ARCHIVEDEALSRESPONSE']._serialized_end=2177
+  _globals['_MAKESEATSEEDREQUEST']._serialized_start=2179
+  _globals['_MAKESEATSEEDREQUEST']._serialized_end=2223
+  _globals['_MAKESEATSEEDRESPONSE']._serialized_start=2225
+  _globals['_MAKESEATSEEDRESPONSE']._serialized_end=2292
+  _globals['_OPENCLOSEDHANDSREQUEST']._serialized_start=2294
+  _globals['_OPENCLOSEDHANDSREQUEST']._serialized_end=2355
+  _globals['_OPENCLOSEDHANDSRESPONSE']._serialized_start=2357
+  _globals['_OPENCLOSEDHANDSRESPONSE']._serialized_end=2402
+  _globals['_DEALERSERVICE']._serialized_start=2405
+  _globals['_DEALERSERVICE']._serialized_end=3414
 # @@protoc_insertion_point(module_scope)

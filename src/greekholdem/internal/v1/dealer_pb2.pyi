@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from greekholdem.v1 import audit_pb2 as _audit_pb2
 from greekholdem.v1 import dealing_pb2 as _dealing_pb2
 from greekholdem.v1 import errors_pb2 as _errors_pb2
+from greekholdem.v1 import history_pb2 as _history_pb2
 from greekholdem.v1 import tournament_terms_pb2 as _tournament_terms_pb2
 import builtins as _builtins
 import sys
@@ -794,3 +795,53 @@ class MakeSeatSeedResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MakeSeatSeedResponse: _TypeAlias = MakeSeatSeedResponse  # noqa: Y015
+
+@_typing.final
+class OpenClosedHandsRequest(_message.Message):
+    """Names finished hands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.HandId]:
+        """At most 500."""
+
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_history_pb2.HandId] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenClosedHandsRequest: _TypeAlias = OpenClosedHandsRequest  # noqa: Y015
+
+@_typing.final
+class OpenClosedHandsResponse(_message.Message):
+    """Their hole cards."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOLE_CARDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def hole_cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """For each hand, two bytes for each seat in order: cards from 0 to 51. Empty for a hand that is
+        not closed, or cannot be read.
+        """
+
+    def __init__(
+        self,
+        *,
+        hole_cards: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hole_cards", b"hole_cards"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenClosedHandsResponse: _TypeAlias = OpenClosedHandsResponse  # noqa: Y015

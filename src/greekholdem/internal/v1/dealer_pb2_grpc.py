@@ -61,6 +61,11 @@ class DealerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
                 _registered_method=True)
+        self.OpenClosedHands = channel.unary_unary(
+                '/greekholdem.internal.v1.DealerService/OpenClosedHands',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsResponse.FromString,
+                _registered_method=True)
         self.PackDeals = channel.unary_unary(
                 '/greekholdem.internal.v1.DealerService/PackDeals',
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.PackDealsRequest.SerializeToString,
@@ -123,6 +128,13 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def OpenClosedHands(self, request, context):
+        """Gives every seat's hole cards in hands that the dealer has closed. For the search for cheats.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PackDeals(self, request, context):
         """Packs settled hands into segments. For table nodes and the settlement service.
         """
@@ -178,6 +190,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Recall,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.SerializeToString,
+            ),
+            'OpenClosedHands': grpc.unary_unary_rpc_method_handler(
+                    servicer.OpenClosedHands,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsResponse.SerializeToString,
             ),
             'PackDeals': grpc.unary_unary_rpc_method_handler(
                     servicer.PackDeals,
@@ -337,6 +354,33 @@ class DealerService:
             '/greekholdem.internal.v1.DealerService/Recall',
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_dealer__pb2.RecallResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OpenClosedHands(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.DealerService/OpenClosedHands',
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_dealer__pb2.OpenClosedHandsResponse.FromString,
             options,
             channel_credentials,
             insecure,

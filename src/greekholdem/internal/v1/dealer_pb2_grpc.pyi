@@ -45,6 +45,8 @@ class DealerServiceStub:
     """Names a table's hands that are cut and not closed. For table nodes and the settlement service."""
     Recall: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]
     """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+    OpenClosedHands: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.OpenClosedHandsRequest, _dealer_pb2.OpenClosedHandsResponse]
+    """Gives every seat's hole cards in hands that the dealer has closed. For the search for cheats."""
     PackDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]
     """Packs settled hands into segments. For table nodes and the settlement service."""
     ArchiveDeals: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]
@@ -71,6 +73,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """Names a table's hands that are cut and not closed. For table nodes and the settlement service."""
     Recall: _aio.UnaryUnaryMultiCallable[_dealer_pb2.RecallRequest, _dealer_pb2.RecallResponse]  # type: ignore[assignment]
     """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+    OpenClosedHands: _aio.UnaryUnaryMultiCallable[_dealer_pb2.OpenClosedHandsRequest, _dealer_pb2.OpenClosedHandsResponse]  # type: ignore[assignment]
+    """Gives every seat's hole cards in hands that the dealer has closed. For the search for cheats."""
     PackDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.PackDealsRequest, _dealer_pb2.PackDealsResponse]  # type: ignore[assignment]
     """Packs settled hands into segments. For table nodes and the settlement service."""
     ArchiveDeals: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ArchiveDealsRequest, _dealer_pb2.ArchiveDealsResponse]  # type: ignore[assignment]
@@ -124,6 +128,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.RecallResponse, _abc.Awaitable[_dealer_pb2.RecallResponse]]:
         """Gives a player's hole cards in a packed hand, which `Deal` does not find. For table nodes."""
+
+    @_abc_1.abstractmethod
+    def OpenClosedHands(
+        self,
+        request: _dealer_pb2.OpenClosedHandsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.OpenClosedHandsResponse, _abc.Awaitable[_dealer_pb2.OpenClosedHandsResponse]]:
+        """Gives every seat's hole cards in hands that the dealer has closed. For the search for cheats."""
 
     @_abc_1.abstractmethod
     def PackDeals(

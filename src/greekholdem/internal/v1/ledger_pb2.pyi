@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from greekholdem.v1 import errors_pb2 as _errors_pb2
+from greekholdem.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -1331,3 +1332,97 @@ class AnnounceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AnnounceResponse: _TypeAlias = AnnounceResponse  # noqa: Y015
+
+@_typing.final
+class ReadPaymentsRequest(_message.Message):
+    """Asks for the next payments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AFTER_FIELD_NUMBER: _builtins.int
+    THROUGH_FIELD_NUMBER: _builtins.int
+    after: _builtins.int
+    """The last transaction that was read. Unset asks only where the ledger now ends."""
+    through: _builtins.int
+    """The last that is wanted. An earlier call has given it as the ledger's end."""
+    def __init__(
+        self,
+        *,
+        after: _builtins.int | None = ...,
+        through: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "after", b"after"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after", b"_after", "after", b"after", "through", b"through"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__after: _TypeAlias = _typing.Literal["after"]  # noqa: Y015
+    _WhichOneofArgType__after: _TypeAlias = _typing.Literal["_after", b"_after"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__after) -> _WhichOneofReturnType__after | None: ...
+
+Global___ReadPaymentsRequest: _TypeAlias = ReadPaymentsRequest  # noqa: Y015
+
+@_typing.final
+class PlayerPayment(_message.Message):
+    """A change to a player's own or held money."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    currency: _builtins.str
+    """The currency."""
+    kind: _wallet_pb2.TransactionKind.ValueType
+    """A deposit, a withdrawal, an entry or its refund."""
+    amount: _builtins.int
+    """Never negative."""
+    time_ms: _builtins.int
+    """When, in Unix milliseconds."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        currency: _builtins.str = ...,
+        kind: _wallet_pb2.TransactionKind.ValueType = ...,
+        amount: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "currency", b"currency", "kind", b"kind", "player_id", b"player_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayerPayment: _TypeAlias = PlayerPayment  # noqa: Y015
+
+@_typing.final
+class ReadPaymentsResponse(_message.Message):
+    """The payments in a stretch of the ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAYMENTS_FIELD_NUMBER: _builtins.int
+    THROUGH_FIELD_NUMBER: _builtins.int
+    through: _builtins.int
+    """The stretch's last transaction."""
+    @_builtins.property
+    def payments(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerPayment]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        payments: _abc.Iterable[Global___PlayerPayment] | None = ...,
+        through: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["payments", b"payments", "through", b"through"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadPaymentsResponse: _TypeAlias = ReadPaymentsResponse  # noqa: Y015

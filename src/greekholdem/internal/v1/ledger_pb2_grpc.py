@@ -75,6 +75,11 @@ class LedgerServiceStub:
                 request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.FromString,
                 _registered_method=True)
+        self.ReadPayments = channel.unary_unary(
+                '/greekholdem.internal.v1.LedgerService/ReadPayments',
+                request_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsResponse.FromString,
+                _registered_method=True)
 
 
 class LedgerServiceServicer:
@@ -137,6 +142,13 @@ class LedgerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadPayments(self, request, context):
+        """Gives players' deposits, withdrawals and tournament entries in order. For the search for cheats.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LedgerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -179,6 +191,11 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.Announce,
                     request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.FromString,
                     response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.SerializeToString,
+            ),
+            'ReadPayments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadPayments,
+                    request_deserializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsRequest.FromString,
+                    response_serializer=greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -398,6 +415,33 @@ class LedgerService:
             '/greekholdem.internal.v1.LedgerService/Announce',
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceRequest.SerializeToString,
             greekholdem_dot_internal_dot_v1_dot_ledger__pb2.AnnounceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadPayments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.internal.v1.LedgerService/ReadPayments',
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsRequest.SerializeToString,
+            greekholdem_dot_internal_dot_v1_dot_ledger__pb2.ReadPaymentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

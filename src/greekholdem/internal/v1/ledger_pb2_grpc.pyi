@@ -49,6 +49,8 @@ class LedgerServiceStub:
     """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`."""
     Announce: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.AnnounceRequest, _ledger_pb2.AnnounceResponse]
     """Stores webhooks for events at the tables. For the settlement service."""
+    ReadPayments: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadPaymentsRequest, _ledger_pb2.ReadPaymentsResponse]
+    """Gives players' deposits, withdrawals and tournament entries in order. For the search for cheats."""
 
 @_typing.type_check_only
 class LedgerServiceAsyncStub(LedgerServiceStub):
@@ -71,6 +73,8 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
     """Checks the money in flight against the calls that are pending. For the same callers as `CheckLedger`."""
     Announce: _aio.UnaryUnaryMultiCallable[_ledger_pb2.AnnounceRequest, _ledger_pb2.AnnounceResponse]  # type: ignore[assignment]
     """Stores webhooks for events at the tables. For the settlement service."""
+    ReadPayments: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadPaymentsRequest, _ledger_pb2.ReadPaymentsResponse]  # type: ignore[assignment]
+    """Gives players' deposits, withdrawals and tournament entries in order. For the search for cheats."""
 
 class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     """The wallet, as the tables see it."""
@@ -138,5 +142,13 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.AnnounceResponse, _abc.Awaitable[_ledger_pb2.AnnounceResponse]]:
         """Stores webhooks for events at the tables. For the settlement service."""
+
+    @_abc_1.abstractmethod
+    def ReadPayments(
+        self,
+        request: _ledger_pb2.ReadPaymentsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ReadPaymentsResponse, _abc.Awaitable[_ledger_pb2.ReadPaymentsResponse]]:
+        """Gives players' deposits, withdrawals and tournament entries in order. For the search for cheats."""
 
 def add_LedgerServiceServicer_to_server(servicer: LedgerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

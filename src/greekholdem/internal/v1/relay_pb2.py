@@ -26,7 +26,7 @@ from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 from greekholdem.v1 import table_pb2 as greekholdem_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#greekholdem/internal/v1/relay.proto\x12\x17greekholdem.internal.v1\x1a\x19google/protobuf/any.proto\x1a\x1agreekholdem/v1/table.proto\"I\n\x0cRelayRequest\x12\x39\n\x08\x63ommands\x18\x01 \x03(\x0b\x32\'.greekholdem.internal.v1.RelayedCommand\"T\n\x0eRelayedCommand\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12%\n\x07request\x18\x03 \x01(\x0b\x32\x14.google.protobuf.Any\"7\n\rRelayResponse\x12&\n\x07replies\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Reply2j\n\x0cRelayService\x12Z\n\x05Relay\x12%.greekholdem.internal.v1.RelayRequest\x1a&.greekholdem.internal.v1.RelayResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#greekholdem/internal/v1/relay.proto\x12\x17greekholdem.internal.v1\x1a\x19google/protobuf/any.proto\x1a\x1agreekholdem/v1/table.proto\"I\n\x0cRelayRequest\x12\x39\n\x08\x63ommands\x18\x01 \x03(\x0b\x32\'.greekholdem.internal.v1.RelayedCommand\"k\n\x0eRelayedCommand\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12%\n\x07request\x18\x03 \x01(\x0b\x32\x14.google.protobuf.Any\x12\x15\n\rby_quick_seat\x18\x04 \x01(\x08\"7\n\rRelayResponse\x12&\n\x07replies\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Reply2j\n\x0cRelayService\x12Z\n\x05Relay\x12%.greekholdem.internal.v1.RelayRequest\x1a&.greekholdem.internal.v1.RelayResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,9 +36,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RELAYREQUEST']._serialized_start=119
   _globals['_RELAYREQUEST']._serialized_end=192
   _globals['_RELAYEDCOMMAND']._serialized_start=194
-  _globals['_RELAYEDCOMMAND']._serialized_end=278
-  _globals['_RELAYRESPONSE']._serialized_start=280
-  _globals['_RELAYRESPONSE']._serialized_end=335
-  _globals['_RELAYSERVICE']._serialized_start=337
-  _globals['_RELAYSERVICE']._serialized_end=443
+  _globals['_RELAYEDCOMMAND']._serialized_end=301
+  _globals['_RELAYRESPONSE']._serialized_start=303
+  _globals['_RELAYRESPONSE']._serialized_end=358
+  _globals['_RELAYSERVICE']._serialized_start=360
+  _globals['_RELAYSERVICE']._serialized_end=466
 # @@protoc_insertion_point(module_scope)

@@ -53,10 +53,13 @@ class RelayedCommand(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     SUBJECT_FIELD_NUMBER: _builtins.int
     REQUEST_FIELD_NUMBER: _builtins.int
+    BY_QUICK_SEAT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Repeated in the reply."""
     subject: _builtins.str
     """Who sent it."""
+    by_quick_seat: _builtins.bool
+    """`QuickSeat` chose the table for this `SitRequest`."""
     @_builtins.property
     def request(self) -> _any_pb2.Any:
         """A request of `TableService`."""
@@ -67,10 +70,11 @@ class RelayedCommand(_message.Message):
         id: _builtins.int = ...,
         subject: _builtins.str = ...,
         request: _any_pb2.Any | None = ...,
+        by_quick_seat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "request", b"request", "subject", b"subject"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_quick_seat", b"by_quick_seat", "id", b"id", "request", b"request", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -22,8 +22,10 @@ from greekholdem.runtime.fields import check_id
 MAX_TOKEN_CHARS = 8192
 MAX_CACHED_TOKENS = 20_000
 ISSUER_CLOCK_LEAD_S = 30
+HASH_CLAIMS = {"device": "device_hash", "address": "address_hash"}
 
 _EMAIL = re.compile(r"[^@]+@[^@]+\.[^@]+")
+_HASH = re.compile(r"[A-Za-z0-9+/=_-]{16,128}")  # which no IP address is
 _log = structlog.get_logger()
 
 
@@ -33,6 +35,7 @@ class Authenticator:
     def __init__(self, *issuers: TrustedIssuer) -> None:
         self.issuers = issuers
         self.revocations = Revocations()
+        self.on_new_token: Callable[[Caller], None] = lambda _: None
         self._verified: dict[str, Caller] = {}
         self._withdrawals = 0
         self._warned_of_addresses = False
@@ -62,6 +65,7 @@ class Authenticator:
             if len(self._verified) >= MAX_CACHED_TOKENS:
                 self._verified.clear()
             self._verified[token] = caller
+            self.on_new_token(caller)
         if caller.expires_at_s <= time.time():
             raise Refusal(Reason.UNAUTHENTICATED, "the token has expired")
         if revoked := self.revocations.refusal_for(caller):
@@ -86,7 +90,7 @@ class Authenticator:
             subject = self._subject(issuer, claims)
             roles = issuer.roles.roles(claims)
             lifetime = float(claims["exp"]), _issued_at_s(claims)
-            caller = Caller(subject, roles, *lifetime, issuer.operator)
+            caller = Caller(subject, roles, *lifetime, issuer.operator, _hashes(claims))
             self._warn_of_address(caller, issuer)
             return caller
         except jwt.ExpiredSignatureError:
@@ -136,6 +140,11 @@ class Authenticator:
                 issuer=issuer.name,
                 claim=issuer.id_claim,
             )
+
+
+def _hashes(claims: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    given = ((kind, claim_id(claims, claim) or "") for kind, claim in HASH_CLAIMS.items())
+    return tuple((kind, value) for kind, value in given if _HASH.fullmatch(value))
 
 
 def _issued_at_s(claims: dict[str, Any]) -> float:

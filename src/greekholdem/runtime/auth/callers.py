@@ -14,6 +14,7 @@ class Caller:
     expires_at_s: float
     issued_at_s: float = -math.inf  # a token that does not say is older than any revocation
     operator: str = ""  # whose issuer signed the token, unless that is one of the house's
+    hashes: tuple[tuple[str, str], ...] = ()  # of a device and an address, each after its kind
 
     @property
     def player_id(self) -> str | None:

@@ -18,12 +18,14 @@ class Role(StrEnum):
     FINANCE = "finance"
     AUDITOR = "auditor"
     ADMIN = "admin"
+    INTEGRITY = "integrity"
     TABLE = "table"
     SETTLEMENT = "settlement"
+    SCANNER = "scanner"  # the search for cheats, which the settlement service runs
 
 
 BACK_OFFICE = frozenset({Role.SUPPORT, Role.FINANCE, Role.AUDITOR, Role.ADMIN})
-INTERNAL_ROLES = frozenset({Role.TABLE, Role.SETTLEMENT})
+INTERNAL_ROLES = frozenset({Role.TABLE, Role.SETTLEMENT, Role.SCANNER})
 
 
 class RoleMap:

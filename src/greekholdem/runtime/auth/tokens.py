@@ -43,13 +43,16 @@ class Issuer:
             serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
         )
 
-    def token(self, subject: str, role: Role, lifetime_s: float = DEFAULT_LIFETIME_S) -> str:
+    def token(
+        self, subject: str, role: Role, lifetime_s: float = DEFAULT_LIFETIME_S, **more: object
+    ) -> str:
+        """`more` are further claims. Settlement's token lets it search for cheats as well."""
         claims = {
             "iss": self.issuer,
             "aud": self.audience,
             "sub": subject,
-            "roles": [role],
+            "roles": [role, Role.SCANNER] if role == Role.SETTLEMENT else [role],
             "iat": time.time(),
             "exp": int(time.time() + lifetime_s),
         }
-        return jwt.encode(claims, self._key, algorithm="EdDSA")
+        return jwt.encode(more | claims, self._key, algorithm="EdDSA")

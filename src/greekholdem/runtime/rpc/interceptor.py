@@ -10,6 +10,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from operator import methodcaller
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
@@ -41,8 +42,9 @@ _caller: ContextVar[Caller] = ContextVar("caller")
 
 _SERVICES = {
     internal_name(role).encode(): Caller(role.value, frozenset({role}), math.inf)
-    for role in INTERNAL_ROLES
+    for role in INTERNAL_ROLES - {Role.SCANNER}
 }
+_SCANNER = internal_name(Role.SCANNER).encode()
 
 _RPCS = Counter("greekholdem_rpcs", "Finished RPCs.", ["method", "code"])
 _RPC_SECONDS = Histogram("greekholdem_rpc_seconds", "Time to answer a unary RPC.", ["method"])
@@ -113,11 +115,14 @@ def _require_room_ids(context: Context) -> None:
 
 async def by_certificate(context: Context) -> Caller:
     """For a listener whose handshake has verified the caller's certificate."""
-    named = [_SERVICES[name] for name in context.peer_identities() or () if name in _SERVICES]
+    names = list(context.peer_identities() or ())
+    named = [_SERVICES[name] for name in names if name in _SERVICES]
     if len(named) != 1:
-        wanted = " or ".join(sorted(map(internal_name, INTERNAL_ROLES)))
+        wanted = " or ".join(sorted(name.decode() for name in _SERVICES))
         raise Refusal(Reason.FORBIDDEN, f"the caller's certificate must name either {wanted}")
-    return named[0]
+    return (
+        replace(named[0], roles=named[0].roles | {Role.SCANNER}) if _SCANNER in names else named[0]
+    )
 
 
 class AccessInterceptor(grpc.aio.ServerInterceptor):

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from greekholdem.fairness import PublicKeys
 from greekholdem.receipts.checks import Check, CheckFailed, check_signature
-from greekholdem.tournament import draws
+from greekholdem.tournament import draws, separation
 from greekholdem.tournament.balancing import Tables, table_sizes
 from greekholdem.v1.tournament_terms_pb2 import SeatDraw, SeatSeed
 
@@ -27,6 +27,7 @@ class Seats:
         self.chairs: dict[int, Chair] = {}  # by entry
         self.waiting: set[int] = set()  # entries that have yet to draw
         self.draws = 0
+        self.swaps = 0  # that the house has made in them, for linked players
         self._per_table = per_table
         self._seed = seed
         self._tables: defaultdict[int, dict[int, int]] = defaultdict(dict)  # entries, by seat
@@ -42,8 +43,12 @@ class Seats:
         if not self._is_lawful(list(draw.entries), offered):
             problem = f"draw {draw.number} is not among the entries and seats that the rules give"
             raise CheckFailed(Check.DRAW, problem)
-        if self._seed and drawn != draws.draw(self._seed, draw.number, offered, len(draw.entries)):
-            raise CheckFailed(Check.DRAW, f"draw {draw.number} is not what the seed gives")
+        self.swaps += len(draw.swaps)
+        if self._seed:
+            order = draws.draw(self._seed, draw.number, offered, len(offered))
+            order = separation.swapped(order, ((swap.first, swap.second) for swap in draw.swaps))
+            if drawn != order[: len(draw.entries)]:
+                raise CheckFailed(Check.DRAW, f"draw {draw.number} is not what the seed gives")
         for entry, chair in zip(draw.entries, drawn, strict=True):
             self.give(entry, chair)
 

@@ -22,10 +22,11 @@ from greekholdem.table.adapters.identity import Identity
 from greekholdem.table.ports import OldWallet
 from greekholdem.table.settings import CallerSettings
 from greekholdem.v1.dealing_pb2 import HoleCards
+from greekholdem.v1.history_pb2 import HandId
 from greekholdem.v1.tournament_terms_pb2 import SeatSeed
 
 CALL_TIMEOUT_S = 10
-CHECK_LEDGER_TIMEOUT_S = 60
+CHECK_TIMEOUT_S = 60
 READ_BOOKS_TIMEOUT_S = 3600
 ARCHIVE_TIMEOUT_S = 600
 
@@ -97,6 +98,22 @@ class GrpcDealer(_Peer):
     async def recall(self, table_id: str, hand: int, player_id: str) -> Sequence[HoleCards]:
         request = dealer_pb2.RecallRequest(table_id=table_id, hand=hand, player_id=player_id)
         return (await self._ask(self._stub.Recall, request, CALL_TIMEOUT_S)).hole_cards
+
+    async def closed_hole_cards(self, hands: Sequence[tuple[str, int]]) -> Sequence[bytes] | None:
+        """None if this service lacks the role for them."""
+        request = dealer_pb2.OpenClosedHandsRequest(
+            ids=[HandId(table_id=t, hand=n) for t, n in hands]
+        )
+        metadata = self._identity.metadata
+        try:
+            opened = await self._stub.OpenClosedHands(
+                request, metadata=metadata, timeout=CHECK_TIMEOUT_S
+            )
+        except grpc.aio.AioRpcError as error:
+            if error.code() is grpc.StatusCode.PERMISSION_DENIED:
+                return None
+            raise self._unanswered(error) from None
+        return list(opened.hole_cards)
 
     async def pack(self, last_hands: Mapping[str, int]) -> None:
         request = dealer_pb2.PackDealsRequest(last_hands=_listed(last_hands))
@@ -189,7 +206,7 @@ class GrpcWallet(_Peer):
             return await self._stub.CheckLedger(
                 ledger_pb2.CheckLedgerRequest(part=part, after=after, through=through),
                 metadata=self._identity.metadata,
-                timeout=CHECK_LEDGER_TIMEOUT_S,
+                timeout=CHECK_TIMEOUT_S,
             )
 
     async def check_in_flight(self) -> ledger_pb2.CheckInFlightResponse:
@@ -197,7 +214,7 @@ class GrpcWallet(_Peer):
             return await self._stub.CheckInFlight(
                 ledger_pb2.CheckInFlightRequest(),
                 metadata=self._identity.metadata,
-                timeout=CHECK_LEDGER_TIMEOUT_S,
+                timeout=CHECK_TIMEOUT_S,
             )
 
     async def announce(self, events: Sequence[ledger_pb2.RoomEvent]) -> bool:
@@ -207,6 +224,12 @@ class GrpcWallet(_Peer):
             metadata = self._identity.metadata
             answer = await self._stub.Announce(request, metadata=metadata, timeout=CALL_TIMEOUT_S)
             return bool(answer.wanted)
+
+    async def payments(
+        self, after: int | None, through: int = 0
+    ) -> ledger_pb2.ReadPaymentsResponse:
+        request = ledger_pb2.ReadPaymentsRequest(after=after, through=through)
+        return await self._call(self._stub.ReadPayments, request)
 
     @contextmanager
     def _new_call(self) -> Iterator[None]:

@@ -71,6 +71,8 @@ class _Link:
             respond(refusal_reply(overload()))
             return
         command = relay_pb2.RelayedCommand(id=next(self._ids), subject=request.subject)
+        if request.by_quick_seat:
+            command.by_quick_seat = True
         packed = command.request
         packed.type_url, packed.value = f"/{request.kind.DESCRIPTOR.full_name}", request.body
         self._unsent.append(command)

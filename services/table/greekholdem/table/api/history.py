@@ -12,11 +12,12 @@ from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table.adapters.peers import GrpcDealer
-from greekholdem.table.adapters.postgres import hands, names, spans
+from greekholdem.table.adapters.postgres import aliases, hands, names, spans
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api import hand_pages as pages
-from greekholdem.table.cluster.load_shedding import LoadShedder
+from greekholdem.table.api.session import SessionContext
 from greekholdem.table.deals import Deals
+from greekholdem.table.streams.reader import hidden
 from greekholdem.tournament.ids import is_cash
 from greekholdem.v1 import history_pb2 as pb
 from greekholdem.v1.audit_pb2 import UnreadableHands
@@ -38,13 +39,19 @@ _WRITERS: dict[int, Callable[[PlayedHand], str]] = {
 
 class History(HistoryServiceServicer):
     def __init__(
-        self, db: Database, names: Database, dealer: GrpcDealer, deals: Deals, load: LoadShedder
+        self,
+        db: Database,
+        names: Database,
+        dealer: GrpcDealer,
+        deals: Deals,
+        shared: SessionContext,
     ) -> None:
         self._db = db
         self._names = names
         self._dealer = dealer
         self._deals = deals
-        self._load = load
+        self._shared = shared
+        self._load = shared.node.load
 
     @allow(Role.PLAYER, *BACK_OFFICE)
     async def ListHands(
@@ -64,7 +71,8 @@ class History(HistoryServiceServicer):
         if request.format not in _WRITERS:
             raise Refusal(Reason.INVALID_FIELD, "format must be PHH or text")
         entries, found = await self._page(request)
-        seats = (seat for hand in found for seat in hand.events[0].hand_started.seats)
+        named = (hand for hand in found if not hand.config.anonymous)
+        seats = (seat for hand in named for seat in hand.events[0].hand_started.seats)
         known = await names.find(self._names, {seat.player_id for seat in seats})
         texts = []
         for hand in found:
@@ -87,6 +95,8 @@ class History(HistoryServiceServicer):
             problem = f"the log of table {request.table_id} lacks hand {request.hand}"
             raise Refusal(Reason.NOT_FOUND, problem)
         (hand,) = await self._as_seen([entry])
+        if not hand.hole_cards.cards and self._shared.limits_reading(current_caller()):
+            raise hidden()
         record = hand_record(hand, seal_hash(proof.seal))
         receipt = build_receipt(record, proof, public_cards(hand), viewer_of(hand))
         return pb.GetReceiptResponse(json=write_receipt(receipt).decode())
@@ -175,12 +185,14 @@ class History(HistoryServiceServicer):
         if None in read:
             raise hands.damaged(entries[read.index(None)])
         found, player_id = list(filter(None, read)), current_caller().player_id or ""
+        seated = await aliases.players_in(self._db, found if player_id else ())
         own = [
-            hand
-            for hand in found
-            if any(seat.player_id == player_id for seat in hand.events[0].hand_started.seats)
+            (hand, name)
+            for hand, players in zip(found, seated, strict=False)
+            for name, its_player in players.items()
+            if its_player == player_id
         ]
-        asked = (self._deals.past_hole_cards(hand.table_id, hand.hand, player_id) for hand in own)
-        for hand, cards in zip(own, await asyncio.gather(*asked), strict=True):
+        asked = (self._deals.past_hole_cards(hand.table_id, hand.hand, name) for hand, name in own)
+        for (hand, _), cards in zip(own, await asyncio.gather(*asked), strict=True):
             hand.hole_cards.CopyFrom(cards)
         return found

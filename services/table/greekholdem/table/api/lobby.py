@@ -35,6 +35,7 @@ _TRY_ELSEWHERE = (
     Reason.TABLE_CLOSED,
     Reason.ALREADY_SEATED,
     Reason.BUY_IN_OUT_OF_RANGE,
+    Reason.PLAYERS_LINKED,
 )
 
 
@@ -59,7 +60,7 @@ class Lobby(LobbyServiceServicer):
         self, request: pb.ListTablesRequest, context: Context
     ) -> pb.ListTablesResponse:
         size = fields.check_page_size(request.page_size)
-        wanted = Filter.of(request.filter)
+        wanted = _filter(request.filter)
         pages.check_order(request)
         if not request.include_closed:
             return pages.page(await self._model.fresh(), request, wanted, size)
@@ -76,7 +77,7 @@ class Lobby(LobbyServiceServicer):
     async def WatchTables(
         self, request: pb.WatchTablesRequest, context: Context
     ) -> AsyncIterator[pb.WatchTablesResponse]:
-        watcher = Watcher(Filter.of(request.filter))
+        watcher = Watcher(_filter(request.filter))
         expiry = TokenExpiry(current_caller(), self._shared.authenticator.revocations, watcher.end)
         try:
             async with aclosing(self._watchers.follow(watcher)) as messages:
@@ -113,15 +114,20 @@ class Lobby(LobbyServiceServicer):
                 table_id=table_id,
                 buy_in=request.buy_in,
                 sitting_out=request.sitting_out,
+                allow_anonymous=Filter.of(request.filter).anonymous is not False,
             )
+            asked = requests.Request.of(player_id, sit)
+            asked.by_quick_seat = True
             try:
-                reply = await self._shared.node.ask(requests.Request.of(player_id, sit))
+                reply = await self._shared.node.ask(asked)
             except Refusal as refusal:
                 if refusal.reason not in _TRY_ELSEWHERE:
                     raise
                 tried.append(table_id)
             else:
-                return pb.QuickSeatResponse(table_id=table_id, seat=reply.seat, seq=reply.seq)
+                return pb.QuickSeatResponse(
+                    table_id=table_id, seat=reply.seat, seq=reply.seq, alias=reply.alias
+                )
         raise Refusal(
             Reason.NO_FITTING_TABLE, "no table with a free seat fits that filter and buy-in"
         )
@@ -160,6 +166,11 @@ class Lobby(LobbyServiceServicer):
             templates=[template for _, template in found[:size]],
             next_page_token=fields.next_page(found, size),
         )
+
+
+def _filter(wanted: pb.TableFilter) -> Filter:
+    caller = current_caller()
+    return Filter.of(wanted, not caller.player_id and not caller.roles.isdisjoint(BACK_OFFICE))
 
 
 def _pick(

@@ -10,7 +10,7 @@ from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table import requests
-from greekholdem.table.adapters.postgres import flags, halts, hands, presence, staff_log
+from greekholdem.table.adapters.postgres import aliases, flags, halts, hands, presence, staff_log
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.adapters.postgres.tournaments import PostgresTournaments
@@ -147,10 +147,14 @@ class Oversight(OversightServiceServicer):
             problem = f"table {request.table_id} has finished no such hand"
             raise Refusal(Reason.NOT_FOUND, problem)
         events = await hands.course(self._db, entry)
-        players = [result.player_id for result in events[-1].hand_ended.results]
+        logged = [(entry.table_id, result.player_id) for result in events[-1].hand_ended.results]
+        behind = await aliases.players(self._db, logged)
+        names = {behind.get(each, each[1]): each[1] for each in logged}
         sightings = await presence.sightings(
-            self._db, entry.table_id, players, events[0].time_ms, entry.ended_ms
+            self._db, entry.table_id, list(names), events[0].time_ms, entry.ended_ms
         )
+        for sighting in sightings:
+            sighting.player_id = names[sighting.player_id]
         return pb.GetTimelineResponse(events=events, sightings=sightings)
 
     @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)

@@ -75,6 +75,7 @@ class Relayed(RelayServiceServicer):
         try:
             subject = check_id("subject", command.subject)
             request = EncodedRequest.of(subject, kind, command.request.value).decode()
+            request.by_quick_seat = command.by_quick_seat
         except Refusal as refusal:
             respond(refusal_reply(refusal))
         else:

@@ -18,7 +18,9 @@ from greekholdem.table.adapters.peers import Peers
 from greekholdem.table.adapters.postgres import player_data, revocations, site, staff_log
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.changes import staff_change
+from greekholdem.table.api.session import MAX_WATCHES_PER_PLAYER
 from greekholdem.table.api.tables import VIEWERS
+from greekholdem.table.game.config import within
 from greekholdem.table.game.protection import check_interval
 from greekholdem.table.ports import Clock
 from greekholdem.v1 import room_pb2 as pb
@@ -66,6 +68,7 @@ class Room(RoomServiceServicer):
         self, request: pb.SetHouseRulesRequest, context: Context
     ) -> pb.SetHouseRulesResponse:
         check_interval(request.reality_check_ms)
+        within("max_tables", request.max_tables, 0, MAX_WATCHES_PER_PLAYER)
         rules = {field.name: value for field, value in request.ListFields() if field.has_presence}
         if not rules:
             raise Refusal(Reason.INVALID_FIELD, "give at least one rule")

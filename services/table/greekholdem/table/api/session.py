@@ -8,7 +8,7 @@ from functools import partial
 from greekholdem.internal.v1.encoded_pb2 import EncodedCommand, EncodedPlayRequest
 from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.callers import Caller
-from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_count
 from greekholdem.runtime.rpc.interceptor import as_refusal
@@ -53,6 +53,10 @@ class SessionContext:
     balances: Balances
     clock: Clock
     rates: RateLimiter = field(default_factory=RateLimiter)
+
+    def limits_reading(self, caller: Caller) -> bool:
+        """Whether the house keeps other players' finished hands from this caller."""
+        return self.node.ownership.site.own_hands_only and caller.roles.isdisjoint(BACK_OFFICE)
 
 
 @dataclass(slots=True)
@@ -234,7 +238,7 @@ class Session:
             self._shared.rates.spend_as_gateway(self._opener.subject)
         begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
         asked = command.watch
-        options = asked.locate_owner, asked.share_updates
+        options = asked.locate_owner, asked.share_updates, self._shared.limits_reading(self._opener)
         viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, *options)
         self._watches[watch_id] = self._shared.feeds.watch(table_id, asked.from_seq, viewer)
         self._beginning.add(watch_id)

@@ -72,6 +72,7 @@ class Tables(TableServiceServicer):
             state=public_state(table),
             hole_cards=await cards.in_play(table, player_id),
             buy_in_range=chips.buy_in_range(table, player_id) if player_id and buys else None,
+            alias=table.alias_of(player_id or ""),
         )
 
     @allow(Role.ADMIN)
@@ -103,7 +104,7 @@ class Tables(TableServiceServicer):
     @allow(Role.PLAYER)
     async def Sit(self, request: pb.SitRequest, context: Context) -> pb.SitResponse:
         reply = await self._submit(request)
-        return pb.SitResponse(seq=reply.seq, seat=reply.seat)
+        return pb.SitResponse(seq=reply.seq, seat=reply.seat, alias=reply.alias)
 
     @allow(Role.PLAYER)
     async def TopUp(self, request: pb.TopUpRequest, context: Context) -> pb.TopUpResponse:
@@ -141,7 +142,8 @@ class Tables(TableServiceServicer):
 
     @allow(Role.PLAYER)
     async def Wait(self, request: pb.WaitRequest, context: Context) -> pb.WaitResponse:
-        return pb.WaitResponse(seq=(await self._submit(request)).seq)
+        reply = await self._submit(request)
+        return pb.WaitResponse(seq=reply.seq, alias=reply.alias)
 
     @allow(Role.PLAYER)
     async def PreAct(self, request: pb.PreActRequest, context: Context) -> pb.PreActResponse:

@@ -21,7 +21,7 @@ class Absentees:
     async def run_once(self, watching: Callable[[], set[Watcher]]) -> None:
         await self._presence.report(watching(), self._clock.now_ms())
         lone = [
-            (table_id, seat.player_id)
+            (table_id, owner.table.player_of(seat.player_id))
             for table_id, owner in self._owners.items()
             if (seat := seats.waiting_alone(owner.table))
         ]

@@ -110,6 +110,7 @@ class Node:
         await ports.leases.report_trouble()
         await ports.leases.renew()
         await self._follow_site()
+        await ownership.admissions.read_links()
         round_s = self._limits.lease_s / ROUNDS_PER_LEASE
         each_round = partial(repeat, every_s=round_s)
         spawner = TableSpawner(ports.catalog, ports.clock, ports.random)
@@ -128,6 +129,7 @@ class Node:
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),
             each_round("reading restrictions", refresh, wake=self.restrictions_changed),
+            each_round("reading links", ownership.admissions.read_links),
             each_round("opening tournaments", self.tournaments.follow_templates),
             repeat("timing tournaments", outages.run_once, directors.EVERY_S),
             self.load.watch(ownership.committer.crowded_wait_s),

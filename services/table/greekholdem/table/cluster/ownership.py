@@ -21,6 +21,7 @@ from greekholdem.table.game.state.table import UnknownFormat
 from greekholdem.table.linger import Linger
 from greekholdem.table.log.batched_reads import BatchedReads
 from greekholdem.table.log.reading import DamagedLog, Recovered, recover
+from greekholdem.table.owner.admissions import Admissions
 from greekholdem.table.owner.group_commit import GroupCommitter
 from greekholdem.table.owner.owner import Owner, OwnerDependencies
 from greekholdem.table.owner.restrictions import PlayerRestrictions
@@ -64,6 +65,7 @@ class Ownership:
         self.linger = linger
         self.committer = GroupCommitter(ports.log, linger)
         self.restrictions = PlayerRestrictions(ports.wallet, self._restrictions_changed)
+        self.admissions = Admissions(ports.catalog, ports.random)
         self._ports = ports
         self._leases = ports.leases
         self._feeds = feeds
@@ -81,6 +83,7 @@ class Ownership:
             deals,
             buy_ins,
             self.restrictions,
+            self.admissions,
             feeds,
             Sender(ports, self._route_own),
             self._dropped,
@@ -213,7 +216,7 @@ class Ownership:
         table, rebuilt = recovered
         table_id = table.table_id
         await self.restrictions.follow(table)
-        table.site = self.site
+        table.site, table.links = self.site, self.admissions.links
         if table.status in OUTBOX_STATUSES:
             table.outbox_status = table.status  # until the next survey
         metrics.count_load(table.config.currency)

@@ -92,6 +92,8 @@ def complete(asked: TableConfig) -> TableConfig:
         rake_cap=check_amount("rake_cap", asked.rake_cap, least=0) if capped else None,
         rake_caps=_rake_caps(asked, seats),
         allow_posting=asked.allow_posting,
+        quick_seat_only=asked.quick_seat_only,
+        anonymous=asked.anonymous,
         action_timeout_ms=within("action_timeout_ms", action_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         reveal_timeout_ms=within("reveal_timeout_ms", reveal_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         hand_pause_ms=within("hand_pause_ms", pause_ms, 0, MAX_WAIT_MS),

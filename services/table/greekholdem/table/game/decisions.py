@@ -80,7 +80,8 @@ class Game:
         table, message = self.table, request.message
         if type(message) is TournamentRequest:
             return self.format.take(table, request)
-        commands.carry_out(table, self.format, request.subject, message, request.digest)
+        caller = self.format.name_for(table, request)
+        commands.carry_out(table, self.format, caller, message, request.digest)
         match message:
             case pb.ActRequest():
                 return [self._reply(request, Kept.IN_LOG)]
@@ -89,6 +90,10 @@ class Game:
                 return []
             case pb.SitRequest() | pb.TopUpRequest():
                 return []  # These are answered when the wallet has.
+            case pb.WaitRequest():
+                sent = self._reply(request)
+                sent.reply.alias = table.alias_of(request.subject)
+                return [sent]
             case pb.PreActRequest():
                 return [self._reply(request), Store(PreActions(seats=table.pre_actions))]
             case _ if isinstance(message, StaffRequest):

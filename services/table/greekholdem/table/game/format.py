@@ -14,6 +14,7 @@ from greekholdem.table.game.effects import Effect
 from greekholdem.table.game.inputs import Input
 from greekholdem.table.game.state.records import Seat
 from greekholdem.table.game.state.table import Table
+from greekholdem.table.requests import Request
 from greekholdem.v1.events_pb2 import HandEnded
 
 Draw = Callable[[Sequence[int]], int]  # picks one of these seats at random
@@ -23,6 +24,10 @@ class Format:
     money_events: tuple[
         type[Message], ...
     ] = ()  # those that reconciling reads, or the outbox needs
+
+    def name_for(self, table: Table, request: Request) -> str:
+        """What the log calls a request's sender. It may refuse one who asks for a seat."""
+        return request.subject
 
     def carry_out(self, table: Table, caller: str, request: Message, digest: bytes) -> None:
         """Who may sit: takes or refuses every request that is no part of playing a hand."""

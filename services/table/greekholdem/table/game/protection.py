@@ -17,7 +17,7 @@ def make_reality_checks(table: Table, with_net: bool = True) -> None:
     if not table.restrictions and not table.site.reality_check_ms:
         return
     for seat in filter(table.is_ready, table.seats.values()):
-        interval_ms = _interval_ms(table, seat.player_id)
+        interval_ms = _interval_ms(table, table.player_of(seat.player_id))
         if interval_ms and table.now_ms >= seat.checked_ms + interval_ms:
             played_ms, net = table.now_ms - seat.sat_ms, seat.net if with_net else 0
             table.emit(
@@ -38,8 +38,8 @@ def check_interval(interval_ms: int) -> None:
         raise Refusal(Reason.INVALID_FIELD, problem)
 
 
-def is_barred(table: Table, player_id: str) -> bool:
-    restriction = table.restrictions.get(player_id)
+def is_barred(table: Table, name: str) -> bool:
+    restriction = table.restrictions.get(table.player_of(name))
     return restriction is not None and table.now_ms < restriction.barred_until_ms
 
 

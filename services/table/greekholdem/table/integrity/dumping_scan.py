@@ -4,19 +4,18 @@ A page's flows, its flags and the new place are stored together, and only if the
 moved. So any number of scans may run or die, and the flags do not depend on when they ran.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import structlog
 from prometheus_client import Counter
 
-from greekholdem.table.adapters.postgres import flags, hands
+from greekholdem.table.adapters.postgres import aliases, flags, hands
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.flags import Flow, Pair
 from greekholdem.table.integrity import dumping_rule
 from greekholdem.v1.oversight_pb2 import Flag, FlaggedHand
 
 HANDS_PER_PAGE = 250
-PAGES_PER_TASK = 20  # Settlement tasks wait behind this one.
 
 _log = structlog.get_logger()
 _RAISED = Counter("greekholdem_dumping_flags", "Suspicions of chip dumping raised.")
@@ -24,12 +23,12 @@ _RAISED = Counter("greekholdem_dumping_flags", "Suspicions of chip dumping raise
 
 async def scan(db: Database) -> None:
     through = await hands.complete_through(db)
-    for _ in range(PAGES_PER_TASK):
-        after = await flags.scanned_through(db)
-        if after >= through:
-            return
+    while (after := await flags.scanned_through(db)) < through:
         outcomes, reached = await hands.outcomes(db, after, through, HANDS_PER_PAGE)
-        flows = [flow for outcome in outcomes for flow in _flows(outcome)]
+        anonymous = (outcome for outcome in outcomes if outcome.config.anonymous)
+        named = {(o.table_id, r.player_id) for o in anonymous for r in o.ended.hand_ended.results}
+        behind = await aliases.players(db, named)
+        flows = [flow for outcome in outcomes for flow in _flows(outcome, behind)]
         runs = await flags.unflagged(db, {flow.pair for flow in flows}, dumping_rule.WINDOW)
         raised = []
         for flow in flows:
@@ -44,12 +43,14 @@ async def scan(db: Database) -> None:
         _RAISED.inc(len(raised))
         for _, flag in raised:
             _log.warning("chips flow one way", giver=flag.giver_id, taker=flag.taker_id)
-    await flags.make_due(db)
 
 
-def _flows(outcome: hands.Outcome) -> list[Flow]:
+def _flows(outcome: hands.Outcome, behind: Mapping[tuple[str, str], str]) -> list[Flow]:
     ended, config = outcome.ended, outcome.config
-    nets = {result.player_id: result.net for result in ended.hand_ended.results}
+    nets = {
+        behind.get((outcome.table_id, result.player_id), result.player_id): result.net
+        for result in ended.hand_ended.results
+    }
     where = (outcome.position, outcome.table_id, ended.hand_ended.hand, ended.time_ms)
     return [
         Flow(Pair(first, second, config.currency), *where, amount)

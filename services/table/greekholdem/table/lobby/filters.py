@@ -8,7 +8,7 @@ from greekholdem.table.game.config import MAX_NAME_CHARS
 from greekholdem.table.lobby.names import folded
 from greekholdem.table.lobby.read_model import Listed
 from greekholdem.v1.game_pb2 import Structure
-from greekholdem.v1.lobby_pb2 import TableFilter
+from greekholdem.v1.lobby_pb2 import ANONYMITY_ANONYMOUS, ANONYMITY_ANY, Anonymity, TableFilter
 
 
 class Filter(NamedTuple):
@@ -20,9 +20,12 @@ class Filter(NamedTuple):
     max_small_blind: int
     min_free_seats: int
     words: tuple[str, ...]
+    anonymous: bool | None  # None for either
 
     @classmethod
-    def of(cls, wanted: TableFilter) -> Self:
+    def of(cls, wanted: TableFilter, for_staff: bool = False) -> Self:
+        if (anonymity := wanted.anonymity) not in Anonymity.values():
+            raise Refusal(Reason.INVALID_FIELD, "anonymity must be named, anonymous or any")
         if wanted.structure not in Structure.values():
             problem = f"structure {wanted.structure} is not one that we play"
             raise Refusal(Reason.INVALID_FIELD, problem)
@@ -33,16 +36,17 @@ class Filter(NamedTuple):
         if most:
             check_amount("max_small_blind", most, least=least)
         words = sorted(set(folded(check_text("name", wanted.name, MAX_NAME_CHARS)).split()))
-        return cls(
-            wanted.structure, wanted.currency, least, most, wanted.min_free_seats, tuple(words)
-        )
+        either = anonymity == ANONYMITY_ANY or (for_staff and not anonymity)
+        terms = wanted.structure, wanted.currency, least, most, wanted.min_free_seats
+        return cls(*terms, tuple(words), None if either else anonymity == ANONYMITY_ANONYMOUS)
 
     def fits(self, table: Listed) -> bool:
-        structure, currency, least, most, free_seats, words = self
+        structure, currency, least, most, free_seats, words, anonymous = self
         return (
             (not structure or structure == table.structure)
             and (not currency or currency == table.currency)
             and least <= table.small_blind <= (most or table.small_blind)
+            and anonymous in (None, table.anonymous)
             and free_seats <= table.free_seats
             and (not words or all(map(table.name.__contains__, words)))
         )

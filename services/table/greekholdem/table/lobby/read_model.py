@@ -37,6 +37,7 @@ class Listed:
         self.template_id = config.template_id
         self.currency = config.currency
         self.small_blind = config.small_blind
+        self.anonymous = config.anonymous
         self.free_seats = summary.free_seats
         self.name = names.folded(config.name)
 

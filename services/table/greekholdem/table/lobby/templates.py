@@ -20,7 +20,7 @@ def next_version(
         terms = last.config
     else:
         raise Refusal(Reason.NOT_FOUND, "no template has that id")
-    for field in ("currency", "seats"):
+    for field in ("currency", "seats", "anonymous"):
         if last and getattr(last.config, field) != getattr(terms, field):
             raise Refusal(Reason.INVALID_FIELD, f"{field} cannot change between versions")
     version = last.version + 1 if last else 1

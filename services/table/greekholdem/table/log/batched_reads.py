@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Generic, TypeVar
 
 from greekholdem.runtime.concurrency.batching import Batcher
+from greekholdem.table.game.state.identities import Identity
 from greekholdem.table.ports import Answers, AnswersWanted, Log, LogEnd, StoredTable
 
 MAX_ENDS_PER_READ = 2000
@@ -34,6 +35,9 @@ class BatchedReads:
     async def rows(self, table_id: str, from_seq: int, money_only: bool) -> list[bytes]:
         rows = None if money_only else await self._rows((table_id, from_seq))
         return await self._log.rows(table_id, from_seq, money_only) if rows is None else rows
+
+    async def identities(self, table_id: str, aliases: Collection[str]) -> dict[str, Identity]:
+        return await self._log.identities(table_id, aliases)
 
     async def answers(
         self, table_id: str, keys: Collection[bytes], hands: Collection[int]

@@ -1,12 +1,13 @@
 """What one table writes in one commit."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from greekholdem.internal.v1.ledger_pb2 import Attribution
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, PreActions, Snapshot
 from greekholdem.internal.v1.tournament_pb2 import Seating
+from greekholdem.table.game.state.identities import Identity
 from greekholdem.table.requests import FINGERPRINT_BYTES, KEY_BYTES
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -34,6 +35,15 @@ class Standings:
 
 
 @dataclass(slots=True)
+class Roster:
+    """Who sits at a cash table, by their own ids. It is no part of the public log."""
+
+    player_ids: list[str]
+    ended_reservations: list[str] = field(default_factory=list)  # of these players
+    new_identities: list[Identity] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Commit:
     """One table's part. With no events it still proves that its sender owns the table."""
 
@@ -55,6 +65,11 @@ class Commit:
     pre_actions: PreActions | None = None
     staff_actions: tuple[StaffAction, ...] = ()
     standings: Standings | None = None  # a director's
+    roster: Roster | None = None  # if it has changed
+    identities: Mapping[str, Identity] | None = None  # for the aliases in `hand_ends`
+
+    def player_of(self, name: str) -> str:
+        return self.identities[name].player_id if self.identities else name
 
     def attribution_of(self, settlement: int) -> bytes:
         return b"".join(

@@ -1,6 +1,6 @@
 """Reads tables' logs. Any node may: it takes no lease, and sees only what is committed."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -73,6 +73,18 @@ async def money_events(
         from_seq = events[-1].seq + 1
 
 
+async def money_events_of(
+    log: LogReader, table: Table, through_seq: int, after_seq: int = 0
+) -> AsyncIterator[Event]:
+    """Like `money_events`, and the table then knows whose any alias in each is."""
+    async for event in money_events(log, table.table_id, through_seq, after_seq):
+        if table.config.anonymous:
+            paid = event.player_left.player_id or event.chips_returned.player_id
+            names = {paid, *(result.player_id for result in event.hand_ended.results)}
+            await _identify(log, table, names - {""})
+        yield event
+
+
 async def load(log: LogReader, table_id: str) -> Table:
     return (await recover(log, table_id)).table
 
@@ -94,12 +106,20 @@ async def recover(log: LogReader, table_id: str) -> Recovered:
         table.pre_actions = dict(PreActions.FromString(stored.pre_actions).seats)
     except DecodeError:  # Those players get their turns as if they had chosen nothing.
         _log.warning("a table's pre-actions cannot be decoded", table_id=table_id)
+    await _identify(log, table, table.aliases())
     return Recovered(table, rebuilt)
 
 
 async def advance(log: LogReader, table: Table, end_seq: int) -> None:
     """Brings a loaded table up to that event, and no further."""
     await _replay(log, table, end_seq, exactly=True)
+
+
+async def _identify(log: LogReader, table: Table, aliases: Collection[str]) -> None:
+    if unknown := sorted(alias for alias in aliases if alias not in table.identities):
+        table.identities |= (found := await log.identities(table.table_id, unknown))
+        if lost := set(unknown).difference(found):
+            raise DamagedLog(table.table_id, f"nothing says whose the alias {min(lost)} is")
 
 
 def _restore(table_id: str, snapshot: bytes, end_seq: int) -> Table:

@@ -12,8 +12,9 @@ from greekholdem.money import figure
 from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.effects import Effect, Kept, SendReply, Store
 from greekholdem.table.lobby.listing import summary
-from greekholdem.table.log.commit import ACK, Answer, Commit, Standings
+from greekholdem.table.log.commit import ACK, Answer, Commit, Roster, Standings
 from greekholdem.table.log.encoding import encode
+from greekholdem.tournament import ids
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED, Structure, TableConfig, Waiter
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -33,12 +34,17 @@ class Draft:
 class Journal:
     def __init__(self, game: Game, epoch: int) -> None:
         self.effects: list[Effect] = []
+        self.applicants: list[str] = []  # with reservations, whose requests have been judged
         self._game = game
         self._epoch = epoch
         self._listed_events = {*_LISTED_EVENTS, *game.format.money_events}
         self._drafted_seq = game.table.seq
         # As of the last fact drafted. The table may already have its next hand's.
         self._stakes = _stakes(game.table.config)
+        self._has_roster = ids.is_cash(game.table.table_id)
+        self._seated: list[str] | None = None  # as last drafted
+        self._seating_seq: int | None = None
+        self._aliases = set(game.table.identities)  # likewise
 
     def take_draft(self) -> Draft:
         """All that has been decided since the last draft."""
@@ -54,12 +60,15 @@ class Journal:
                 commit.outbox += tuple(self._game.format.outbox_entries(table, fact))
                 if isinstance(fact, ev.HandEnded):
                     commit.hand_ends += (events.events[at],)
+                    commit.identities = table.identities.copy() if table.identities else None
                     if fact.rake or fact.jackpot_drop:
                         paid = {each.sitting: each.rake for each in fact.results if each.rake}
                         told = Attribution(stakes=self._stakes, rake=paid)
                         commit.attributions += ((fact.settlement, told),)
                 elif isinstance(fact, ev.ConfigChanged):
                     self._stakes = _stakes(fact.config)
+        if self._has_roster and (self.applicants or table.seating_seq != self._seating_seq):
+            self._add_roster(commit)
         effects, self.effects, self._drafted_seq = self.effects, [], table.seq
         for effect in effects:
             if type(effect) is SendReply:
@@ -67,6 +76,17 @@ class Journal:
             elif type(effect) is Store:
                 _keep_record(commit, effect)
         return Draft(commit, facts, effects)
+
+    def _add_roster(self, commit: Commit) -> None:
+        table = self._game.table
+        seated = [table.player_of(seat.player_id) for seat in table.seats.values()]
+        new = [each for alias, each in table.identities.items() if alias not in self._aliases]
+        if new or self.applicants or seated != self._seated:
+            commit.roster = Roster(seated, self.applicants, new)
+        self.applicants, self._seated, self._seating_seq = [], seated, table.seating_seq
+        if table.identities:
+            self._aliases = table.aliases()
+            table.identities = {alias: table.identities[alias] for alias in self._aliases}
 
 
 def _stakes(config: TableConfig) -> str:

@@ -25,6 +25,7 @@ from greekholdem.table.game.decisions import Game
 from greekholdem.table.game.waits import Need, Wait
 from greekholdem.table.log.batched_reads import BatchedReads
 from greekholdem.table.log.commit import Answer
+from greekholdem.table.owner.admissions import Admissions
 from greekholdem.table.owner.clock_grace import ClockGrace
 from greekholdem.table.owner.group_commit import BLOCKED_PATIENCE_S, GroupCommitter
 from greekholdem.table.owner.in_flight import InFlightRequests
@@ -66,6 +67,7 @@ class OwnerDependencies:
     deals: Deals
     buy_ins: Batcher[BuyIn, BuyInResult]
     restrictions: PlayerRestrictions
+    admissions: Admissions
     feeds: Feeds
     sender: Sender
     on_dropped: Callable[["Owner", Failure | None], None]
@@ -107,8 +109,10 @@ class Owner:
         return self._clock.now_ms() > due_ms + STALLED_AFTER_MS
 
     def start(self) -> None:
-        for intent in self.table.awaiting_wallet():
-            self._in_flight.reopen(intent.player_id, *split_digest(intent.request_digest))
+        table = self.table
+        for intent in table.awaiting_wallet():
+            asked = split_digest(table.digest_of(intent))
+            self._in_flight.reopen(table.player_of(intent.player_id), *asked)
         self.decide(inputs.Loaded())
 
     def drop(self, failure: Failure | None = None) -> None:
@@ -149,6 +153,8 @@ class Owner:
     async def _work_through_inbox(self) -> None:
         while requests := list(self._inbox):
             earlier = await within(BLOCKED_PATIENCE_S, self._stored_answers(requests))
+            new = [request for request in requests if request.key not in earlier.found]
+            await within(BLOCKED_PATIENCE_S, self._shared.admissions.prepare(self.table, new))
             applicants = [request.subject for request in requests if _asks_to_play(request)]
             async with self._shared.restrictions.of(applicants):
                 for request in requests:
@@ -186,6 +192,8 @@ class Owner:
             reply = earlier.reply if same else refusal_reply(reused_id())
             self._in_flight.answer(request.key, reply)
             return
+        if request.reserved:
+            self._journal.applicants.append(request.subject)
         try:
             self.decide(request)
         except Refusal as refusal:
@@ -288,7 +296,7 @@ class Owner:
         table = self.table
         if not (table.play and table.play.turn):
             return True
-        watcher = table.table_id, table.seats[table.play.turn.seat].player_id
+        watcher = table.table_id, table.player_of(table.seats[table.play.turn.seat].player_id)
         if self._shared.feeds.is_watching(*watcher):  # perhaps too lately to be stored
             return True
         with suppress(Blocked):

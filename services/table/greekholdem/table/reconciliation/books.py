@@ -184,7 +184,7 @@ async def judge(
     try:
         table = await reading.load(log, table_id)
         reconciliation = await _reconciliation(table, mark, books, dealer, since)
-        async for event in reading.money_events(log, table_id, table.seq, since.seq):
+        async for event in reading.money_events_of(log, table, table.seq, since.seq):
             reconciliation.read(event)
         verdict.found, verdict.hands = reconciliation.finish(), reconciliation.hands
         verdict.tally = reconciliation.tally()

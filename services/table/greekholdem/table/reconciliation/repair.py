@@ -34,7 +34,7 @@ async def from_log(
         raise Refusal(Reason.INVALID_FIELD, f"{problem}, so the dealer has not refused its closing")
     table, unclosed = await reading.load(log, table_id), await unclosed_hands(dealer, table_id)
     format, unlogged, to_write, number = format_of(table), dict(mark.outbox), [], 0
-    async for event in reading.money_events(log, table_id, mark.seq):
+    async for event in reading.money_events_of(log, table, mark.seq):
         fact = content(event)
         for entry in format.outbox_entries(table, fact) if fact else ():
             number = entry.settlement.number

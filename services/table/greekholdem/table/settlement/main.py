@@ -17,7 +17,7 @@ from greekholdem.table.adapters.postgres import flags, rake
 from greekholdem.table.adapters.postgres.database import open_pool, open_store
 from greekholdem.table.adapters.postgres.outbox import PostgresOutbox
 from greekholdem.table.archive.schedule import ScheduledArchive
-from greekholdem.table.integrity.dumping_scan import scan
+from greekholdem.table.integrity.scan import Scan
 from greekholdem.table.settings import SettlementSettings
 from greekholdem.table.settlement.announcer import announce_notices
 from greekholdem.table.settlement.monitor import monitor
@@ -27,7 +27,7 @@ from greekholdem.table.settlement.traced_settler import TracedSettler
 from greekholdem.table.settlement.worker import Workers
 
 SETTLING = PoolLimits(6, lock_timeout_ms=500)
-CHECKING = PoolLimits(4, lock_timeout_ms=500)  # A scan shares its worker with settlements.
+CHECKING = PoolLimits(4, lock_timeout_ms=500)
 ARCHIVING = PoolLimits(1, lock_timeout_ms=2000)
 COUNT_RAKE_EVERY_S = 2
 
@@ -53,10 +53,11 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         count_rake = partial(rake.count_new_hands, checks)
         announce = partial(announce_notices, checks, peers.wallet)
         archive = ScheduledArchive(archiving, peers.dealer, settings)
+        scan = Scan(checks, peers.dealer, peers.wallet, settings.pass_through_min)
         workers = Workers(
             settings.redis_url,
             lambda ids: attempt("settlement", settler.settle(ids, Path.CELERY)),
-            lambda: attempt("the scan for chip dumping", scan(checks), OUTAGES),
+            scan.start,
             archive.start,
         )
 
@@ -92,4 +93,5 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
             for task in tasks:
                 task.cancel()
             archive.stop()
+            scan.stop()
             await workers.stop()

@@ -1,4 +1,4 @@
-"""The settlement service's Celery tasks: settling, the scan for chip dumping, and archiving."""
+"""The settlement service's Celery tasks: settling, the search for cheats, and archiving."""
 
 from greekholdem.runtime.task_queue import TaskQueue, Work
 

@@ -17,7 +17,7 @@ HEADERS_REMEMBERED = 4096
 
 
 class EventBatch:
-    __slots__ = ("_events", "closes", "first_seq", "hands", "last_seq", "public")
+    __slots__ = ("_events", "anonymous", "closes", "first_seq", "hands", "last_seq", "public")
 
     def __init__(
         self, first_seq: int, last_seq: int, facts: Sequence[Message | None], events: bytes
@@ -27,12 +27,13 @@ class EventBatch:
         self.public = for_watchers(events)
         self.first_seq = first_seq
         self.last_seq = last_seq
-        self.closes = False
+        self.closes = self.anonymous = False
         # The hands that start here, with their players: these are owed hole cards.
         self.hands: dict[int, set[str]] = {}
         for fact in facts:
             if type(fact) is HandStarted:
                 self.hands[fact.hand] = {player.player_id for player in fact.seats}
+                self.anonymous = fact.config.anonymous
             elif type(fact) is StatusChanged and fact.status == TABLE_STATUS_CLOSED:
                 self.closes = True  # In a log of the first release, shown cards may follow it.
 
@@ -52,9 +53,9 @@ class EventBatch:
         return EventBatch(events.seq[0], events.seq[-1], facts, encoding.as_update(row))
 
     def is_all_public_for(self, player_id: str | None) -> bool:
-        """True if it brings that viewer no cards, and does not end their watch."""
+        """True if it surely brings that viewer no cards, and does not end their watch."""
         for players in self.hands.values():
-            if player_id in players:
+            if player_id in players or (player_id and self.anonymous):
                 return False
         return not self.closes
 
@@ -65,6 +66,11 @@ class EventBatch:
         if seq == self.first_seq:
             return self
         return EventBatch.of(TableUpdate.FromString(self._events).events[seq - self.first_seq :])
+
+    def ending_before(self, seq: int) -> "EventBatch":
+        if seq > self.last_seq:
+            return self
+        return EventBatch.of(TableUpdate.FromString(self._events).events[: seq - self.first_seq])
 
 
 def addressed_to(watch_ids: Sequence[int]) -> bytes:

@@ -56,7 +56,7 @@ class TableCards:
 
     async def in_play(self, table: Table, player_id: str | None) -> HoleCards | None:
         for player in table.play.started.seats if table.play else ():
-            if player.player_id == player_id:
+            if table.player_of(player.player_id) == player_id:
                 return await self.of(table.hand, player.player_id)
         return None
 

@@ -15,7 +15,7 @@ from greekholdem.table.game.state.view import public_state
 from greekholdem.table.streams.batch import EventBatch, addressed_to, for_watchers
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.outbound import Outbound
-from greekholdem.table.streams.reader import Reader
+from greekholdem.table.streams.reader import Reader, hidden
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
 from greekholdem.v1.table_pb2 import TableUpdate, WatchUpdate
@@ -34,6 +34,7 @@ class Viewer:
     on_end: Callable[[Refusal], None]  # the watch could not begin, or the table has closed
     locate_owner: bool = False
     share_updates: bool = False
+    own_hands_only: bool = False
 
 
 class Watch:
@@ -45,6 +46,7 @@ class Watch:
         "_cards",
         "_end_seq",
         "_held",
+        "_hidden_seq",
         "_next_seq",
         "_outbound",
         "_owner",
@@ -66,6 +68,7 @@ class Watch:
         self._cards = cards
         self._next_seq = from_seq
         self._end_seq = 0
+        self._hidden_seq: int | None = None  # the first event that the viewer may not read
         self._begun = False
         self._owner, self._repeat_at_s = "", 0.0
         self._held: deque[EventBatch] = deque(maxlen=MAX_HELD_BATCHES)
@@ -124,6 +127,9 @@ class Watch:
         if self._next_seq > seq + 1:
             problem = f"from_seq is past the log's end at {seq}, at table {self.table_id}"
             raise Refusal(Reason.INVALID_FIELD, problem)
+        if self.viewer.own_hands_only and self._next_seq <= seq:
+            player_id = self.viewer.player_id
+            self._hidden_seq = await self._reader.own_until(player_id, self._next_seq, seq)
         self._begun = True
         self.viewer.on_begun(seq)
         self._end_seq = max(self._end_seq, seq)
@@ -140,15 +146,15 @@ class Watch:
         return table.seq, table.status == TABLE_STATUS_CLOSED
 
     async def _catch_up(self) -> None:
+        if self._hidden_seq and self._next_seq >= self._hidden_seq:
+            raise hidden()
         try:
             batch = await self._next_batch()
             if batch is None:  # the bus told of events that the log does not have
                 self._end_seq = 0
                 return
-            player_id = self.viewer.player_id
-            cards = [
-                await self._cards.of(hand, player_id or "") for hand in self._dealt_into(batch)
-            ]
+            batch = batch.ending_before(self._hidden_seq) if self._hidden_seq else batch
+            cards = await self._fetch_cards(batch)
         except Exception as error:
             refusal = refusal_for(self.table_id, error)
             if refusal.reason not in (Reason.UNAVAILABLE, Reason.LIMIT_EXCEEDED):
@@ -165,15 +171,28 @@ class Watch:
                 return batch.starting_at(self._next_seq)
         return await self._reader.batch(self._next_seq)
 
-    def _dealt_into(self, batch: EventBatch) -> list[int]:
-        return [hand for hand, players in batch.hands.items() if self.viewer.player_id in players]
+    async def _fetch_cards(self, batch: EventBatch) -> Sequence[HoleCards]:
+        player_id, cards = self.viewer.player_id or "", []
+        for hand, names in batch.hands.items() if player_id else ():
+            name = player_id
+            if batch.anonymous:
+                name = (await self._reader.players(names)).get(player_id, "")
+            if name in names:
+                cards.append(await self._cards.of(hand, name))
+        return cards
 
     def _known_cards(self, batch: EventBatch) -> Sequence[HoleCards] | None:
         player_id, cards = self.viewer.player_id or "", []
-        for hand in self._dealt_into(batch):
-            if not (known := self._cards.known(hand, player_id)):
-                return None
-            cards.append(known)
+        for hand, names in batch.hands.items() if player_id else ():
+            name = player_id
+            if batch.anonymous:
+                if (aliases := self._reader.known_players(names)) is None:
+                    return None
+                name = aliases.get(player_id, "")
+            if name in names:
+                if not (known := self._cards.known(hand, name)):
+                    return None
+                cards.append(known)
         return cards
 
     def _send(self, batch: EventBatch, cards: Sequence[HoleCards]) -> None:

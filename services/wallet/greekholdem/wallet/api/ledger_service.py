@@ -19,6 +19,7 @@ from greekholdem.wallet.ledger.rules import Result, held_back
 from greekholdem.wallet.store.audit import Auditor, Since
 from greekholdem.wallet.store.group_commit import AwaitingOperator, GroupCommitter
 from greekholdem.wallet.store.outbox import Announcer
+from greekholdem.wallet.store.payments import Payments
 from greekholdem.wallet.store.ports import RestrictionStore
 from greekholdem.wallet.store.protections import MAX_RESTRICTIONS
 from greekholdem.wallet.store.stretches import Part, Stretches
@@ -45,7 +46,9 @@ class LedgerService(LedgerServiceServicer):
         stretches: Stretches,
         protections: RestrictionStore,
         announcer: Announcer,
+        payments: Payments,
     ) -> None:
+        self._payments = payments
         self._announcer = announcer
         self._protections = protections
         self._committer = committer
@@ -153,6 +156,20 @@ class LedgerService(LedgerServiceServicer):
         check_count("events", len(request.events), MAX_EVENTS)
         happened = [(check_id("id", each.id), messages.read_event(each)) for each in request.events]
         return pb.AnnounceResponse(wanted=await self._announcer.announce(happened))
+
+    @allow(Role.SETTLEMENT)
+    async def ReadPayments(
+        self, request: pb.ReadPaymentsRequest, context: Context
+    ) -> pb.ReadPaymentsResponse:
+        if not request.HasField("after"):
+            return pb.ReadPaymentsResponse(through=await self._payments.end())
+        asked = min(request.after, MAX_NUMBER), min(request.through, MAX_NUMBER)
+        found, through = await self._payments.read(*asked)
+        response = pb.ReadPaymentsResponse(through=through)
+        for paid in found:
+            kind = f"TRANSACTION_KIND_{paid.kind.upper()}"
+            response.payments.add(**paid._replace(kind=kind)._asdict())
+        return response
 
     @allow(Role.TABLE)
     async def ReadStandings(

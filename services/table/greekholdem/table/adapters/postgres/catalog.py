@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import (
+    links,
     lobby_changes,
     site,
     staff_log,
@@ -15,7 +16,7 @@ from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE, LEAST_BU
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE, as_listed
 from greekholdem.table.lobby.read_model import read_summary
 from greekholdem.table.log.commit import Commit
-from greekholdem.table.ports import LobbyChanges, NewTable, TemplateInUse
+from greekholdem.table.ports import LinkChanges, LobbyChanges, NewTable, TemplateInUse
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.tournament_pb2 import Tournament
@@ -119,6 +120,13 @@ class PostgresCatalog:
 
     async def report_following(self, node: str, site_version: int) -> None:
         await site.report_following(self._db, node, site_version)
+
+    async def link_changes(self, after_version: int) -> LinkChanges:
+        return await links.changes(self._db, after_version)
+
+    async def reserve_seat(self, table_id: str, player_id: str, most: int, lasts_s: float) -> bool:
+        query = "SELECT reserve_seat($1, $2, $3, $4)"
+        return bool(await self._db.value(query, player_id, table_id, most, lasts_s))
 
 
 async def quick_seat_attempt(

@@ -85,6 +85,21 @@ _SELDOM = """
     SELECT md5(table_id)::uuid, 'tournament.finished', table_id
     FROM passed JOIN tournaments ON tournament_id = table_id
     WHERE closed AND seq > after_seq ON CONFLICT DO NOTHING
+), listed AS (
+    INSERT INTO rosters
+    SELECT table_id, string_to_array(players, E'\\n')
+    FROM unnest($45::text[], $46::text[]) AS new (table_id, players)
+    WHERE table_id IN (SELECT table_id FROM passed)
+    ON CONFLICT (table_id) DO UPDATE SET player_ids = excluded.player_ids
+    WHERE rosters.player_ids <> excluded.player_ids
+), unreserved AS (
+    DELETE FROM seat_reservations WHERE player_id = ANY($48)
+        AND (table_id, player_id) IN (SELECT * FROM unnest($47::text[], $48::text[]))
+        AND table_id IN (SELECT table_id FROM passed)
+), named AS (
+    INSERT INTO aliases
+    SELECT * FROM unnest($49::text[], $50::text[], $51::text[], $52::bytea[]) AS new (table_id)
+    WHERE table_id IN (SELECT table_id FROM passed)
 )
 """
 _PASSED = "SELECT table_id FROM passed"
@@ -109,7 +124,14 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
     ends = [(c, event.hand_ended, event) for c in commits for event in c.hand_ends]
     hands = ((c.table_id, end.hand, end.first_seq, e.seq, e.time_ms) for c, end, e in ends)
     players = (
-        (c.table_id, end.hand, result.player_id, event.time_ms, c.currency, result.rake)
+        (
+            c.table_id,
+            end.hand,
+            c.player_of(result.player_id),
+            event.time_ms,
+            c.currency,
+            result.rake,
+        )
         for c, end, event in ends
         for result in end.results
     )
@@ -131,7 +153,8 @@ async def write(db: Database, commits: Sequence[Commit]) -> set[str]:
 
 
 def _seldom_columns(commits: Sequence[Commit]) -> list[object]:
-    if not (commits := [c for c in commits if c.staff_actions or c.standings or c.closed]):
+    commits = [c for c in commits if c.staff_actions or c.standings or c.closed or c.roster]
+    if not commits:
         return []
     staff = (
         (c.table_id, a.time_ms, a.SerializeToString()) for c in commits for a in c.staff_actions
@@ -143,7 +166,15 @@ def _seldom_columns(commits: Sequence[Commit]) -> list[object]:
         for name, new in changed
         for each in new.seatings.values()
     )
-    return [*columns_of(staff, 3), *columns_of(entries, 6), *columns_of(seatings, 3)]
+    rosters = [(c.table_id, c.roster) for c in commits if c.roster]
+    return [
+        *columns_of(staff, 3),
+        *columns_of(entries, 6),
+        *columns_of(seatings, 3),
+        *columns_of(((name, "\n".join(new.player_ids)) for name, new in rosters), 2),
+        *columns_of(((name, p) for name, new in rosters for p in new.ended_reservations), 2),
+        *columns_of(((name, *i) for name, new in rosters for i in new.new_identities), 4),
+    ]
 
 
 def _entry(entry: TournamentEntry) -> tuple[object, ...]:

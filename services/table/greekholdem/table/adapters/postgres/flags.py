@@ -65,10 +65,6 @@ async def claim_due(db: Database, every_s: float) -> bool:
     return bool(await db.fetch(claim, every_s))
 
 
-async def make_due(db: Database) -> None:
-    await db.fetch("UPDATE dumping_scan SET began_at = '-infinity'")
-
-
 async def scanned_through(db: Database) -> int:
     position: int = await db.value("SELECT position FROM dumping_scan")
     return position
@@ -113,6 +109,12 @@ async def page(
         count,
     )
     return [(row["flag_id"], _flag(row)) for row in rows]
+
+
+async def raised_after(db: Database, flag_id: int, count: int) -> list[Flag]:
+    """Oldest first. They are committed in that order, since each moves the one scan's place."""
+    query = "SELECT * FROM flags WHERE flag_id > $1 ORDER BY flag_id LIMIT $2"
+    return [_flag(row) for row in await db.fetch(query, flag_id, count)]
 
 
 async def find(db: Database, flag_id: int) -> Flag | None:

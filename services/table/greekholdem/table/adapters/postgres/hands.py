@@ -1,6 +1,6 @@
 """Finds finished hands by the index that each commit keeps, and reads them from the log."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import structlog
@@ -27,9 +27,10 @@ SEQUENCE = "hands_position_seq"
 HOUR_MS = 3_600_000
 MAX_EVENTS_BEFORE_HAND = 500  # how far back its seals are looked for
 
-_COURSE_EVENTS = HAND_EVENTS | {
+_TIMED_EVENTS = HAND_EVENTS | {"turn_started"}
+_COURSE_EVENTS = _TIMED_EVENTS | {
     *("seal_requested", "decks_sealed", "reveals_closed", "seal_burned"),
-    *("turn_started", "leave_requested", "status_changed"),
+    *("leave_requested", "status_changed"),
 }
 
 _log = structlog.get_logger()
@@ -157,6 +158,11 @@ async def find(db: Database, ids: Sequence[tuple[str, int]]) -> dict[tuple[str, 
     return {(row["table_id"], row["hand"]): Entry(*row) for row in rows}
 
 
+async def at_positions(db: Database, positions: Sequence[int]) -> list[Entry]:
+    query = f"SELECT {_COLUMNS} FROM hands WHERE position = ANY($1) ORDER BY position"
+    return [Entry(*row) for row in await db.fetch(query, positions)]
+
+
 async def read(db: "Database | Connection", entries: Sequence[Entry]) -> list[FinishedHand | None]:
     """The public part of each hand, or None where the log is damaged."""
     found = await read_or_explain(db, entries)
@@ -167,7 +173,7 @@ async def read(db: "Database | Connection", entries: Sequence[Entry]) -> list[Fi
 
 
 async def read_or_explain(
-    db: "Database | Connection", entries: Sequence[Entry]
+    db: "Database | Connection", entries: Sequence[Entry], with_turns: bool = False
 ) -> list[FinishedHand | DamagedArchive | None]:
     """Like `read`, but a lost or changed archive file costs only the hands that are in it."""
     stored = await db.fetch(
@@ -182,11 +188,11 @@ async def read_or_explain(
         try:
             if is_packed:
                 rows = await segments.rows(entry.table_id, entry.first_seq, entry.last_seq)
-            found.append(_hand(entry, rows))
+            found.append(_hand(entry, rows, _TIMED_EVENTS if with_turns else HAND_EVENTS))
         except DamagedArchive as damage:
             found.append(damage)
         except reading.DamagedLog:
-            found.append(_hand(entry, []))
+            found.append(_hand(entry, [], HAND_EVENTS))
     return found
 
 
@@ -271,7 +277,7 @@ def _event(row: bytes | None, seq: int) -> Event | None:
         return None
 
 
-def _hand(entry: Entry, rows: Sequence[bytes]) -> FinishedHand | None:
+def _hand(entry: Entry, rows: Sequence[bytes], kinds: Set[str]) -> FinishedHand | None:
     first, last = entry.first_seq, entry.last_seq
     try:
         events = [event for row in rows for event in decode(row) if first <= event.seq <= last]
@@ -285,5 +291,5 @@ def _hand(entry: Entry, rows: Sequence[bytes]) -> FinishedHand | None:
         table_id=entry.table_id,
         hand=entry.hand,
         config=events[0].hand_started.config,
-        events=[event for event in events if event.WhichOneof("fact") in HAND_EVENTS],
+        events=[event for event in events if event.WhichOneof("fact") in kinds],
     )

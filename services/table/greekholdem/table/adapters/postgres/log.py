@@ -1,11 +1,13 @@
 """The `Log` port on PostgreSQL."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from greekholdem.runtime.postgres.database import columns_of
+from greekholdem.table.adapters.postgres import aliases as stored_aliases
 from greekholdem.table.adapters.postgres import commits
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.segments import LATEST, Segments
+from greekholdem.table.game.state.identities import Identity
 from greekholdem.table.log.commit import Answer, Commit, unpack_acks
 from greekholdem.table.log.segment import answer_in, short_key
 from greekholdem.table.ports import Answers, AnswersWanted, LogEnd, StoredTable
@@ -100,6 +102,9 @@ class PostgresLog:
                 return rows[:ROWS_PER_READ]
             from_seq = segment.rows[-1].seq + 1
         return list(rows)
+
+    async def identities(self, table_id: str, aliases: Collection[str]) -> dict[str, Identity]:
+        return await stored_aliases.identities(self._reads, table_id, aliases)
 
     async def rows_many(self, starts: Sequence[tuple[str, int]]) -> list[list[bytes] | None]:
         found = await self._reads.fetch(_ROWS.format(""), *columns_of(starts, 2))

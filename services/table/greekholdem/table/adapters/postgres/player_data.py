@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Iterable, Mapping
 from greekholdem.table.adapters.postgres import flags
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.staff_log import Change, once
+from greekholdem.v1.integrity_pb2 import CASE_STATUS_CONFIRMED
 from greekholdem.v1.oversight_pb2 import Link
 from greekholdem.v1.player_data_pb2 import PlayerRecord
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -23,6 +24,22 @@ _ROWS = {
                CASE WHEN first_id = $1 THEN -amount ELSE amount END AS won
         FROM chip_flows WHERE $1 IN (first_id, second_id) ORDER BY position
     """,
+    "alias": "SELECT table_id, alias FROM aliases WHERE player_id = $1 ORDER BY 1, 2",
+    "link_group": """
+        SELECT group_id, time_ms FROM link_groups WHERE player_ids @> ARRAY[$1] ORDER BY 1
+    """,
+    "token_hash": "SELECT kind, hash FROM token_hashes WHERE player_ids @> ARRAY[$1] ORDER BY 1, 2",
+    "hand_report": """
+        SELECT table_id, hand, time_ms, text FROM hand_reports WHERE player_id = $1 ORDER BY 3
+    """,
+    # A case's reasons tell of other players' cards, and an open one would warn its suspect.
+    "decided_case": f"""
+        SELECT case_id, verdict = {CASE_STATUS_CONFIRMED} AS confirmed FROM cases
+        WHERE player_ids @> ARRAY[$1] AND verdict IS NOT NULL ORDER BY 1
+    """,
+    "turnover": """
+        SELECT currency, deposited, withdrawn, staked FROM turnovers WHERE player_id = $1 ORDER BY 1
+    """,
     "token_revocation": "SELECT before_ms FROM revocations WHERE subject = $1 ORDER BY position",
 }
 _ENTRIES = "SELECT tournament_id, entry FROM entries WHERE player_id = $1 ORDER BY 1, number"
@@ -33,6 +50,14 @@ _NAMED_BY_STAFF = """
 _ERASE = """
 , unseen AS (DELETE FROM sightings USING fresh WHERE player_id = $5)
 , unpaired AS (DELETE FROM chip_flows USING fresh WHERE $5 IN (first_id, second_id))
+, unprofiled AS (DELETE FROM profiles USING fresh WHERE player_id = $5)
+, unstyled AS (DELETE FROM styles USING fresh WHERE player_id = $5)
+, uncounted AS (DELETE FROM turnovers USING fresh WHERE player_id = $5)
+, cleared AS (DELETE FROM pair_evidence USING fresh WHERE $5 IN (first_id, second_id))
+, unhashed AS (
+    UPDATE token_hashes SET player_ids = array_remove(player_ids, $5) FROM fresh
+    WHERE player_ids @> ARRAY[$5] AND cardinality(player_ids) > 1
+), unshared AS (DELETE FROM token_hashes USING fresh WHERE player_ids = ARRAY[$5])
 DELETE FROM names USING fresh WHERE player_id = $5
 """
 

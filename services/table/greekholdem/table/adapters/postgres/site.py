@@ -4,7 +4,10 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.staff_log import Change, once
 from greekholdem.v1.room_pb2 import Site
 
-_SWITCHES = ("stopped", "reality_check_ms", "pre_actions_off", "auto_top_up_off")
+_SWITCHES = (
+    *("stopped", "reality_check_ms", "pre_actions_off", "auto_top_up_off"),
+    *("max_tables", "own_hands_only"),
+)
 
 
 async def read(db: Database) -> Site:

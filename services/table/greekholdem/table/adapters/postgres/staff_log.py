@@ -49,6 +49,15 @@ async def once(
     return await _first_fingerprint(db, change) == change.fingerprint
 
 
+async def note(db: Database, action: StaffAction) -> None:
+    """For a look at something secret, which changes nothing."""
+    await db.fetch("INSERT INTO staff_log (at_ms, action) VALUES ($1, $2)", *columns(action))
+
+
+async def was_used(db: Database, change: Change) -> bool:
+    return await _first_fingerprint(db, change) is not None
+
+
 async def used_for_another(db: Database, change: Change) -> bool:
     return await _first_fingerprint(db, change) not in (None, change.fingerprint)
 

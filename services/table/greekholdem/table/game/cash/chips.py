@@ -11,19 +11,22 @@ from greekholdem.v1.table_pb2 import BuyInRange
 
 
 def buy_in_range(table: Table, player_id: str) -> BuyInRange:
+    """`player_id` is their own, at an anonymous table too."""
     config = table.config
-    if seat := table.find_seat(player_id):
+    if seat := table.find_seat(table.name_of(player_id)):
         return BuyInRange(min=1, max=0 if seat.leaving or seat.reserved else _room(table, seat))
-    owed = table.departures.owed(player_id, table.now_ms, config)
+    leavers = reversed(table.departures.by_player)
+    left_as = next((name for name in leavers if table.player_of(name) == player_id), "")
+    owed = table.departures.owed(left_as, table.now_ms, config)
     allowed = BuyInRange(min=max(config.min_buy_in, owed), max=max(config.max_buy_in, owed))
     if owed:
-        left_ms = table.departures.by_player[player_id].time_ms
+        left_ms = table.departures.by_player[left_as].time_ms
         allowed.left_with, allowed.left_with_until_ms = owed, left_ms + config.return_window_ms
     return allowed
 
 
 def check_buy_in(table: Table, player_id: str, amount: int) -> None:
-    allowed = buy_in_range(table, player_id)
+    allowed = buy_in_range(table, table.player_of(player_id))
     if allowed.min <= amount <= allowed.max:
         return
     amounts = {"asked": amount, "min": allowed.min, "max": allowed.max}

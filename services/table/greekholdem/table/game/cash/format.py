@@ -5,11 +5,11 @@ from google.protobuf.message import Message
 from greekholdem import engine
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry
 from greekholdem.table.game import inputs, protection
-from greekholdem.table.game.cash import chips, money, seats, waiting
+from greekholdem.table.game.cash import admission, chips, money, seats, waiting
 from greekholdem.table.game.effects import AskWallet, Effect, Kept, SendReply
 from greekholdem.table.game.format import Draw, Format
 from greekholdem.table.game.state.table import Table
-from greekholdem.table.requests import split_digest
+from greekholdem.table.requests import Request, split_digest
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import table_pb2 as pb
 
@@ -21,6 +21,9 @@ class CashGame(Format):
 
     def __init__(self) -> None:
         self._buy_in = 0  # the last that the wallet has been asked for
+
+    def name_for(self, table: Table, request: Request) -> str:
+        return admission.name_for(table, request)
 
     def carry_out(self, table: Table, caller: str, request: Message, digest: bytes) -> None:
         match request:
@@ -50,7 +53,9 @@ class CashGame(Format):
                 seats.resolve_buy_in(table, intent, paid=error is None)
                 if intent.request_digest:  # Nobody waits for an automatic top-up.
                     reply = pb.Reply(seq=table.seq, seat=intent.seat, error=error)
-                    return [SendReply(*split_digest(intent.request_digest), reply, Kept.IN_ANSWERS)]
+                    reply.alias = table.alias_of(table.player_of(intent.player_id))
+                    asked = split_digest(table.digest_of(intent))
+                    return [SendReply(*asked, reply, Kept.IN_ANSWERS)]
             case inputs.PlayerAbsent(player_id):
                 seats.cash_out_absent(table, player_id)
             case inputs.NotNeeded():
@@ -66,8 +71,9 @@ class CashGame(Format):
         if table.buy_in == self._buy_in:
             return []
         asked, self._buy_in = self._buy_in, table.buy_in
+        currency = table.config.currency
         return [
-            AskWallet(intent, money.buy_in_of(table.table_id, table.config.currency, intent))
+            AskWallet(intent, money.buy_in_of(table.table_id, currency, intent, table.player_of))
             for intent in table.open_buy_ins()
             if intent.buy_in > asked
         ]
@@ -78,6 +84,7 @@ class CashGame(Format):
     def arrange_seats(self, table: Table) -> None:
         if not (deal := table.deal):
             seats.remove_barred(table)
+            admission.remove_linked(table)
         elif deal.play:
             chips.pay_folded_leavers(table, deal.play)
         seats.update_idle_seats(table)
@@ -115,4 +122,4 @@ class CashGame(Format):
             result.rake, result.jackpot_bps = paid.get(result.seat, 0), shares.get(result.seat, 0)
 
     def outbox_entries(self, table: Table, fact: Message) -> list[OutboxEntry]:
-        return money.outbox_entries(table.table_id, table.config.currency, fact)
+        return money.outbox_entries(table.table_id, table.config.currency, fact, table.player_of)

@@ -108,7 +108,7 @@ def waiting_alone(table: Table) -> Seat | None:
 
 def cash_out_absent(table: Table, player_id: str) -> None:
     """Unless an opponent has just come."""
-    if (seat := waiting_alone(table)) and seat.player_id == player_id:
+    if (seat := waiting_alone(table)) and table.player_of(seat.player_id) == player_id:
         table.emit(ev.LeaveRequested(seat=seat.number, absent=True))
 
 
@@ -207,4 +207,5 @@ def _ask_for_chips(table: Table, seat: Seat, amount: int, digest: bytes) -> None
         amount=amount,
         request_digest=digest,
     )
+    intent.request_digest = table.digest_of(intent)
     table.emit(intent)

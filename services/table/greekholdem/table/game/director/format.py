@@ -39,6 +39,7 @@ class Director(Format):
         self._paying: Iterator[None] | None = None
         self._behind = False  # No more steps are taken until `Continued`.
         self._seen_seq = 0  # the last event whose effects have been given
+        self._links_version = 0  # that the entries have been checked against
         self._asked = 0  # the last entry that the wallet has been asked for
         self._effects: list[Effect] = [  # A new owner repeats whatever is not known to be taken.
             self._send(told) for known in tournament.tables.values() for told in known.unconfirmed
@@ -71,6 +72,9 @@ class Director(Format):
         if tournament.started_ms:
             clock.run(table, tournament, self._lost_since_ms(table.now_ms), self._outage)
         elif not tournament.cancel.payment:
+            if table.links.version != self._links_version and not tournament.intents:
+                self._links_version = table.links.version
+                registration.refund_linked(table, tournament)
             clock.start_when_due(table, tournament)
         self._decided_ms = table.now_ms
         if tournament.started_ms and tournament.unseated:

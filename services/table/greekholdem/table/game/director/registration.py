@@ -21,6 +21,8 @@ def register(table: Table, tournament: Tournament, player_id: str, digest: bytes
         raise Refusal(Reason.REGISTRATION_CLOSED, "you have no re-entry left")
     if len(tournament.entries) + len(tournament.intents) >= config.max_entrants:
         raise Refusal(Reason.TOURNAMENT_FULL, f"all {config.max_entrants} places are taken")
+    if _is_entered_with_partner(table, tournament, player_id):
+        raise Refusal(Reason.PLAYERS_LINKED, "you may not sit with a player who has entered this")
     if table.site.stopped:
         raise Refusal(Reason.SITE_STOPPED, "the operator has stopped the site")
     if not switches.sells_chips(table):
@@ -59,6 +61,24 @@ def refund_barred(table: Table, tournament: Tournament) -> None:
     for player_id in () if tournament.started_ms else table.restrictions:
         if (entry := tournament.latest.get(player_id)) and protection.is_barred(table, player_id):
             refund(table, tournament, entry)
+
+
+def refund_linked(table: Table, tournament: Tournament) -> None:
+    """Before the start. Of two who were linked after they entered, the later goes."""
+    for entry in reversed([*tournament.entries.values()] if _bars_links(tournament) else ()):
+        if any(each in tournament.latest for each in table.links.partners(entry.player_id)):
+            refund(table, tournament, entry)
+
+
+def _is_entered_with_partner(table: Table, tournament: Tournament, player_id: str) -> bool:
+    partners = table.links.partners(player_id) if _bars_links(tournament) else ()
+    return any(each in tournament.latest or each in tournament.applicants for each in partners)
+
+
+def _bars_links(tournament: Tournament) -> bool:
+    """A sit-and-go, or a field of one table. Any other keeps linked players at different tables."""
+    config = tournament.config
+    return not config.starts_at_ms or config.max_entrants <= config.seats
 
 
 def refund(table: Table, tournament: Tournament, entry: Entry) -> None:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from greekholdem.table.game.state.table import Table
 from greekholdem.table.game.state.tournament import Entry, KnownTable, Tournament
-from greekholdem.tournament import draws, seating
-from greekholdem.tournament.balancing import table_sizes
+from greekholdem.tournament import draws, seating, separation
+from greekholdem.tournament.balancing import MAX_TABLES_OFFERED, table_sizes
 from greekholdem.v1.tournament_log_pb2 import EntryMoved
-from greekholdem.v1.tournament_terms_pb2 import SeatDraw
+from greekholdem.v1.tournament_terms_pb2 import SeatDraw, SeatSwap
 
 Chair = tuple[int, int]  # a table, and a seat at it
 
@@ -47,10 +48,37 @@ def balance(table: Table, tournament: Tournament, known: KnownTable) -> None:
         offered = [(to, seat) for to, count in takers for seat in _free(tournament, to)[:count]]
         _draw(table, tournament, known.seats.values(), offered)
         return
+    if table.links:
+        _separate(table, tournament, known)
     while taker := tournament.sizes.taker(known.number):
-        entry = known.seats[seating.mover(*_playing_and_new(known), known.lineup)]
-        seat = _seat_for_mover(tournament, tournament.tables[taker])
-        table.emit_for_tournament(EntryMoved(entry=entry.number, table=taker, seat=seat))
+        due = seating.mover(*_playing_and_new(known), known.lineup)
+        in_turn = [known.seats[seat] for seat in sorted(known.seats, key=lambda s: (s < due, s))]
+        free_to_go = (e for e in in_turn if not _meets_partner(table, tournament, e, taker))
+        _move(table, tournament, next(free_to_go, in_turn[0]), taker)
+
+
+def _separate(table: Table, tournament: Tournament, known: KnownTable) -> None:
+    """Of two linked players, one goes to a free seat elsewhere. Balancing then evens the tables."""
+    for entry in sorted(known.seats.values(), key=lambda entry: entry.number, reverse=True):
+        if _meets_partner(table, tournament, entry, known.number):
+            for taker in islice(tournament.sizes.with_free_seats(), MAX_TABLES_OFFERED):
+                if not _meets_partner(table, tournament, entry, taker):
+                    _move(table, tournament, entry, taker)
+                    break
+
+
+def _partners(table: Table, tournament: Tournament, entry: Entry) -> list[Entry]:
+    linked = table.links.partners(entry.player_id)
+    return [tournament.latest[each] for each in sorted(linked) if each in tournament.latest]
+
+
+def _meets_partner(table: Table, tournament: Tournament, entry: Entry, at_table: int) -> bool:
+    return any(partner.table == at_table for partner in _partners(table, tournament, entry))
+
+
+def _move(table: Table, tournament: Tournament, entry: Entry, taker: int) -> None:
+    seat = _seat_for_mover(tournament, tournament.tables[taker])
+    table.emit_for_tournament(EntryMoved(entry=entry.number, table=taker, seat=seat))
 
 
 def _seat_for_mover(tournament: Tournament, taker: KnownTable) -> int:
@@ -79,7 +107,9 @@ def _draw(
     table: Table, tournament: Tournament, entries: Iterable[Entry], offered: list[Chair]
 ) -> None:
     number, drawing = tournament.last_draw + 1, sorted(entry.number for entry in entries)
-    drawn = draws.draw(tournament.opened.seat_seed.seed, number, offered, len(drawing))
+    order = draws.draw(tournament.opened.seat_seed.seed, number, offered, len(offered))
+    swaps = _swaps(table, tournament, drawing, order) if table.links else []
+    drawn = separation.swapped(order, swaps)[: len(drawing)]
     draw = SeatDraw(
         number=number,
         entries=drawing,
@@ -87,5 +117,19 @@ def _draw(
         offered_seats=[seat for _, seat in offered],
         tables=[at for at, _ in drawn],
         seats=[seat for _, seat in drawn],
+        swaps=[SeatSwap(first=first, second=second) for first, second in swaps],
     )
     table.emit_for_tournament(draw)
+
+
+def _swaps(
+    table: Table, tournament: Tournament, drawing: list[int], order: list[Chair]
+) -> list[tuple[int, int]]:
+    linked = {
+        n: its for n in drawing if (its := _partners(table, tournament, tournament.entries[n]))
+    }
+    seated = {each.number: each.table for its in linked.values() for each in its}
+    for number in drawing:
+        seated.pop(number, None)
+    partners = {number: {each.number for each in its} for number, its in linked.items()}
+    return separation.swaps([at for at, _ in order], drawing, partners, seated)

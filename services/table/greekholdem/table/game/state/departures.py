@@ -19,7 +19,8 @@ class Departures:
 
     def note(self, player_id: str, departure: Departure, config: TableConfig) -> None:
         self.by_player.pop(player_id, None)
-        if departure.amount > config.min_buy_in:
+        # An alias's record also stands in for those of the same player's earlier aliases.
+        if departure.amount > config.min_buy_in or config.anonymous:
             self.by_player[player_id] = departure
         for oldest in list(self.by_player):
             crowded = len(self.by_player) > MAX_REMEMBERED_PLAYERS

@@ -97,7 +97,8 @@ def _least_version(table: Table) -> int:
     config, seats = table.config, table.seats.values()
     if config.HasField("tournament"):
         return 3
-    newer = config.rake_caps or config.allow_posting or config.jackpot.pool
+    seating = config.quick_seat_only or config.anonymous
+    newer = config.rake_caps or config.allow_posting or config.jackpot.pool or seating
     return 2 if newer or any(seat.returned for seat in seats) else 1
 
 

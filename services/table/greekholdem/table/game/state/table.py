@@ -4,6 +4,7 @@
   through it.
 - A seat's `stack` changes only between hands. During a hand the engine has the running figures.
 - A seat that is in the deal stays taken until that hand ends or its seal is burned.
+- At an anonymous table, each `player_id` in the state is an alias. `player_of` says whose.
 - A tournament's director is a table with no seats. All its state is in `tournament`.
 """
 
@@ -17,6 +18,8 @@ from greekholdem.internal.v1.ledger_pb2 import Standing
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game.hand import clocks
 from greekholdem.table.game.state.departures import Departure, Departures
+from greekholdem.table.game.state.identities import Identity
+from greekholdem.table.game.state.links import Links
 from greekholdem.table.game.state.penalties import Penalties
 from greekholdem.table.game.state.records import Deal, Instructions, Play, Seat
 from greekholdem.table.game.state.tournament import Tournament
@@ -75,6 +78,8 @@ class Table:
     next_config: game_pb2.TableConfig | None = field(default=None, compare=False)
     site: Site = field(default_factory=Site, compare=False)
     restrictions: Mapping[str, Standing] = field(default_factory=dict, compare=False, repr=False)
+    links: Links = field(default_factory=Links, compare=False, repr=False)
+    identities: dict[str, Identity] = field(default_factory=dict, compare=False, repr=False)
     outbox_status: game_pb2.TableStatus.ValueType = field(  # open, backlogged or halted
         default=game_pb2.TABLE_STATUS_OPEN, compare=False
     )
@@ -123,7 +128,33 @@ class Table:
         """Those whose restrictions matter here. A started tournament leaves that to its tables."""
         if self.tournament:
             return set() if self.tournament.started_ms else set(self.tournament.latest)
-        return {*(seat.player_id for seat in self.seats.values()), *self.waiting_list}
+        return set(map(self.player_of, self.names()))
+
+    def names(self) -> list[str]:
+        """Of those who sit or wait here, as the log has them."""
+        return [*(seat.player_id for seat in self.seats.values()), *self.waiting_list]
+
+    def aliases(self) -> set[str]:
+        """Those whose players the table needs to know."""
+        return {*self.names(), *self.departures.by_player} if self.config.anonymous else set()
+
+    def player_of(self, name: str) -> str:
+        return self.identities[name].player_id if self.config.anonymous else name
+
+    def name_of(self, player_id: str) -> str:
+        """At an anonymous table it is empty, unless the player sits or waits there."""
+        if not self.config.anonymous:
+            return player_id
+        return next((name for name in self.names() if self.player_of(name) == player_id), "")
+
+    def alias_of(self, player_id: str) -> str:
+        return self.name_of(player_id) if self.config.anonymous else ""
+
+    def digest_of(self, intent: ev.BuyInRequested | log.EntryRequested) -> bytes:
+        """Its request's."""
+        if self.config.anonymous and isinstance(intent, ev.BuyInRequested):
+            return self.identities[intent.player_id].mask(intent.request_digest, intent.buy_in)
+        return intent.request_digest
 
     def free_seats(self) -> list[int]:
         """Neither taken nor held."""

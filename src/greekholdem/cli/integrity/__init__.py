@@ -1,0 +1,1 @@
+"""Commands for the staff who look for cheats."""

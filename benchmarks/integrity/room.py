@@ -66,11 +66,11 @@ class Room:
     def _add_rings(
         self, of_kind: list[type[Ring]], people: list[Player], players: int, seed: int
     ) -> None:
-        """As many as make up the kind's share of accounts, on average."""
+        """As many as make up the kind's share, on average. A larger ring counts as a pair."""
         rng, accounts = self._rng, CHEATS_SHARE * players
         number = 3 * seed + rng.randrange(3)
-        while rng.random() * (cheat := rng.choice(of_kind)).size < accounts:
-            accounts, number = accounts - cheat.size, number + 1
+        while rng.random() * min(2, (cheat := rng.choice(of_kind)).size) < accounts:
+            accounts, number = accounts - min(2, cheat.size), number + 1
             members = [people.pop() for _ in range(cheat.size)]
             ring = cheat(members, Strength(number % 3), Random(rng.getrandbits(64)))
             self.rings.append(ring)

@@ -41,16 +41,20 @@ class LargePots(Together):
 
     def cheat(self, player: Player, spot: Spot, partner: int) -> Act | None:
         hand, gives = spot.hand, player is not self.members[0]
-        if spot.bettor not in (0, partner) or (hand.board and len(hand.live) > 2):
-            return None
+        player.buy_in_blinds = 200
+        if spot.bettor not in (0, partner):
+            return spot.fold() if gives else None
         given = hand.contributed[spot.turn.seat if gives else partner]
         enough = given >= self.target(spot, spot.turn.seat if gives else partner)
         if gives:
-            return spot.fold() if enough else spot.raise_by(1)
+            room = hand.bets[spot.turn.seat] + min(hand.stacks[n] for n in hand.live) * 0.6
+            wanted = hand.round.bet + hand.pot + spot.turn.call
+            done = enough or room < (spot.turn.min_raise_to or room + 1)
+            return spot.fold() if done else spot.raise_to(min(room, 2 * wanted))
         return spot.raise_by(1) if enough or len(hand.board) > 3 else spot.call()
 
     def target(self, spot: Spot, giver: int) -> float:
-        return 0.6 * self.blinds[self.strength] * spot.hand.rules.big_blind
+        return 0.7 * self.blinds[self.strength] * spot.hand.rules.big_blind
 
 
 class SmallPots(LargePots):

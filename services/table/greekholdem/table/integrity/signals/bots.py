@@ -29,7 +29,7 @@ STRENGTHS = (0.3, 0.5, 0.62, 0.72, 0.8, 0.87, 0.94)
 BET_SIZES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.95)  # in pots
 MOVES_AT, SIZES_AT, TEMPO_AT, TOTAL_AT = 0, 144, 160, 175
 COMPARED_EVERY, FIRST_COMPARED, LAST_COMPARED = 500, 1500, 6000  # decisions
-MAX_DIFFERENCE = 2.5  # standard deviations, above what one player's own play shows
+MAX_DIFFERENCE = 2  # standard deviations, above what one player's own play shows
 MIN_ROW = 10
 
 
@@ -56,19 +56,9 @@ def take(memory: Memory, hand: ObservedHand, styles: list[Style]) -> Iterator[Fi
 
 
 def alike(style: Style, other: Style, hands: Sequence[int]) -> Finding | None:
-    """A G-test, spot by spot, of whether both sets of counts could be one player's."""
-    rows = [(at, at + 3) for at in range(MOVES_AT, SIZES_AT, 3)]
-    rows += [(SIZES_AT, SIZES_AT + 8), (SIZES_AT + 8, TEMPO_AT), (TEMPO_AT, TOTAL_AT)]
-    statistic = freedom = 0.0
-    for start, end in rows:
-        both = style.counts[start:end], other.counts[start:end]
-        totals, pooled = [sum(row) for row in both], list(map(sum, zip(*both, strict=True)))
-        if min(totals) >= MIN_ROW:
-            freedom += sum(map(bool, pooled)) - 1
-            for row, total in zip(both, totals, strict=True):
-                due = (total * each / sum(totals) for each in pooled)
-                statistic += 2 * sum(n * log(n / e) for n, e in zip(row, due, strict=True) if n)
-    if statistic - freedom > MAX_DIFFERENCE * sqrt(2 * freedom):
+    moves = [(at, at + 3) for at in range(MOVES_AT, SIZES_AT, 3)]
+    sizes = [(SIZES_AT, SIZES_AT + 8), (SIZES_AT + 8, TEMPO_AT)]
+    if any(_differ(style, other, rows) for rows in ([(TEMPO_AT, TOTAL_AT)], sizes, moves)):
         return None
     pair, least = (
         sorted((style.player_id, other.player_id)),
@@ -79,6 +69,20 @@ def alike(style: Style, other: Style, hands: Sequence[int]) -> Finding | None:
         f" {least:,} decisions each."
     )
     return Finding(pb.SIGNAL_ALIKE, pair, least / FIRST_COMPARED, hands, reason)
+
+
+def _differ(style: Style, other: Style, rows: Sequence[tuple[int, int]]) -> bool:
+    """A G-test of whether both sets of counts could be one player's."""
+    statistic = freedom = 0.0
+    for start, end in rows:
+        both = style.counts[start:end], other.counts[start:end]
+        totals, pooled = [sum(row) for row in both], list(map(sum, zip(*both, strict=True)))
+        if min(totals) >= MIN_ROW:
+            freedom += sum(map(bool, pooled)) - 1
+            for row, total in zip(both, totals, strict=True):
+                due = (total * each / sum(totals) for each in pooled)
+                statistic += 2 * sum(n * log(n / e) for n, e in zip(row, due, strict=True) if n)
+    return statistic - freedom > MAX_DIFFERENCE * sqrt(2 * freedom)
 
 
 def _count_hour(name: str, profile: Profile, hour: int) -> Iterator[Finding]:

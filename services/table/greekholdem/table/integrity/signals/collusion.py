@@ -28,23 +28,21 @@ SOFT, SQUEEZE, GIVING_WAY, BUILDING, SPOTS = 0, 16, 32, 80, 84
 ROOM_WEIGHT = 5  # The room's rate counts as so many of a player's own occasions.
 MAX_PLAYER_OCCASIONS = 400
 SUSPECT_SCORE = 3  # Beyond it, a pair's hands no longer teach what is usual.
+THRESHOLD = 9.5
 MAX_RATIO = 3.0  # for one hand
 
 _SIGNALS = {
     Test.SOFT_PLAY: (
         pb.SIGNAL_SOFT_PLAY,
-        12,
         "{} and {} held back against each other in {} hands, where they would bet against others.",
     ),
     Test.SQUEEZING: (
         pb.SIGNAL_SQUEEZING,
-        12,
         "{} and {} raised each other with a third player in the pot in {} hands, far more often"
         " than they raise others.",
     ),
     Test.SHARED_CARDS: (
         pb.SIGNAL_SHARED_CARDS,
-        12,
         "In {2} hands, {0} and {1} played as if each knew the other's cards.",
     ),
 }
@@ -78,11 +76,11 @@ def take(memory: Memory, hand: ObservedHand) -> Iterator[Finding]:
             count(own, at, hit, 1, MAX_PLAYER_OCCASIONS)
             count(room, at, hit, 1, MAX_COUNT)
     for (test, one, other), ratio in ratios.items():
-        pair, (signal, threshold, words) = sorted((names[one], names[other])), _SIGNALS[test]
+        pair, (signal, words) = sorted((names[one], names[other])), _SIGNALS[test]
         found = memory.weigh(test, pair[0], pair[1], min(ratio, MAX_RATIO), hand.position)
-        if found and found.score >= threshold:
+        if found and found.score >= THRESHOLD:
             reason = words.format(*pair, len(found.hands))
-            yield Finding(signal, pair, found.score / threshold, found.hands, reason)
+            yield Finding(signal, pair, found.score / THRESHOLD, found.hands, reason)
             found.score, found.hands = 0, []
 
 

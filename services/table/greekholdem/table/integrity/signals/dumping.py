@@ -5,7 +5,8 @@ hand's outcome is if a share of the pair's hands are gifts, than at the loser's 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import permutations
 from math import log
 from typing import NamedTuple
 
@@ -27,17 +28,21 @@ SIZES_IN_BLINDS = (2.5, 6, 15, 40, 100)
 SIZES_IN_STACKS = (0.08, 0.15, 0.3, 0.5, 0.9)  # in a tournament
 FAULTS = 4
 KINDS = len(SIZES_IN_BLINDS) * FAULTS
+# For each game, heads-up or not: hands, each kind of loss, and small and large wins with the weak.
+COUNTS = 1 + KINDS + 4
+WEAK, HOPELESS = 0.65, 0.35  # strengths
+TAKER_WEAK = 0.55  # how often a gift is won with weak cards
 SHORT_STACK_BLINDS = 10  # With fewer, any cards will do.
 
 # A new room's rates, for a player and a hand, which count as this many hands of its own.
-FIRST_RATES = [s * f for s in (0.05, 0.03, 0.015, 0.005, 0.001) for f in (0.5, 0.38, 0.1, 0.02)]
+FIRST_RATES = [s * f for s in (0.05, 0.03, 0.015, 0.005, 0.001) for f in (0.6, 0.3, 0.09, 0.01)]
 FIRST_HANDS = 3000
-ROOM_WEIGHT = 2  # The room's rate counts as so many of a player's own losses.
+ROOM_WEIGHT = 4  # The room's rate counts as so many of a player's own losses.
 MAX_PLAYER_HANDS = 5000
 SUSPECT_SCORE = 2  # Beyond it, a pair's hands no longer teach what is usual.
 MAX_RATIO = 6.0  # for one hand, so that it never makes a case alone
 WINNING_BACK = -0.7  # A giver wins half as often from the taker.
-MIN_GIVERS = 3
+MIN_GIVERS = 2  # who have each given more than once
 
 
 class Hypothesis(NamedTuple):
@@ -52,60 +57,82 @@ class Hypothesis(NamedTuple):
         return self.share * self.sizes[kind // FAULTS] * _GIFT_FAULTS[kind % FAULTS]
 
 
-_GIFT_FAULTS = (0.1, 0.3, 0.35, 0.25)
+_GIFT_FAULTS = (0.2, 0.35, 0.3, 0.15)
 _LARGE = (0, 0, 0.15, 0.4, 0.45)
 CASH = (
-    Hypothesis(Test.BURST, pb.SIGNAL_LARGE_POTS, 0.25, _LARGE, 12, "large pots"),
-    Hypothesis(Test.LARGE_POTS, pb.SIGNAL_LARGE_POTS, 0.015, _LARGE, 12, "large pots"),
+    Hypothesis(Test.BURST, pb.SIGNAL_LARGE_POTS, 0.25, _LARGE, 11, "large pots"),
+    Hypothesis(Test.LARGE_POTS, pb.SIGNAL_LARGE_POTS, 0.015, _LARGE, 8, "large pots"),
     Hypothesis(
-        Test.SMALL_POTS, pb.SIGNAL_SMALL_POTS, 0.05, (0.4, 0.4, 0.2, 0, 0), 12, "small pots"
+        Test.SMALL_POTS, pb.SIGNAL_SMALL_POTS, 0.05, (0.4, 0.4, 0.2, 0, 0), 14, "small pots"
     ),
 )
 CHIPS = Hypothesis(
-    Test.TOURNAMENT, pb.SIGNAL_TOURNAMENT_DUMPING, 0.05, (0.2,) * 5, 12, "tournament pots"
+    Test.TOURNAMENT, pb.SIGNAL_TOURNAMENT_DUMPING, 0.05, (0.2,) * 5, 9.5, "tournament pots"
 )
 SEVERAL = Hypothesis(
-    Test.SEVERAL_ACCOUNTS, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.05, (0.1, 0.2, 0.3, 0.25, 0.15), 14, "pots"
+    Test.SEVERAL_ACCOUNTS, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.05, (0.1, 0.2, 0.3, 0.25, 0.15), 17, "pots"
 )
 
 
 class Loss(NamedTuple):
-    winner: int
     kind: int
     usual: float  # the chance of such a loss to that one opponent
+    by_winner: float  # how much likelier the winner's cards are, if they knew that it was a gift
 
 
 def take(memory: Memory, hand: ObservedHand) -> Iterator[Finding]:
     players, hypotheses = hand.players, (CHIPS,) if hand.game is Game.TOURNAMENT else CASH
     winner = max(range(len(players)), key=hand.nets.__getitem__)
-    at, room = (2 * hand.game + (len(players) == 2)) * (KINDS + 1), memory.profiles[ROOM].losses
-    losses = {}
+    losses = _losses(memory, hand, winner, hypotheses)
+    for giver, taker in permutations(range(len(players)), 2):
+        name, other = players[giver], players[taker]
+        loss = losses.get(giver) if taker == winner else None
+        tests = memory.pairs.get((name, other) if name < other else (other, name), ())
+        for each in hypotheses if loss or tests else ():
+            if loss or (each.test, other < name) in tests:
+                ratio = _ratio(each, loss, won=giver == winner and taker in losses)
+                found = memory.weigh(each.test, name, other, ratio, hand.position, True)
+                if found and found.score >= each.threshold:
+                    yield _finding(each, found, other, [name])
+    if hand.game is not Game.TOURNAMENT:
+        yield from _from_several(memory, hand, winner, losses)
+
+
+def _losses(
+    memory: Memory, hand: ObservedHand, winner: int, hypotheses: Sequence[Hypothesis]
+) -> dict[int, Loss]:
+    """By loser. The hand then counts toward what is usual for them, the winner and the room."""
+    players, losses, room = hand.players, {}, memory.profiles[ROOM].losses
+    at, winners = (2 * hand.game + (len(players) == 2)) * COUNTS, memory.profiles[players[winner]]
     for loser, name in enumerate(players):
         own, kind = memory.profiles[name].losses, _kind(hand, loser, winner)
         if kind is not None:
-            in_room = (room[at + 1 + kind] + FIRST_HANDS * FIRST_RATES[kind]) / (
-                room[at] + FIRST_HANDS
-            )
-            usual = (own[at + 1 + kind] + ROOM_WEIGHT) / (own[at] + ROOM_WEIGHT / in_room)
-            losses[loser] = Loss(winner, kind, usual / (len(players) - 1))
+            hit = at + 1 + kind
+            in_room = (room[hit] + FIRST_HANDS * FIRST_RATES[kind]) / (room[at] + FIRST_HANDS)
+            usual = (own[hit] + ROOM_WEIGHT) / (own[at] + ROOM_WEIGHT / in_room)
+            wins_at, weak = at + 1 + KINDS + 2 * (kind >= 2 * FAULTS), _won_weakly(hand, winner)
+            by_winner = _by_winner(winners.losses, room, wins_at, weak)
+            losses[loser] = Loss(kind, usual / (len(players) - 1), by_winner)
             scores = (memory.score(each.test, name, players[winner], True) for each in hypotheses)
             if max(scores) > SUSPECT_SCORE:
                 continue
+            for counts in () if weak is None else (winners.losses, room):
+                count(counts, wins_at, 0 if weak else None, 1, MAX_PLAYER_HANDS)
         count(own, at, kind, KINDS, MAX_PLAYER_HANDS)
         count(room, at, kind, KINDS, MAX_COUNT)
-    for giver, name in enumerate(players):
-        loss = losses.get(giver)
-        for taker, other in enumerate(players):
-            lost = loss if loss and taker == winner else None
-            if lost or (giver != taker and (min(name, other), max(name, other)) in memory.pairs):
-                won = giver == winner and taker in losses
-                for each in hypotheses:
-                    ratio = _ratio(each, lost, won)
-                    found = memory.weigh(each.test, name, other, ratio, hand.position, True)
-                    if found and found.score >= each.threshold:
-                        yield _finding(each, found, other, [name])
-    if hand.game is not Game.TOURNAMENT:
-        yield from _from_several(memory, hand, losses)
+    return losses
+
+
+def _won_weakly(hand: ObservedHand, winner: int) -> bool | None:
+    return _strength_backed(hand, winner) < WEAK if hand.decisions[0].strengths else None
+
+
+def _by_winner(own: Sequence[int], room: Sequence[int], at: int, weak: bool | None) -> float:
+    if weak is None:
+        return 1
+    in_room = (room[at + 1] + 4) / (room[at] + 20)  # a fifth, in a new room
+    usual = (own[at + 1] + 2 * ROOM_WEIGHT * in_room) / (own[at] + 2 * ROOM_WEIGHT)
+    return TAKER_WEAK / usual if weak else (1 - TAKER_WEAK) / (1 - usual)
 
 
 def _kind(hand: ObservedHand, loser: int, winner: int) -> int | None:
@@ -122,10 +149,10 @@ def _kind(hand: ObservedHand, loser: int, winner: int) -> int | None:
     last, faults = own[-1], 0
     if last.move is Move.FOLD:
         faults += 2 * (size > 1 and last.to_call < 0.15 * last.pot)  # at odds that nobody refuses
-        faults += bool(last.strengths) and last.strengths[loser] > max(0.5, last.strengths[winner])
+        faults += bool(last.strengths) and last.strengths[loser] > max(WEAK, last.strengths[winner])
     if last.strengths:
         backed = _strength_backed(hand, loser)
-        faults += (backed < 0.65) + (backed < 0.35) + (_strength_backed(hand, winner) < 0.6)
+        faults += (backed < WEAK) + (backed < HOPELESS)
     return size * FAULTS + min(faults, FAULTS - 1)
 
 
@@ -139,10 +166,13 @@ def _strength_backed(hand: ObservedHand, player: int) -> float:
 def _ratio(hypothesis: Hypothesis, loss: Loss | None, won: bool = False) -> float:
     if loss is None:
         return log(1 - hypothesis.share) + WINNING_BACK * won
-    return min(MAX_RATIO, log(1 - hypothesis.share + hypothesis.rate_of(loss.kind) / loss.usual))
+    likelier = hypothesis.rate_of(loss.kind) / loss.usual * loss.by_winner
+    return min(MAX_RATIO, log(1 - hypothesis.share + likelier))
 
 
-def _from_several(memory: Memory, hand: ObservedHand, losses: dict[int, Loss]) -> Iterator[Finding]:
+def _from_several(
+    memory: Memory, hand: ObservedHand, winner: int, losses: dict[int, Loss]
+) -> Iterator[Finding]:
     """The same test for a taker, whoever gives. Any opponent may be the giver."""
     key, opponents = (Test.SEVERAL_ACCOUNTS, False), len(hand.players) - 1
     for taker, name in enumerate(hand.players):
@@ -150,7 +180,7 @@ def _from_several(memory: Memory, hand: ObservedHand, losses: dict[int, Loss]) -
         gifts = [
             (_ratio(SEVERAL, loss._replace(usual=opponents * loss.usual)), hand.players[giver])
             for giver, loss in losses.items()
-            if loss.winner == taker
+            if taker == winner
         ]
         if not (gifts or tests):
             continue
@@ -158,7 +188,7 @@ def _from_several(memory: Memory, hand: ObservedHand, losses: dict[int, Loss]) -
         if found := weigh(tests, key, ratio, hand.position):
             found.givers = [*found.givers, giver][-len(found.hands) :]
             givers = sorted({each for each in found.givers if found.givers.count(each) > 1})
-            if found.score >= SEVERAL.threshold and len(set(found.givers)) >= MIN_GIVERS and givers:
+            if found.score >= SEVERAL.threshold and len(givers) >= MIN_GIVERS:
                 yield _finding(SEVERAL, found, name, givers)
 
 

@@ -15,7 +15,7 @@ MAX_COUNT = 60_000
 ROOM = ""  # the profile of all players together
 
 # How many counts each signal keeps for a player.
-SIZES = {"losses": 126, "habits": 504, "times": 64, "style": 176}
+SIZES = {"losses": 150, "habits": 504, "times": 64, "style": 176}
 
 
 class Test(IntEnum):

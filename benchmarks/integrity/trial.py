@@ -73,7 +73,7 @@ class Signals:
 
     def take(self, hand: ObservedHand) -> Iterator[Finding]:
         due: list[bots.Style] = []
-        yield from search.take(self._memory, hand, due)
+        yield from (found for found in search.take(self._memory, hand, due) if found.weight)
         for style in due:
             yield from filter(None, (bots.alike(style, other, ()) for other in self._near(style)))
             self._styles[style.player_id] = style

@@ -5,7 +5,7 @@ import secrets
 
 from greekholdem.internal.v1.ledger_pb2 import Settlement
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Snapshot
-from greekholdem.table.adapters.postgres import halts, site, templates
+from greekholdem.table.adapters.postgres import halts, links, site, templates
 from greekholdem.table.adapters.postgres.catalog import PostgresCatalog
 from greekholdem.table.adapters.postgres.leases import PostgresLeases
 from greekholdem.table.adapters.postgres.log import PostgresLog
@@ -15,6 +15,7 @@ from greekholdem.table.adapters.postgres.staff_log import Change
 from greekholdem.table.adapters.postgres.tournaments import PostgresTournaments
 from greekholdem.table.log.commit import Commit
 from greekholdem.table.ports import NewTable
+from greekholdem.v1.integrity_pb2 import LinkGroup
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.oversight_pb2 import LINK_ABSENT
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -81,6 +82,13 @@ class MemoryStore(Store):
     async def put_template(self, template):
         self.db.templates[template.template_id] = template
 
+    async def link(self, *player_ids):
+        self.db.link_changes.append((len(self.db.link_changes) + 1, list(player_ids)))
+        return len(self.db.link_changes)
+
+    async def unlink(self, group_id):
+        self.db.link_changes.append((group_id, []))
+
     async def stop_site(self):
         self.db.site.stopped = True
         self.db.site.version += 1
@@ -132,6 +140,12 @@ class PostgresStore(Store):
 
     async def put_template(self, template):
         await templates.add(self.db, template, secrets.token_bytes(16), b"", StaffAction())
+
+    async def link(self, *player_ids):
+        return (await links.add(self.db, _change(), LinkGroup(player_ids=player_ids))).group_id
+
+    async def unlink(self, group_id):
+        await links.remove(self.db, _change(), group_id, ())
 
     async def stop_site(self):
         await site.switch(self.db, _change(), {"stopped": True})

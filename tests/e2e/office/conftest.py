@@ -51,10 +51,8 @@ async def room(parlour, admin):
         site = await admin.site.get()
         if site.stopped:
             await admin.site.restart("the test is over")
-        if site.reality_check_ms or site.pre_actions_off or site.auto_top_up_off:
-            await admin.site.set_rules(
-                "the test is over", reality_check_ms=0, pre_actions_off=False, auto_top_up_off=False
-            )
+        if rules := [field.name for field, _ in site.ListFields() if field.number > 2]:
+            await admin.site.set_rules("the test is over", **dict.fromkeys(rules, 0))
         async for listed in admin.tables():
             await admin.close_table(listed.table_id, "the test is over", retire=True)
         assert not (await admin.reconcile()).problems

@@ -65,6 +65,12 @@ async def test_dumping_is_flagged_once_across_tables_scans_and_a_crash(
     await scanned(room)
     assert [each async for each in support.flags(taker.id)] == [flag]
     assert [each async for each in support.flags(ann.id)] == []
+
+    async def reasons():
+        cases = client(Role.SUPPORT).integrity.cases(giver.id)
+        return [r.flag_id async for case in cases for r in case.reasons if r.flag_id]
+
+    assert await eventually(reasons) == [flag.flag_id]
     listed = await command("dumping", "list")
     assert f"4.80 EUR from {giver.id} to {taker.id}; not judged" in listed.out
 

@@ -71,6 +71,10 @@ class Room(on_stack.Room):
             lambda: all(db.nodes[name].site_version == db.site.version for name in db.live_nodes())
         )
 
+    def link(self, *players, group=1):
+        """With no players, the group ends."""
+        self.cluster.db.link_changes.append((group, [player.id for player in players]))
+
     def put_template(self, template_id, retired=False, **config):
         terms = game.TableConfig(**on_stack.QUIET_TABLE | config)
         request = PutTemplateRequest(template_id=template_id, config=terms, retired=retired)

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'greekholdem/internal/v1/integrity.proto\x12\x17greekholdem.internal.v1\"\x9c\x01\n\rStoredProfile\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0e\n\x06\x63ounts\x18\x02 \x01(\x0c\x12\r\n\x05hours\x18\x03 \x01(\x0c\x12\x11\n\tlast_hour\x18\x04 \x01(\x03\x12\r\n\x05hands\x18\x05 \x03(\x04\x12\x39\n\x08\x65vidence\x18\x06 \x01(\x0b\x32\'.greekholdem.internal.v1.StoredEvidence\"D\n\x0eStoredEvidence\x12\x32\n\x05tests\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.StoredTest\"Z\n\nStoredTest\x12\x0c\n\x04test\x18\x01 \x01(\r\x12\x10\n\x08reversed\x18\x02 \x01(\x08\x12\r\n\x05score\x18\x03 \x01(\x02\x12\r\n\x05hands\x18\x04 \x03(\x04\x12\x0e\n\x06givers\x18\x05 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'greekholdem/internal/v1/integrity.proto\x12\x17greekholdem.internal.v1\"\x9c\x01\n\rStoredProfile\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x0e\n\x06\x63ounts\x18\x02 \x01(\x0c\x12\r\n\x05hours\x18\x03 \x01(\x0c\x12\x11\n\tlast_hour\x18\x04 \x01(\x03\x12\r\n\x05hands\x18\x05 \x03(\x04\x12\x39\n\x08\x65vidence\x18\x06 \x01(\x0b\x32\'.greekholdem.internal.v1.StoredEvidence\"D\n\x0eStoredEvidence\x12\x32\n\x05tests\x18\x01 \x03(\x0b\x32#.greekholdem.internal.v1.StoredTest\"l\n\nStoredTest\x12\x0c\n\x04test\x18\x01 \x01(\r\x12\x10\n\x08reversed\x18\x02 \x01(\x08\x12\r\n\x05score\x18\x03 \x01(\x02\x12\r\n\x05hands\x18\x04 \x03(\x04\x12\x0e\n\x06givers\x18\x05 \x03(\t\x12\x10\n\x08reported\x18\x06 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,5 +36,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STOREDEVIDENCE']._serialized_start=227
   _globals['_STOREDEVIDENCE']._serialized_end=295
   _globals['_STOREDTEST']._serialized_start=297
-  _globals['_STOREDTEST']._serialized_end=387
+  _globals['_STOREDTEST']._serialized_end=405
 # @@protoc_insertion_point(module_scope)

@@ -99,12 +99,15 @@ class StoredTest(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     HANDS_FIELD_NUMBER: _builtins.int
     GIVERS_FIELD_NUMBER: _builtins.int
+    REPORTED_FIELD_NUMBER: _builtins.int
     test: _builtins.int
     """The test's number."""
     reversed: _builtins.bool
     """The giver of chips is the second of the two players."""
     score: _builtins.float
     """The logarithm of how much likelier the play is for cheats."""
+    reported: _builtins.bool
+    """It has made a finding since its score was last 0."""
     @_builtins.property
     def hands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The hands that raised it, by position in the feed."""
@@ -121,10 +124,11 @@ class StoredTest(_message.Message):
         score: _builtins.float = ...,
         hands: _abc.Iterable[_builtins.int] | None = ...,
         givers: _abc.Iterable[_builtins.str] | None = ...,
+        reported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["givers", b"givers", "hands", b"hands", "reversed", b"reversed", "score", b"score", "test", b"test"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["givers", b"givers", "hands", b"hands", "reported", b"reported", "reversed", b"reversed", "score", b"score", "test", b"test"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

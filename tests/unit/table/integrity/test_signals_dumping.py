@@ -2,6 +2,7 @@
 
 import pytest
 
+from greekholdem.table.integrity.signals.memory import Evidence
 from greekholdem.v1 import integrity_pb2 as pb
 from tests.support.watched_hands import Watcher
 
@@ -23,7 +24,17 @@ def test_five_large_gifts_make_a_finding(way):
     for _ in range(5):
         watcher.play({"giver": giver, "taker": taker}, moves)
     assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
-    assert watcher.findings[0].hands == list(range(1, len(watcher.findings[0].hands) + 1))
+    assert {hand for found in watcher.findings for hand in found.hands} == {1, 2, 3, 4, 5}
+
+
+def test_after_a_finding_it_takes_as_much_evidence_again_to_open_another_case():
+    evidence, weights = Evidence(), []
+    for hand in range(1, 7):
+        evidence.score += 4
+        evidence.hands.append(hand)
+        weights.append(evidence.conclude(threshold=10))
+    first, second = (pytest.approx(1.2), [1, 2, 3]), (pytest.approx(1.2), [4, 5, 6])
+    assert weights == [None, None, first, (0, [4]), (0, [5]), second]
 
 
 def test_they_do_so_at_a_full_table_and_with_hands_between():

@@ -117,7 +117,7 @@ class Integrity(IntegrityServiceServicer):
         reason.time_ms = self._clock.now_ms()
         subject = subject_of(("", "", hand.table_id, str(hand.hand)))
         ground = Ground(subject, suspects, REPORT_WEIGHT, reason, [as_evidence(hand, players)])
-        match await cases.report(self._db, change, ground):
+        match await cases.report(self._db, change, reason, ground):
             case Reported.REUSED_ID:
                 raise requests.reused_id()
             case Reported.TOO_MANY:

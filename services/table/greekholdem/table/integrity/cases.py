@@ -19,7 +19,7 @@ class Ground(NamedTuple):
     subject: str
     player_ids: Collection[str]
     weight: float
-    reason: pb.CaseReason
+    reason: pb.CaseReason | None  # With none, its hands only join a case that is open.
     hands: list[pb.CaseHand]
 
 
@@ -45,9 +45,10 @@ def as_evidence(hand: FinishedHand, players: Mapping[str, str]) -> pb.CaseHand:
 
 
 def add(case: pb.Case, ground: Ground) -> None:
-    case.opened_at_ms = case.opened_at_ms or ground.reason.time_ms
-    case.player_ids[:] = sorted({*case.player_ids, *ground.player_ids})
-    case.reasons.append(ground.reason)
+    if ground.reason:
+        case.opened_at_ms = case.opened_at_ms or ground.reason.time_ms
+        case.player_ids[:] = sorted({*case.player_ids, *ground.player_ids})
+        case.reasons.append(ground.reason)
     found = [at for at, each in enumerate(case.reasons) if not each.reported_by]
     if len(found) > MAX_REASONS:
         del case.reasons[found[0]]

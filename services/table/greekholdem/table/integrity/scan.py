@@ -81,8 +81,8 @@ class Scan:
         while step := await self._next_step(await evidence.place(self._db), through, paid_through):
             if not await evidence.store(self._db, step):
                 break
-            for ground in step.grounds:
-                _FOUND.labels(_label(ground.reason.signal)).inc()
+            for reason in filter(None, (ground.reason for ground in step.grounds)):
+                _FOUND.labels(_label(reason.signal)).inc()
         await evidence.forget_old_pairs(self._db)
         self._begun_s = None
 
@@ -203,7 +203,7 @@ class Scan:
         several = finding.signal == pb.SIGNAL_SEVERAL_ACCOUNTS
         subject = cases.subject_of(("", players[0]) if several else players)
         listed = await self._evidence(await hands.at_positions(self._db, finding.hands))
-        return Ground(subject, players, finding.weight, reason, listed)
+        return Ground(subject, players, finding.weight, reason if finding.weight else None, listed)
 
     async def _evidence(self, entries: Sequence[hands.Entry]) -> list[pb.CaseHand]:
         read = await hands.read_or_explain(self._db, entries)

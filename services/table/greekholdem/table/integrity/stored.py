@@ -56,13 +56,16 @@ def restore_tests(encoded: bytes) -> Tests:
 
 def _add_tests(stored: StoredEvidence, tests: Tests) -> None:
     for (test, is_reversed), each in tests.items():
-        stored.tests.add(
-            test=test, reversed=is_reversed, score=each.score, hands=each.hands, givers=each.givers
+        added = stored.tests.add(
+            test=test, reversed=is_reversed, hands=each.hands, givers=each.givers
         )
+        added.score, added.reported = each.score, each.reported
 
 
 def _tests(stored: StoredEvidence) -> Tests:
     return {
-        (Test(each.test), each.reversed): Evidence(each.score, each.hands[:], each.givers[:])
+        (Test(each.test), each.reversed): Evidence(
+            each.score, each.hands[:], each.givers[:], each.reported
+        )
         for each in stored.tests[:]
     }

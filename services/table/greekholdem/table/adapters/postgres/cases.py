@@ -18,7 +18,8 @@ MAX_REPORTS_A_DAY = 10
 DAY_MS = 86_400_000
 
 _COLUMNS = "case_id, weight, body, verdict, decided_by, decision"
-_LOCK_OPEN = f"""
+_LOCK = f"SELECT {_COLUMNS}, hands FROM cases WHERE subject = $1 AND verdict IS NULL FOR UPDATE"
+_OPEN_OR_LOCK = f"""
 INSERT INTO cases (subject, player_ids) VALUES ($1, '{{}}')
 ON CONFLICT (subject) WHERE verdict IS NULL DO UPDATE SET subject = excluded.subject
 RETURNING {_COLUMNS}, hands
@@ -46,7 +47,9 @@ class Reported(Enum):
 
 async def add(connection: Connection, ground: Ground) -> None:
     """To the open case on its subject, or a new one. Call it in a transaction."""
-    (row,) = await connection.fetch(_LOCK_OPEN, ground.subject)
+    row = await connection.fetchrow(_OPEN_OR_LOCK if ground.reason else _LOCK, ground.subject)
+    if row is None:
+        return
     case = pb.Case.FromString(row["body"] + row["hands"])
     cases.add(case, ground)
     hands = pb.Case(hands=case.hands).SerializeToString()
@@ -55,8 +58,8 @@ async def add(connection: Connection, ground: Ground) -> None:
     await connection.execute(_STORE, row["case_id"], *stored)
 
 
-async def report(db: Database, change: Change, ground: Ground) -> Reported:
-    reason, (hand,) = ground.reason, ground.hands
+async def report(db: Database, change: Change, reason: pb.CaseReason, ground: Ground) -> Reported:
+    (hand,) = ground.hands
     player_id, since_ms = reason.reported_by, reason.time_ms - DAY_MS
     async with db.connection() as connection, connection.transaction():
         lock = "SELECT pg_advisory_xact_lock('hand_reports'::regclass::oid::integer, hashtext($1))"

@@ -34,16 +34,15 @@ MAX_RATIO = 3.0  # for one hand
 _SIGNALS = {
     Test.SOFT_PLAY: (
         pb.SIGNAL_SOFT_PLAY,
-        "{} and {} held back against each other in {} hands, where they would bet against others.",
+        "{} and {} hold back against each other, where they would bet against others.",
     ),
     Test.SQUEEZING: (
         pb.SIGNAL_SQUEEZING,
-        "{} and {} raised each other with a third player in the pot in {} hands, far more often"
-        " than they raise others.",
+        "{} and {} raise each other with a third player in the pot, far more than they do others.",
     ),
     Test.SHARED_CARDS: (
         pb.SIGNAL_SHARED_CARDS,
-        "In {2} hands, {0} and {1} played as if each knew the other's cards.",
+        "{} and {} play as if each knew the other's cards.",
     ),
 }
 
@@ -78,10 +77,8 @@ def take(memory: Memory, hand: ObservedHand) -> Iterator[Finding]:
     for (test, one, other), ratio in ratios.items():
         pair, (signal, words) = sorted((names[one], names[other])), _SIGNALS[test]
         found = memory.weigh(test, pair[0], pair[1], min(ratio, MAX_RATIO), hand.position)
-        if found and found.score >= THRESHOLD:
-            reason = words.format(*pair, len(found.hands))
-            yield Finding(signal, pair, found.score / THRESHOLD, found.hands, reason)
-            found.score, found.hands = 0, []
+        if found and (concluded := found.conclude(THRESHOLD)):
+            yield Finding(signal, pair, *concluded, words.format(*pair))
 
 
 def _occasions(decision: Decision) -> Iterator[Occasion]:

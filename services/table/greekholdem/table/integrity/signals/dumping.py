@@ -15,7 +15,6 @@ from greekholdem.table.integrity.observation import Game, ObservedHand
 from greekholdem.table.integrity.signals.memory import (
     MAX_COUNT,
     ROOM,
-    Evidence,
     Finding,
     Memory,
     Test,
@@ -92,8 +91,8 @@ def take(memory: Memory, hand: ObservedHand) -> Iterator[Finding]:
             if loss or (each.test, other < name) in tests:
                 ratio = _ratio(each, loss, won=giver == winner and taker in losses)
                 found = memory.weigh(each.test, name, other, ratio, hand.position, True)
-                if found and found.score >= each.threshold:
-                    yield _finding(each, found, other, [name])
+                if found and (concluded := found.conclude(each.threshold)):
+                    yield _finding(each, *concluded, other, [name])
     if hand.game is not Game.TOURNAMENT:
         yield from _from_several(memory, hand, winner, losses)
 
@@ -188,15 +187,15 @@ def _from_several(
         if found := weigh(tests, key, ratio, hand.position):
             found.givers = [*found.givers, giver][-len(found.hands) :]
             givers = sorted({each for each in found.givers if found.givers.count(each) > 1})
-            if found.score >= SEVERAL.threshold and len(givers) >= MIN_GIVERS:
-                yield _finding(SEVERAL, found, name, givers)
+            if len(givers) >= MIN_GIVERS and (concluded := found.conclude(SEVERAL.threshold)):
+                yield _finding(SEVERAL, *concluded, name, givers)
 
 
-def _finding(hypothesis: Hypothesis, evidence: Evidence, taker: str, givers: list[str]) -> Finding:
+def _finding(
+    hypothesis: Hypothesis, weight: float, hands: Sequence[int], taker: str, givers: list[str]
+) -> Finding:
     reason = (
-        f"{', '.join(givers)} lost {len(evidence.hands)} {hypothesis.gift} to {taker}, far more"
-        " often or more needlessly than they lose to others."
+        f"{', '.join(givers)} lost {hypothesis.gift} to {taker} far more often, or more needlessly,"
+        " than to anyone else."
     )
-    weight, hands = evidence.score / hypothesis.threshold, evidence.hands
-    evidence.score, evidence.hands, evidence.givers = 0, [], []
     return Finding(hypothesis.signal, [taker, *givers], weight, hands, reason)

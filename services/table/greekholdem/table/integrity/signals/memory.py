@@ -34,7 +34,7 @@ class Test(IntEnum):
 class Finding(NamedTuple):
     signal: Signal.ValueType
     players: Sequence[str]  # Of dumping, the taker comes first.
-    weight: float  # 1 at the signal's threshold
+    weight: float  # 1 at the signal's threshold. With 0, its hands only join a case that is open.
     hands: Sequence[int]  # positions in the feed
     reason: str
 
@@ -46,6 +46,18 @@ class Evidence:
     score: float = 0
     hands: list[int] = field(default_factory=list)
     givers: list[str] = field(default_factory=list)  # where there are several: one for each hand
+    reported: bool = False
+
+    def conclude(self, threshold: float) -> tuple[float, Sequence[int]] | None:
+        """Just after it has risen: the weight and the hands of a finding, if there is one.
+
+        Once reported, it takes as much evidence again to make a new case.
+        """
+        if (weight := self.score / threshold - self.reported) < 1:
+            return (0, self.hands[-1:]) if self.reported else None
+        hands, self.hands, self.givers = self.hands, [], []
+        self.score, self.reported = threshold, True
+        return weight, hands
 
 
 Tests: TypeAlias = dict[tuple[Test, bool], Evidence]  # True if the pair's second is the giver

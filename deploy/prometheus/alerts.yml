@@ -65,6 +65,13 @@ groups:
           summary: Old hands are not being packed or archived.
           runbook: docs/runbook.md#archivefailing
 
+      - alert: IntegrityScanBehind
+        expr: max(greekholdem_integrity_behind_seconds) > 1800
+        labels: {severity: warning}
+        annotations:
+          summary: The search for cheats has not caught up for 30 minutes.
+          runbook: docs/runbook.md#integrityscanbehind
+
   - name: greekholdem-games
     rules:
       - alert: StalledTable

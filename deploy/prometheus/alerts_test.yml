@@ -134,6 +134,21 @@ tests:
               summary: Old hands are not being packed or archived.
               runbook: docs/runbook.md#archivefailing
 
+  - name: the search for cheats may be behind for half an hour
+    interval: 1m
+    input_series:
+      - series: greekholdem_integrity_behind_seconds{instance="a"}
+        values: 0+60x40
+    alert_rule_test:
+      - {alertname: IntegrityScanBehind, eval_time: 30m}
+      - alertname: IntegrityScanBehind
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The search for cheats has not caught up for 30 minutes.
+              runbook: docs/runbook.md#integrityscanbehind
+
   - name: a stall must last
     interval: 10s
     input_series:

@@ -15,14 +15,15 @@ _BUYING = {
     Reason.SITE_STOPPED,
     Reason.TABLE_CLOSED,
 }
+_SEATING = {*_BUYING, Reason.ALREADY_SEATED, Reason.PLAYERS_LINKED}
 _FAIR_REFUSALS = {
     "act": {Reason.STALE_TURN},
     "pre_act": {Reason.STALE_TURN, Reason.NOT_YOUR_TURN},
     "reveal_nonce": {Reason.STALE_SEAL},
     "show_cards": {Reason.NOTHING_TO_SHOW},
-    "sit": {*_BUYING, Reason.TABLE_FULL, Reason.SEAT_HELD, Reason.ALREADY_SEATED},
+    "sit": {*_SEATING, Reason.TABLE_FULL, Reason.SEAT_HELD, Reason.TOO_MANY_TABLES},
     "top_up": _BUYING,
-    "wait": {*_BUYING, Reason.ALREADY_SEATED},
+    "wait": _SEATING,
 }
 
 
@@ -71,7 +72,8 @@ def check_nothing_else_happened(record, requests, suspended):
 def _gist(request, reply):
     """A refused move stays refused, but its reason is not stored."""
     is_move = request.kind in ("act", "reveal_nonce")
-    return reply.seq, reply.seat, bool(reply.error.reason) if is_move else reply.error.reason
+    reason = bool(reply.error.reason) if is_move else reply.error.reason
+    return reply.seq, reply.seat, reply.alias, reason
 
 
 def _is_logged(record, request, seq):

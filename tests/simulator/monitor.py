@@ -15,7 +15,7 @@ from greekholdem.v1.events_pb2 import TableEvents
 from greekholdem.wallet.ledger.postings import Scope, Settlement
 from greekholdem.wallet.store.ports import LostRace
 from tests.chaos.habits import CURRENCY
-from tests.simulator import rare_states
+from tests.simulator import rare_states, seating
 from tests.simulator.answers import check_answer
 from tests.simulator.operator import OWN_SCOPES
 from tests.simulator.rare_states import Rare
@@ -119,8 +119,13 @@ class Monitor:
                 self._trace.note(host, f"owns table {record.table_id}, in epoch {commit.epoch}")
                 self.reached.update(record.interrupted() if record.node != host else ())
                 record.epoch, record.node = commit.epoch, host
+            if commit.roster:
+                record.identities |= {each.alias: each for each in commit.roster.new_identities}
             if commit.seq > commit.after_seq:
                 self._add_events(host, record, commit)
+            if ids.is_cash(commit.table_id) and (commit.roster or commit.money):
+                for problem in seating.broken_rules(self._postgres.tables, record):
+                    self.fail(problem, record)
             for entry in commit.outbox:
                 record.settlements += 1
                 if (number := entry.settlement.number) != record.settlements:
@@ -235,7 +240,9 @@ class Monitor:
 
     def saw_cards(self, player, cards):
         record = self.records[player.table_id]
-        if cards.player_id != player.id or player.id not in record.dealt_in.get(cards.hand, ()):
+        if record.player_of(cards.player_id) != player.id or player.id not in record.dealt_in.get(
+            cards.hand, ()
+        ):
             self.fail(f"rights: {player.id} got the cards of {cards.player_id}", record)
         elif record.hole_cards.setdefault((cards.hand, player.id), cards) != cards:
             self.fail(f"cards: those of {player.id} changed in hand {cards.hand}", record)
@@ -255,6 +262,8 @@ class Monitor:
     def answered(self, host, request, reply):
         record = self.records[request.message.table_id]
         self.reached[Rare.ANSWER_REPEATED] += request.answer is not None
+        if state := rare_states.REFUSALS.get(reply.error.reason):
+            self.reached[state] += 1
         outcome = ErrorReason.Name(reply.error.reason) if reply.error.reason else reply.seq
         asked = f" for {one_line(request.message)}" if self._trace.is_read else ""
         self._trace.note(host, f"{request.kind} of {request.player_id} gets {outcome}", asked)

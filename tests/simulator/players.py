@@ -1,4 +1,4 @@
-"""One player at one table, who knows only what their own stream has told them."""
+"""One player at one table, who knows only their alias and what their own stream has told them."""
 
 import itertools
 from dataclasses import replace
@@ -16,6 +16,7 @@ ERRANDS = ("leave", "top_up", "sit_out", "set_auto_top_up")
 class Player:
     def __init__(self, world, gateway, player_id, table_id, config):
         self.id, self.table_id = player_id, table_id
+        self.name = player_id  # what the table calls them
         self.gateway = gateway
         self.closed = False
         self.away_until = 0  # They answer nothing before then.
@@ -80,7 +81,7 @@ class Player:
 
     def _on_decks_sealed(self, sealed):
         self.seal = seal = sealed.seal
-        own = [seat.commitment for seat in seal.seats if seat.player_id == self.id]
+        own = [seat.commitment for seat in seal.seats if seat.player_id == self.name]
         if own and (nonce := self._nonces.pop(own[0], None)):
             if self.withholds_nonce:
                 self.withholds_nonce = False
@@ -98,7 +99,7 @@ class Player:
 
     def _on_hand_ended(self, ended):
         for result in ended.results:
-            if result.player_id == self.id:
+            if result.player_id == self.name:
                 self._broke = result.stack <= self._config.ante
                 if self._random.random() < 0.05:
                     self.ask("show_cards", hand=ended.hand)
@@ -107,8 +108,10 @@ class Player:
         self._taken_seats.add(asked.seat)
         if asked.buy_in == asked.sitting:
             self._first_buy_ins.add(asked.buy_in)
-        if asked.player_id == self.id:
-            self.seat, self._queued = asked.seat, False
+        if self._is_own(asked.player_id):
+            self.seat, self._queued, was, self.name = asked.seat, False, self.name, asked.player_id
+            if self.name != was and self._habits.cuts:
+                self.ask("commit_nonce", commitment=self._commitment())
 
     def _on_buy_in_resolved(self, resolved):
         if resolved.buy_in in self._first_buy_ins and not resolved.amount:
@@ -130,10 +133,14 @@ class Player:
         self._free(left.seat)
 
     def _on_waiter_left(self, left):
-        self._queued &= left.player_id != self.id
+        self._queued &= not self._is_own(left.player_id)
 
     def _on_status_changed(self, changed):
         self.closed = changed.status == game.TABLE_STATUS_CLOSED
+
+    def _is_own(self, name):
+        """A reply would tell them their alias, but it may come after the event."""
+        return self._world.monitor.records[self.table_id].player_of(name) == self.id
 
     def _free(self, seat):
         self._taken_seats.discard(seat)
@@ -173,12 +180,15 @@ class Player:
             self._errand(
                 "sit",
                 buy_in=amount,
-                commitment=self._commitment() if self._habits.cuts else b"",
+                commitment=self._commitment()
+                if self._habits.cuts and not config.anonymous
+                else b"",
+                allow_anonymous=config.anonymous,
                 post_blind=config.allow_posting and random.random() < 0.5,
             )
         elif not self._queued:
             self._queued = True
-            self._errand("wait")
+            self._errand("wait", allow_anonymous=config.anonymous)
 
     def _errand(self, kind, **fields):
         def answered(reply):
@@ -196,6 +206,6 @@ class Player:
 
     def _commitment(self):
         nonce = self._random.randbytes(fairness.NONCE_BYTES)
-        commitment = fairness.commitment(self.table_id, self.id, nonce)
+        commitment = fairness.commitment(self.table_id, self.name, nonce)
         self._nonces[commitment] = nonce
         return commitment

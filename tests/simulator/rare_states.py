@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from greekholdem.runtime.errors import Reason
 from greekholdem.v1 import events_pb2 as ev
 from greekholdem.v1 import game_pb2 as game
 
@@ -13,6 +14,9 @@ class Rare(StrEnum):
     TAKEOVER_DURING_REVEALS = "takeover while nonces are revealed"
     TAKEOVER_DURING_CUT = "takeover while the dealer cuts or burns"
     TAKEOVER_DURING_TURN = "takeover during a turn"
+    TAKEOVER_UNDER_ALIAS = "takeover during a buy-in at an anonymous table"
+    LINKED = "a linked player is refused a seat"
+    TOO_MANY_TABLES = "a player is refused one table too many"
     STALE_OWNER_FENCED = "a stale owner's commit is fenced"
     UNKNOWN_TABLE_COMMIT = "a table's commit goes unanswered"
     UNKNOWN_DEALER_COMMIT = "a dealer's commit goes unanswered"
@@ -81,6 +85,7 @@ UNKNOWN_OUTCOMES = {
     "append": Rare.UNKNOWN_DEALER_COMMIT,
     "write_ledger": Rare.UNKNOWN_LEDGER_COMMIT,
 }
+REFUSALS = {Reason.PLAYERS_LINKED: Rare.LINKED, Reason.TOO_MANY_TABLES: Rare.TOO_MANY_TABLES}
 _STATUSES = {game.TABLE_STATUS_BACKLOGGED: Rare.BACKLOGGED, game.TABLE_STATUS_HALTED: Rare.HALTED}
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from greekholdem.v1 import events_pb2 as ev
 from tests.chaos.history import History
 from tests.simulator.rare_states import Rare
+from tests.simulator.seating import unmasked
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Record(History):
     hole_cards: dict = field(default_factory=dict)  # as their players got them, by hand and player
     posted: dict = field(default_factory=dict)  # what the ledger has, as `postings` has it
     moved_ahead: Counter = field(default_factory=Counter)  # by player, with no turn offered
+    identities: dict = field(default_factory=dict)  # by alias, at an anonymous table
+    sitters: dict = field(default_factory=dict)  # by sitting
     _attempt: tuple = ()
     _turn_is_open: bool = False
 
@@ -34,12 +37,17 @@ class Record(History):
             return
         if self.closed:
             self.problems.append(f"history: event {event.seq} follows the table's closing")
+        if self.identities and b"player-" in event.SerializeToString():
+            self.problems.append(f"rights: event {event.seq} names a player")
         try:
-            self.read(event)
+            self.read(unmasked(event, self.identities) if self.identities else event)
         except LookupError:
             self.problems.append(f"history: event {event.seq} makes no sense")
         if (kind := event.WhichOneof("fact")) in _STAGES:
             self.stage = kind
+
+    def player_of(self, name):
+        return self.identities[name].player_id if self.identities else name
 
     @property
     def open_intents(self):
@@ -71,16 +79,20 @@ class Record(History):
         yield from (stage.takeover for stage in self.stages())
         for number in self._intents:
             paid = ("table", f"{self.table_id}/{number}") in self.posted
+            yield from [Rare.TAKEOVER_UNDER_ALIAS] * bool(self.identities)
             yield Rare.TAKEOVER_AFTER_PAYMENT if paid else Rare.TAKEOVER_BEFORE_PAYMENT
 
     def _on_buy_in_requested(self, intent, seq):
         super()._on_buy_in_requested(intent, seq)
+        self.sitters[intent.sitting] = intent.player_id
         if intent.request_digest in self.purchases_by_request:
             self.problems.append(f"answers: a request buys chips a second time, at event {seq}")
         elif intent.request_digest:
             self.purchases_by_request[intent.request_digest] = None
 
     def _on_buy_in_resolved(self, resolved, seq):
+        if not resolved.amount:
+            self.sitters.pop(resolved.buy_in, None)
         if resolved.amount >= 0:
             if digest := self._intents[resolved.buy_in].request_digest:
                 self.purchases_by_request[digest] = resolved.amount
@@ -89,6 +101,10 @@ class Record(History):
             ):
                 self.problems.append(f"money: the ledger disagrees on buy-in {resolved.buy_in}")
         super()._on_buy_in_resolved(resolved, seq)
+
+    def _on_player_left(self, left, seq):
+        super()._on_player_left(left, seq)
+        del self.sitters[left.sitting]
 
     def _on_leave_requested(self, request, seq):
         super()._on_leave_requested(request, seq)

@@ -15,6 +15,7 @@ from tests.simulator.room import draw_room
 from tests.simulator.routing import Routing
 from tests.simulator.rpc import Identity
 from tests.simulator.scheduler import Scheduler
+from tests.simulator.seating import draw_seating
 from tests.simulator.tournaments.plans import draw_plans
 from tests.simulator.trace import Trace
 
@@ -42,6 +43,7 @@ class World:
         self.network = Network(self.scheduler, random, self.room.latency_s)
         self.hosts = {}
         self.postgres = Postgres(self.network, self.add_host("postgres"))
+        draw_seating(seed, self.room, self.plans, self.postgres.tables)
         self.redis = Redis(self.network, self.add_host("redis"))
         self.monitor = Monitor(self.room, self.postgres, self.trace)
         self.postgres.on_statement = self.monitor.statement

@@ -20,7 +20,7 @@ from tests.support.stack import eventually, frozen, stopped
 ROOT = Path(__file__).parents[2]
 NODES = ("table-1", "table-2")
 LABELS = {"le", "method", "code", "dependency", "currency", "kind", "reason", "path", "status"}
-LABELS |= {"blamed", "voided", "operator", "call", "outcome", "what"}
+LABELS |= {"blamed", "voided", "operator", "call", "outcome", "what", "signal", "cards"}
 
 
 @pytest.fixture(scope="module")

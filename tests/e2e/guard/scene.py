@@ -82,7 +82,7 @@ def plausible(message, scene):
         "reality_check_ms": 0,
         "bps": 100,
         "name": "Ann",
-        "reason": "a test",
+        **dict.fromkeys(["reason", "text"], "a test"),
         **dict.fromkeys(["date", "first"], "2024-02-29"),
         "operator": "house",
         "promotion": "welcome",
@@ -101,7 +101,9 @@ def plausible(message, scene):
             bytes(32),
         ),
         **dict.fromkeys(["rules_hash", "record_hash"], bytes(32)),
-        **dict.fromkeys(["attempt", "number", "sitting", "flag_id", "button"], 1),
+        **dict.fromkeys(
+            ["attempt", "number", "sitting", "flag_id", "case_id", "group_id", "button"], 1
+        ),
         **dict.fromkeys(["kind", "period", "verdict", "action", "payment"], 1),
         **QUIET_TABLE,
     }

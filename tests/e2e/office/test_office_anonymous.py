@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from greekholdem.client import TableFilter, write_receipt
+from greekholdem.client import TableFilter, Verdict, write_receipt
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason
 from tests.support.services import refused
@@ -49,7 +49,7 @@ async def test_its_hands_are_provable_and_paid_and_only_staff_learn_who_played(
 
     for player, seat in zip(players, seats, strict=True):
         receipt = await seat.receipt(2)
-        assert (await player.history.verify(receipt)).fair
+        assert await player.history.verify(receipt) is Verdict.FAIR
         assert receipt.viewer.player_id == seat.state.player_id
         hands = [hand async for hand in player.history.hands()]
         assert [bool(hand.hole_cards.cards) for hand in hands] == [True] * 3

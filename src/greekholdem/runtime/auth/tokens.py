@@ -44,9 +44,9 @@ class Issuer:
         )
 
     def token(
-        self, subject: str, role: Role, lifetime_s: float = DEFAULT_LIFETIME_S, **more: object
+        self, subject: str, role: Role, lifetime_s: float = DEFAULT_LIFETIME_S, **others: object
     ) -> str:
-        """`more` are further claims. Settlement's token lets it search for cheats as well."""
+        """`others` are further claims. Settlement's token lets it search for cheats as well."""
         claims = {
             "iss": self.issuer,
             "aud": self.audience,
@@ -55,4 +55,4 @@ class Issuer:
             "iat": time.time(),
             "exp": int(time.time() + lifetime_s),
         }
-        return jwt.encode(more | claims, self._key, algorithm="EdDSA")
+        return jwt.encode(others | claims, self._key, algorithm="EdDSA")

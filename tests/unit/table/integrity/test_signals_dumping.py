@@ -90,14 +90,25 @@ def test_many_small_gifts_make_a_finding():
     assert watcher.signals() == {(pb.SIGNAL_SMALL_POTS, "taker", "giver")}
 
 
-def test_gifts_too_few_for_any_pair_are_added_up_for_their_taker():
-    watcher = Watcher()
-    for mule in "abcdef":
-        for _ in range(2):
-            watcher.play({mule: "7c 3d", "taker": "8d 5c"}, [4500, 12_000, "f"])
-    ((signal, taker, *givers),) = watcher.signals()
-    assert (signal, taker) == (pb.SIGNAL_SEVERAL_ACCOUNTS, "taker")
-    assert givers[:2] == ["a", "b"]
+@pytest.mark.parametrize("givers", ["abcab", "abcde"])
+@pytest.mark.parametrize("way", WAYS)
+def test_gifts_too_few_for_any_pair_are_added_up_for_their_taker(givers, way):
+    watcher, (given, taken, moves) = Watcher(), WAYS[way]
+    for giver in givers:
+        watcher.play({giver: given, "taker": taken}, moves)
+    found = [each for each in watcher.findings if each.signal == pb.SIGNAL_SEVERAL_ACCOUNTS]
+    assert {each.players[0] for each in found} == {"taker"}
+    assert {giver for each in found for giver in each.players[1:]} == set(givers)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_other_pairs_gifts_do_not_make_gifts_look_usual(way):
+    watcher, (given, taken, moves) = Watcher(), WAYS[way]
+    for number in range(40):
+        watcher.play({f"giver-{number}": given, f"taker-{number}": taken}, moves)
+    for _ in range(5):
+        watcher.play({"giver": given, "taker": taken}, moves)
+    assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
 
 
 def test_in_a_tournament_a_gift_is_measured_by_the_stack():

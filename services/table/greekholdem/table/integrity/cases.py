@@ -47,8 +47,8 @@ def as_evidence(hand: FinishedHand, players: Mapping[str, str]) -> pb.CaseHand:
 def add(case: pb.Case, ground: Ground) -> None:
     if ground.reason:
         case.opened_at_ms = case.opened_at_ms or ground.reason.time_ms
-        case.player_ids[:] = sorted({*case.player_ids, *ground.player_ids})
         case.reasons.append(ground.reason)
+    case.player_ids[:] = sorted({*case.player_ids, *ground.player_ids})
     found = [at for at, each in enumerate(case.reasons) if not each.reported_by]
     if len(found) > MAX_REASONS:
         del case.reasons[found[0]]

@@ -5,6 +5,7 @@ hand's outcome is if a share of the pair's hands are gifts, than at the loser's 
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from math import log
@@ -14,6 +15,7 @@ from greekholdem.engine import Move
 from greekholdem.table.integrity.observation import Game, ObservedHand
 from greekholdem.table.integrity.signals.memory import (
     MAX_COUNT,
+    MAX_HANDS,
     ROOM,
     Finding,
     Memory,
@@ -33,15 +35,20 @@ WEAK, HOPELESS = 0.65, 0.35  # strengths
 TAKER_WEAK = 0.55  # how often a gift is won with weak cards
 SHORT_STACK_BLINDS = 10  # With fewer, any cards will do.
 
-# A new room's rates, for a player and a hand, which count as this many hands of its own.
-FIRST_RATES = [s * f for s in (0.05, 0.03, 0.015, 0.005, 0.001) for f in (0.6, 0.3, 0.09, 0.01)]
-FIRST_HANDS = 3000
+# A new room's rates, for a player and a hand, which count as this many losses of each kind.
+# So a few gifts, which are rare kinds, cannot make gifts look usual.
+FIRST_RATES, FIRST_TOURNAMENT_RATES = (
+    [size * fault for size in sizes for fault in (0.6, 0.3, 0.09, 0.01)]
+    for sizes in ((0.05, 0.03, 0.015, 0.005, 0.001), (0.05, 0.03, 0.015, 0.008, 0.012))
+)
+FIRST_LOSSES = 10
 ROOM_WEIGHT = 4  # The room's rate counts as so many of a player's own losses.
 MAX_PLAYER_HANDS = 5000
 SUSPECT_SCORE = 2  # Beyond it, a pair's hands no longer teach what is usual.
 MAX_RATIO = 6.0  # for one hand, so that it never makes a case alone
 WINNING_BACK = -0.7  # A giver wins half as often from the taker.
-MIN_GIVERS = 2  # who have each given more than once
+MIN_GIVERS = 2  # who have each given more than once, or plainly
+PLAIN_RATIO = 2.5
 
 
 class Hypothesis(NamedTuple):
@@ -68,8 +75,10 @@ CASH = (
 CHIPS = Hypothesis(
     Test.TOURNAMENT, pb.SIGNAL_TOURNAMENT_DUMPING, 0.05, (0.2,) * 5, 9.5, "tournament pots"
 )
-SEVERAL = Hypothesis(
-    Test.SEVERAL_ACCOUNTS, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.05, (0.1, 0.2, 0.3, 0.25, 0.15), 17, "pots"
+_ANY_SIZE = (0.1, 0.2, 0.3, 0.25, 0.15)
+SEVERAL = (
+    Hypothesis(Test.SEVERAL_IN_A_BURST, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.15, _LARGE, 13, "large pots"),
+    Hypothesis(Test.SEVERAL_ACCOUNTS, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.05, _ANY_SIZE, 17, "pots"),
 )
 
 
@@ -103,11 +112,12 @@ def _losses(
     """By loser. The hand then counts toward what is usual for them, the winner and the room."""
     players, losses, room = hand.players, {}, memory.profiles[ROOM].losses
     at, winners = (2 * hand.game + (len(players) == 2)) * COUNTS, memory.profiles[players[winner]]
+    first = FIRST_TOURNAMENT_RATES if hand.game is Game.TOURNAMENT else FIRST_RATES
     for loser, name in enumerate(players):
         own, kind = memory.profiles[name].losses, _kind(hand, loser, winner)
         if kind is not None:
             hit = at + 1 + kind
-            in_room = (room[hit] + FIRST_HANDS * FIRST_RATES[kind]) / (room[at] + FIRST_HANDS)
+            in_room = (room[hit] + FIRST_LOSSES) / (room[at] + FIRST_LOSSES / first[kind])
             usual = (own[hit] + ROOM_WEIGHT) / (own[at] + ROOM_WEIGHT / in_room)
             wins_at, weak = at + 1 + KINDS + 2 * (kind >= 2 * FAULTS), _won_weakly(hand, winner)
             by_winner = _by_winner(winners.losses, room, wins_at, weak)
@@ -172,23 +182,21 @@ def _ratio(hypothesis: Hypothesis, loss: Loss | None, won: bool = False) -> floa
 def _from_several(
     memory: Memory, hand: ObservedHand, winner: int, losses: dict[int, Loss]
 ) -> Iterator[Finding]:
-    """The same test for a taker, whoever gives. Any opponent may be the giver."""
-    key, opponents = (Test.SEVERAL_ACCOUNTS, False), len(hand.players) - 1
+    """The same tests for a taker, whoever gives. Any opponent may be the giver."""
+    opponents = len(hand.players) - 1
+    gifts = {hand.players[n]: e._replace(usual=opponents * e.usual) for n, e in losses.items()}
     for taker, name in enumerate(hand.players):
-        tests = memory.profiles[name].tests
-        gifts = [
-            (_ratio(SEVERAL, loss._replace(usual=opponents * loss.usual)), hand.players[giver])
-            for giver, loss in losses.items()
-            if taker == winner
-        ]
-        if not (gifts or tests):
-            continue
-        ratio, giver = max(gifts, default=(_ratio(SEVERAL, None), ""))
-        if found := weigh(tests, key, ratio, hand.position):
-            found.givers = [*found.givers, giver][-len(found.hands) :]
-            givers = sorted({each for each in found.givers if found.givers.count(each) > 1})
-            if len(givers) >= MIN_GIVERS and (concluded := found.conclude(SEVERAL.threshold)):
-                yield _finding(SEVERAL, *concluded, name, givers)
+        tests, won = memory.profiles[name].tests, gifts if taker == winner else {}
+        for each in SEVERAL if won or tests else ():
+            ratios = ((_ratio(each, loss), giver) for giver, loss in won.items())
+            ratio, giver = max(ratios, default=(_ratio(each, None), ""))
+            if found := weigh(tests, (each.test, False), ratio, hand.position):
+                found.givers = [*found.givers[-MAX_HANDS:], *[giver] * (1 + (ratio > PLAIN_RATIO))]
+                givers = sorted(one for one, times in Counter(found.givers).items() if times > 1)
+                if len(givers) >= MIN_GIVERS and (concluded := found.conclude(each.threshold)):
+                    yield _finding(each, *concluded, name, givers)
+                elif found.reported and ratio > PLAIN_RATIO:
+                    yield _finding(each, 0, [hand.position], name, [giver])
 
 
 def _finding(

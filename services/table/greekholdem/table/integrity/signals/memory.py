@@ -29,6 +29,7 @@ class Test(IntEnum):
     SOFT_PLAY = 6
     SQUEEZING = 7
     SHARED_CARDS = 8
+    SEVERAL_IN_A_BURST = 9
 
 
 class Finding(NamedTuple):
@@ -45,7 +46,7 @@ class Evidence:
 
     score: float = 0
     hands: list[int] = field(default_factory=list)
-    givers: list[str] = field(default_factory=list)  # where there are several: one for each hand
+    givers: list[str] = field(default_factory=list)  # where there are several: once for each gift
     reported: bool = False
 
     def conclude(self, threshold: float) -> tuple[float, Sequence[int]] | None:

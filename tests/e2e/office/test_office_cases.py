@@ -103,6 +103,8 @@ async def test_a_reported_hand_is_opened_decided_and_repaid_and_each_step_is_log
 
     ((number, score),) = [(case.case_id, case.score) for case in await cases_of(admin, cheat)]
     assert score == 20
+    await client(Role.PLAYER, cheat.id).integrity.report(table.id, 1, "No, she cheated")
+    assert [list(case.player_ids) for case in await cases_of(admin, victim)] == [[victim.id]]
     shown = (await command("cases", "show", number)).out
     assert f"{victim.id} reports: He knew my cards [/b]" in shown
     assert f"{victim.id} lost 50.00 EUR." in shown
@@ -125,6 +127,8 @@ async def test_a_reported_hand_is_opened_decided_and_repaid_and_each_step_is_log
     assert (
         f"{cheat.id} is frozen" in (await command("cases", "freeze", number, "--reason", "x")).out
     )
+    (frozen,) = json.loads((await command("cases", "freeze", number, "--reason=x", "--json")).out)
+    assert frozen["player_id"] == cheat.id
     assert (await risk.decide(number, True, "clear")).decided_by == "rita"
     with refused(Reason.ALREADY_DECIDED):
         await risk.decide(number, False, "on second thoughts")

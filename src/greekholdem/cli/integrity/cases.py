@@ -134,13 +134,19 @@ def link(
 
 @app.command()
 @at_both
-def freeze(target: Target, number: Number, reason: Why, players: Some = None) -> None:
+def freeze(
+    target: Target, number: Number, reason: Why, players: Some = None, as_json: AsJson = False
+) -> None:
     """Stop a case's players from withdrawing and buying in. `protection unfreeze` undoes it."""
 
     async def work(client: "Client") -> None:
+        frozen, why = [], f"case {number}: {reason}"
         for player_id in _chosen(await client.integrity.case(number), players):
-            await client.wallet.protection.freeze(player_id, f"case {number}: {reason}")
-            typer.echo(printable(f"{player_id} is frozen."))
+            frozen.append(await client.wallet.protection.freeze(player_id, why))
+            if not as_json:
+                typer.echo(printable(f"{player_id} is frozen."))
+        if as_json:
+            show_list(frozen, (), (), as_json)
 
     as_admin(target, work)
 

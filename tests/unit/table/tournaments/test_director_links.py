@@ -60,3 +60,30 @@ async def test_two_who_are_linked_in_play_are_parted_and_balancing_keeps_them_so
         await field.until(lambda _: len(hands(field)) > before + 20)
         assert not any(dealt.issuperset(pair) for dealt in hands(field)[before:])
         assert field.progress.moves == 1
+
+
+@pytest.mark.parametrize(
+    ("entrants", "seats", "paid"),
+    [(7, 6, [2500, 2000, 1500, 1500, 1500, 1000]), (7, 6, [10_000]), (4, 3, [10_000])],
+    ids=["hand for hand", "two tables", "tables of two"],
+)
+@in_virtual_time
+async def test_one_who_is_linked_to_all_the_others_holds_up_no_table(entrants, seats, paid):
+    terms = {"max_entrants": entrants, "seats": seats, "payouts_bps": paid, "starts_in_s": 5}
+    async with tournament(**terms) as field:
+        await field.enter(entrants)
+        for number, other in enumerate(field.players[1:], 1):
+            field.room.link(field.players[0], other, group=number)
+        field.choose = fold
+        await field.until(lambda progress: len(hands(field)) > 30 or progress.moves > 1)
+        assert field.progress.moves <= 1
+
+
+@in_virtual_time
+async def test_an_entry_stays_if_its_only_partner_was_refunded():
+    async with tournament(max_entrants=9) as field:
+        first, second, third = [await field.enter() for _ in range(3)]
+        field.room.link(first, second, group=1)
+        field.room.link(second, third, group=2)
+        await field.enter()
+        await eventually(lambda: field.gains() == [-1100, 0, -1100, -1100])

@@ -115,7 +115,7 @@ class Integrity(IntegrityServiceServicer):
         suspects = {others[seat] for seat in request.seats or others}
         reason = pb.CaseReason(signal=pb.SIGNAL_REPORT, text=request.text, reported_by=reporter)
         reason.time_ms = self._clock.now_ms()
-        subject = subject_of(("", "", hand.table_id, str(hand.hand)))
+        subject = subject_of(("", "", f"{hand.table_id} {hand.hand}", *suspects))
         ground = Ground(subject, suspects, REPORT_WEIGHT, reason, [as_evidence(hand, players)])
         match await cases.report(self._db, change, reason, ground):
             case Reported.REUSED_ID:

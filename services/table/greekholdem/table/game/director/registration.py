@@ -65,8 +65,11 @@ def refund_barred(table: Table, tournament: Tournament) -> None:
 
 def refund_linked(table: Table, tournament: Tournament) -> None:
     """Before the start. Of two who were linked after they entered, the later goes."""
-    for entry in reversed([*tournament.entries.values()] if _bars_links(tournament) else ()):
-        if any(each in tournament.latest for each in table.links.partners(entry.player_id)):
+    staying: set[str] = set()
+    for entry in [*tournament.entries.values()] if _bars_links(tournament) else ():
+        if staying.isdisjoint(table.links.partners(entry.player_id)):
+            staying.add(entry.player_id)
+        else:
             refund(table, tournament, entry)
 
 

@@ -58,13 +58,27 @@ def balance(table: Table, tournament: Tournament, known: KnownTable) -> None:
 
 
 def _separate(table: Table, tournament: Tournament, known: KnownTable) -> None:
-    """Of two linked players, one goes to a free seat elsewhere. Balancing then evens the tables."""
+    """Of two linked players, one goes to a free seat elsewhere. Balancing then evens the tables.
+
+    A table with a new arrival plays a hand first, so that moves can never hold up play.
+    """
+    if any(entry.seated_by > known.reported_through for entry in known.seats.values()):
+        return
     for entry in sorted(known.seats.values(), key=lambda entry: entry.number, reverse=True):
         if _meets_partner(table, tournament, entry, known.number):
             for taker in islice(tournament.sizes.with_free_seats(), MAX_TABLES_OFFERED):
-                if not _meets_partner(table, tournament, entry, taker):
+                if _would_part(table, tournament, entry, tournament.tables[taker]):
                     _move(table, tournament, entry, taker)
                     break
+
+
+def _would_part(table: Table, tournament: Tournament, entry: Entry, taker: KnownTable) -> bool:
+    """Not if the move has to be evened, and whoever came back would meet a partner."""
+    if _meets_partner(table, tournament, entry, taker.number):
+        return False
+    return tournament.sizes.size_of(taker.number) < tournament.sizes.size_of(entry.table) or any(
+        not _meets_partner(table, tournament, other, entry.table) for other in taker.seats.values()
+    )
 
 
 def _partners(table: Table, tournament: Tournament, entry: Entry) -> list[Entry]:

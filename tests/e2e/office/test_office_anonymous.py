@@ -9,10 +9,10 @@ from greekholdem.runtime.errors import Reason
 from tests.support.services import refused
 
 
-async def play_hands(seat, hands):
+async def play_hands(seat, hands, everyone):
     async for turn in seat.turns():
         if turn.hand > hands:
-            await seat.leave()
+            await asyncio.gather(*(each.leave() for each in everyone))
         else:
             await turn.call()
 
@@ -44,7 +44,7 @@ async def test_its_hands_are_provable_and_paid_and_only_staff_learn_who_played(
     await admin.pause_table(table.id, "so that both cut the first hand")
     seats = [await player.sit(table.id, 100) for player in players]
     await admin.resume_table(table.id, "both are seated")
-    await asyncio.gather(*(play_hands(seat, 2) for seat in seats))
+    await asyncio.gather(*(play_hands(seat, 2, seats) for seat in seats))
     assert sum([await account.settled() for account in accounts]) == 20_000
 
     for player, seat in zip(players, seats, strict=True):

@@ -10,7 +10,7 @@ SHOWN = {
 }
 
 _IN_THE_PAGE = """async (currency) => {
-  const { money, toMajor, toMinor } = await import("/static/play/money.js");
+  const { money, toMajor, toMinor } = await import("/static/play/money/money.js");
   return [money(1234, currency), toMinor(toMajor(1234, currency), currency)];
 }"""
 

@@ -175,5 +175,5 @@ def test_both_languages_have_the_same_words_and_blanks():
         return {key: {part[1] for part in parse(text)} - {None} for key, text in words.items()}
 
     assert blanks(WORDS["el"]) == blanks(WORDS["en"])
-    scripts = "".join(file.read_text() for file in (ROOT / "static/play").glob("*.js"))
+    scripts = "".join(file.read_text() for file in (ROOT / "static/play").rglob("*.js"))
     assert set(re.findall(r'say\("(\w+)"', scripts)) <= WORDS["en"].keys()

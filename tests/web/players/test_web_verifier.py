@@ -66,8 +66,8 @@ JUDGE = """async ([texts, pem]) => {
 }"""
 
 JUDGE_AT_A_TABLE = """async ([text, laterMs]) => {
-  const {judge} = await import("/static/play/receipts.js");
-  const {verdictOf} = await import("/static/play/verdicts.js");
+  const {judge} = await import("/static/play/fairness/receipts.js");
+  const {verdictOf} = await import("/static/play/fairness/verdicts.js");
   const {readReceipt} = await import("/static/verify/receipt.js");
   Date.now = () => 1e12 + laterMs;
   const seen = {tableId: "table-1", hand: 1, hole: []};

@@ -1,8 +1,8 @@
 // What a tournament adds to the table page.
 
-import { byId, el, redraw } from "../dom.js";
-import { actionButton } from "../notices.js";
-import { page, say } from "../page.js";
+import { byId, el, redraw } from "../frame/dom.js";
+import { actionButton } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
 import { tournamentPath } from "./feed.js";
 import { drawFigures, fieldFigure, levelFigures, poolFigure } from "./figures.js";
 import { entryLines, isRunning, mayReEnter, paragraphs } from "./wording.js";

@@ -1,8 +1,8 @@
 // One tournament, with the viewer's entry, kept current. It asks one question at a time, so no
 // answer is older than the one before it.
 
-import { get } from "../lookups.js";
-import { Refusal } from "../notices.js";
+import { get } from "../frame/lookups.js";
+import { Refusal } from "../frame/notices.js";
 
 const REFRESH_MS = 2000;
 const PASSING = ["UNAVAILABLE", "INTERNAL", "LIMIT_EXCEEDED"];

@@ -1,8 +1,8 @@
 // A row of a tournament's figures, with its level clock.
 
-import { el, redraw } from "../dom.js";
-import { count, money } from "../money.js";
-import { say } from "../page.js";
+import { el, redraw } from "../frame/dom.js";
+import { say } from "../frame/page.js";
+import { count, money } from "../money/money.js";
 import { isRunning, levelBlinds } from "./wording.js";
 
 const TICK_MS = 250;

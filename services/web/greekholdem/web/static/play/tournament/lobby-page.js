@@ -1,11 +1,11 @@
-import { byId, el, redraw } from "../dom.js";
-import { goToTable } from "../guest.js";
-import { pause } from "../lookups.js";
-import { count, money } from "../money.js";
-import { tellRefusal } from "../notices.js";
-import { say } from "../page.js";
+import { byId, el, redraw } from "../frame/dom.js";
+import { pause } from "../frame/lookups.js";
+import { tellRefusal } from "../frame/notices.js";
+import { say } from "../frame/page.js";
+import { Pager } from "../frame/pager.js";
+import { goToTable } from "../lobby/guest.js";
+import { count, money } from "../money/money.js";
 import { tournamentPath } from "./feed.js";
-import { Pager } from "./pager.js";
 import { watchStarts } from "./starts.js";
 import { buyIn, stageBadge, start, tournamentName } from "./wording.js";
 

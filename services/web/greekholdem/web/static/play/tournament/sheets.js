@@ -1,10 +1,10 @@
 // The tables of figures on a tournament's page: its standings, prizes and structure.
 
-import { el } from "../dom.js";
-import { tablePath } from "../guest.js";
-import { count, money } from "../money.js";
-import { nameOf } from "../names.js";
-import { page, say } from "../page.js";
+import { el } from "../frame/dom.js";
+import { nameOf } from "../frame/names.js";
+import { page, say } from "../frame/page.js";
+import { tablePath } from "../lobby/guest.js";
+import { count, money } from "../money/money.js";
 import { duration, isRunning, levelBlinds } from "./wording.js";
 
 function sheet(headings, rows) {

@@ -1,7 +1,7 @@
 // The tournaments whose start this browser waits for, so that any of our pages can act on it.
 
-import { pause } from "../lookups.js";
-import { page } from "../page.js";
+import { pause } from "../frame/lookups.js";
+import { page } from "../frame/page.js";
 import { fetchTournament } from "./feed.js";
 
 const KEY = "greekholdem-awaited";

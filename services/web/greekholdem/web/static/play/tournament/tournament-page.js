@@ -1,16 +1,16 @@
 // One tournament: entering it, how it stands, and its terms.
 
-import { byId, el, redraw } from "../dom.js";
-import { goToTable, tablePath } from "../guest.js";
-import { post } from "../lookups.js";
-import { count, money } from "../money.js";
-import { learnNames, nameOf } from "../names.js";
-import { actionButton, notify } from "../notices.js";
-import { page, say } from "../page.js";
-import { Wallet } from "../wallet.js";
+import { byId, el, redraw } from "../frame/dom.js";
+import { post } from "../frame/lookups.js";
+import { learnNames, nameOf } from "../frame/names.js";
+import { actionButton, notify } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { Pager } from "../frame/pager.js";
+import { goToTable, tablePath } from "../lobby/guest.js";
+import { count, money } from "../money/money.js";
+import { Wallet } from "../money/wallet.js";
 import { Feed, fetchWithPrizes, tournamentPath } from "./feed.js";
 import { drawFigures, fieldFigure, levelFigures, poolFigure } from "./figures.js";
-import { Pager } from "./pager.js";
 import * as sheets from "./sheets.js";
 import { awaitStart, hasJustStarted, watchStarts } from "./starts.js";
 import { buyIn, entryLines, isRunning, mayReEnter, paragraphs, priceOf, stageBadge, start, tournamentName } from "./wording.js";

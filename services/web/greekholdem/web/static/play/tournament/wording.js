@@ -1,8 +1,8 @@
 // How a tournament, its levels and the viewer's entry are put into words, on every page.
 
-import { el } from "../dom.js";
-import { count, money } from "../money.js";
-import { language, say } from "../page.js";
+import { el } from "../frame/dom.js";
+import { language, say } from "../frame/page.js";
+import { count, money } from "../money/money.js";
 
 export const tournamentName = ({ tournament_id, config }) => config.name || `${say("tournament")} ${tournament_id.slice(-6)}`;
 

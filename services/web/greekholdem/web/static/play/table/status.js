@@ -1,11 +1,11 @@
 // The lines above and below the felt: which game this is, and what is happening in it.
 
+import { el, redraw } from "../frame/dom.js";
+import { nameOf } from "../frame/names.js";
+import { page, say } from "../frame/page.js";
+import { money, moneyOrChips, percent } from "../money/money.js";
+import { tournamentPath } from "../tournament/feed.js";
 import { twoPlusThree } from "./cards.js";
-import { el, redraw } from "./dom.js";
-import { money, moneyOrChips, percent } from "./money.js";
-import { nameOf } from "./names.js";
-import { page, say } from "./page.js";
-import { tournamentPath } from "./tournament/feed.js";
 
 const STATUSES = {
   TABLE_STATUS_OPEN: null,

@@ -2,11 +2,11 @@
 // seal: whoever had it for a second could choose the deal. So it is stored as spent before it is
 // sent, one step runs at a time, and of several tabs only one takes part.
 
-import { base64, hex, same, unbase64, unhex } from "../verify/bytes.js";
-import { commitment } from "../verify/hashes.js";
-import { now } from "./link.js";
-import { notify } from "./notices.js";
-import { page, say } from "./page.js";
+import { base64, hex, same, unbase64, unhex } from "../../verify/bytes.js";
+import { commitment } from "../../verify/hashes.js";
+import { notify } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { now } from "../live/link.js";
 
 // The seal has closed, or the seat is on its way out. The table's events tell the rest.
 const OVERTAKEN = ["STALE_SEAL", "NOT_SEATED", "TABLE_CLOSED"];

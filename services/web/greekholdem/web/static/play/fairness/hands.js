@@ -1,12 +1,12 @@
 // The hands that this tab has seen, each with its verdict. The list survives a reload,
 // and in a tournament it goes from table to table with the player.
 
-import { stringify } from "../verify/json.js";
-import { card } from "./cards.js";
-import { el, redraw } from "./dom.js";
-import { moneyOrChips } from "./money.js";
-import { actionButton, notify } from "./notices.js";
-import { page, say } from "./page.js";
+import { stringify } from "../../verify/json.js";
+import { el, redraw } from "../frame/dom.js";
+import { actionButton, notify } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { moneyOrChips } from "../money/money.js";
+import { card } from "../table/cards.js";
 import { fetchReceipt, judge } from "./receipts.js";
 import { Secrets } from "./secrets.js";
 import { badge, explanation, verdictOf } from "./verdicts.js";

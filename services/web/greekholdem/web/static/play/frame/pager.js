@@ -1,6 +1,6 @@
-import { el, redraw } from "../dom.js";
-import { get } from "../lookups.js";
-import { actionButton } from "../notices.js";
+import { el, redraw } from "./dom.js";
+import { get } from "./lookups.js";
+import { actionButton } from "./notices.js";
 
 /** Turns the pages of a list. `show(answer)` draws one. */
 export class Pager {

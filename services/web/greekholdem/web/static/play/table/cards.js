@@ -1,5 +1,5 @@
-import { el } from "./dom.js";
-import { say } from "./page.js";
+import { el } from "../frame/dom.js";
+import { say } from "../frame/page.js";
 
 const SUITS = { c: "♣", d: "♦", h: "♥", s: "♠" };
 const AS_TEXT = "\uFE0E"; // Or phones draw a suit as an emoji.

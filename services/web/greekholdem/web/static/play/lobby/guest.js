@@ -1,7 +1,7 @@
 // The local stack's one click. The wish to sit crosses to the next page in this tab's own storage:
 // in a link, it would let any site spend a player's money.
 
-import { post } from "./lookups.js";
+import { post } from "../frame/lookups.js";
 
 const WISH = "greekholdem-sit";
 

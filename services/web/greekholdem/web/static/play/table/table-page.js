@@ -1,23 +1,23 @@
-import { Cut } from "./cut.js";
+import { Cut } from "../fairness/cut.js";
+import { Hands } from "../fairness/hands.js";
+import { Secrets } from "../fairness/secrets.js";
+import { byId, el } from "../frame/dom.js";
+import { learnNames } from "../frame/names.js";
+import { notify, tellRefusal } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { Link } from "../live/link.js";
+import { Table } from "../live/state.js";
+import { tablePath, takeWish } from "../lobby/guest.js";
+import { Wallet } from "../money/wallet.js";
+import { drawTournament } from "../tournament/at-table.js";
+import { Feed } from "../tournament/feed.js";
+import { watchStarts } from "../tournament/starts.js";
+import { tournamentName } from "../tournament/wording.js";
 import { drawRealityCheck } from "./dialogs.js";
-import { byId, el } from "./dom.js";
 import { drawFelt } from "./felt.js";
-import { tablePath, takeWish } from "./guest.js";
-import { Hands } from "./hands.js";
-import { Link } from "./link.js";
 import { drawMoves } from "./moves.js";
-import { learnNames } from "./names.js";
-import { notify, tellRefusal } from "./notices.js";
-import { page, say } from "./page.js";
-import { Secrets } from "./secrets.js";
 import { Sitting, maySit } from "./sitting.js";
-import { Table } from "./state.js";
 import { drawHeading, drawStatus, tableName } from "./status.js";
-import { drawTournament } from "./tournament/at-table.js";
-import { Feed } from "./tournament/feed.js";
-import { watchStarts } from "./tournament/starts.js";
-import { tournamentName } from "./tournament/wording.js";
-import { Wallet } from "./wallet.js";
 
 const TABLE_OPENS_MS = 300;
 

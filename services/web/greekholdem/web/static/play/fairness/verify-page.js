@@ -1,10 +1,10 @@
-import { demand } from "../verify/failure.js";
-import { decode } from "../verify/json.js";
-import { readKeys } from "../verify/keys.js";
-import { MAX_RECEIPT_BYTES, readReceipt } from "../verify/receipt.js";
-import { verify } from "../verify/verify.js";
-import { byId, el } from "./dom.js";
-import { getText } from "./lookups.js";
+import { demand } from "../../verify/failure.js";
+import { decode } from "../../verify/json.js";
+import { readKeys } from "../../verify/keys.js";
+import { MAX_RECEIPT_BYTES, readReceipt } from "../../verify/receipt.js";
+import { verify } from "../../verify/verify.js";
+import { byId, el } from "../frame/dom.js";
+import { getText } from "../frame/lookups.js";
 import { badge, explanation, verdictOf } from "./verdicts.js";
 
 const form = byId("files");

@@ -1,12 +1,12 @@
 // Draws a table: the seats around it, with the viewer's at the bottom, and the board and pots.
 
-import { potsOf } from "../verify/pots.js";
+import { potsOf } from "../../verify/pots.js";
+import { el, redraw } from "../frame/dom.js";
+import { nameOf } from "../frame/names.js";
+import { page, say } from "../frame/page.js";
+import { money } from "../money/money.js";
 import { card, faceDown } from "./cards.js";
 import { clock } from "./clock.js";
-import { el, redraw } from "./dom.js";
-import { money } from "./money.js";
-import { nameOf } from "./names.js";
-import { page, say } from "./page.js";
 
 /** `sit(seatNumber)` is given if the viewer may take a free seat. */
 export function drawFelt(felt, table, sit) {

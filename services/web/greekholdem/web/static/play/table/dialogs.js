@@ -1,9 +1,9 @@
-import { amountPicker } from "./amount.js";
-import { byId, el, redraw } from "./dom.js";
-import { money } from "./money.js";
-import { actionButton } from "./notices.js";
-import { language, page, say } from "./page.js";
-import { tournamentPath } from "./tournament/feed.js";
+import { byId, el, redraw } from "../frame/dom.js";
+import { actionButton } from "../frame/notices.js";
+import { language, page, say } from "../frame/page.js";
+import { amountPicker } from "../money/amount.js";
+import { money } from "../money/money.js";
+import { tournamentPath } from "../tournament/feed.js";
 
 /** Resolves to the amount to buy, or to 0. */
 export function askAmount(title, { least, most, start, currency, wallet }) {

@@ -1,10 +1,10 @@
 // The legal moves of the viewer's turn. The turn names them all, so no rule is known here.
 
-import { amountPicker } from "./amount.js";
-import { el, redraw } from "./dom.js";
-import { money } from "./money.js";
-import { whileResting } from "./notices.js";
-import { page, say } from "./page.js";
+import { el, redraw } from "../frame/dom.js";
+import { whileResting } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { amountPicker } from "../money/amount.js";
+import { money } from "../money/money.js";
 
 // A second click that was meant for the last turn must not answer this one.
 const UNTOUCHABLE_MS = 350;

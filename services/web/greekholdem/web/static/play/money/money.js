@@ -1,7 +1,7 @@
 // Amounts are whole minor units. The server says where the point goes: a browser's own habit
 // leaves the fraction off some currencies, such as HUF, and so would be out a hundredfold.
 
-import { language, page, say } from "./page.js";
+import { language, page, say } from "../frame/page.js";
 
 const formats = new Map();
 

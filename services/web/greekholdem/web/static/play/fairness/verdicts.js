@@ -1,8 +1,8 @@
 // A verdict is {name, check, message, since}, where `name` is a word of the page.
 
-import { CheckFailed, KeyDistrusted } from "../verify/failure.js";
-import { el } from "./dom.js";
-import { say } from "./page.js";
+import { CheckFailed, KeyDistrusted } from "../../verify/failure.js";
+import { el } from "../frame/dom.js";
+import { say } from "../frame/page.js";
 
 const TONES = { fair: "good", consistent: "good", rejected: "bad", distrusted: "warn", unchecked: "warn", checking: "muted" };
 

@@ -1,6 +1,6 @@
-import { el } from "./dom.js";
+import { el } from "../frame/dom.js";
+import { say } from "../frame/page.js";
 import { toMajor, toMinor } from "./money.js";
-import { say } from "./page.js";
 
 /** A slider and a box that agree on an amount. The box's own validity keeps it in range. */
 export function amountPicker({ least, most, start, currency, changed = () => {} }) {

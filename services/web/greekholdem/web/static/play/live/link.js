@@ -1,8 +1,8 @@
 // The socket to the gateway. It comes back by itself, and then repeats whatever is unanswered:
 // request ids make that safe. It follows one table at a time.
 
-import { Refusal } from "./notices.js";
-import { page } from "./page.js";
+import { Refusal } from "../frame/notices.js";
+import { page } from "../frame/page.js";
 
 const RETRY_MS = 250;
 const MAX_RETRY_MS = 4000;

@@ -1,5 +1,5 @@
-import { el } from "./dom.js";
-import { now } from "./link.js";
+import { el } from "../frame/dom.js";
+import { now } from "../live/link.js";
 
 const TICK_MS = 200;
 const URGENT_S = 8;

@@ -1,6 +1,6 @@
-import { get } from "./lookups.js";
+import { get } from "../frame/lookups.js";
+import { say } from "../frame/page.js";
 import { money } from "./money.js";
-import { say } from "./page.js";
 
 const IN_FLIGHT_MS = 1500;
 const AT_REST_MS = 20_000; // The operator's other games spend from the same wallet, and tell us nothing.

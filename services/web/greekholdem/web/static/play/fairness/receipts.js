@@ -1,12 +1,12 @@
 // Fetches a hand's receipt, and holds it against what this browser saw.
 
-import { same } from "../verify/bytes.js";
-import { demand } from "../verify/failure.js";
-import { readKeys, signersOf } from "../verify/keys.js";
-import { readReceipt } from "../verify/receipt.js";
-import { verify } from "../verify/verify.js";
-import { getText, pause } from "./lookups.js";
-import { page } from "./page.js";
+import { same } from "../../verify/bytes.js";
+import { demand } from "../../verify/failure.js";
+import { readKeys, signersOf } from "../../verify/keys.js";
+import { readReceipt } from "../../verify/receipt.js";
+import { verify } from "../../verify/verify.js";
+import { getText, pause } from "../frame/lookups.js";
+import { page } from "../frame/page.js";
 
 const MAX_TRIES = 20;
 const RETRY_STEP_MS = 300;

@@ -1,18 +1,18 @@
 // The lobby, and one of its tables, live.
 
-import { twoPlusThree } from "./cards.js";
-import { byId, el, redraw } from "./dom.js";
-import { drawFelt } from "./felt.js";
+import { byId, el, redraw } from "../frame/dom.js";
+import { get, pause } from "../frame/lookups.js";
+import { learnNames } from "../frame/names.js";
+import { tellRefusal, whileResting } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { Link } from "../live/link.js";
+import { Table } from "../live/state.js";
+import { money } from "../money/money.js";
+import { twoPlusThree } from "../table/cards.js";
+import { drawFelt } from "../table/felt.js";
+import { blinds, tableName } from "../table/status.js";
+import { watchStarts } from "../tournament/starts.js";
 import { goToTable, playAsGuest, tablePath } from "./guest.js";
-import { Link } from "./link.js";
-import { get, pause } from "./lookups.js";
-import { money } from "./money.js";
-import { learnNames } from "./names.js";
-import { tellRefusal, whileResting } from "./notices.js";
-import { page, say } from "./page.js";
-import { Table } from "./state.js";
-import { blinds, tableName } from "./status.js";
-import { watchStarts } from "./tournament/starts.js";
 
 const REFRESH_MS = 3000;
 

@@ -1,10 +1,10 @@
 // Sitting down, buying chips, sitting out and leaving.
 
+import { el, redraw } from "../frame/dom.js";
+import { actionButton } from "../frame/notices.js";
+import { page, say } from "../frame/page.js";
+import { playAsGuest } from "../lobby/guest.js";
 import { askAmount } from "./dialogs.js";
-import { el, redraw } from "./dom.js";
-import { playAsGuest } from "./guest.js";
-import { actionButton } from "./notices.js";
-import { page, say } from "./page.js";
 
 const USUAL_BUY_IN_BIG_BLINDS = 100;
 const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];

@@ -56,3 +56,27 @@ async def sign_in(page, token):
     await page.locator("[name=token]").fill(token)
     await page.locator("[name=token]").press("Enter")
     await page.wait_for_url("/")
+
+
+async def open_as(page, player, path):
+    """Signs in as the operator's site does, and goes to `path`."""
+    origin = (await page.request.get("/healthz")).url.removesuffix("/healthz")
+    form = {"token": player.token}
+    await page.request.post("/sign-in", form=form, headers={"origin": origin}, max_redirects=0)
+    await page.goto(path)
+
+
+async def heads_up(room, buy_in=5000, **config):
+    """The first hand of no limit at 0.50/1.00, with the player who is to act and the other."""
+    terms = {"small_blind": 50, "structure": "STRUCTURE_NO_LIMIT"} | config
+    table = await room.game(buy_in=buy_in, **terms)
+    first = (await table.turn()).seat
+    return table, table.players[first], table.players[3 - first]
+
+
+async def deal_no_more(table):
+    await table.call("PauseTable", table.admin, reason="one hand is enough")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)

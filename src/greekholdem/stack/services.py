@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import grpc
 
@@ -38,6 +39,16 @@ _RESTRICTIONS = (
     "GREEKHOLDEM_MAX_RAKE_BPS",
     "GREEKHOLDEM_STAFF_CALLS_PER_S",
     "GREEKHOLDEM_GATEWAY_CALLS_PER_S",
+)
+# What an operator can try on the players' pages here.
+_PAGE_SETTINGS = (
+    "BRAND_NAME",
+    "BRAND_COLOR",
+    "BRAND_FELT_COLOR",
+    "CASHIER_URL",
+    "HELP_URL",
+    "SIGN_IN_URL",
+    "TOKEN_RENEWAL_URL",
 )
 # Without a pool of its own, a new channel would inherit the last one's reconnection delay.
 _PROBE_OPTIONS = (("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0))
@@ -109,6 +120,7 @@ class Wiring:
                 settings["PROMETHEUS_URL"] = self.prometheus_url
             origins = variables().get("GREEKHOLDEM_ALLOWED_ORIGINS"), self.operator_origin
             settings["ALLOWED_ORIGINS"] = ",".join(filter(None, origins))
+            settings |= _page_settings()
         else:
             settings["DATABASE_URL"] = self.database_urls["table" if kind == "settlement" else kind]
             settings["REDIS_URL"] = self.redis_url
@@ -134,6 +146,14 @@ class Wiring:
 
     def _address(self, name: str) -> str:
         return f"{HOST}:{self.ports[name]}"
+
+
+def _page_settings() -> dict[str, str]:
+    given = {name.removeprefix("GREEKHOLDEM_"): value for name, value in variables().items()}
+    settings = {name: given[name] for name in _PAGE_SETTINGS if name in given}
+    if logo := given.get("BRAND_LOGO_FILE"):  # The service runs in another folder.
+        settings["BRAND_LOGO_FILE"] = str(Path(logo).expanduser().absolute())
+    return settings
 
 
 async def is_serving(address: str) -> bool:

@@ -10,8 +10,9 @@ SHOWN = {
 }
 
 _IN_THE_PAGE = """async (currency) => {
-  const { money, toMajor, toMinor } = await import("/static/play/money/money.js");
-  return [money(1234, currency), toMinor(toMajor(1234, currency), currency)];
+  const { money, toMajor } = await import("/static/play/money/money.js");
+  const { readAmount } = await import("/static/play/money/typed-amount.js");
+  return [money(1234, currency), readAmount(toMajor(1234, currency), currency).readings[0]];
 }"""
 
 

@@ -162,7 +162,12 @@ async def test_a_bad_look_up_is_refused_by_name(url):
             ("/api/receipt?table_id=x&hand=-1", 400),
             ("/api/receipt?table_id=%00&hand=1", 400),
             ("/api/names?player_id=%00", 400),
-            ("/api/balance", 401),
+            ("/api/tables?order=luck", 400),
+            ("/api/tables?small_blind=1,5", 400),
+            ("/api/tables?name=%ff%00", 400),
+            ("/hands/x/y", 400),
+            ("/sign-in/oidc", 404),
+            *((f"/api/{name}", 401) for name in ("balance", "hands", "protection", "seats")),
         ):
             response = await client.get(path)
             assert response.status_code == status, path

@@ -265,6 +265,7 @@ async def test_signing_out_in_one_tab_takes_the_cards_off_the_others(table, page
     other = await page.context.new_page()
     await other.goto("/verify")
     await other.get_by_role("button", name="Sign out").click()
+    await other.get_by_role("button", name="Only sign out").click()
     await expect(page.locator("#felt .back")).to_have_count(4)
     await expect(page.locator(".mine")).to_have_count(0)
 
@@ -307,6 +308,7 @@ async def test_one_click_on_a_greek_phone_deals_a_guest_in_against_bots(url, roo
     await page.wait_for_url("**?lang=en")
     await page.goto(page.url.partition("?")[0])
     await page.get_by_role("button", name="Leave").tap()
+    await page.get_by_role("button", name="Fold and leave").tap()
     table_id = page.url.rpartition("/")[2]
 
     async def is_closing():

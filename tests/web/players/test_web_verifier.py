@@ -375,7 +375,7 @@ async def test_the_page_tells_a_distrusted_key_from_a_false_receipt(page):
     for receipt, keys, verdict in [
         (golden, (later + marked + later).replace("\n", "\r\n"), "Key distrusted.* 2025-03-01T00"),
         (golden.replace("EUR", "USD"), marked, "Rejected.* record check"),
-        (golden, marked.replace(":00Z", ""), "Rejected.* damaged Distrusted line"),
+        (golden, marked.replace(":00Z", ""), "Not checked.* damaged Distrusted line"),
         (
             golden,
             f"Distrusted: {'0' * 16} since 2025-03-01T00:00:00Z\n{KEYS.to_pem()}",

@@ -14,6 +14,7 @@ from greekholdem.runtime.rpc.status import refusal_from
 from greekholdem.web.settings import WebSettings, listed
 
 CALL_TIMEOUT_S = 10.0
+PURCHASE_TIMEOUT_S = 25.0  # An operator's wallet has 15 s to answer.
 
 _Request = TypeVar("_Request")
 _Response = TypeVar("_Response")

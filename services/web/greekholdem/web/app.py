@@ -2,6 +2,7 @@
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
@@ -9,14 +10,15 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from greekholdem.runtime.errors import Refusal
-from greekholdem.web.accounts import sign_in
+from greekholdem.web import branding
+from greekholdem.web.accounts import renewal, sign_in
 from greekholdem.web.dev import routes as dev
 from greekholdem.web.dev.practice import Practice
 from greekholdem.web.gateway.sockets import Gateway
 from greekholdem.web.http.problems import explain
 from greekholdem.web.http.rendering import ROOT
 from greekholdem.web.http.security import GATEWAY_PATH, HEALTH_PATH, SecurityMiddleware
-from greekholdem.web.players import lookups, pages, tournaments
+from greekholdem.web.players import account, history, lobby, lookups, pages, tournaments
 from greekholdem.web.settings import listed
 from greekholdem.web.site import Site
 
@@ -26,15 +28,22 @@ def build_app(site: Site, practice: Practice | None, console_routes: list[BaseRo
         Route(HEALTH_PATH, _health),
         *pages.routes,
         *lookups.routes,
+        *lobby.routes,
+        *account.routes,
+        *history.routes,
         *tournaments.routes,
+        *branding.routes,
         WebSocketRoute(GATEWAY_PATH, Gateway(site).serve),
         *sign_in.routes,
+        *renewal.routes,
         *(dev.routes(site.dev_login, practice) if site.dev_login and practice else []),
         Mount("/console", routes=console_routes),
         Mount("/static", StaticFiles(directory=ROOT / "static")),
     ]
     app = Starlette(
-        routes=routes, exception_handlers=dict.fromkeys((Refusal, HTTPException, 500), explain)
+        routes=routes,
+        middleware=[Middleware(renewal.RenewalMiddleware)],
+        exception_handlers=dict.fromkeys((Refusal, HTTPException, 500), explain),
     )
     app.state.site = site
     return SecurityMiddleware(app, site.origins, listed(site.settings.allowed_origins))

@@ -11,6 +11,7 @@ from greekholdem.runtime.auth.authenticator import open_authenticator
 from greekholdem.runtime.rpc.health import Health, ask_health
 from greekholdem.runtime.rpc.listeners import health_listener
 from greekholdem.runtime.server import run_process
+from greekholdem.web.accounts.providers import open_providers
 from greekholdem.web.api import Api, open_api
 from greekholdem.web.app import build_app
 from greekholdem.web.console import open_console
@@ -37,9 +38,10 @@ async def serving(settings: WebSettings) -> AsyncIterator[str]:
         tokens = await enter(open_authenticator(settings))
         api = await enter(open_api(settings))
         dev_login = open_dev_login(settings)
+        providers = await enter(open_providers(settings))
         listener = exits.enter_context(bind(settings.listen))
         port = listener.getsockname()[1]
-        site = Site(settings, settings.own_origins(port), tokens, api, dev_login)
+        site = Site(settings, settings.own_origins(port), tokens, api, dev_login, providers)
         app = build_app(site, await enter(open_practice(site)), await enter(open_console(site)))
         await enter(listening(app, listener, tls, settings.http_keep_alive_s))
         await enter(_reporting_health(api, settings.health_listen))

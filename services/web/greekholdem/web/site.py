@@ -1,10 +1,12 @@
 """What every request handler can reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
 
 from greekholdem.runtime.auth.authenticator import Authenticator
+from greekholdem.web.accounts.providers import Providers
+from greekholdem.web.accounts.sign_outs import SignOuts
 from greekholdem.web.api import Api
 from greekholdem.web.dev.login import DevLogin
 from greekholdem.web.settings import WebSettings
@@ -17,6 +19,8 @@ class Site:
     tokens: Authenticator
     api: Api
     dev_login: DevLogin | None  # on the local stack alone
+    providers: Providers = field(default_factory=Providers)
+    sign_outs: SignOuts = field(default_factory=SignOuts)
 
 
 def site_of(connection: HTTPConnection) -> Site:

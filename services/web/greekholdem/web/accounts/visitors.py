@@ -15,11 +15,12 @@ class Visitor:
     token: str
     player_id: str = ""
     anonymous: bool = False  # The token is the house's, and the visitor never sees it.
+    by_cookie: bool = False
 
 
 async def visitor_of(connection: HTTPConnection) -> Visitor:
     if session := await session_of(connection, Kind.PLAYER):
-        return Visitor(session.token, session.caller.subject)
+        return Visitor(session.token, session.caller.subject, by_cookie=True)
     return await spectator(site_of(connection))
 
 

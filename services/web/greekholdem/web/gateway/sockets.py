@@ -44,9 +44,10 @@ class Gateway:
                 now_ms = int(time.time() * 1000)
                 await _send(socket, {"player_id": visitor.player_id, "time_ms": now_ms})
                 commands = CommandReader(socket, visitor.anonymous)
-                await together(
-                    self._carry(commands, visitor, waiting), waiting.write_to(socket.send_text)
-                )
+                jobs = [self._carry(commands, visitor, waiting), waiting.write_to(socket.send_text)]
+                if visitor.by_cookie:
+                    jobs.append(self._site.sign_outs.refuse_when_added(visitor.token))
+                await together(*jobs)
             except Refusal as refusal:
                 await _send(socket, as_json(refusal))
                 code = _TRY_AGAIN_LATER if refusal.reason in _PASSING else _POLICY_VIOLATION

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.web.http.language import WORDS, language_of, refusal_in
 from greekholdem.web.http.rendering import render
 from greekholdem.web.http.security import SIGN_IN_PATH
 
@@ -21,17 +22,14 @@ _STATUSES = {
     StatusCode.INTERNAL: 500,
     StatusCode.UNAVAILABLE: 503,
 }
-_HEADINGS = {
-    403: "You may not do that",
-    404: "Not found",
-    500: "Something went wrong",
-    503: "The card room is not answering",
-}
 
 
-def as_json(refusal: Refusal) -> dict[str, dict[str, str]]:
+def as_json(refusal: Refusal) -> dict[str, dict[str, object]]:
     """An `Error` of the contracts, in protobuf's JSON form."""
-    return {"error": {"reason": f"ERROR_REASON_{refusal.reason.name}", "message": refusal.message}}
+    amounts = {name: str(amount) for name, amount in refusal.amounts.items()}
+    money = {"currency": refusal.currency, "amounts": amounts} if amounts else {}
+    reason = f"ERROR_REASON_{refusal.reason.name}"
+    return {"error": {"reason": reason, "message": refusal.message, **money}}
 
 
 def status_of(refusal: Refusal) -> int:
@@ -56,5 +54,14 @@ async def explain(request: Request, error: Exception) -> Response:
             path, query = "/console/" if path.startswith("/console") else "/", ""
         back = f"{path}?{query}" if query else path
         return RedirectResponse(f"{SIGN_IN_PATH}?{urlencode({'next': back})}", 303)
-    heading = _HEADINGS.get(status, "That cannot be done")
-    return render(request, "problem.html", status, heading=heading, message=refusal.message)
+    language = "en" if request.url.path.startswith("/console") else language_of(request)
+    words = WORDS[language]
+    return render(
+        request,
+        "problem.html",
+        status,
+        lang=language,
+        words=words,
+        heading=words.get(f"problem_{status}", words["problem"]),
+        message=refusal_in(language, refusal),
+    )

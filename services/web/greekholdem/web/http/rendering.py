@@ -19,8 +19,15 @@ templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 templates.globals["currency_decimals"] = DECIMALS
+templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}  # Or Greek takes thrice the room.
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
-    shared = {"request": request, "local": site_of(request).dev_login is not None, "lang": "en"}
+    site = site_of(request)
+    shared = {
+        "request": request,
+        "local": site.dev_login is not None,
+        "lang": "en",
+        "brand_name": site.settings.brand_name,
+    }
     return HTMLResponse(templates.get_template(template).render(shared | values), status)

@@ -6,26 +6,18 @@ from starlette.routing import Route
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.tournament import ids
-from greekholdem.web.accounts.sessions import Kind, session_of
+from greekholdem.web.accounts.sessions import Kind, require_session, session_of
 from greekholdem.web.accounts.visitors import admits_spectators
-from greekholdem.web.http.language import render_translated
+from greekholdem.web.http.forms import whole_number
+from greekholdem.web.players.frame import render_for_player
 from greekholdem.web.site import site_of
 
 
 async def _page(request: Request, template: str, private: bool = False) -> Response:
     session = await session_of(request, Kind.PLAYER)
-    may_watch = bool(session) or admits_spectators(site_of(request))
-    if private and not may_watch:
+    if private and not session and not admits_spectators(site_of(request)):
         raise Refusal(Reason.UNAUTHENTICATED, "sign in first")
-    table_id = request.path_params.get("table_id", "")
-    return render_translated(
-        request,
-        template,
-        player_id=session.caller.subject if session else "",
-        may_watch=may_watch,
-        table_id=table_id,
-        tournament_id=request.path_params.get("tournament_id") or ids.tournament_of(table_id),
-    )
+    return render_for_player(request, session, template)
 
 
 async def _front(request: Request) -> Response:
@@ -50,10 +42,32 @@ async def _verify(request: Request) -> Response:
     return await _page(request, "verify.html")
 
 
+async def _rules(request: Request) -> Response:
+    return await _page(request, "rules.html")
+
+
+async def _account(request: Request) -> Response:
+    return render_for_player(request, await require_session(request, Kind.PLAYER), "account.html")
+
+
+async def _hands(request: Request) -> Response:
+    return render_for_player(request, await require_session(request, Kind.PLAYER), "hands.html")
+
+
+async def _hand(request: Request) -> Response:
+    hand = whole_number(request.path_params, "hand")
+    session = await require_session(request, Kind.PLAYER)
+    return render_for_player(request, session, "hand.html", hand=hand)
+
+
 routes = [
     Route("/", _front),
     Route("/tables/{table_id}", _table),
     Route("/tournaments", _tournaments),
     Route("/tournaments/{tournament_id}", _tournament),
     Route("/verify", _verify),
+    Route("/rules", _rules),
+    Route("/account", _account),
+    Route("/hands", _hands),
+    Route("/hands/{table_id}/{hand}", _hand),
 ]

@@ -11,7 +11,7 @@ from greekholdem.v1 import tournament_pb2 as pb
 from greekholdem.v1.tournament_pb2_grpc import TournamentServiceStub
 from greekholdem.web.accounts.sessions import Kind, require_session
 from greekholdem.web.accounts.visitors import visitor_of
-from greekholdem.web.api import call
+from greekholdem.web.api import PURCHASE_TIMEOUT_S, call
 from greekholdem.web.http.forms import read_form
 from greekholdem.web.messages import as_dict
 from greekholdem.web.prizes import prize_bands
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from greekholdem.v1.tournament_pb2_grpc import TournamentServiceAsyncStub
 
 PAGE_SIZE = 25
-REGISTER_TIMEOUT_S = 25.0  # An operator's wallet has 15 s to answer.
 
 
 def _stub(request: Request) -> "TournamentServiceAsyncStub":
@@ -69,7 +68,7 @@ async def _standings(request: Request) -> Response:
 async def _register(request: Request) -> Response:
     session = await require_session(request, Kind.PLAYER)
     asked = pb.RegisterRequest(**await _posted(request))
-    entered = await call(_stub(request).Register, asked, session.token, REGISTER_TIMEOUT_S)
+    entered = await call(_stub(request).Register, asked, session.token, PURCHASE_TIMEOUT_S)
     return JSONResponse(as_dict(entered))
 
 

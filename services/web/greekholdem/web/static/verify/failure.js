@@ -10,6 +10,9 @@ export function demand(condition, check, message) {
   if (!condition) throw new CheckFailed(check, message);
 }
 
+/** The keys at hand lack the one that a signature names. */
+export class KeyUnknown extends CheckFailed {}
+
 /** Every check passes, but the signatures may be a thief's. It accuses nobody. */
 export class KeyDistrusted extends CheckFailed {
   constructor(keyId, since) {

@@ -1,7 +1,7 @@
 // The dealer's public keys, and signatures by them.
 
 import { unbase64, unhex } from "./bytes.js";
-import { CheckFailed, KeyDistrusted, demand } from "./failure.js";
+import { CheckFailed, KeyDistrusted, KeyUnknown, demand } from "./failure.js";
 import { keyId } from "./hashes.js";
 
 const BLOCK = /-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----/g;
@@ -36,7 +36,7 @@ async function importKey(body) {
 
 export async function checkSignature(keys, { key_id, signature }, hash, what) {
   const key = keys.get(key_id)?.key;
-  demand(key, "signature", `${what} names a key that is unknown`);
+  if (!key) throw new KeyUnknown("signature", `${what} names a key that is unknown`);
   const signed = await crypto.subtle.verify("Ed25519", key, unhex(signature), unhex(hash));
   demand(signed, "signature", `the dealer did not sign ${what}`);
 }

@@ -21,14 +21,13 @@ function valueOfFive(cards) {
   return ranks.reduce((value, rank, place) => value + (rank << (16 - 4 * place)), category << 20);
 }
 
-/** Of the best hand made of both hole cards and exactly three of the board. Higher wins. */
-export function valueOfHand(hole, board) {
-  let best = 0;
-  for (let first = 0; first < 4; first++) {
-    for (let second = first + 1; second < 5; second++) {
-      const three = board.filter((_, place) => place !== first && place !== second);
-      best = Math.max(best, valueOfFive([...hole, ...three]));
-    }
-  }
-  return best;
+/** The best hand made of both hole cards and exactly three of the board. A higher value wins. */
+export function bestOf(hole, board) {
+  const threes = board.flatMap((first, at) =>
+    board.slice(at + 1).flatMap((second, next, rest) => rest.slice(next + 1).map((third) => [first, second, third])),
+  );
+  const hands = threes.map((three) => ({ three, value: valueOfFive([...hole, ...three]) }));
+  return hands.reduce((best, hand) => (hand.value > best.value ? hand : best), { three: [], value: 0 });
 }
+
+export const valueOfHand = (hole, board) => bestOf(hole, board).value;

@@ -1,6 +1,9 @@
 // The player's part in the cut. A nonce answers one seal and no other, whatever becomes of that
 // seal: whoever had it for a second could choose the deal. So it is stored as spent before it is
 // sent, one step runs at a time, and of several tabs only one takes part.
+//
+// For a table that is not on view it answers with the nonces that it has, but commits to no other:
+// the player may be playing there on another device, whose commitment that would replace.
 
 import { base64, hex, same, unbase64, unhex } from "../../verify/bytes.js";
 import { commitment } from "../../verify/hashes.js";
@@ -36,8 +39,8 @@ export class Cut {
   #answeredInTime = false;
   #left = Promise.withResolvers();
 
-  constructor(link, secrets) {
-    Object.assign(this, { link, secrets });
+  constructor(followed, secrets) {
+    Object.assign(this, { followed, secrets });
     navigator.locks.request(secrets.key, () => {
       this.#leading = true;
       this.#step(() => this.#join());
@@ -45,7 +48,7 @@ export class Cut {
     });
   }
 
-  /** The player has been moved to another table, which needs a cut of its own. */
+  /** The page no longer follows this table. */
   leave() {
     this.#seat = 0;
     this.#left.resolve();
@@ -59,6 +62,10 @@ export class Cut {
   resume(table, openSeal) {
     this.#seat = table.seatOf(page.playerId)?.seat ?? 0;
     this.#openSeal = openSeal ?? null;
+    this.join();
+  }
+
+  join() {
     this.#step(() => this.#join());
   }
 
@@ -97,7 +104,7 @@ export class Cut {
     if (!witness) {
       const secret = this.secrets.unspent.find(matches);
       if (!secret) {
-        notify(say("left_out"));
+        if (await this.followed.isOnView()) notify(say("left_out"));
         return this.#commit();
       }
       witness = { ...secret, seal, next: await this.#newSecret() };
@@ -115,6 +122,7 @@ export class Cut {
   }
 
   async #commit() {
+    if (!(await this.followed.isOnView())) return;
     this.#send("commit_nonce", { commitment: toWire(await this.#newSecret()) });
   }
 
@@ -126,6 +134,6 @@ export class Cut {
   }
 
   #send(kind, fields) {
-    this.link.ask(kind, { table_id: this.secrets.tableId, ...fields }).catch((refusal) => OVERTAKEN.includes(refusal.reason) || notify(refusal.message));
+    this.followed.ask(kind, fields).catch((refusal) => OVERTAKEN.includes(refusal.reason) || notify(refusal.message));
   }
 }

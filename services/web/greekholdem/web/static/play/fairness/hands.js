@@ -1,13 +1,12 @@
 // The hands that this tab has seen, each with its verdict. The list survives a reload,
 // and in a tournament it goes from table to table with the player.
 
-import { stringify } from "../../verify/json.js";
 import { el, redraw } from "../frame/dom.js";
 import { actionButton, notify } from "../frame/notices.js";
-import { page, say } from "../frame/page.js";
-import { moneyOrChips } from "../money/money.js";
+import { HANDS_KEY, page, say } from "../frame/page.js";
+import { signed } from "../money/money.js";
 import { card } from "../table/cards.js";
-import { fetchReceipt, judge } from "./receipts.js";
+import { fetchReceipt, handPath, judge, saveReceipt } from "./receipts.js";
 import { Secrets } from "./secrets.js";
 import { badge, explanation, verdictOf } from "./verdicts.js";
 
@@ -16,13 +15,16 @@ const MAX_HANDS = 30;
 const receiptOf = ({ tableId, hand }) => fetchReceipt(hand, new Secrets(tableId, page.playerId));
 
 export class Hands {
-  #key = `greekholdem-hands:${JSON.stringify([page.tournamentId || page.tableId, page.playerId])}`;
-  #hands = JSON.parse(sessionStorage.getItem(this.#key)) ?? []; // Newest first.
+  element = el("ol");
+  #key;
+  #hands; // Newest first.
 
-  constructor(element) {
-    this.element = element;
+  /** `id` is a table's, or a tournament's. */
+  constructor(id) {
+    this.#key = HANDS_KEY + JSON.stringify([id, page.playerId]);
+    this.#hands = JSON.parse(sessionStorage.getItem(this.#key)) ?? [];
     for (const seen of this.#hands) {
-      seen.tableId ??= page.tableId;
+      seen.tableId ??= id;
       if (seen.verdict?.name === "checking") seen.verdict = null;
     }
   }
@@ -71,13 +73,6 @@ export class Hands {
     this.#changed();
   }
 
-  async #save(seen) {
-    const file = new Blob([stringify(await receiptOf(seen))], { type: "application/json" });
-    const href = URL.createObjectURL(file);
-    el("a", { href, download: `${seen.tableId}-hand-${seen.hand}.json` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
-
   #changed() {
     sessionStorage.setItem(this.#key, JSON.stringify(this.#hands));
     const over = this.#hands.filter((seen) => seen.over);
@@ -90,10 +85,10 @@ export class Hands {
     const tone = net > 0 ? "good" : "muted";
     return el(
       "li",
-      el("div.row", el("b", say("hand", { number: hand })), el("span.own", hole.map(card)),
-        net && el(`span.net.${tone}`, (net > 0 ? "+" : "") + moneyOrChips(net, seen.currency))),
+      el("div.row", el(page.playerId ? "a" : "b", page.playerId && { href: handPath(seen.tableId, hand), target: "_blank" }, say("hand", { number: hand })), el("span.own", hole.map(card)),
+        net && el(`span.net.${tone}`, signed(net, seen.currency))),
       el("div.row", verdict && badge(verdict),
-        judged && actionButton("small", "save_receipt", () => this.#save(seen)),
+        judged && actionButton("small", "save_receipt", async () => saveReceipt(await receiptOf(seen))),
         !judged && verdict?.name !== "checking" && actionButton("small", "verify", () => this.#check(seen))),
       verdict?.message && el("p.fine", explanation(verdict)),
     );

@@ -2,9 +2,11 @@
 
 import { same } from "../../verify/bytes.js";
 import { demand } from "../../verify/failure.js";
+import { stringify } from "../../verify/json.js";
 import { readKeys, signersOf } from "../../verify/keys.js";
 import { readReceipt } from "../../verify/receipt.js";
 import { verify } from "../../verify/verify.js";
+import { saveFile } from "../frame/dom.js";
 import { getText, pause } from "../frame/lookups.js";
 import { page } from "../frame/page.js";
 
@@ -37,6 +39,12 @@ export async function fetchReceipt(hand, secrets) {
     }
   }
 }
+
+export function saveReceipt(receipt) {
+  saveFile(`${receipt.record.table_id}-hand-${receipt.record.hand}.json`, stringify(receipt), "application/json");
+}
+
+export const handPath = (tableId, hand) => `/hands/${encodeURIComponent(tableId)}/${hand}`;
 
 /** `seen` is {tableId, hand, hole}, with {board, nets} if this page saw the hand end. */
 export async function judge(receipt, seen) {

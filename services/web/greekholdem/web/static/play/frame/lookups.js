@@ -2,6 +2,9 @@
 
 import { Refusal, unavailable } from "./notices.js";
 
+const MAX_TRIES = 5;
+const RETRY_STEP_MS = 500;
+
 async function request(path, options) {
   let refusal;
   try {
@@ -22,3 +25,16 @@ export async function post(path, form) {
 }
 
 export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
+/** For a purchase whose outcome may be unknown: sent again under one request id, it happens once. */
+export async function postUntilAnswered(path, form) {
+  const request_id = crypto.randomUUID();
+  for (let tries = 1; ; tries++) {
+    try {
+      return await post(path, { request_id, ...form });
+    } catch (refusal) {
+      if (refusal.reason !== "UNAVAILABLE" || tries === MAX_TRIES) throw refusal;
+      await pause(tries * RETRY_STEP_MS);
+    }
+  }
+}

@@ -1,28 +1,46 @@
+// What the page tells the player in passing, refusals above all.
+
+import { money } from "../money/money.js";
 import { byId, el } from "./dom.js";
-import { page, say } from "./page.js";
+import { language, page, say } from "./page.js";
 
 const SHOWN_MS = 8000;
+// For these the server's own message, which is in English, says more than a fixed sentence can.
+const BEST_IN_THE_ORIGINAL = ["INVALID_FIELD", "INVALID_AMOUNT", "FORBIDDEN", "NOT_FOUND", "SWITCHED_OFF"];
+
+function wording(reason, { message, currency, amounts = {} }) {
+  const sums = Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, money(amount, currency)]));
+  if (reason === "BUY_IN_OUT_OF_RANGE" && sums.max) return amounts.max > 0 ? say("amount_range", { least: sums.min, most: sums.max }) : say("stack_is_full");
+  if (reason === "PLAYER_LIMIT_REACHED" && sums.left) return say("limit_leaves", sums);
+  const known = page.words[`ERROR_REASON_${reason}`];
+  if (language === "en" && message && (!known || BEST_IN_THE_ORIGINAL.includes(reason))) return message;
+  return known ?? say("refused", { reason });
+}
 
 export class Refusal extends Error {
-  constructor({ reason, message }) {
-    super(page.words[reason] ?? message);
-    this.reason = reason.replace("ERROR_REASON_", "");
+  constructor(error) {
+    const reason = `${error.reason}`.replace("ERROR_REASON_", "");
+    super(wording(reason, error));
+    this.reason = reason;
   }
 }
 
 export const unavailable = () => new Refusal({ reason: "ERROR_REASON_UNAVAILABLE" });
 
-/** A lasting notice stays until it is clicked. */
-export function notify(text, { lasting = false, link } = {}) {
-  const notice = el("p.notice.warn", { onclick: () => notice.remove() }, text, link && [" ", link]);
-  for (const old of [...byId("notices").children]) if (old.textContent === text) old.remove();
+/** A lasting notice stays until it is dismissed. */
+export function notify(text, { lasting = false, link, tone = "warn" } = {}) {
+  const dismiss = el("button.dismiss", { type: "button", ariaLabel: say("dismiss") });
+  const notice = el(`p.notice.${tone}`, { onclick: () => notice.remove() }, el("span", text, link && " ", link), dismiss);
+  for (const old of [...byId("notices").children]) if (old.textContent === notice.textContent) old.remove();
   byId("notices").append(notice);
   if (!lasting) setTimeout(() => notice.remove(), SHOWN_MS);
+  return notice;
 }
 
 export function tellRefusal(error) {
   if (!(error instanceof Refusal)) throw error;
   notify(error.message);
+  dispatchEvent(new CustomEvent("refusal", { detail: error.reason }));
 }
 
 /** A button that rests until its work is done, so that a double click acts once. */
@@ -31,6 +49,7 @@ export function actionButton(kind, key, work, values) {
 }
 
 export async function whileResting(control, work) {
+  const hadFocus = document.activeElement === control;
   control.disabled = true;
   try {
     await work();
@@ -38,5 +57,6 @@ export async function whileResting(control, work) {
     tellRefusal(error);
   } finally {
     control.disabled = false;
+    if (hadFocus && document.activeElement === document.body) control.focus({ preventScroll: true });
   }
 }

@@ -1,5 +1,5 @@
-// The socket to the gateway. It comes back by itself, and then repeats whatever is unanswered:
-// request ids make that safe. It follows one table at a time.
+// The page's one socket to the gateway. It comes back by itself, and then repeats whatever is
+// unanswered: request ids make that safe.
 
 import { Refusal } from "../frame/notices.js";
 import { page } from "../frame/page.js";
@@ -15,35 +15,41 @@ let skewMs = 0;
 /** By the server's clock, which sets the deadlines. */
 export const now = () => Date.now() + skewMs;
 
-export class Link {
-  #socket;
+/** It opens with the first watch. Its events are "online", when that changes, and "balance". */
+class Link extends EventTarget {
+  online = true;
+  #socket; // Null between two attempts.
   #ready = false;
   #lastId = 0;
   #unanswered = new Map();
-  #tableId = "";
-  #watchId = 0;
+  #watches = new Set();
   #retryMs = RETRY_MS;
   #silentPulses = 0;
 
-  /** `on` has update(TableUpdate), and may have ended(Refusal), balance(change) and connected(bool). */
-  constructor(on) {
-    this.on = on;
-    this.#connect();
-    setInterval(() => this.#pulse(), PULSE_MS);
+  /** `on` has update(TableUpdate), and may have ended(Refusal). It gives the function that stops it. */
+  watch(tableId, on) {
+    const watch = { tableId, on };
+    this.#watches.add(watch);
+    this.#watchAfresh(watch);
+    if (this.#socket === undefined) {
+      this.#connect();
+      setInterval(() => this.#pulse(), PULSE_MS);
+    }
+    return () => this.#watches.delete(watch) && this.#send({ id: ++this.#lastId, unwatch: { watch_id: watch.id } });
   }
 
-  watch(tableId) {
-    if (this.#watchId) this.#send({ id: ++this.#lastId, unwatch: { watch_id: this.#watchId } });
-    this.#tableId = tableId;
-    this.#watchAfresh();
-  }
-
-  /** Gives a command to the watched table. */
-  ask(kind, fields = {}) {
-    const request = { request_id: crypto.randomUUID(), table_id: this.#tableId, ...fields };
-    const command = { id: ++this.#lastId, [kind]: request };
+  ask(kind, fields) {
+    const command = { id: ++this.#lastId, [kind]: { request_id: crypto.randomUUID(), ...fields } };
     this.#send(command);
     return new Promise((resolve, reject) => this.#unanswered.set(command.id, { command, resolve, reject }));
+  }
+
+  /** A socket ends with the token that opened it, so a new token needs a new one. */
+  reopen() {
+    if (!this.#socket) return;
+    for (const watch of this.#watches) watch.reopenedAt = watch.seq;
+    this.#close();
+    this.#connect();
   }
 
   #connect() {
@@ -53,14 +59,24 @@ export class Link {
     this.#socket.onclose = () => this.#reconnect();
   }
 
-  #reconnect() {
+  #close() {
     Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
     this.#socket = null;
     this.#ready = false;
     this.#silentPulses = 0;
-    this.on.connected?.(false);
+  }
+
+  #reconnect() {
+    this.#close();
+    this.#setOnline(false);
     setTimeout(() => this.#connect(), this.#retryMs * (1 + Math.random()));
     this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
+  }
+
+  #setOnline(online) {
+    if (this.online === online) return;
+    this.online = online;
+    this.dispatchEvent(new Event("online"));
   }
 
   /** A phone that changes networks is never told that its socket is dead, and cannot send a ping. */
@@ -74,9 +90,13 @@ export class Link {
     if (this.#ready) this.#socket.send(JSON.stringify({ commands: [command] }));
   }
 
-  #watchAfresh() {
-    this.#watchId = this.#tableId ? ++this.#lastId : 0;
-    if (this.#watchId) this.#send({ id: this.#watchId, watch: { table_id: this.#tableId, allow_tournament: Boolean(page.tournamentId) } });
+  #watchAfresh(watch) {
+    watch.id = ++this.#lastId;
+    this.#send({ id: watch.id, watch: { table_id: watch.tableId, allow_tournament: Boolean(page.tournamentId) } });
+  }
+
+  #watchOf(id) {
+    return [...this.#watches].find((watch) => watch.id === Number(id));
   }
 
   #hear(frame) {
@@ -87,14 +107,14 @@ export class Link {
       this.#greeted(frame);
     } else {
       this.#retryMs = RETRY_MS;
-      this.on.connected?.(true);
+      this.#setOnline(true);
       for (const { watch_id, update, ended } of frame.updates) {
-        if (Number(watch_id) !== this.#watchId) continue;
-        if (update) this.on.update(update);
-        if (ended) this.#watchEnded(ended);
+        const watch = this.#watchOf(watch_id);
+        if (watch && update) this.#updated(watch, update);
+        if (watch && ended) this.#watchEnded(watch, ended);
       }
       for (const reply of frame.replies) this.#answered(reply);
-      for (const change of frame.balances) this.on.balance?.(change);
+      for (const detail of frame.balances) this.dispatchEvent(new CustomEvent("balance", { detail }));
     }
   }
 
@@ -102,13 +122,22 @@ export class Link {
     if (player_id !== page.playerId) return location.reload(); // The session has ended, or changed.
     skewMs = time_ms - Date.now();
     this.#ready = true;
-    this.#watchAfresh();
+    for (const watch of this.#watches) this.#watchAfresh(watch);
     for (const { command } of this.#unanswered.values()) this.#send(command);
+  }
+
+  #updated(watch, update) {
+    // Events tell more than a state does, so if none was missed, the page keeps what it has.
+    const missedNothing = update.state && update.state.seq === watch.reopenedAt;
+    watch.reopenedAt = undefined;
+    watch.seq = update.events.at(-1)?.seq ?? update.state?.seq ?? watch.seq;
+    watch.on.update(missedNothing ? { ...update, state: undefined } : update);
   }
 
   #answered(reply) {
     const id = Number(reply.id);
-    if (id === this.#watchId && reply.error) this.#watchEnded(reply.error);
+    const watch = this.#watchOf(id);
+    if (watch && reply.error) this.#watchEnded(watch, reply.error);
     const waiting = this.#unanswered.get(id);
     if (!waiting) return;
     if (reply.error?.reason === "ERROR_REASON_UNAVAILABLE") {
@@ -120,9 +149,11 @@ export class Link {
     else waiting.resolve(reply);
   }
 
-  #watchEnded(error) {
-    const ended = this.#watchId;
-    if (!PASSING.includes(error.reason)) return this.on.ended?.(new Refusal(error));
-    setTimeout(() => this.#watchId === ended && this.#watchAfresh(), 4 * RETRY_MS);
+  #watchEnded(watch, error) {
+    const ended = watch.id;
+    if (!PASSING.includes(error.reason)) return watch.on.ended?.(new Refusal(error));
+    setTimeout(() => this.#watchOf(ended) && this.#watchAfresh(watch), 4 * RETRY_MS);
   }
 }
+
+export const link = new Link();

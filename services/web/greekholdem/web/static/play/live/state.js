@@ -10,6 +10,8 @@ function seatOf(state) {
     stack: Number(state.stack ?? 0),
     pending_chips: Number(state.pending_chips ?? 0),
     bet: Number(state.bet ?? 0),
+    put: Number(state.bet ?? 0),
+    top_up_to: Number(state.top_up_to ?? 0),
     shown: texts(state.shown ?? []),
   };
 }
@@ -17,10 +19,12 @@ function seatOf(state) {
 export class Table {
   result = null;
   pots = []; // As they are awarded.
-  sawStart = false; // Only then is each seat's `put` known.
+  sawStart = false; // Only then is each seat's `put` all that it has put in.
+  dealing = null; // Between a hand's seal being asked for and its cards: {stage, sinceMs}.
 
   constructor(state, holeCards) {
     this.id = state.table_id;
+    this.seq = state.seq;
     this.config = state.config;
     this.status = state.status;
     this.seats = new Map(state.seats.map((seat) => [seat.seat, seatOf(seat)]));
@@ -32,6 +36,7 @@ export class Table {
     this.board = texts(state.board);
     this.pot = Number(state.pot);
     this.turn = state.turn ? { ...state.turn, span_ms: state.config.action_timeout_ms } : null;
+    if (state.open_seal) reach(this, "cut");
   }
 
   seatOf(playerId) {
@@ -47,6 +52,7 @@ export class Table {
   /** `heard(kind, fact)` is called just after each event has been applied. */
   apply({ events, hole_cards }, heard = () => {}) {
     for (const { seq, time_ms, ...facts } of events) {
+      this.seq = seq;
       for (const [kind, fact] of Object.entries(facts)) {
         CHANGES[kind]?.(this, fact, this.seats.get(fact.seat), Number(time_ms));
         if (kind === "hand_started") this.hole = holeIn(hole_cards, this.hand);
@@ -63,9 +69,16 @@ function pay(table, seat, amount, asBet = true) {
   if (asBet) seat.bet += amount;
 }
 
+const reach = (table, stage) => (table.dealing = { stage, sinceMs: Date.now() });
+
 const CHANGES = {
+  seal_requested: (table, { attempt }) => reach(table, attempt > 1 ? "again" : "dealer"),
+  seal_burned: (table) => (table.dealing = null),
+  decks_sealed: (table) => reach(table, "cut"),
+  reveals_closed: (table, { missing_seats }) => reach(table, missing_seats.length ? "again" : "dealer"),
+  deal_abandoned: (table) => (table.dealing = null),
   hand_started(table, { hand, button, seats }) {
-    Object.assign(table, { hand: Number(hand), button, board: [], pots: [], result: null, inPlay: true, sawStart: true });
+    Object.assign(table, { hand: Number(hand), button, board: [], pots: [], result: null, dealing: null, inPlay: true, sawStart: true });
     for (const seat of table.seats.values()) {
       if (seat.gone) table.seats.delete(seat.seat);
       const dealt_in = seats.some((each) => each.seat === seat.seat);
@@ -75,9 +88,9 @@ const CHANGES = {
   turn_started(table, turn, _, timeMs) {
     table.turn = { ...turn, span_ms: turn.deadline_ms - timeMs };
   },
-  player_acted(table, { move, amount }, seat) {
+  player_acted(table, { move, amount, cause }, seat) {
     table.turn = null;
-    Object.assign(seat, { move, folded: move === "MOVE_FOLD" });
+    Object.assign(seat, { move, folded: move === "MOVE_FOLD", timedOut: cause === "CAUSE_TIMED_OUT" });
     pay(table, seat, Number(amount));
   },
   ante_posted: (table, { amount }, seat) => pay(table, seat, Number(amount), false),
@@ -93,7 +106,7 @@ const CHANGES = {
   },
   pot_awarded: (table, pot) => table.pots.push(pot),
   hand_ended(table, ended) {
-    Object.assign(table, { inPlay: false, turn: null, pot: 0, result: { ...ended, winners: winnersOf(table, ended) } });
+    Object.assign(table, { inPlay: false, turn: null, pot: 0, result: { ...ended, winners: winnersOf(table, ended), seenMs: Date.now() } });
     for (const { seat, stack } of ended.results) {
       Object.assign(table.seats.get(seat), { stack: Number(stack), bet: 0, move: null });
     }
@@ -111,7 +124,8 @@ const CHANGES = {
     seat.pending_chips -= amount;
     seat.stack += Number(amount);
   },
-  sitting_out_changed: (_, { sitting_out }, seat) => (seat.sitting_out = sitting_out),
+  sitting_out_changed: (_, { sitting_out }, seat) => Object.assign(seat, { sitting_out, timedOut: sitting_out && seat.timedOut }),
+  auto_top_up_changed: (_, { top_up_to }, seat) => (seat.top_up_to = Number(top_up_to)),
   posting_changed: (_, { posting }, seat) => (seat.posting = posting),
   leave_requested: (_, __, seat) => (seat.leaving = true),
   player_left: (table, { seat }) => table.seats.delete(seat),

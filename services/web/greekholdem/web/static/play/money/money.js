@@ -27,9 +27,7 @@ export function toMajor(amount, currency) {
   return sign + (digits ? `${padded.slice(0, -digits)}.${padded.slice(-digits)}` : padded);
 }
 
-export function toMinor(text, currency) {
-  return Math.round(Number(`${text}e${formatOf(currency).digits}`));
-}
+export const decimalsOf = (currency) => formatOf(currency).digits;
 
 export const count = (number) => BigInt(number).toLocaleString(language);
 
@@ -42,6 +40,8 @@ export function money(amount, currency) {
   const { format, known } = formatOf(currency);
   return format.format(toMajor(amount, currency)) + (known ? "" : ` ${currency}`);
 }
+
+export const signed = (amount, currency) => (amount > 0 ? "+" : "") + moneyOrChips(amount, currency);
 
 export function percent(fraction, maximumFractionDigits = 0) {
   return fraction.toLocaleString(language, { style: "percent", maximumFractionDigits });

@@ -5,6 +5,13 @@ import { money } from "./money.js";
 const IN_FLIGHT_MS = 1500;
 const AT_REST_MS = 20_000; // The operator's other games spend from the same wallet, and tell us nothing.
 
+function availableIn(balance) {
+  const amount = balance?.operator_wallet ? balance.operator_balance : balance?.available;
+  return amount === undefined || amount === null ? undefined : Number(amount);
+}
+
+export const availableText = (balance) => (availableIn(balance) === undefined ? say("balance_unavailable") : money(availableIn(balance), balance.currency));
+
 /** What the player has available in one currency. `changed` is called whenever that may be different. */
 export class Wallet {
   #balance;
@@ -18,17 +25,16 @@ export class Wallet {
 
   /** Undefined until it is known, and while the operator's wallet does not answer. */
   get available() {
-    const amount = this.#balance?.operator_wallet ? this.#balance.operator_balance : this.#balance?.available;
-    return amount === undefined || amount === null ? undefined : Number(amount);
+    return availableIn(this.#balance);
   }
 
   /** The amount, or that it cannot be had. Empty until either is known. */
   get text() {
-    if (!this.#balance) return "";
-    return this.available === undefined ? say("balance_unavailable") : money(this.available, this.#currency);
+    return this.#balance ? availableText(this.#balance) : "";
   }
 
   async refresh(currency = this.#currency) {
+    if (currency !== this.#currency) this.#balance = undefined;
     this.#currency = currency;
     clearTimeout(this.#timer);
     const asked = ++this.#asked;
@@ -39,6 +45,10 @@ export class Wallet {
     if (!answer) this.#keep({ ...this.#balance, operator_balance: undefined });
     const moving = Number(this.#balance.incoming) || Number(this.#balance.outgoing);
     this.#refreshIn(moving ? IN_FLIGHT_MS : AT_REST_MS);
+  }
+
+  stop() {
+    clearTimeout(this.#timer);
   }
 
   take(change) {

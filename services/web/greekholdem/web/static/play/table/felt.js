@@ -3,6 +3,7 @@
 import { potsOf } from "../../verify/pots.js";
 import { el, redraw } from "../frame/dom.js";
 import { nameOf } from "../frame/names.js";
+import { actionButton } from "../frame/notices.js";
 import { page, say } from "../frame/page.js";
 import { money } from "../money/money.js";
 import { card, faceDown } from "./cards.js";
@@ -24,20 +25,21 @@ export function drawFelt(felt, table, sit) {
     const text = table.board[place];
     redraw(slot, [table.hand, text], () => text && card(text));
     slot.classList.toggle("plays", Boolean(marked?.three.includes(text)));
+    slot.classList.toggle("wins", winners.some((winner) => winner.three.includes(text)));
   });
   const pots = potsOnView(table);
   redraw(felt.querySelector(".pots"), pots, () =>
-    pots.map(([key, amount]) => el("span", `${say(key)} `, el("b", money(amount, table.config.currency)))),
+    pots.map(([key, ...sums]) => el(`span.${key}`, `${say(key)} `, el("b", sums.map((sum) => money(sum, table.config.currency)).join(" · ")))),
   );
 
   const bottom = table.seatOf(page.playerId)?.seat ?? 1;
   felt.querySelectorAll(".seat").forEach((element, index) => {
     const number = index + 1;
     place(element, (number - bottom) / count);
-    element.classList.toggle("plays", marked?.seat === number);
     const seat = table.seats.get(number);
+    element.classList.toggle("plays", Boolean(seat?.dealt_in) && marked?.seat === number);
     element.classList.toggle("mine", seat?.player_id === page.playerId);
-    element.classList.toggle("winner", winners.some((winner) => winner.player_id === seat?.player_id));
+    element.classList.toggle("winner", winners.some((winner) => seat?.dealt_in && winner.seat === number));
     element.classList.toggle("acting", table.turn?.seat === number);
     element.classList.toggle("idle", Boolean(seat && (seat.folded || seat.sitting_out && !seat.dealt_in)));
     if (seat) drawPlayer(element, table, seat);
@@ -54,19 +56,21 @@ function place(element, turns) {
   element.classList.toggle("upper", y < -0.01);
 }
 
+/** "Pot" is always the whole. Side pots are shown as its parts. */
 function potsOnView(table) {
-  const named = (pots) => pots.map(({ amount }, at) => [pots.length < 2 ? "pot" : at ? "side_pot" : "main_pot", `${amount}`]);
-  if (!table.inPlay) return named(table.pots);
   const dealt = table.sawStart ? [...table.seats.values()].filter((seat) => seat.dealt_in) : [];
   const gathered = dealt.map(({ put, bet, folded }) => ({ put: BigInt(put - bet), folded }));
-  const pots = dealt.length ? potsOf(gathered) : [];
-  return named(pots.length > 1 ? pots : [{ amount: table.pot }]);
+  const parts = !table.inPlay ? table.pots : dealt.length ? potsOf(gathered) : [];
+  const whole = table.inPlay ? table.pot : parts.reduce((sum, { amount }) => sum + Number(amount), 0);
+  const [main, ...sides] = parts.map(({ amount }) => `${amount}`);
+  const named = sides.length ? [["main_pot", main], [sides.length > 1 ? "side_pots" : "side_pot", ...sides]] : [];
+  return whole ? [["pot", whole], ...named] : [];
 }
 
 function drawFreeSeat(element, table, number, sit) {
   const held = [...table.waiting.values()].some((waiter) => waiter.seat === number && waiter.player_id !== page.playerId);
   redraw(element, [held, Boolean(sit)], () =>
-    sit && !held ? el("button.free", { onclick: () => sit(number) }, say("sit_here")) : el("div.free", held && say("held")),
+    sit && !held ? actionButton("free", "sit_here", () => sit(number)) : el("div.free", held && say("held")),
   );
 }
 
@@ -78,17 +82,19 @@ function drawPlayer(element, table, seat) {
   const own = seat.player_id === page.playerId && seat.dealt_in ? table.hole : [];
   const open = seat.shown.length ? seat.shown : own;
   const hidden = seat.dealt_in && !seat.folded;
-  redraw(hole, [table.hand, open, !open.length && hidden], () => (open.length ? open.map(card) : hidden && [faceDown(), faceDown()]));
+  redraw(hole, [table.id, table.hand, open, !open.length && hidden], () => (open.length ? open.map(card) : hidden && [faceDown(), faceDown()]));
 
   const name = seat.player_id === page.playerId ? say("you") : nameOf(seat.player_id);
   const playing = table.inPlay && seat.dealt_in;
   const stack = playing && !seat.stack ? say("all_in") : chips(seat.stack + (playing ? 0 : seat.pending_chips));
   const turn = table.turn?.seat === seat.seat && table.turn;
-  const tag = !turn && (playing ? (seat.folded ? "MOVE_FOLD" : seat.move) : seat.gone ? !seat.stack && "out" : seat.sitting_out && (table.config.tournament ? "is_away" : "away"));
+  const tag = !turn && (playing ? (seat.timedOut && (seat.move || seat.folded) ? "timed_out" : seat.folded ? "MOVE_FOLD" : seat.move) : seat.gone ? !seat.stack && "out" : seat.sitting_out && (table.config.tournament ? "is_away" : "away"));
   const button = seat.dealt_in && table.button === seat.seat;
-  redraw(plate, [name, stack, turn, tag, button], () => [
+  const coming = playing && seat.pending_chips;
+  redraw(plate, [name, stack, coming, turn, tag, button], () => [
     el("bdi.name", { title: name }, name),
     el("b.chips", stack),
+    coming && el("span.coming", { title: say("added_after_hand") }, `+${chips(coming)}`),
     tag && el("span.tag", say(tag)),
     turn && clock(turn),
     button && el("span.dealer", { role: "img", ariaLabel: say("button") }, "D"),

@@ -1,89 +1,75 @@
-// Sitting down, buying chips, sitting out and leaving.
+// What a player can do about their seat. The next step is under the felt, and the rest beside it.
 
-import { el, redraw } from "../frame/dom.js";
+import { warn } from "../frame/dialogs.js";
+import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { actionButton } from "../frame/notices.js";
 import { page, say } from "../frame/page.js";
-import { playAsGuest } from "../lobby/guest.js";
-import { askAmount } from "./dialogs.js";
+import { money } from "../money/money.js";
+import { addChips, mayAddChips, takeSeat, topUpAutomatically } from "./buying.js";
 
-const USUAL_BUY_IN_BIG_BLINDS = 100;
 const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];
 
 export const maySit = (table) => !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
 
-function usualBuyIn({ big_blind, min_buy_in, max_buy_in }) {
-  return Math.min(Math.max(USUAL_BUY_IN_BIG_BLINDS * big_blind, min_buy_in), max_buy_in);
+let offers = []; // As of the latest state, for a button outlives the state that it was drawn for.
+
+export function drawSitting(followed, wallet, site) {
+  offers = (followed.table.seatOf(page.playerId) ? withSeat(followed, wallet, site) : withoutSeat(followed, wallet)).filter(Boolean);
+  const aside = offers.filter(({ next }) => !next);
+  const panel = byId("sitting");
+  panel.hidden = !wallet.text && !aside.length;
+  // Apart, or a new balance would replace a button in the middle of a click.
+  const [purse, buttons] = panel.children;
+  purse.hidden = !wallet.text;
+  redraw(purse, wallet.text, () => [el("span.muted", say("wallet")), el("b", wallet.text)]);
+  drawButtons(buttons, followed, aside, "small");
+  drawButtons(byId("next-step"), followed, offers.filter(({ next }) => next), "primary");
 }
 
-export class Sitting {
-  #work = new Map(); // As of the latest state, for a button outlives the state that it was drawn for.
+function drawButtons(element, { id }, shown, kind) {
+  const button = ({ key, amount, plain }) => actionButton(plain ? "" : kind, key, () => offers.find((each) => each.key === key).work(), { amount });
+  redrawControls(element, [id, shown], () => shown.map(button));
+}
 
-  constructor(link, cut, wallet) {
-    Object.assign(this, { link, cut, wallet });
-  }
+function withoutSeat(followed, wallet) {
+  const { table, waiter } = followed;
+  if (!maySit(table)) return [];
+  const taken = table.seats.size + [...table.waiting.values()].filter((each) => each.seat).length;
+  const free = waiter ? waiter.seat : taken < table.config.seats;
+  return [
+    free && { key: "take_a_seat", next: true, work: () => takeSeat(followed, wallet) },
+    waiter && { key: "stop_waiting", next: true, plain: true, work: () => followed.ask("wait", { give_up: true }) },
+    !free && !waiter && page.playerId && { key: "wait", next: true, work: () => followed.ask("wait") },
+  ];
+}
 
-  async choose(table, seat = 0) {
-    if (!page.playerId) {
-      if (page.local) return playAsGuest(table.id, seat);
-      return location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname })}`);
-    }
-    const amount = await this.#ask("take_a_seat", table.config, Number(table.config.min_buy_in), 0);
-    if (amount) await this.sit(table, seat, amount);
-  }
+function withSeat(followed, wallet, site) {
+  const { table, seat } = followed;
+  if (!seat || seat.leaving || seat.reserved) return [];
+  const { config } = table;
+  const ask = (kind, fields) => () => followed.ask(kind, fields);
+  const sum = (amount) => money(amount, config.currency);
+  const unshown = table.result && !table.result.voided && seat.dealt_in && !seat.folded && !seat.shown.length;
+  const showCards = unshown && { key: "show_cards", work: ask("show_cards", { hand: table.hand }) };
+  if (config.tournament) return [!seat.sitting_out && { key: "step_away", work: ask("sit_out") }, showCards];
 
-  async sit({ config }, seat, buy_in = usualBuyIn(config)) {
-    await this.link.ask("sit", { seat, buy_in, currency: config.currency, commitment: await this.cut.newCommitment() });
-  }
+  const mayPost = config.allow_posting && table.inPlay && !seat.dealt_in && !seat.sitting_out;
+  const broke = !followed.isLive && seat.stack + seat.pending_chips <= config.ante;
+  return [
+    mayPost && { key: seat.posting ? "wait_for_blind" : "post_blind", amount: sum(config.big_blind), next: true, plain: true, work: ask("post_blind", { cancel: Boolean(seat.posting) }) },
+    mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
+    seat.top_up_to
+      ? { key: "stop_auto_top_up", amount: sum(seat.top_up_to), work: ask("set_auto_top_up") }
+      : !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed) },
+    seat.sitting_out ? { key: "come_back", next: !followed.isLive, work: ask("sit_out", { come_back: true }) } : { key: "sit_out", work: ask("sit_out") },
+    { key: "leave", work: () => leave(followed) },
+    showCards,
+  ];
+}
 
-  draw(element, table) {
-    const held = this.wallet.text;
-    const offers = this.#offers(table);
-    element.hidden = !held && !offers.length;
-    // Apart, or a new balance would replace a button in the middle of a click.
-    const [purse, buttons] = element.children;
-    purse.hidden = !held;
-    if (!purse.hidden) redraw(purse, [held], () => [el("span.muted", say("wallet")), el("b", held)]);
-    redraw(buttons, offers.map(([key]) => key), () => offers.map(([key]) => actionButton("small", key, () => this.#work.get(key)())));
-    this.#work = new Map(offers);
-  }
-
-  #offers(table) {
-    const ask = (kind, fields) => () => this.link.ask(kind, fields);
-    const seat = table.seatOf(page.playerId);
-    if (!seat) {
-      if (!maySit(table)) return [];
-      const waiter = table.waiting.get(page.playerId);
-      const taken = table.seats.size + [...table.waiting.values()].filter((each) => each.seat).length;
-      const free = waiter ? waiter.seat : taken < table.config.seats;
-      return [
-        free && ["take_a_seat", () => this.choose(table)],
-        waiter && ["stop_waiting", ask("wait", { give_up: true })],
-        !free && !waiter && page.playerId && ["wait", ask("wait")],
-      ].filter(Boolean);
-    }
-    if (seat.leaving || seat.reserved || seat.gone) return [];
-    const held = seat.stack + seat.pending_chips;
-    const unshown = table.result && !table.result.voided && seat.dealt_in && !seat.folded && !seat.shown.length;
-    const showCards = unshown && ["show_cards", ask("show_cards", { hand: table.hand })];
-    if (table.config.tournament) return [!seat.sitting_out && ["step_away", ask("sit_out")], showCards].filter(Boolean);
-    const mayPost = table.config.allow_posting && table.inPlay && !seat.dealt_in && !seat.sitting_out;
-    return [
-      mayPost && [seat.posting ? "wait_for_blind" : "post_blind", ask("post_blind", { cancel: Boolean(seat.posting) })],
-      held < table.config.max_buy_in && ["add_chips", () => this.#topUp(table.config, held)],
-      [seat.sitting_out ? "come_back" : "sit_out", ask("sit_out", { come_back: Boolean(seat.sitting_out) })],
-      ["leave", ask("leave")],
-      showCards,
-    ].filter(Boolean);
-  }
-
-  async #topUp(config, held) {
-    const amount = await this.#ask("add_chips", config, 1, held);
-    if (amount) await this.link.ask("top_up", { amount, currency: config.currency });
-  }
-
-  #ask(title, config, least, held) {
-    const { currency } = config;
-    const start = Math.min(usualBuyIn(config) - held, this.wallet.available ?? Infinity);
-    return askAmount(title, { least, most: config.max_buy_in - held, start, currency, wallet: this.wallet.text });
-  }
+/** One who is all-in has no turn to come, so leaving costs them nothing. */
+async function leave(followed) {
+  const folds = followed.isLive && followed.seat.stack > 0;
+  if (folds && !(await warn(say("leave_table"), [say("leaving_folds")], "fold_and_leave"))) return;
+  await followed.ask("leave");
 }

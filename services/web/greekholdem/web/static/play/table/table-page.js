@@ -1,70 +1,119 @@
-import { Cut } from "../fairness/cut.js";
+// One table is in front. The player's others are followed behind it, and come forward for a move.
+
 import { Hands } from "../fairness/hands.js";
-import { Secrets } from "../fairness/secrets.js";
+import { isAsking } from "../frame/dialogs.js";
 import { byId, el } from "../frame/dom.js";
+import { get } from "../frame/lookups.js";
 import { learnNames } from "../frame/names.js";
 import { notify, tellRefusal } from "../frame/notices.js";
-import { page, say } from "../frame/page.js";
-import { Link } from "../live/link.js";
-import { Table } from "../live/state.js";
+import { page, say, setTitle } from "../frame/page.js";
+import { preferenceBoxes } from "../frame/preferences.js";
+import { holdInFront } from "../live/in-front.js";
+import { link } from "../live/link.js";
+import { follow, followedTables, listen, unfollow } from "../live/own-tables.js";
+import { drawStrip, openTablesWith } from "../live/table-strip.js";
 import { tablePath, takeWish } from "../lobby/guest.js";
 import { Wallet } from "../money/wallet.js";
 import { drawTournament } from "../tournament/at-table.js";
 import { Feed } from "../tournament/feed.js";
 import { watchStarts } from "../tournament/starts.js";
 import { tournamentName } from "../tournament/wording.js";
-import { drawRealityCheck } from "./dialogs.js";
+import { sit, takeSeat } from "./buying.js";
 import { drawFelt } from "./felt.js";
-import { drawMoves } from "./moves.js";
-import { Sitting, maySit } from "./sitting.js";
-import { drawHeading, drawStatus, tableName } from "./status.js";
+import { drawMoves, takeShortcuts } from "./moves.js";
+import { PreActions } from "./pre-actions.js";
+import { drawRealityCheck } from "./reality-check.js";
+import { drawSitting, maySit } from "./sitting.js";
+import { drawHeading, drawStatus } from "./status.js";
+import { usualBuyIn } from "./terms.js";
+import { nextInFront, noteSeen } from "./turn-order.js";
 
 const TABLE_OPENS_MS = 300;
+const TICK_MS = 1000; // Some lines come and go with time alone.
 
-let table = null;
-let online = true;
-
-const link = new Link({ update, ended, connected, balance: (change) => wallet.take(change) });
 const wallet = new Wallet(draw);
-let cut = new Cut(link, new Secrets(page.tableId, page.playerId));
-const hands = new Hands(byId("hands"));
-const sitting = new Sitting(link, cut, wallet);
+const parts = new WeakMap();
+const tournamentHands = page.tournamentId && new Hands(page.tournamentId);
 const feed = page.tournamentId ? new Feed(page.tournamentId, { changed: followEntry }) : null;
-link.watch(page.tableId);
-watchStarts(announceStart);
+let site = { pre_actions_off: true, auto_top_up_off: true }; // Until the house's rules are known.
+let front;
 
-function update(change) {
-  if (change.state) begin(change);
-  table.apply(change, (kind, fact) => {
-    cut.hear(table, kind, fact);
-    hands.hear(table, kind, fact);
-    if (kind === "entry_unseated" && fact.player_id === page.playerId) feed.refresh();
-  });
-  learnNames([...table.seats.values()].map((seat) => seat.player_id), draw);
+listen({ began, heard, changed, ended });
+link.addEventListener("online", draw);
+link.addEventListener("balance", ({ detail }) => wallet.take(detail));
+setInterval(() => changed(front), TICK_MS);
+byId("preferences").append(...preferenceBoxes());
+takeShortcuts(byId("moves"));
+watchStarts(announceStart);
+if (!feed) openTablesWith(choose);
+show(follow(page.tableId));
+followedTables().forEach(began); // Those that answered before this script had loaded.
+
+function partsOf(one) {
+  if (!parts.has(one)) {
+    const hands = feed && one.id.startsWith(page.tournamentId) ? tournamentHands : new Hands(one.id);
+    parts.set(one, { hands, preActions: new PreActions(one) });
+  }
+  return parts.get(one);
+}
+
+function show(one) {
+  [front, page.tableId] = [one, one.id];
+  one.show();
+  if (location.pathname !== tablePath(one.id) && (one.table || feed)) history.replaceState(null, "", tablePath(one.id));
+  byId("hands").replaceChildren(partsOf(one).hands.element);
+  holdInFront(one.id);
+  if (!one.table) return;
+  cameToFront();
+  drawStrip();
   draw();
 }
 
-function begin({ state, hole_cards }) {
-  table = new Table(state, hole_cards);
+/** A table that the player only watched is let go when they turn from it. */
+function choose(one) {
+  front.shown = false;
+  if (front !== one && !front.seat && !front.waiter) unfollow(front);
+  show(one);
+}
+
+function cameToFront() {
+  const { currency } = front.table.config;
   byId("way-out").hidden = true;
-  cut.resume(table, state.open_seal);
-  hands.resume(table);
-  if (page.playerId && table.config.currency) wallet.refresh(table.config.currency);
-  const wished = takeWish(table.id);
-  if (wished !== null && maySit(table)) sitting.sit(table, wished).catch(tellRefusal);
+  if (!page.playerId) return;
+  if (currency) wallet.refresh(currency);
+  get("/api/site").then((rules) => ((site = rules), draw()), () => {});
+}
+
+function began(one) {
+  const { hands, preActions } = partsOf(one);
+  hands.resume(one.table);
+  preActions.resume();
+  if (one !== front) return;
+  cameToFront();
+  const wished = takeWish(one.id);
+  if (wished !== null && maySit(one.table)) sit(one, wished, usualBuyIn(one.table.config)).catch(tellRefusal);
+}
+
+function heard(one, kind, fact) {
+  const { hands, preActions } = partsOf(one);
+  hands.hear(one.table, kind, fact);
+  preActions.hear(kind, fact);
+  if (kind === "entry_unseated" && fact.player_id === page.playerId) feed.refresh();
+}
+
+async function changed(one) {
+  if (one === front) draw();
+  const due = !feed && front.table && (await nextInFront(front, followedTables()));
+  if (due && !isAsking() && !front.turn && due !== front) show(due);
 }
 
 /** Not before this table has let the player go, so that they see their last hand there to its end. */
 function followEntry() {
   const own = feed.tournament.entry?.table_id;
-  const seat = table?.seatOf(page.playerId);
-  if (own && own !== page.tableId && (!seat || seat.gone)) {
+  if (own && own !== front.id && !front.seat) {
     notify(say("moved", { number: own.split("-")[1] }));
-    history.replaceState(null, "", tablePath(own));
-    [page.tableId, table] = [own, null];
-    cut.leave();
-    cut = new Cut(link, new Secrets(own, page.playerId));
-    link.watch(own);
+    unfollow(front);
+    show(follow(own));
   }
   draw();
 }
@@ -75,28 +124,27 @@ function announceStart(tournament) {
   notify(say("has_started", { name: tournamentName(tournament) }), { lasting: true, link: way });
 }
 
-function ended(refusal) {
+function ended(one, refusal) {
+  if (one !== front) return;
   // An entry names its table a moment before that opens.
-  const mayOpen = feed && (!feed.tournament || feed.tournament.entry?.table_id === page.tableId) && !feed.refusal;
-  if (mayOpen && refusal.reason === "TABLE_NOT_FOUND") return setTimeout(() => table || link.watch(page.tableId), TABLE_OPENS_MS);
-  if (!table || refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
-  byId("way-out").hidden = Boolean(table);
-}
-
-function connected(now) {
-  if (online === now) return;
-  online = now;
-  draw();
+  const mayOpen = feed && (!feed.tournament || feed.tournament.entry?.table_id === one.id) && !feed.refusal;
+  if (mayOpen && refusal.reason === "TABLE_NOT_FOUND") return setTimeout(() => one === front && !one.table && one.watch(), TABLE_OPENS_MS);
+  if (!one.table || refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
+  byId("way-out").hidden = Boolean(one.table);
 }
 
 function draw() {
+  const { table } = front;
   if (!table) return;
-  document.title = `${tableName(table.id, table.config)} · Greek Hold’em`;
+  noteSeen(front);
+  learnNames([...table.seats.values()].map((seat) => seat.player_id), draw);
+  setTitle({ name: front.name });
   drawHeading(byId("heading"), table);
-  drawFelt(byId("felt"), table, maySit(table) && ((seat) => sitting.choose(table, seat).catch(tellRefusal)));
-  drawStatus(byId("status"), table, online);
-  drawMoves(byId("moves"), table, link);
-  sitting.draw(byId("sitting"), table);
-  if (feed?.tournament) drawTournament(feed.tournament, table, link);
-  drawRealityCheck(table.seatOf(page.playerId), table.config.currency, link);
+  drawFelt(byId("felt"), table, maySit(table) && ((seat) => isAsking() || takeSeat(front, wallet, seat)));
+  drawStatus(byId("status"), table, link.online);
+  drawMoves(byId("moves"), front);
+  partsOf(front).preActions.draw(byId("pre-actions"), !site.pre_actions_off);
+  drawSitting(front, wallet, site);
+  if (feed?.tournament) drawTournament(feed.tournament, table, front);
+  drawRealityCheck(table.seatOf(page.playerId), table.config.currency, front);
 }

@@ -1,17 +1,17 @@
 // What a tournament adds to the table page.
 
-import { byId, el, redraw } from "../frame/dom.js";
+import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { actionButton } from "../frame/notices.js";
 import { page, say } from "../frame/page.js";
 import { tournamentPath } from "./feed.js";
 import { drawFigures, fieldFigure, levelFigures, poolFigure } from "./figures.js";
 import { entryLines, isRunning, mayReEnter, paragraphs } from "./wording.js";
 
-export function drawTournament(tournament, table, link) {
+export function drawTournament(tournament, table, followed) {
   drawFigures(byId("figures"), [...levelFigures(tournament), fieldFigure(tournament), poolFigure(tournament)]);
   const holdUp = holdUpOf(tournament);
   redraw(byId("hold-up"), holdUp, () => holdUp && el("p.notice.warn", say(holdUp)));
-  drawOwnLot(byId("own-lot"), tournament, table.seatOf(page.playerId), link);
+  drawOwnLot(byId("own-lot"), tournament, table.seatOf(page.playerId), followed);
 }
 
 function holdUpOf(tournament) {
@@ -22,14 +22,14 @@ function holdUpOf(tournament) {
 }
 
 /** Being away, or the result. Entering again costs money, so its button is not where Call just was. */
-function drawOwnLot(element, tournament, seat, link) {
+function drawOwnLot(element, tournament, seat, followed) {
   if (seat?.sitting_out && !seat.gone) {
-    const comeBack = () => link.ask("sit_out", { come_back: true });
-    return redraw(element, "away", () =>
+    const comeBack = () => followed.ask("sit_out", { come_back: true });
+    return redrawControls(element, "away", () =>
       el("div.panel", paragraphs([say("away_headline"), say("away_explained")]), actionButton("primary", "come_back", comeBack)),
     );
   }
   const lines = tournament.entry?.status === "ENTRY_STATUS_PLAYING" ? [] : entryLines(tournament);
   const way = mayReEnter(tournament) ? "see_re_entry" : "see_the_standings";
-  redraw(element, lines, () => lines.length && el("div.panel", paragraphs(lines), el("a.button", { href: tournamentPath(page.tournamentId) }, say(way))));
+  redrawControls(element, lines, () => lines.length && el("div.panel", paragraphs(lines), el("a.button", { href: tournamentPath(page.tournamentId) }, say(way))));
 }

@@ -3,15 +3,11 @@
 import { el } from "../frame/dom.js";
 import { nameOf } from "../frame/names.js";
 import { page, say } from "../frame/page.js";
+import { row, sheet } from "../frame/sheet.js";
 import { tablePath } from "../lobby/guest.js";
 import { count, money } from "../money/money.js";
 import { duration, isRunning, levelBlinds } from "./wording.js";
 
-function sheet(headings, rows) {
-  return el("table.sheet", el("thead", el("tr", headings.map((key) => el("th", say(key))))), el("tbody", rows));
-}
-
-const row = (marked, ...cells) => el(marked ? "tr.marked" : "tr", cells.map((cell) => el("td", cell)));
 const note = (key, values) => el("p.muted.fine", say(key, values));
 
 export function standings(entries, currency) {

@@ -1,10 +1,11 @@
 // One tournament: entering it, how it stands, and its terms.
 
-import { byId, el, redraw } from "../frame/dom.js";
+import { signInPath } from "../account/session.js";
+import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { post } from "../frame/lookups.js";
 import { learnNames, nameOf } from "../frame/names.js";
 import { actionButton, notify } from "../frame/notices.js";
-import { page, say } from "../frame/page.js";
+import { page, say, setTitle } from "../frame/page.js";
 import { Pager } from "../frame/pager.js";
 import { goToTable, tablePath } from "../lobby/guest.js";
 import { count, money } from "../money/money.js";
@@ -48,7 +49,7 @@ function draw() {
   const { tournament } = feed;
   const { config, progress, prizes } = tournament;
   const [name, badge, lines] = [tournamentName(tournament), stageBadge(tournament), entryLines(tournament)];
-  document.title = `${name} · Greek Hold’em`;
+  setTitle({ name });
   byId("tournament").hidden = false;
   redraw(byId("title"), badge.textContent, () => [el("h1", el("bdi", name)), badge]);
   redraw(byId("entry"), lines, () => paragraphs(lines));
@@ -68,7 +69,7 @@ function drawOffer(tournament) {
   const { config, entry } = tournament;
   const [key, price] = [offerOf(tournament), priceOf(config)];
   const button = (kind, work) => actionButton(kind, price ? key : `${key}_free`, work, { amount: money(price, config.currency) });
-  redraw(byId("offer"), [key, entry?.table_id], () => {
+  redrawControls(byId("offer"), [key, entry?.table_id], () => {
     if (key === "go_to_table") return el("a.button.primary", { href: tablePath(entry.table_id) }, say(key));
     return key && (key === "unregister" ? button("", unregister) : button("primary", register));
   });
@@ -85,7 +86,7 @@ function offerOf(tournament) {
 
 async function register() {
   if (!page.playerId) {
-    if (!page.local) return location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname })}`);
+    if (!page.local) return location.assign(signInPath());
     await post("/local/guest", { table_id: page.tournamentId });
   }
   entering = true;

@@ -1,0 +1,73 @@
+"""A player's finished hands, their receipts, and the keys that check those."""
+
+from typing import TYPE_CHECKING
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from greekholdem.v1 import history_pb2 as pb
+from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.web.accounts.sessions import Kind, require_session
+from greekholdem.web.accounts.visitors import visitor_of
+from greekholdem.web.api import call
+from greekholdem.web.http.forms import whole_number
+from greekholdem.web.messages import as_dict
+from greekholdem.web.site import site_of
+
+if TYPE_CHECKING:
+    from greekholdem.v1.history_pb2_grpc import HistoryServiceAsyncStub
+
+PAGE_SIZE = 25
+
+
+def _stub(request: Request) -> "HistoryServiceAsyncStub":
+    return HistoryServiceStub(site_of(request).api.tables)
+
+
+def _summary(hand: pb.FinishedHand, player_id: str) -> dict[str, object]:
+    last = hand.events[-1]
+    return {
+        "table_id": hand.table_id,
+        "hand": hand.hand,
+        "config": as_dict(hand.config),
+        "time_ms": last.time_ms,
+        "hole": [card.text for card in hand.hole_cards.cards],
+        "board": [card.text for event in hand.events for card in event.board_dealt.cards],
+        "net": str(sum(r.net for r in last.hand_ended.results if r.player_id == player_id)),
+    }
+
+
+async def _hands(request: Request) -> Response:
+    session = await require_session(request, Kind.PLAYER)
+    wanted = pb.ListHandsRequest(
+        filter=pb.HandFilter(newest_first=True, include_tournaments=True),
+        page_size=PAGE_SIZE,
+        page_token=request.query_params.get("page_token", ""),
+    )
+    page = await call(_stub(request).ListHands, wanted, session.token)
+    hands = [_summary(hand, session.caller.subject) for hand in page.hands]
+    return JSONResponse({"hands": hands, "next_page_token": page.next_page_token})
+
+
+async def _receipt(request: Request) -> Response:
+    wanted = pb.GetReceiptRequest(
+        table_id=request.query_params.get("table_id", ""),
+        hand=whole_number(request.query_params, "hand"),
+        allow_tournament=True,
+    )
+    receipt = await call(_stub(request).GetReceipt, wanted, (await visitor_of(request)).token)
+    return Response(receipt.json, media_type="application/json")
+
+
+async def _dealer_keys(request: Request) -> Response:
+    token = (await visitor_of(request)).token
+    keys = await call(_stub(request).GetDealerKeys, pb.GetDealerKeysRequest(), token)
+    return PlainTextResponse(keys.pem)
+
+
+routes = [
+    Route("/api/hands", _hands),
+    Route("/api/receipt", _receipt),
+    Route("/api/dealer-keys", _dealer_keys),
+]

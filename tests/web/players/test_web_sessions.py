@@ -140,6 +140,9 @@ async def test_a_failed_sign_in_ends_the_last_players_and_says_why_in_greek(url,
     await expect(page).to_have_url("/sign-in?next=%2Faccount")
     await expect(page.get_by_role("alert")).to_contain_text("σύνδεσή σου έληξε")  # noqa: RUF001
 
+    await open_as(page, player, "/account")
+    await expect(other.locator("#own-name")).to_have_text(player.id)
+
 
 async def test_the_operators_site_renews_a_token_in_mid_hand(
     web_stack, room, new_page, ageing_token

@@ -3,14 +3,17 @@
 export const page = JSON.parse(document.getElementById("page").textContent);
 export const language = document.documentElement.lang;
 
+// The page of a failed sign-in answers a POST. Sent again, that would sign the next player out.
+const loadAfresh = () => (document.getElementById("problem") ? location.replace("/") : location.reload());
+
 // A socket outlives the cookie that opened it, so after a sign-out in one tab, the others would
 // still show the player's cards and take their moves. Each page that opens says whose it is.
 const tabs = new BroadcastChannel("greekholdem-player");
-tabs.onmessage = ({ data }) => data === page.playerId || location.reload();
+tabs.onmessage = ({ data }) => data === page.playerId || loadAfresh();
 tabs.postMessage(page.playerId);
 
 // Nor may a page that the back button brings out of memory show what it did before a sign-out.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("pageshow", ({ persisted }) => persisted && loadAfresh());
 
 export const HANDS_KEY = "greekholdem-hands:";
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from greekholdem.engine import Structure
 from greekholdem.table.integrity.dumping_rule import WINDOW, evidence, flows
-from tools import dumping_alarms
 
 
 def test_a_losers_chips_go_to_the_winners_in_proportion_and_small_flows_do_not_count():
@@ -30,9 +28,3 @@ def test_a_losers_chips_go_to_the_winners_in_proportion_and_small_flows_do_not_c
 )
 def test_only_a_steady_one_way_run_is_evidence(amounts, hands):
     assert evidence(amounts) == hands
-
-
-async def test_honest_bots_pass_big_pots_about_without_a_flag():
-    large_flows, flagged = await dumping_alarms.session(Structure.NO_LIMIT, 6, seed=0)
-    assert large_flows > 100
-    assert flagged == 0

@@ -43,7 +43,7 @@ async def test_a_stream_carries_only_so_many_players():
 
 
 async def test_a_stream_carries_only_so_many_watches():
-    opened, reasons = opened_by(Role.GATEWAY)
+    opened, reasons = opened_by(Role.GATEWAY, Mock(**{"ownership.site.own_hands_only": False}))
     for number in range(session.MAX_WATCHES + 1):
         opened.take(pb.Command(id=number, watch={"table_id": TABLE_ID}))
         opened._begun(number, 0)

@@ -27,6 +27,11 @@ def _stub(request: Request) -> "HistoryServiceAsyncStub":
 
 def _summary(hand: pb.FinishedHand, player_id: str) -> dict[str, object]:
     last = hand.events[-1]
+    own = (  # An anonymous table's results name only aliases.
+        result
+        for result in last.hand_ended.results
+        if result.player_id == player_id or result.seat == hand.hole_cards.seat
+    )
     return {
         "table_id": hand.table_id,
         "hand": hand.hand,
@@ -34,7 +39,7 @@ def _summary(hand: pb.FinishedHand, player_id: str) -> dict[str, object]:
         "time_ms": last.time_ms,
         "hole": [card.text for card in hand.hole_cards.cards],
         "board": [card.text for event in hand.events for card in event.board_dealt.cards],
-        "net": str(sum(r.net for r in last.hand_ended.results if r.player_id == player_id)),
+        "net": str(sum(result.net for result in own)),
     }
 
 

@@ -94,14 +94,21 @@ class Integrity:
             raise Refusal(Reason.INVALID_FIELD, f"case {case_id} is not confirmed")
         if others := named - {loss.player_id for loss in case.losses if loss.currency}:
             raise Refusal(Reason.NOT_FOUND, f"{min(others)} lost no money in case {case_id}")
-        propose, reason = self._wallet.accounting.propose_adjustment, f"repays case {case_id}"
         return [
-            await propose(
-                loss.player_id, loss.currency, loss.amount, reason, key=f"case-{case_id}-{place}"
-            )
+            await self._repayment(loss, f"repays case {case_id}", f"case-{case_id}-{place}")
             for place, loss in enumerate(case.losses, 1)
             if loss.currency and (loss.player_id in named if named else not loss.suspect)
         ]
+
+    async def _repayment(self, loss: pb.CaseLoss, reason: str, key: str) -> Adjustment:
+        """A colleague may have proposed it already."""
+        accounting = self._wallet.accounting
+        async for known in accounting.adjustments(loss.player_id):
+            if (known.adjustment_id, known.amount, known.reason) == (key, loss.amount, reason):
+                return known
+        return await accounting.propose_adjustment(
+            loss.player_id, loss.currency, loss.amount, reason, key=key
+        )
 
 
 def _listed(names: Iterable[str]) -> list[str]:

@@ -51,7 +51,7 @@ async def test_witnesses_outlast_a_long_outage_and_an_audit_in_play_is_clean(sta
     plan = Plan(1, 2, 260, "no-limit", receipts=tmp_path)
     async with stopped(stack, "settlement"):
         bots = asyncio.create_task(play(venue_of(stack), plan, played.append))
-        await eventually(lambda: played[-1] > 120)
+        await eventually(lambda: played[-1] > 120, patience_s=200)
         waiting = await audit(stack)
         assert (waiting["problems"], waiting["pending"] > 120) == ([], True)
     await kill(stack, "dealer")

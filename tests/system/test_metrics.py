@@ -72,6 +72,7 @@ async def test_every_series_that_a_chart_or_an_alert_reads_exists_from_the_start
     moved = {sample.name for sample in first if sample.value and sample.name in read}
     assert moved <= {
         "greekholdem_dependency_up",
+        "greekholdem_integrity_behind_seconds",  # The first scan may be under way.
         "greekholdem_ledger_reconciled_timestamp_seconds",
         "greekholdem_ledger_full_pass_timestamp_seconds",
         "greekholdem_rpc_seconds_bucket",

@@ -54,7 +54,7 @@ class Scan:
         self._running: asyncio.Task[bool] | None = None
         self._begun_s: float | None = None  # the first run since one reached the end
         self._told_of_role = False
-        _BEHIND.set_function(lambda: time.monotonic() - (self._begun_s or time.monotonic()))
+        _BEHIND.set_function(lambda: time.monotonic() - self._begun_s if self._begun_s else 0)
         for signal in set(pb.Signal.values()) - {pb.SIGNAL_UNSPECIFIED, pb.SIGNAL_REPORT}:
             _FOUND.labels(_label(signal))
         for cards in "known", "unknown":

@@ -19,9 +19,10 @@ _BEHIND = "SELECT count(*) FROM tables.hands, tables.integrity_scan AS s WHERE p
 async def measure(tables: int = 250, repeats: int = 4, seconds: float = 10) -> dict[str, object]:
     """With as many tables as a step has hands, few players come twice in one, as in a real room."""
     async with local_room(settlement=_NEVER) as room, gathered(room, tables) as crowd:
+        await crowd.play(seconds)  # until the tables are out of step
         off, on, alone, hands = [], [], Counter[str](), 0
         for _ in range(repeats):
-            off.append(await crowd.play(partial(crowd.until_timed, seconds)))
+            off.append(await crowd.play(seconds))
             hands += await room.value("table", _BEHIND)
             alone += await _catch_up(room)
             on.append(await crowd.play(partial(_scanning, crowd, seconds)))
@@ -45,7 +46,7 @@ async def _ask_for_scan(room: Room) -> None:
 
 
 async def _scanning(crowd: Crowd, seconds: float) -> None:
-    playing = asyncio.create_task(crowd.until_timed(seconds))
+    playing = asyncio.create_task(asyncio.sleep(seconds))
     while not playing.done():
         await _ask_for_scan(crowd.room)
         await asyncio.wait([playing], timeout=SCAN_EVERY_S)

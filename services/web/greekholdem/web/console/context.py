@@ -1,6 +1,5 @@
 """What a console page works with: the request, the staff member's session, and the API."""
 
-import re
 import secrets
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from greekholdem.web.accounts.sessions import Session
 from greekholdem.web.api import CALL_TIMEOUT_S, Api, call
 from greekholdem.web.console import figures
 from greekholdem.web.console.prometheus import Prometheus
-from greekholdem.web.http.forms import read_form
+from greekholdem.web.http.forms import read_form, whole_number
 from greekholdem.web.http.rendering import render
 
 PAGE_SIZE = 24
@@ -65,9 +64,7 @@ class StaffContext:
         return self.request.query_params.get(name, default)
 
     def number_in_path(self, name: str) -> int:
-        if not re.fullmatch("[0-9]{1,18}", text := self.request.path_params[name]):
-            raise Refusal(Reason.INVALID_FIELD, f"{name} must be a whole number")
-        return int(text)
+        return whole_number(self.request.path_params, name)
 
     async def order(self, *verbs: str) -> Order:
         form = await read_form(self.request)

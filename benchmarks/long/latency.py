@@ -3,6 +3,7 @@
 The time runs from when the action is due. Several rooms take turns, and each gets its own figures.
 """
 
+import asyncio
 import gc
 import random
 from collections.abc import AsyncIterator, Sequence
@@ -14,7 +15,7 @@ from statistics import quantiles
 from benchmarks.contest import Unsound
 from benchmarks.crowd import Crowd, Run, gathered
 from benchmarks.players import SEATS
-from benchmarks.room import Room, local_room
+from benchmarks.room import PATIENCE_S, POLL_S, Room, local_room
 
 PLAYERS = 10_000
 THINK_S = (1, 5)
@@ -103,11 +104,20 @@ async def fill(crowd: Crowd, players: int) -> None:
 async def _busy_turn(playing: Survey, resting: list[Survey], seconds: float) -> None:
     before_s = [each.crowd.room.server_cpu_s() for each in resting]
     playing.busy.append(
-        run := await playing.crowd.play(partial(playing.crowd.until_timed, seconds))
+        run := await playing.crowd.play(partial(_until_costed, playing.crowd, seconds))
     )
     for each, cpu_s in zip(resting, before_s, strict=True):
         each.resting_cpu_s += each.crowd.room.server_cpu_s() - cpu_s
         each.resting_s += run.seconds
+
+
+async def _until_costed(crowd: Crowd, seconds: float) -> None:
+    """CPU time is counted in ticks of 10 ms, so a short turn can seem to have cost nothing."""
+    before = crowd.room.cpu_s()
+    await crowd.until_timed(seconds)
+    async with asyncio.timeout(PATIENCE_S):
+        while not (crowd.room.cpu_s() - before).keys() >= {"table", "postgres", "players"}:  # noqa: ASYNC110
+            await asyncio.sleep(POLL_S)
 
 
 def percentiles_ms(latencies_s: Sequence[float]) -> dict[str, float]:

@@ -19,7 +19,13 @@ from grafana_foundation_sdk.models.dashboard import (
     ThresholdsMode,
 )
 
-from greekholdem.web.console.panels import DASHBOARDS, MIN_WINDOW_S, Chart, Dashboard, Stat
+from greekholdem.web.console.monitoring.panels import (
+    DASHBOARDS,
+    MIN_WINDOW_S,
+    Chart,
+    Dashboard,
+    Stat,
+)
 
 ROOT = Path(__file__).resolve().parent.parent
 RULES = Path("deploy/prometheus/alerts.yml")

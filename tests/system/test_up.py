@@ -24,7 +24,7 @@ from greekholdem.stack.external import drop_external_databases
 from greekholdem.stack.services import is_serving
 from greekholdem.stack.watchdog import watchdog
 from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK
-from greekholdem.web.console.prometheus import open_prometheus
+from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from tests.support.guards import GUARDS
 from tests.support.room import enter
 from tests.support.sdk_room import SdkRoom

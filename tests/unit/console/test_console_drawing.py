@@ -1,9 +1,9 @@
 import pytest
 
 from greekholdem.web.console import figures
-from greekholdem.web.console.drawing import draw
-from greekholdem.web.console.panels import Chart, Query, Unit
-from greekholdem.web.console.prometheus import Series
+from greekholdem.web.console.monitoring.drawing import draw
+from greekholdem.web.console.monitoring.panels import Chart, Query, Unit
+from greekholdem.web.console.monitoring.prometheus import Series
 
 
 def drawn(unit, values):

@@ -6,7 +6,7 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1.game_pb2 import SeatState, TableConfig, TableState
 from greekholdem.v1.lobby_pb2 import ListTablesRequest, ListTablesResponse, TableSummary
 from greekholdem.v1.table_pb2 import GetTableRequest, GetTableResponse
-from greekholdem.web.console.tables import overview
+from greekholdem.web.console.monitoring.floor import overview
 from greekholdem.web.dev.practice import Practice
 
 DAMAGED = Refusal(Reason.INTERNAL, "the table cannot be loaded")

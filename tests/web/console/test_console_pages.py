@@ -8,7 +8,7 @@ from greekholdem.client import Client
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.table.integrity.dumping_rule import MIN_SCORE
 from greekholdem.v1 import game_pb2 as game
-from greekholdem.web.console.panels import DASHBOARDS
+from greekholdem.web.console.monitoring.panels import DASHBOARDS
 from tests.support.browser import PHONE
 from tests.support.room import new_id
 from tests.support.stack import eventually, stopped

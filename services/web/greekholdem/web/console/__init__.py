@@ -11,8 +11,6 @@ from starlette.staticfiles import StaticFiles
 
 from greekholdem.web.accounts.sessions import Kind, require_session
 from greekholdem.web.console import (
-    books,
-    health,
     incidents,
     players,
     replayer,
@@ -21,13 +19,14 @@ from greekholdem.web.console import (
     tournaments,
 )
 from greekholdem.web.console.context import StaffContext
-from greekholdem.web.console.prometheus import open_prometheus
+from greekholdem.web.console.monitoring import books, floor, health
+from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from greekholdem.web.site import Site
 
 _Page = Callable[[StaffContext], Awaitable[Response]]
 
 _PAGES: tuple[tuple[str, str, _Page], ...] = (
-    ("GET", "/", tables.overview),
+    ("GET", "/", floor.overview),
     ("POST", "/site", tables.switch_site),
     ("GET", "/tables/{table_id}", tables.table),
     ("POST", "/tables/{table_id}", tables.switch_table),

@@ -17,11 +17,12 @@ from greekholdem.v1.names_pb2_grpc import NameServiceStub
 from greekholdem.web.accounts.sessions import Session
 from greekholdem.web.api import CALL_TIMEOUT_S, Api, call
 from greekholdem.web.console import figures
-from greekholdem.web.console.prometheus import Prometheus
+from greekholdem.web.console.monitoring.prometheus import Prometheus
 from greekholdem.web.http.forms import read_form, whole_number
 from greekholdem.web.http.rendering import render
 
 PAGE_SIZE = 24
+SLOW_CALL_TIMEOUT_S = 600.0  # for a call that reads a whole history
 # The API shows the rake and the books only to these, so the charts of them follow suit.
 MONEY_ROLES = frozenset({Role.FINANCE, Role.AUDITOR, Role.ADMIN})
 

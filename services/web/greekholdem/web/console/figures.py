@@ -9,7 +9,7 @@ from greekholdem.v1.game_pb2 import Category, Structure, TableStatus
 from greekholdem.v1.tournament_pb2 import EntryStatus, Tournament, TournamentProgress
 from greekholdem.v1.tournament_terms_pb2 import BlindLevel, CancelPayment, TournamentStatus
 from greekholdem.v1.wallet_pb2 import TransactionKind
-from greekholdem.web.console.panels import Unit
+from greekholdem.web.console.monitoring.panels import Unit
 
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
     Unit.COUNT: ((1, ""),),

@@ -8,8 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from greekholdem.runtime.errors import Refusal
 from greekholdem.v1 import oversight_pb2 as pb
 from greekholdem.v1.oversight_pb2_grpc import OversightServiceStub
-from greekholdem.web.console.books import RECONCILE_TIMEOUT_S
-from greekholdem.web.console.context import PAGE_SIZE, StaffContext, or_refusal
+from greekholdem.web.console.context import PAGE_SIZE, SLOW_CALL_TIMEOUT_S, StaffContext, or_refusal
 
 _VERDICTS = {"confirm": pb.FLAG_VERDICT_CONFIRMED, "dismiss": pb.FLAG_VERDICT_DISMISSED}
 
@@ -33,7 +32,7 @@ async def incidents(desk: StaffContext) -> Response:
 async def inspect(desk: StaffContext) -> Response:
     request = pb.InspectTableRequest(table_id=desk.request.path_params["table_id"])
     method = OversightServiceStub(desk.api.tables).InspectTable
-    found = await desk.call(method, request, RECONCILE_TIMEOUT_S)
+    found = await desk.call(method, request, SLOW_CALL_TIMEOUT_S)
     return desk.page("halt", table_id=request.table_id, found=found)
 
 
@@ -45,9 +44,9 @@ async def fix(desk: StaffContext) -> Response:
     if order.verb == "retry":
         await desk.call(stub.RetryTable, pb.RetryTableRequest(**fields))
     elif order.verb == "pay-out":
-        await desk.call(stub.PayOutTable, pb.PayOutTableRequest(**fields), RECONCILE_TIMEOUT_S)
+        await desk.call(stub.PayOutTable, pb.PayOutTableRequest(**fields), SLOW_CALL_TIMEOUT_S)
     else:
-        await desk.call(stub.RepairTable, pb.RepairTableRequest(**fields), RECONCILE_TIMEOUT_S)
+        await desk.call(stub.RepairTable, pb.RepairTableRequest(**fields), SLOW_CALL_TIMEOUT_S)
     return RedirectResponse(f"/console/incidents/halts/{quote(table_id)}", 303)
 
 

@@ -1,6 +1,5 @@
-"""The overview of all tables, one table's page, and the switches that stop play."""
+"""One table's page, and the switches that stop play."""
 
-import asyncio
 from typing import Any
 from urllib.parse import quote
 
@@ -12,55 +11,11 @@ from greekholdem.v1 import room_pb2, table_pb2
 from greekholdem.v1.game_pb2 import TableState
 from greekholdem.v1.history_pb2 import HandFilter, ListHandsRequest
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
-from greekholdem.v1.lobby_pb2 import ListTablesRequest
-from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
 from greekholdem.v1.room_pb2_grpc import RoomServiceStub
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
 from greekholdem.web.api import CALL_TIMEOUT_S
-from greekholdem.web.console import panels
 from greekholdem.web.console.context import PAGE_SIZE, StaffContext, or_refusal
-from greekholdem.web.console.diagram import TableDiagram, live_diagram
-from greekholdem.web.console.health import read_stats
-
-# One stuck table must not hold up the whole overview.
-PREVIEW_TIMEOUT_S = 2.0
-
-_STATS = (panels.PLAYERS, panels.TABLES, panels.HANDS, panels.DIFFERENCE, panels.OLDEST)
-
-
-async def overview(context: StaffContext) -> Response:
-    wanted = ListTablesRequest(
-        page_size=PAGE_SIZE,
-        page_token=context.asked("page"),
-        include_closed=bool(context.asked("all")),
-    )
-    listing, site, stats, alerts = await asyncio.gather(
-        or_refusal(context.call(LobbyServiceStub(context.api.tables).ListTables, wanted)),
-        or_refusal(
-            context.call(RoomServiceStub(context.api.tables).GetSite, room_pb2.GetSiteRequest())
-        ),
-        or_refusal(read_stats(context, _STATS)),
-        or_refusal(context.prometheus.alerts()),
-    )
-    taken = [] if isinstance(listing, Refusal) else [t for t in listing.tables if t.players]
-    previews = await asyncio.gather(*(or_refusal(_preview(context, t.table_id)) for t in taken))
-    occupants = [
-        occupant
-        for diagram in previews
-        if isinstance(diagram, TableDiagram)
-        for occupant in diagram.occupants
-    ]
-    return context.page(
-        "overview",
-        listing=listing,
-        site=site,
-        stats=stats,
-        alerts=alerts,
-        diagrams={
-            summary.table_id: diagram for summary, diagram in zip(taken, previews, strict=True)
-        },
-        names=await context.names(occupant.player_id for occupant in occupants),
-    )
+from greekholdem.web.console.diagram import live_diagram
 
 
 async def table(context: StaffContext) -> Response:
@@ -113,17 +68,13 @@ async def switch_site(context: StaffContext) -> Response:
     return RedirectResponse("/console/", 303)
 
 
-async def _preview(context: StaffContext, table_id: str) -> TableDiagram:
-    return live_diagram(await _state(context, table_id, PREVIEW_TIMEOUT_S))
-
-
 async def _live(context: StaffContext) -> dict[str, Any]:
-    state = await _state(context, context.request.path_params["table_id"], CALL_TIMEOUT_S)
+    state = await table_state(context, context.request.path_params["table_id"], CALL_TIMEOUT_S)
     names = await context.names(seat.player_id for seat in state.seats)
     return {"state": state, "diagram": live_diagram(state), "names": names}
 
 
-async def _state(context: StaffContext, table_id: str, timeout_s: float) -> TableState:
+async def table_state(context: StaffContext, table_id: str, timeout_s: float) -> TableState:
     request = table_pb2.GetTableRequest(table_id=table_id, allow_tournament=True)
     return (
         await context.call(TableServiceStub(context.api.tables).GetTable, request, timeout_s)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from greekholdem.web.console.figures import measure, moment, scale
-from greekholdem.web.console.panels import Chart, Unit
-from greekholdem.web.console.prometheus import Series
+from greekholdem.web.console.monitoring.panels import Chart, Unit
+from greekholdem.web.console.monitoring.prometheus import Series
 
 BANDS = 4
 _DAY_S = 86_400

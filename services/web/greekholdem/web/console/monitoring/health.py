@@ -8,8 +8,15 @@ from starlette.responses import Response
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.web.console.context import MONEY_ROLES, StaffContext, or_refusal
-from greekholdem.web.console.drawing import Drawing, draw
-from greekholdem.web.console.panels import DASHBOARDS, MIN_WINDOW_S, MONEY, WINDOW, Chart, Stat
+from greekholdem.web.console.monitoring.drawing import Drawing, draw
+from greekholdem.web.console.monitoring.panels import (
+    DASHBOARDS,
+    MIN_WINDOW_S,
+    MONEY,
+    WINDOW,
+    Chart,
+    Stat,
+)
 
 STEPS = 60
 PERIODS_S = {"5m": 300, "15m": 900, "1h": 3600, "6h": 21_600, "24h": 86_400, "7d": 604_800}
@@ -29,7 +36,7 @@ async def charts(context: StaffContext) -> Response:
         or_refusal(asyncio.gather(*(_drawn(context, chart, times) for chart in dashboard.charts))),
     )
     return context.page(
-        "charts",
+        "monitoring/charts",
         dashboard=dashboard,
         dashboards=DASHBOARDS.values(),
         period=period,
@@ -40,7 +47,7 @@ async def charts(context: StaffContext) -> Response:
 
 
 async def alerts(context: StaffContext) -> Response:
-    return context.page("alerts", alerts=await or_refusal(context.prometheus.alerts()))
+    return context.page("monitoring/alerts", alerts=await or_refusal(context.prometheus.alerts()))
 
 
 async def read_stats(

@@ -1,0 +1,1 @@
+"""How the room is running: the floor, charts, alerts and the books."""

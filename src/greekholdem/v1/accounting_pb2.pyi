@@ -482,7 +482,7 @@ class GetDayReportRequest(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     date: _builtins.str
-    """Such as "2026-03-29". It must have begun."""
+    """Such as "2026-03-29", or a whole month, such as "2026-03". It must have begun."""
     time_zone: _builtins.str
     """An IANA name such as "Europe/Athens". The default is UTC."""
     def __init__(

@@ -361,6 +361,7 @@ class Transaction(_message.Message):
     LEGS_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
     POSTED_BY_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
     transaction_id: _builtins.int
     """Its number in the ledger."""
     key: _builtins.str
@@ -371,6 +372,8 @@ class Transaction(_message.Message):
     """When it was posted, in Unix milliseconds."""
     posted_by: _builtins.str
     """The subject of the token that posted it."""
+    scope: Global___KeyScope.ValueType
+    """The set of keys that `key` is in."""
     @_builtins.property
     def legs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Leg]:
         """They sum to zero."""
@@ -384,10 +387,11 @@ class Transaction(_message.Message):
         legs: _abc.Iterable[Global___Leg] | None = ...,
         time_ms: _builtins.int = ...,
         posted_by: _builtins.str = ...,
+        scope: Global___KeyScope.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "kind", b"kind", "legs", b"legs", "posted_by", b"posted_by", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "kind", b"kind", "legs", b"legs", "posted_by", b"posted_by", "scope", b"scope", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -872,6 +876,8 @@ class ListEntriesRequest(_message.Message):
     CURRENCY_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SINCE_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The default is the caller. Only staff may name another."""
     currency: _builtins.str
@@ -880,6 +886,10 @@ class ListEntriesRequest(_message.Message):
     """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
+    since_ms: _builtins.int
+    """Only entries that were posted at or after this time, in Unix milliseconds."""
+    until_ms: _builtins.int
+    """Only those that were posted before this time. 0 for no limit."""
     def __init__(
         self,
         *,
@@ -887,10 +897,12 @@ class ListEntriesRequest(_message.Message):
         currency: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        since_ms: _builtins.int = ...,
+        until_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "since_ms", b"since_ms", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -908,6 +920,8 @@ class Entry(_message.Message):
     AMOUNT_FIELD_NUMBER: _builtins.int
     BALANCE_FIELD_NUMBER: _builtins.int
     TIME_MS_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    SITTING_FIELD_NUMBER: _builtins.int
     transaction_id: _builtins.int
     """The transaction's number in the ledger."""
     key: _builtins.str
@@ -920,6 +934,10 @@ class Entry(_message.Message):
     """The balance just after."""
     time_ms: _builtins.int
     """When it was posted, in Unix milliseconds."""
+    scope: Global___KeyScope.ValueType
+    """The set of keys that `key` is in. A buy-in and a settlement can have the same key."""
+    sitting: _builtins.str
+    """For a buy-in or a cash-out, its sitting: "<table_id>/<sitting>"."""
     def __init__(
         self,
         *,
@@ -929,10 +947,12 @@ class Entry(_message.Message):
         amount: _builtins.int = ...,
         balance: _builtins.int = ...,
         time_ms: _builtins.int = ...,
+        scope: Global___KeyScope.ValueType = ...,
+        sitting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "balance", b"balance", "key", b"key", "kind", b"kind", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "balance", b"balance", "key", b"key", "kind", b"kind", "scope", b"scope", "sitting", b"sitting", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -31,10 +31,13 @@ from greekholdem.table.api.history import History
 from greekholdem.table.api.integrity import Integrity
 from greekholdem.table.api.lobby import Lobby
 from greekholdem.table.api.names import Names
+from greekholdem.table.api.notes import Notes
 from greekholdem.table.api.oversight import Oversight
+from greekholdem.table.api.preview import Preview
 from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
+from greekholdem.table.api.search import Search
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import Tables
 from greekholdem.table.api.tournaments import TournamentApi
@@ -56,8 +59,11 @@ from greekholdem.v1 import (
     integrity_pb2_grpc,
     lobby_pb2_grpc,
     names_pb2_grpc,
+    notes_pb2_grpc,
     oversight_pb2_grpc,
+    preview_pb2_grpc,
     room_pb2_grpc,
+    search_pb2_grpc,
     table_pb2_grpc,
     tournament_pb2_grpc,
 )
@@ -136,6 +142,16 @@ async def wire(
             ),
             "OversightService": partial(
                 oversight_pb2_grpc.add_OversightServiceServicer_to_server, oversight
+            ),
+            "SearchService": partial(
+                search_pb2_grpc.add_SearchServiceServicer_to_server, Search(db.history)
+            ),
+            "NoteService": partial(
+                notes_pb2_grpc.add_NoteServiceServicer_to_server, Notes(db.history, clock)
+            ),
+            "PreviewService": partial(
+                preview_pb2_grpc.add_PreviewServiceServicer_to_server,
+                Preview(db.clients, shared, limits),
             ),
         }
         servicers = {f"greekholdem.v1.{name}": add for name, add in public.items()}

@@ -17,6 +17,7 @@ from greekholdem.runtime.tracing.calls import trace_servicer
 from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.v1.accounting_pb2_grpc import add_AccountingServiceServicer_to_server
 from greekholdem.v1.cashier_pb2_grpc import add_CashierServiceServicer_to_server
+from greekholdem.v1.lookup_pb2_grpc import add_LookupServiceServicer_to_server
 from greekholdem.v1.operator_pb2_grpc import add_OperatorServiceServicer_to_server
 from greekholdem.v1.protection_pb2_grpc import add_ProtectionServiceServicer_to_server
 from greekholdem.v1.rewards_pb2_grpc import add_RewardServiceServicer_to_server
@@ -25,6 +26,7 @@ from greekholdem.v1.wallet_pb2_grpc import add_WalletServiceServicer_to_server
 from greekholdem.wallet.api.accounting_service import AccountingService
 from greekholdem.wallet.api.cashier_service import CashierService
 from greekholdem.wallet.api.ledger_service import LedgerService
+from greekholdem.wallet.api.lookup_service import LookupService
 from greekholdem.wallet.api.messages import write_events
 from greekholdem.wallet.api.operator_service import OperatorService
 from greekholdem.wallet.api.protection_service import ProtectionService
@@ -99,7 +101,9 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
         protection = ProtectionService(protections, registrations, changes, bus)
         calls = OperatorService(pools, operators, background.look)
         rewards = RewardService(pools, committer, rakeback, registrations, background.look)
+        lookups = LookupService(pools, operators)
         public = {
+            "LookupService": partial(add_LookupServiceServicer_to_server, lookups),
             "WalletService": partial(add_WalletServiceServicer_to_server, wallet),
             "CashierService": partial(add_CashierServiceServicer_to_server, cashier),
             "AccountingService": partial(add_AccountingServiceServicer_to_server, accounting),

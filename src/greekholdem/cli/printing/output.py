@@ -75,10 +75,6 @@ def exact_time(unix_ms: int) -> str:
 
 
 def word(message: "Message", field: str) -> str:
-    """An enum field without its prefix: LIMIT_KIND_LOSS gives "loss"."""
-    number, enum = getattr(message, field), message.DESCRIPTOR.fields_by_name[field].enum_type
-    if enum is None or number not in enum.values_by_number:
-        return f"{field} {number}"  # A newer server may have more.
-    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
-    name: str = enum.values_by_number[number].name
-    return name.removeprefix(prefix).lower()
+    from greekholdem.wire import words  # It loads protobuf, which `--help` does without.
+
+    return words.word(message, field)

@@ -19,6 +19,7 @@ from greekholdem.runtime.postgres.primary import primary_of, wait_for_standby
 Pool: TypeAlias = "asyncpg.Pool[asyncpg.Record]"
 Connection: TypeAlias = "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"
 
+LAST_CHARACTER = "chr(1114111)"  # SQL: a text with this added sorts after all that begin with it
 POOL_SIZE = 10
 CONNECT_TIMEOUT_S = 3
 QUERY_TIMEOUT_S = 10

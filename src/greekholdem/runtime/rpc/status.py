@@ -45,6 +45,11 @@ def refusal_from(error: grpc.aio.AioRpcError) -> Refusal:
     return Refusal(_TRANSPORT_REASONS.get(error.code(), Reason.UNAVAILABLE), message)
 
 
+def is_from_service(error: grpc.aio.AioRpcError) -> bool:
+    """Otherwise gRPC itself gave up, and its message is for engineers."""
+    return _error_info(error) is not None
+
+
 def _error_info(error: grpc.aio.AioRpcError) -> error_details_pb2.ErrorInfo | None:
     try:
         status = rpc_status.from_call(cast(grpc.Call, error))

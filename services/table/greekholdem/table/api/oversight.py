@@ -91,9 +91,10 @@ class Oversight(OversightServiceServicer):
                     self._log, self._dealer, table_id, mark, ledger, waived
                 )
         if change.action:
-            change.action.details = f"written: {len(found.to_write)} removed: {found.to_remove}"
+            done = f"{len(found.to_write)} written again, {len(found.to_remove)} removed"
+            change.action.details = f"settlements: {done}"
             if waived:
-                change.action.details += f" waive_closing: {waived}"
+                change.action.details += f"; the closing of settlement {waived} waived"
         if not await halts.requeue(self._db, change, table_id, found.to_write, found.to_remove):
             raise requests.reused_id()
         return pb.RepairTableResponse(repaired=len(found.to_write) + len(found.to_remove))
@@ -131,7 +132,8 @@ class Oversight(OversightServiceServicer):
             paid.payments.add(player_id=whom, currency=due.currency, amount=amount)
         if change.action:
             shares = (f"{p.player_id}: {money(p.amount, p.currency)}" for p in paid.payments)
-            change.action.details = " ".join([change.action.details, ", ".join(shares)]).strip()
+            voided = "; unsettled hands voided" * request.void_unsettled
+            change.action.details = f"paid {', '.join(shares) or 'nothing'}{voided}"
         settled = ledger.settled_through
         if not await halts.pay_out(self._db, change, table_id, mark.seq, settled, cash_outs):
             raise Refusal(Reason.UNAVAILABLE, f"table {table_id} has just changed; ask again")

@@ -13,7 +13,7 @@ from greekholdem.runtime.bus import Bus
 from greekholdem.runtime.bus_channels import SITE_CHANNEL
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
-from greekholdem.table import requests
+from greekholdem.table import requests, staff_details
 from greekholdem.table.adapters.peers import Peers
 from greekholdem.table.adapters.postgres import player_data, revocations, site, staff_log
 from greekholdem.table.adapters.postgres.database import Database
@@ -102,6 +102,8 @@ class Room(RoomServiceServicer):
         since_ms, until_ms = fields.check_period(request.since_ms, request.until_ms)
         after = fields.page_position(request.page_token)
         found = await staff_log.page(self._db, since_ms, until_ms, after, size + 1)
+        for _, action in found:
+            action.details = staff_details.in_words(action)
         return pb.ListRoomActionsResponse(
             actions=[action for _, action in found[:size]],
             next_page_token=fields.next_page(found, size),

@@ -80,7 +80,7 @@ class Game:
         table, message = self.table, request.message
         if type(message) is TournamentRequest:
             return self.format.take(table, request)
-        caller = self.format.name_for(table, request)
+        caller, seq = self.format.name_for(table, request), table.seq
         commands.carry_out(table, self.format, caller, message, request.digest)
         match message:
             case pb.ActRequest():
@@ -96,7 +96,7 @@ class Game:
                 return [sent]
             case pb.PreActRequest():
                 return [self._reply(request), Store(PreActions(seats=table.pre_actions))]
-            case _ if isinstance(message, StaffRequest):
+            case _ if isinstance(message, StaffRequest) and table.seq > seq:
                 action = staff.action_of(message, request.subject, table.now_ms, table.table_id)
                 return [self._reply(request), Store(action)]
         return [self._reply(request)]

@@ -1,20 +1,20 @@
 """Converts between the contracts' messages and the ledger's own types."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import structlog
 
 from greekholdem.internal.v1 import ledger_pb2
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.runtime.fields import MAX_ID_CHARS, check_id, check_text
+from greekholdem.runtime.fields import MAX_ID_CHARS, check_id, check_text, page_token
 from greekholdem.v1 import wallet_pb2 as pb
 from greekholdem.wallet.api.protection_messages import LAST_TIME_MS
 from greekholdem.wallet.ledger import postings, tournaments
 from greekholdem.wallet.ledger.accounts import AccountKind
 from greekholdem.wallet.ledger.events import Event
-from greekholdem.wallet.ledger.postings import Attribution, Kind, Posting
+from greekholdem.wallet.ledger.postings import Attribution, Kind, Posting, Scope
 from greekholdem.wallet.ledger.rules import Ledger, held_back
 from greekholdem.wallet.store.audit import Measure, Piece
 from greekholdem.wallet.store.statements import Line, Transaction
@@ -23,7 +23,8 @@ MAX_CHANGES_IN_EVENT = 1000
 
 _log = structlog.get_logger()
 
-_KINDS = {kind: pb.TransactionKind.Value(f"TRANSACTION_KIND_{kind.name}") for kind in Kind}
+KINDS = {kind: pb.TransactionKind.Value(f"TRANSACTION_KIND_{kind.name}") for kind in Kind}
+SCOPES = {scope: pb.KeyScope.Value(f"KEY_SCOPE_{scope.name}") for scope in Scope}
 _ACCOUNT_KINDS = {kind: pb.AccountKind.Value(f"ACCOUNT_KIND_{kind.name}") for kind in AccountKind}
 _NAMED_ACCOUNT_KINDS = {number: kind for kind, number in _ACCOUNT_KINDS.items()}
 
@@ -143,24 +144,33 @@ def log_fields(message: ledger_pb2.BuyIn | ledger_pb2.Settlement) -> dict[str, o
     return {"table_id": message.table_id[:MAX_ID_CHARS], "number": message.number}
 
 
-def write_line(line: Line) -> pb.Entry:
+def _write_line(line: Line) -> pb.Entry:
     return pb.Entry(
         transaction_id=line.transaction_id,
         key=line.key,
-        kind=_KINDS[line.kind],
+        kind=KINDS[line.kind],
         amount=line.amount,
         balance=line.balance,
         time_ms=line.time_ms,
+        scope=SCOPES[line.scope],
+        sitting=line.sitting or "",
     )
+
+
+def write_page(lines: Sequence[Line], size: int) -> tuple[list[pb.Entry], str]:
+    """With the next page's token. One line more than `size` has been read."""
+    token = page_token(lines[size].version) if len(lines) > size else ""
+    return [_write_line(line) for line in lines[:size]], token
 
 
 def write_transaction(transaction: Transaction) -> pb.Transaction:
     message = pb.Transaction(
         transaction_id=transaction.id,
         key=transaction.key,
-        kind=_KINDS[transaction.kind],
+        kind=KINDS[transaction.kind],
         time_ms=transaction.time_ms,
         posted_by=transaction.posted_by,
+        scope=SCOPES[transaction.scope],
     )
     for (_, kind, owner, currency, player_id), amount in transaction.legs:
         account = pb.Account(kind=_ACCOUNT_KINDS[kind], owner=owner, currency=currency)
@@ -195,7 +205,7 @@ def write_events(ledger: Ledger) -> Iterator[pb.WalletEvents]:
                 amount=amount,
                 available=after,
                 version=version,
-                kind=_KINDS[kind],
+                kind=KINDS[kind],
             )
         yield events
 

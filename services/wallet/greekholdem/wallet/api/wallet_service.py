@@ -32,7 +32,7 @@ MAX_POSTINGS = 1000
 MAX_KEY_CHARS = fields.MAX_ID_CHARS + len(f"/{postings.MAX_NUMBER}")
 
 _REGISTRARS = frozenset({Role.CASHIER, Role.SUPPORT, Role.ADMIN})
-_SCOPES = {pb.KeyScope.Value(f"KEY_SCOPE_{scope.name}"): scope for scope in Scope}
+_SCOPES = {number: scope for scope, number in messages.SCOPES.items()}
 
 
 class WalletService(WalletServiceServicer):
@@ -142,11 +142,10 @@ class WalletService(WalletServiceServicer):
         account = accounts.player(player_id, fields.check_currency(request.currency))
         size = fields.check_page_size(request.page_size)
         start = fields.page_position(request.page_token)
-        lines = await self._history.lines(account, start, size + 1)
-        return pb.ListEntriesResponse(
-            entries=[messages.write_line(line) for line in lines[:size]],
-            next_page_token=fields.page_token(lines[size].version) if len(lines) > size else "",
-        )
+        period_ms = fields.check_period(request.since_ms, request.until_ms)
+        lines = await self._history.lines(account, start, size + 1, period_ms)
+        entries, token = messages.write_page(lines, size)
+        return pb.ListEntriesResponse(entries=entries, next_page_token=token)
 
     @allow(*STAFF)
     async def GetTransaction(

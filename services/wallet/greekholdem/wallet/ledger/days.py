@@ -31,6 +31,8 @@ class Calendar(StrEnum):
 
 def span_ms(day: str, time_zone: str) -> tuple[int, int]:
     """From its first moment to the next day's, so that days meet whatever the clocks do."""
+    if _MONTH.fullmatch(day):
+        return range_ms(day, day, time_zone)
     zone = ZoneInfo(check_time_zone(time_zone))
     first = _read(day, "date must be a day from the year 2000 on, written as 2026-03-29")
     return _start_ms(first, zone), _start_ms(Calendar.DAY.following(first), zone)

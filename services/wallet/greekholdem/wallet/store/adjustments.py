@@ -33,10 +33,9 @@ _SELECT = """
     ) decision ON true
 """
 _READ = f"{_SELECT} WHERE key = $1"
-_PAGE = f"""{_SELECT}
-    WHERE id <= $1 AND $2 IN ('', player_id) AND (status IS NULL OR NOT $3)
-    ORDER BY id DESC LIMIT $4
-"""
+_PAGE = f"{_SELECT} WHERE id <= $1 AND {{}} AND {{}} ORDER BY id DESC LIMIT $3"
+_PENDING = "id = ANY(array(SELECT id FROM undecided_adjustments)) AND status IS NULL"
+_NOTE_DECIDED = "DELETE FROM undecided_adjustments WHERE id = $1"
 
 
 class Status(StrEnum):
@@ -119,12 +118,15 @@ class Adjustments:
         self, player_id: str, pending_only: bool, from_id: int | None, count: int
     ) -> list[Adjustment]:
         """Newest first; everyone's if `player_id` is empty."""
-        start = from_id or MAX_NUMBER
-        return await _fetch(self._pools.reports, _PAGE, start, player_id, pending_only, count)
+        whose = "player_id = $2" if player_id else "$2 = ''"
+        query = _PAGE.format(whose, _PENDING if pending_only else "true")
+        return await _fetch(self._pools.reports, query, from_id or MAX_NUMBER, player_id, count)
 
     async def _read_back(self, key: str) -> Adjustment:
         """Not as a look-up, which could be refused as overload though the change is made."""
         [stored] = await _fetch(self._pools.postings, _READ, key)
+        if stored.status is not Status.PENDING:
+            await self._pools.postings.fetch(_NOTE_DECIDED, stored.id)
         return stored
 
 

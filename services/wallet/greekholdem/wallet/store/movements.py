@@ -10,7 +10,7 @@ MAX_PAGE_LEGS = 2000
 
 # OFFSET 0 keeps each join a look-up by key, whatever the tables' sizes were when it was planned.
 _PAGE = """
-    SELECT key, id, page.kind, posted_ms, posted_by, leg.*
+    SELECT key, id, scope, page.kind, posted_ms, posted_by, leg.*
     FROM (
         SELECT *, sum(legs) OVER (ORDER BY id) - legs AS legs_before
         FROM transactions WHERE id > $1 AND id <= $2 AND legs > 0 ORDER BY id LIMIT $3

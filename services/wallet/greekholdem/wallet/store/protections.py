@@ -319,7 +319,7 @@ async def _make_new(
     old, now_ms = await _read(connection, request.player_id)
     new = request.change.apply(old.at(now_ms), now_ms)
     version = await _write(connection, PastChange(request, now_ms), new)
-    if audit_entry:
+    if audit_entry and new != old.at(now_ms):
         await staff_log.record(connection, now_ms, [audit_entry])
     return _Made(Outcome.APPLIED, version, events.of_change(request, new, now_ms))
 

@@ -103,23 +103,27 @@ class Rakeback:
             return await _read_plan(connection)
 
     async def put_plan(self, plan: Plan, logged: AuditEntry) -> Plan:
-        async with self._changing(logged) as (connection, old, now_ms):
+        async with self._changing() as (connection, old, now_ms):
             if tier := await connection.fetchval(_TIER_IN_USE, list(plan.tiers)):
                 raise Refusal(Reason.INVALID_FIELD, f"tiers must keep {tier}, which a player is in")
             plan = plan.starting_at(old.start_ms if old else now_ms)
-            await _write_plan(connection, plan)
+            if plan != old:
+                await _write_plan(connection, plan)
+                await staff_log.record(connection, now_ms, [logged])
         return plan
 
     async def set_rate(
         self, player_id: str, tier: str | None, bps: int | None, logged: AuditEntry
     ) -> None:
-        async with self._changing(logged) as (connection, plan, _):
+        async with self._changing() as (connection, plan, now_ms):
             if plan is None:
                 raise Refusal(Reason.NOT_FOUND, "there is no rakeback plan; put one first")
             if tier is not None and tier not in plan.tiers:
                 known = ", ".join(sorted(plan.tiers)) or "none"
                 raise Refusal(Reason.NOT_FOUND, f"the plan has no such tier; it has {known}")
-            await connection.execute("DELETE FROM rakeback_rates WHERE player_id = $1", player_id)
+            remove = "DELETE FROM rakeback_rates WHERE player_id = $1 RETURNING tier, bps"
+            if tuple(await connection.fetchrow(remove, player_id) or (None, None)) != (tier, bps):
+                await staff_log.record(connection, now_ms, [logged])
             if (tier, bps) != (None, None):
                 add = "INSERT INTO rakeback_rates VALUES ($1, $2, $3)"
                 await connection.execute(add, player_id, tier, bps)
@@ -165,14 +169,11 @@ class Rakeback:
         return True
 
     @asynccontextmanager
-    async def _changing(
-        self, logged: AuditEntry
-    ) -> AsyncIterator[tuple[Connection, Plan | None, int]]:
+    async def _changing(self) -> AsyncIterator[tuple[Connection, Plan | None, int]]:
         async with self._long_work.connection() as connection:
             await connection.execute(f"{locks.BEGIN}; {_ONE_WRITER}")
             now_ms = await connection.fetchval("SELECT now_ms()")
             yield connection, await _read_plan(connection), now_ms
-            await staff_log.record(connection, now_ms, [logged])
             await connection.execute("COMMIT")
 
 

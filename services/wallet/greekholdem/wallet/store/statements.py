@@ -7,7 +7,7 @@ from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.postgres.database import Database
 from greekholdem.wallet.ledger import accounts
 from greekholdem.wallet.ledger.accounts import Account, AccountKind
-from greekholdem.wallet.ledger.postings import Kind, Leg, Scope
+from greekholdem.wallet.ledger.postings import MAX_NUMBER, Kind, Leg, Scope
 from greekholdem.wallet.ledger.rules import Result
 from greekholdem.wallet.store import refusals
 
@@ -38,14 +38,30 @@ _BUDGETS = """
     ), balance
     FROM accounts WHERE name > 'budget:' AND name < 'budget;' ORDER BY name
 """
+# An account's entries are in the order of their times, so halving finds the last one before $5.
 _LINES = """
-    SELECT version, transaction_id, key, kind, amount, balance, posted_ms
+    WITH RECURSIVE account AS (SELECT id, version FROM accounts WHERE name = $1), bounds AS (
+        SELECT CASE WHEN $5 > now_ms() THEN version ELSE 0 END AS low, version AS high FROM account
+        UNION ALL
+        SELECT CASE WHEN early THEN middle ELSE low END,
+               CASE WHEN early THEN high ELSE middle - 1 END
+        FROM bounds, LATERAL (SELECT (low + high + 1) / 2) AS half (middle), LATERAL (
+            SELECT (SELECT posted_ms < $5::bigint FROM transactions WHERE id = transaction_id)
+            FROM entries WHERE account_id = (SELECT id FROM account) AND version = middle OFFSET 0
+        ) AS entry (early)
+        WHERE low < high
+    )
+    SELECT version, transaction_id, key, scope, kind, amount, balance, posted_ms,
+        CASE WHEN kind IN ('buy_in', 'cash_out') THEN (
+            SELECT max((SELECT owner FROM accounts WHERE id = account_id AND kind = 'sitting'))
+            FROM entries WHERE transaction_id = page.transaction_id
+        ) END
     FROM (
-        SELECT * FROM entries
-        WHERE account_id = (SELECT id FROM accounts WHERE name = $1) AND version <= $2
+        SELECT * FROM entries WHERE account_id = (SELECT id FROM account)
+            AND version <= least($2, (SELECT min(high) FROM bounds))
         ORDER BY version DESC LIMIT $3
-    ) AS page JOIN transactions ON id = transaction_id
-    ORDER BY version DESC
+    ) AS page, LATERAL (SELECT * FROM transactions WHERE id = transaction_id OFFSET 0) AS posted
+    WHERE posted_ms >= $4 ORDER BY version DESC
 """
 _RESULT = f"""
     SELECT id, kind, posted_ms, posted_by, {refusals.COLUMNS}
@@ -59,7 +75,7 @@ _LEGS = """
 _POSTED = """
     SELECT key, posted.*, leg.*
     FROM (SELECT DISTINCT unnest($1::text[]) AS key) wanted, LATERAL (
-        SELECT id, kind, posted_ms, posted_by FROM transactions
+        SELECT id, scope, kind, posted_ms, posted_by FROM transactions
         WHERE key = wanted.key COLLATE "C" AND scope = $2 AND refusal IS NULL OFFSET 0
     ) posted LEFT JOIN LATERAL (
         SELECT amount, name, kind, owner, currency, player_id
@@ -103,15 +119,18 @@ class Line(NamedTuple):
     version: int
     transaction_id: int
     key: str
+    scope: Scope
     kind: Kind
     amount: int
     balance: int
     time_ms: int
+    sitting: str | None
 
 
 class Transaction(NamedTuple):
     id: int
     key: str
+    scope: Scope
     kind: Kind
     time_ms: int
     posted_by: str
@@ -142,11 +161,20 @@ class Statements:
     async def budgets(self) -> list[Budget]:
         return [Budget(*row) for row in await self._db.fetch(_BUDGETS)]
 
-    async def lines(self, account: Account, from_version: int | None, count: int) -> list[Line]:
+    async def lines(
+        self,
+        account: Account,
+        from_version: int | None,
+        count: int,
+        period_ms: tuple[int, int] = (0, MAX_NUMBER),
+    ) -> list[Line]:
         """Newest first."""
-        newest = 2**63 - 1 if from_version is None else from_version
-        rows = await self._db.fetch(_LINES, account.name, newest, count)
-        return [Line(v, id_, key, Kind(kind), *rest) for v, id_, key, kind, *rest in rows]
+        newest = MAX_NUMBER if from_version is None else from_version
+        rows = await self._db.fetch(_LINES, account.name, newest, count, *period_ms)
+        return [
+            Line(version, id_, key, Scope(scope), Kind(kind), *rest)
+            for version, id_, key, scope, kind, *rest in rows
+        ]
 
     async def result(self, scope: Scope, key: str) -> Transaction | Refusal | None:
         async with self._db.connection() as connection:
@@ -160,7 +188,7 @@ class Statements:
                 (Account(name, AccountKind(account_kind), *rest), amount)
                 for amount, name, account_kind, *rest in await connection.fetch(_LEGS, id_)
             ]
-        return Transaction(id_, key, Kind(kind), time_ms, posted_by, legs)
+        return Transaction(id_, key, scope, Kind(kind), time_ms, posted_by, legs)
 
     async def posted(self, scope: Scope, keys: Sequence[str]) -> list[Transaction]:
         return as_transactions(await self._db.fetch(_POSTED, keys, scope))
@@ -179,9 +207,9 @@ class Statements:
 def as_transactions(rows: Iterable[Any]) -> list[Transaction]:
     """From a row for each leg."""
     found: dict[int, Transaction] = {}
-    for key, id_, kind, time_ms, by, amount, name, account_kind, *rest in rows:
+    for key, id_, scope, kind, time_ms, by, amount, name, account_kind, *rest in rows:
         if id_ not in found:
-            found[id_] = Transaction(id_, key, Kind(kind), time_ms, by, [])
+            found[id_] = Transaction(id_, key, Scope(scope), Kind(kind), time_ms, by, [])
         if name is not None:  # A hand in which nobody won or lost has no leg.
             found[id_].legs.append((Account(name, AccountKind(account_kind), *rest), amount))
     return list(found.values())

@@ -97,17 +97,13 @@ async def advance(
 async def page(
     db: Database, player_id: str, include_judged: bool, before: int | None, count: int
 ) -> list[tuple[int, Flag]]:
-    rows = await db.fetch(
-        """
-        SELECT * FROM flags WHERE $1 IN ('', first_id, second_id) AND ($2 OR verdict IS NULL)
-            AND ($3::bigint IS NULL OR flag_id < $3)
-        ORDER BY flag_id DESC LIMIT $4
-        """,
-        player_id,
-        include_judged,
-        before,
-        count,
-    )
+    whose = "$1 IN (first_id, second_id)" if player_id else "$1 = ''"
+    query = f"""
+        SELECT * FROM flags WHERE {whose} AND {"true" if include_judged else "verdict IS NULL"}
+            AND flag_id < $2
+        ORDER BY flag_id DESC LIMIT $3
+    """
+    rows = await db.fetch(query, player_id, 2**63 - 1 if before is None else before, count)
     return [(row["flag_id"], _flag(row)) for row in rows]
 
 

@@ -40,12 +40,12 @@ _ROWS = {
     "turnover": """
         SELECT currency, deposited, withdrawn, staked FROM turnovers WHERE player_id = $1 ORDER BY 1
     """,
+    "note": "SELECT time_ms, staff_id, text FROM notes WHERE player_id = $1 ORDER BY position",
     "token_revocation": "SELECT before_ms FROM revocations WHERE subject = $1 ORDER BY position",
 }
 _ENTRIES = "SELECT tournament_id, entry FROM entries WHERE player_id = $1 ORDER BY 1, number"
 _NAMED_BY_STAFF = """
-    SELECT action FROM staff_log WHERE position(convert_to($1, 'UTF8') IN action) > 0
-    ORDER BY position
+    SELECT action FROM staff_log WHERE target_of(action) = convert_to($1, 'UTF8') ORDER BY position
 """
 _ERASE = """
 , unseen AS (DELETE FROM sightings USING fresh WHERE player_id = $5)
@@ -54,6 +54,7 @@ _ERASE = """
 , unstyled AS (DELETE FROM styles USING fresh WHERE player_id = $5)
 , uncounted AS (DELETE FROM turnovers USING fresh WHERE player_id = $5)
 , cleared AS (DELETE FROM pair_evidence USING fresh WHERE $5 IN (first_id, second_id))
+, unnoted AS (DELETE FROM notes USING fresh WHERE player_id = $5)
 , unhashed AS (
     UPDATE token_hashes SET player_ids = array_remove(player_ids, $5) FROM fresh
     WHERE player_ids @> ARRAY[$5] AND cardinality(player_ids) > 1
@@ -78,7 +79,7 @@ async def export(db: Database, player_id: str) -> AsyncGenerator[list[PlayerReco
         flag.ClearField("taker_id" if flag.giver_id == player_id else "giver_id")
     yield _records("flag", map(plain, raised))
     actions = [StaffAction.FromString(row[0]) for row in await db.fetch(_NAMED_BY_STAFF, player_id)]
-    yield _records("room_staff_action", (plain(a) for a in actions if a.target == player_id))
+    yield _records("room_staff_action", map(plain, actions))
 
 
 async def erase(db: Database, change: Change, player_id: str) -> bool:

@@ -17,9 +17,10 @@ async def read(db: Database) -> Site:
 
 async def switch(db: Database, change: Change, wanted: dict[str, int]) -> bool:
     """Leaves alone the switches that are not named. False if the change's key was reused."""
-    settings = (f"{name} = coalesce(${at}, {name})" for at, name in enumerate(_SWITCHES, 5))
+    settings = [f"{name} = coalesce(${at}, {name})" for at, name in enumerate(_SWITCHES, 5)]
     statement = f"UPDATE site SET version = version + 1, {', '.join(settings)} FROM fresh"
-    return await once(db, change, statement, *map(wanted.get, _SWITCHES))
+    same = f"SELECT {' AND '.join(settings)} FROM site"
+    return await once(db, change, statement, *map(wanted.get, _SWITCHES), same=same)
 
 
 async def report_following(db: Database, node: str, version: int) -> None:

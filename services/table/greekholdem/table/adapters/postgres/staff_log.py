@@ -27,18 +27,24 @@ def clause(source: str, first: int) -> str:
 
 
 async def once(
-    db: Database, change: Change, statement: str, *arguments: object, only_if: str = "true"
+    db: Database,
+    change: Change,
+    statement: str,
+    *arguments: object,
+    only_if: str = "true",
+    same: str = "false",
 ) -> bool:
     """Makes a change and logs it. False if its key was used for another, or `only_if` failed.
 
     The statement's own arguments begin at $5. It must act only if `fresh` has a row.
+    `same` is SQL that holds if it would leave everything as it is. Nothing is logged then.
     """
     await db.fetch(
         f"""
         WITH fresh AS (
             INSERT INTO requests SELECT $1, $2 WHERE {only_if}
             ON CONFLICT DO NOTHING RETURNING request
-        ), {clause("fresh", 3)}
+        ), changing AS (SELECT FROM fresh WHERE NOT ({same})), {clause("changing", 3)}
         {statement}
         """,
         change.key,

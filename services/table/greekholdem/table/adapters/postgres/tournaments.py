@@ -54,7 +54,7 @@ class PostgresTournaments:
 
     async def get(self, tournament_id: str) -> Tournament | None:
         rows = await self._db.fetch(f"{_READ} WHERE tournament_id = $1", tournament_id)
-        return _tournament(*rows[0][1:]) if rows else None
+        return read_tournament(*rows[0][1:]) if rows else None
 
     async def opened_by(self, key: bytes) -> tuple[str, bytes] | None:
         rows = await self._db.fetch(
@@ -68,7 +68,7 @@ class PostgresTournaments:
         which = "position < $1" if include_ended else "position < $1 AND NOT closed"
         query = f"{_READ} WHERE {which} ORDER BY position DESC LIMIT $2"
         rows = await self._db.fetch(query, 2**63 - 1 if before is None else before, count)
-        return [(position, _tournament(*row)) for position, *row in rows]
+        return [(position, read_tournament(*row)) for position, *row in rows]
 
     async def entries(self, tournament_id: str, player_ids: Sequence[str]) -> list[TournamentEntry]:
         rows = await self._db.fetch(_ENTRIES, tournament_id, sorted(set(player_ids)))
@@ -92,10 +92,9 @@ class PostgresTournaments:
     async def put_template(
         self, template: TournamentTemplate, key: bytes, fingerprint: bytes, action: StaffAction
     ) -> bool:
-        change = Change(key, fingerprint, action)
-        return await once(
-            self._db, change, _PUT, template.template_id, template.SerializeToString()
-        )
+        stored = template.template_id, template.SerializeToString()
+        same = "EXISTS (SELECT FROM tournament_templates WHERE template_id = $5 AND template = $6)"
+        return await once(self._db, Change(key, fingerprint, action), _PUT, *stored, same=same)
 
     async def older_nodes(self) -> list[str]:
         return await packing.older_nodes(self._db)
@@ -114,7 +113,7 @@ async def templates_in_use(db: Database, now_ms: int) -> list[TemplateInUse]:
     return found
 
 
-def _tournament(tournament_id: str, terms: bytes, summary: bytes, settled: bool) -> Tournament:
+def read_tournament(tournament_id: str, terms: bytes, summary: bytes, settled: bool) -> Tournament:
     """A damaged one is given by its id alone, so that the others can still be listed."""
     try:
         tournament = Tournament.FromString(terms)

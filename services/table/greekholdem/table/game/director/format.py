@@ -122,7 +122,8 @@ class Director(Format):
                 results.check_undecided(tournament)
                 if tournament.paused != (paused := isinstance(asked, pb.PauseTournamentRequest)):
                     table.emit_for_tournament(log.PauseChanged(paused=paused))
-                effects.append(Store(staff.action_of(asked, caller, table.now_ms, table.table_id)))
+                    action = staff.action_of(asked, caller, table.now_ms, table.table_id)
+                    effects.append(Store(action))
         return [SendReply(request.key, request.fingerprint, Reply(seq=table.seq), kept), *effects]
 
     def _resolve(self, table: Table, intent: log.EntryRequested, result: BuyInResult) -> SendReply:

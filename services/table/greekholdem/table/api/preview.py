@@ -1,0 +1,49 @@
+"""`PreviewService`."""
+
+from greekholdem.runtime import fields
+from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.rpc.interceptor import Context, allow
+from greekholdem.table.adapters.postgres import templates
+from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.api.session import SessionContext
+from greekholdem.table.game.config import RoomLimits
+from greekholdem.table.game.director import config
+from greekholdem.table.lobby.templates import next_version
+from greekholdem.table.tournaments.templates import complete
+from greekholdem.v1 import preview_pb2 as pb
+from greekholdem.v1.preview_pb2_grpc import PreviewServiceServicer
+from greekholdem.v1.tournament_pb2 import TournamentTemplate
+
+
+class Preview(PreviewServiceServicer):
+    def __init__(self, db: Database, shared: SessionContext, limits: RoomLimits) -> None:
+        self._db = db
+        self._shared = shared
+        self._limits = limits
+
+    @allow(Role.ADMIN)
+    async def PreviewTable(
+        self, request: pb.PreviewTableRequest, context: Context
+    ) -> pb.PreviewTableResponse:
+        name = fields.check_text("template_id", request.put.template_id, fields.MAX_ID_CHARS)
+        last = await templates.newest(self._db, name)
+        tables = (await self._shared.node.lobby.fresh()).oldest_first if last else ()
+        its_tables = [table.summary for table in tables if table.template_id == name]
+        template = next_version(request.put, last, its_tables)
+        if request.put.HasField("config"):
+            self._limits.check(template.config)
+        return pb.PreviewTableResponse(template=template)
+
+    @allow(Role.ADMIN)
+    async def PreviewTournament(
+        self, request: pb.PreviewTournamentRequest, context: Context
+    ) -> pb.PreviewTournamentResponse:
+        asked = request.template
+        if asked.template_id:
+            template = complete(asked, last=None)
+        else:
+            terms = config.complete(asked.config, scheduled=bool(asked.config.starts_at_ms))
+            config.check_start(terms.starts_at_ms, self._shared.clock.now_ms())
+            template = TournamentTemplate(config=terms)
+        fields.check_currency_taken(template.config.currency, self._limits.currencies)
+        return pb.PreviewTournamentResponse(template=template)

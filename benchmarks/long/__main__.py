@@ -14,6 +14,7 @@ import rich
 from benchmarks.contest import chosen, run, save
 from benchmarks.long import (
     capacity,
+    console,
     director,
     growth,
     history,
@@ -36,6 +37,7 @@ BENCHMARKS: dict[str, Callable[..., Coroutine[Any, Any, dict[str, object]]]] = {
     "latency": latency.measure,
     "paced": paced.measure,
     "capacity": capacity.measure,
+    "console": console.measure,
     "director": director.measure,
     "growth": growth.measure,
     "history": history.measure,

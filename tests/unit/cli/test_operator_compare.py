@@ -1,8 +1,7 @@
 import pytest
-import typer
 
-from greekholdem.cli.operators.comparison import differences
-from greekholdem.cli.operators.their_file import read_lines
+from greekholdem.client.money.comparison import differences
+from greekholdem.client.money.operator_file import read_lines
 from greekholdem.v1.operator_pb2 import OperatorCall
 
 CLEAN = (
@@ -33,10 +32,9 @@ OURS = [
 
 
 @pytest.fixture
-def compare(tmp_path):
+def compare():
     def compared(text, encoding="utf-8"):
-        (file := tmp_path / "theirs.csv").write_bytes(text.encode(encoding))
-        found = differences(OURS, [], read_lines(file))
+        found = differences(OURS, [], read_lines(text.encode(encoding)))
         return [(id_, line, problem.partition(", first sent")[0]) for id_, line, problem in found]
 
     return compared
@@ -117,5 +115,5 @@ def test_a_credit_that_they_list_as_not_made_is_a_difference(compare, state):
     ],
 )
 def test_a_file_that_cannot_be_read_for_certain_is_refused(compare, text, problem):
-    with pytest.raises(typer.BadParameter, match=problem):
+    with pytest.raises(ValueError, match=problem):
         compare(text)

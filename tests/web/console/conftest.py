@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 import httpx
 import pytest
 
+from tests.support.console import sign_in
 from tests.support.room import enter
 
 
@@ -22,12 +23,23 @@ async def console(page):
 
 
 @pytest.fixture
+def desk(new_page, room):
+    """`await desk(role)` is another browser, of someone who has only those roles."""
+
+    async def open_for(*roles, subject=None):
+        page = await new_page(room.stack.running.web_url)
+        return await sign_in(page, room, *roles, subject=subject)
+
+    return open_for
+
+
+@pytest.fixture
 async def staff(room):
     """`await staff(role)` is an HTTP client that has signed in with a token of that one role."""
     url = room.stack.running.web_url
     async with AsyncExitStack() as clients:
 
-        async def sign_in(role):
+        async def client_for(role):
             client = httpx.AsyncClient(
                 base_url=url, headers={"Origin": url}, trust_env=False, timeout=None
             )
@@ -35,4 +47,4 @@ async def staff(room):
             await client.post("/sign-in", data={"token": room.token(role), "next": "/console/"})
             return client
 
-        yield sign_in
+        yield client_for

@@ -5,28 +5,11 @@ import re
 from playwright.async_api import expect
 
 from greekholdem.client import Client
-from greekholdem.runtime.auth.roles import Role
-from greekholdem.table.integrity.dumping_rule import MIN_SCORE
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.web.console.monitoring.panels import DASHBOARDS
-from tests.support.browser import PHONE
+from tests.support.console import MARKUP, fill, follow, order, panel, press, rows
 from tests.support.room import new_id
 from tests.support.stack import eventually, stopped
-
-MARKUP = "<img src=x onerror=alert(1)> Ζωή"
-
-
-async def follow(page, name):
-    async with page.expect_navigation():  # until it has loaded, and its buttons work
-        await page.get_by_role("link", name=name, exact=True).first.click()
-
-
-async def order(page, words, reason):
-    await page.get_by_role("button", name=words).first.click()
-    dialog = page.get_by_role("dialog", name=words)
-    await dialog.get_by_label("Reason").fill(reason)
-    async with page.expect_navigation():
-        await dialog.get_by_role("button", name=words).click()
 
 
 async def test_from_the_floor_to_a_replayed_hand_and_its_player_s_statement(console, room):
@@ -47,9 +30,8 @@ async def test_from_the_floor_to_a_replayed_hand_and_its_player_s_statement(cons
     await table.close()
     await table.settled()
     ended = (await table.facts("hand_ended"))[0]
-    await console.reload()
-    await follow(console, "Hand 1")
-    await expect(console.get_by_text("receipt checked")).to_be_visible()
+    await follow(console, "Hand 1")  # The list of hands has kept up, with no reload.
+    await expect(console.get_by_text("The receipt is checked")).to_be_visible()
     frame, caption = console.locator(".frame:visible"), console.locator("#caption")
     await console.get_by_role("button", name="Next", exact=True).click()
     await expect(caption).to_contain_text("posts the small blind, 0.50")
@@ -67,33 +49,79 @@ async def test_from_the_floor_to_a_replayed_hand_and_its_player_s_statement(cons
 
     await follow(console, MARKUP)
     await expect(console.get_by_role("heading", level=1)).to_have_text(MARKUP)
-    await expect(console.get_by_role("row", name="buy in")).to_contain_text(
-        re.compile("\N{MINUS SIGN}10.00\\s+90.00")
+    await follow(console, "Statement")
+    await expect(rows(console, "Statement", "buy in")).to_contain_text(
+        re.compile("\N{MINUS SIGN}10.00\\sEUR\\s*90.00")
     )
-    await expect(console.get_by_role("row", name="Hand 1")).to_contain_text(title)
+    await follow(console, "Hands")
+    await expect(rows(console, "Hands", "Hand 1")).to_contain_text(title)
     await expect(console.locator("main img")).to_have_count(0)
 
 
-async def test_pausing_stopping_and_closing_ask_for_a_reason_and_log_it(console, room):
-    table, why = await room.open_table(), new_id()
+async def test_a_tables_buttons_follow_it_and_the_log_has_only_real_changes_in_words(console, room):
+    table, why = await room.open_table(name=(title := new_id())), new_id()
+    await follow(console, "Stop or restart the site")
     await order(console, "Stop the site", why)
+    await follow(console, "Floor")
     await expect(console.get_by_text("The site is stopped")).to_be_visible()
+    await follow(console, "House rules")
     await order(console, "Restart the site", why)
     await console.goto(f"/console/tables/{table.id}")
-    await console.get_by_role("button", name="Close the table").click()
-    await console.get_by_role("button", name="Cancel").click()
-    for words, status in (("Pause", "paused"), ("Resume", "open"), ("Close", "closed")):
-        await order(console, f"{words} the table", why)
-        await expect(console.locator("#live .badge")).to_have_text(status)
-    assert (await table.state()).status == game.TABLE_STATUS_CLOSED
-    await follow(console, "Staff log")
-    actions = console.get_by_role("article").filter(has_text=why).locator("b")
-    await expect(actions).to_have_text(
-        ["CloseTable", "ResumeTable", "PauseTable", "RestartSite", "StopSite"]
+    pause, resume, close = (
+        console.get_by_role("link", name=f"{verb} the table")
+        for verb in ("Pause", "Resume", "Close")
     )
+    await expect(resume).to_have_count(0)
+    for _ in range(2):  # By someone else. The second changes nothing.
+        await table.call("PauseTable", table.admin, reason=why)
+    await expect(pause).to_have_count(0)
+    await order(console, "Resume the table", why)
+    await table.call("CloseTable", table.admin, reason=why)
+    await expect(console.locator("#live .badge")).to_have_text("closed")
+    await expect(close).to_have_count(0)
+    await follow(console, "Staff log")
+    lines = rows(console, "At the tables", why)
+    done = [f"{verb} a table\\s*{title}" for verb in ("Closed", "Resumed", "Paused")]
+    await expect(lines).to_have_text([*map(re.compile, [*done, "Restarted the", "Stopped the"])])
+    opened = rows(console, "At the tables", title).last
+    await expect(opened).to_contain_text("small blind: 0.02 EUR; action timeout: 10 min")
 
 
-async def test_a_lost_settlement_shows_in_the_books_and_is_repaired_from_its_incident(
+async def test_a_refused_form_comes_back_as_it_was_typed_and_says_why_in_words(console, room):
+    player = await room.player()
+    await console.goto(f"/console/players?id={player.id}")
+    await follow(console, "Propose an adjustment")
+    await fill(console, {"Amount": "12,5", "Reason": "  "})
+    await press(console, "Review")
+    reason, amount = console.get_by_label("Reason"), console.get_by_label("Amount")
+    await expect(reason).to_have_accessible_description(re.compile("“Reason” is required"))
+    await expect(reason).to_be_focused()
+    await expect(amount).to_have_value("12,5")
+    await fill(console, {"Reason": MARKUP})
+    await press(console, "Review")
+    async with stopped(room.stack, "wallet"):
+        await press(console, "Confirm")
+        await expect(console.get_by_role("alert")).to_have_text(
+            re.compile(r"^the wallet did not answer\. It may have been done\.")
+        )
+        await expect(reason).to_have_value(MARKUP)
+        await console.goto(f"/console/players?id={player.id}")
+        await expect(console.get_by_text("Their money is not known")).to_be_visible()
+        await expect(panel(console, "Notes")).to_contain_text("None.")
+        await expect(console.locator("main")).not_to_contain_text(
+            re.compile("127.0.0.1|grpc", re.I)
+        )
+    await wallet_answers(console, player)
+
+
+async def wallet_answers(console, player):
+    async def answers():
+        return (await console.request.get(f"/console/players/statement?id={player.id}")).ok
+
+    await eventually(answers)
+
+
+async def test_a_lost_settlement_shows_in_the_books_and_its_repair_says_that_it_worked(
     console, room
 ):
     table = await room.game()
@@ -107,10 +135,12 @@ async def test_a_lost_settlement_shows_in_the_books_and_is_repaired_from_its_inc
     await expect(console.get_by_text("The books do not balance")).to_be_visible()
     await expect(console.locator(".problems")).to_contain_text(table.id)
 
-    await follow(console, "Incidents")
-    await expect(console.get_by_role("article")).to_contain_text("Settlement 2 was refused")
+    await follow(console, "Halted tables")
+    await expect(rows(console, "Halted tables")).to_contain_text("Settlement 2 was refused")
     await follow(console, "Inspect")
     await order(console, "Repair", "a bad disk")
+    await expect(console.locator("#done")).to_contain_text("The table is repaired")
+    await expect(console.get_by_text("Its log, its outbox and the ledger agree")).to_be_visible()
     await table.until(lambda state: state.status == game.TABLE_STATUS_OPEN)
     await follow(console, "Books")
     await console.get_by_role("button", name="Reconcile now").click()
@@ -124,43 +154,16 @@ async def test_a_quarantined_table_is_paid_out(console, room):
         lose = "UPDATE leases SET seq = seq + 1, epoch = epoch + 1 WHERE table_id = $1"
         await db.execute(lose, table.id)
         await eventually(lambda: db.fetch("SELECT FROM quarantines WHERE table_id = $1", table.id))
-    await follow(console, "Incidents")
-    await expect(console.get_by_role("article")).to_contain_text("in quarantine")
+    await follow(console, "All queues")
+    await expect(rows(console, "Halted tables")).to_contain_text("in quarantine")
     await follow(console, table.id)
     await expect(console.get_by_text(f"table {table.id} cannot be read")).to_be_visible()
     await follow(console, "Settlements")
     await order(console, "Pay out", "its log is damaged")
     await expect(console.get_by_text("It has been paid out")).to_be_visible()
     assert [await player.settled() for player in table.players.values()] == [10_000] * 2
-    await follow(console, "Incidents")
-    await expect(console.get_by_role("article")).to_have_count(0)
-
-
-async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, staff):
-    table = await room.game(structure="STRUCTURE_NO_LIMIT", buy_in=2000, max_buy_in=2000)
-    giver = table.players[1]
-    while (turn := await table.turn()).hand <= MIN_SCORE:
-        if table.players[turn.seat] is giver:
-            move = (game.MOVE_FOLD, 0) if turn.call >= 10 else (game.MOVE_RAISE, 40)
-        else:
-            move = (game.MOVE_RAISE, 100) if turn.call >= 10 else (game.MOVE_CALL, 0)
-        await table.act(move[0], turn, raise_to=move[1])
-    await table.close()
-    support = await staff(Role.SUPPORT)
-
-    async def flagged():
-        await db.execute("UPDATE dumping_scan SET began_at = '-infinity'")  # The next scan is due.
-        return giver.id in (await support.get("/console/incidents")).text
-
-    async with room.database("table") as db:
-        await eventually(flagged)
-    await follow(console, "Incidents")
-    flag = console.get_by_role("article").filter(has_text=giver.id)
-    await expect(flag).to_contain_text(f"lost {0.4 * MIN_SCORE:.2f} EUR")
-    await order(console, "Dismiss", "they are learning")
-    await expect(flag).to_contain_text("dismissed by operator: they are learning")
-    await follow(console, "Hide those judged")
-    await expect(flag).to_have_count(0)
+    await follow(console, "Halted tables")
+    await expect(rows(console, "Halted tables")).to_have_count(0)
 
 
 async def test_every_panel_of_grafana_s_is_drawn(console):
@@ -175,18 +178,9 @@ async def test_every_panel_of_grafana_s_is_drawn(console):
     await expect(memory.first).to_have_text(re.compile(r"dealer [\d.]+ MB"))
 
 
-async def test_no_page_is_wider_than_a_phone_and_one_that_is_cut_off_says_so(console, room):
-    table = await room.game(players=10, seats=10, name="W" * 60)
-    await console.set_viewport_size(PHONE)
-    pages = ["alerts", "incidents", "books", "charts/services", "staff-log/wallet", ""]
-    for path in (*pages, f"players?id={table.players[1].id}", f"tables/{table.id}"):
-        assert (await console.goto(f"/console/{path}")).ok
-        assert await console.evaluate("document.documentElement.scrollWidth") == PHONE["width"], (
-            path
-        )
+async def test_a_page_that_is_cut_off_says_so(console):
     warning = console.get_by_text("lost touch")
     await console.context.set_offline(True)
     await expect(warning).to_be_visible()
     await console.context.set_offline(False)
     await expect(warning).to_be_hidden()
-    await table.close()

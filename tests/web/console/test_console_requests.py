@@ -8,10 +8,12 @@ import pytest
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1.events_pb2 import TableEvents
-from greekholdem.web.console import _PAGES
+from greekholdem.web.console import PAGES
 from tests.support.commands import GREEKHOLDEM, run
 from tests.support.room import new_id
 from tests.support.stack import PATIENCE_S, stopped
+
+ROUTES = [(method, page.path) for page in PAGES for method in page.methods]
 
 
 def form(verb, **changes):
@@ -20,7 +22,7 @@ def form(verb, **changes):
 
 async def test_no_page_opens_for_a_player(staff):
     player = await staff(Role.PLAYER)
-    for method, path, _ in _PAGES:
+    for method, path in ROUTES:
         response = await player.request(method, "/console" + re.sub(r"{\w+}", "1", path))
         assert response.status_code == 401, path
 
@@ -32,7 +34,7 @@ async def test_no_page_opens_once_the_token_is_revoked_and_it_signs_nobody_in(st
     assert (await browser.get("/console/alerts")).is_success
     words = ("site", "revoke-tokens", subject, "--reason", "a test", "--data", room.stack.data_dir)
     await run(*GREEKHOLDEM, *words)
-    for method, path, _ in _PAGES:
+    for method, path in ROUTES:
         response = await browser.request(method, "/console" + re.sub(r"{\w+}", "1", path))
         assert response.status_code == 401, path
     assert (await browser.post("/sign-in", data=signing_in)).status_code == 401
@@ -44,7 +46,7 @@ async def test_support_sees_the_floor_but_not_the_money_and_stops_nothing(staff,
     for path in ("/console/", here):
         page = await support.get(path)
         assert page.is_success
-        assert "<dialog" not in page.text
+        assert "do=" not in page.text
     for path in ("books", "charts/money", "staff-log/tables", f"incidents/halts/{table.id}"):
         assert (await support.get(f"/console/{path}")).status_code == 403
     for path, verb in ((here, "close"), ("/console/site", "stop"), ("/console/books", "")):

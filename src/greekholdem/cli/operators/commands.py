@@ -14,7 +14,6 @@ from greekholdem.cli.printing.output import AsCsv, AsJson, Sum, iso_time, show_l
 from greekholdem.history import printable
 from greekholdem.money import money
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.runtime.fields import MAX_ID_CHARS, MAX_PAGE_SIZE
 
 if TYPE_CHECKING:
     from greekholdem.client import Wallet
@@ -165,34 +164,24 @@ async def compare(
     as_json: AsJson = False,
 ) -> None:
     """Name each difference between our statement and the operator's. Exits 1 if there is one."""
-    from greekholdem.cli.operators.comparison import differences
-    from greekholdem.cli.operators.their_file import read_lines
+    from greekholdem.client.money import comparison
+    from greekholdem.client.money.operator_file import read_lines
 
-    theirs, days = read_lines(file), (first.strip(), last.strip(), time_zone.strip())
-    ours = [each async for each in wallet.operators.statement(operator, *days)]
-    others = {line.transaction_id for line in theirs} - {call.transaction_id for call in ours}
-    wanted = sorted(each for each in others if each.isprintable() and len(each) <= MAX_ID_CHARS)
-    elsewhere = [
-        call
-        for at in range(0, len(wanted), MAX_PAGE_SIZE)
-        async for call in wallet.operators.calls(
-            operator, transaction_ids=wanted[at : at + MAX_PAGE_SIZE]
-        )
-    ]
-    found = list(differences(ours, elsewhere, theirs))
+    try:
+        theirs = read_lines(file.read_bytes())
+    except (OSError, ValueError) as error:
+        problem = getattr(error, "strerror", None) or error
+        raise typer.BadParameter(f"{file}: {problem}", param_hint="FILE") from None
+    days = first.strip(), last.strip(), time_zone.strip()
+    found = await comparison.compare(wallet.operators, operator, days, theirs)
     if as_json:
-        counts = {"ours": len(ours), "theirs": len(theirs), "of_other_days": len(elsewhere)}
-        typer.echo(json.dumps({**counts, "differences": [each._asdict() for each in found]}))
+        listed = [each._asdict() for each in found.differences]
+        typer.echo(json.dumps(found._asdict() | {"differences": listed}))
     else:
-        for transaction_id, line, problem in found:
+        for transaction_id, line, problem in found.differences:
             typer.echo(printable(f"{transaction_id}{f' (line {line})' if line else ''}: {problem}"))
-        verdict = f"Differences: {len(found)}" if found else "The statements agree"
-        typer.echo(
-            f"{verdict}. Our calls: {len(ours)}. Their lines that moved money: {len(theirs)}."
-        )
-        if elsewhere:
-            typer.echo(f"Of their lines, {len(elsewhere)} ended on another day here.")
-    if found:
+        typer.echo(found.in_words())
+    if found.differences:
         raise typer.Exit(1)
 
 

@@ -1,7 +1,5 @@
 """`greekholdem players`: export or erase what the room holds on one player."""
 
-import json
-from collections import Counter
 from typing import TYPE_CHECKING
 
 import typer
@@ -27,11 +25,8 @@ def export(target: Target, player: Player) -> None:
     """
 
     async def work(client: "Client") -> None:
-        counts: Counter[str] = Counter()
-        async for kind, fields in client.player_data.export(player):
-            counts[kind] += 1
-            typer.echo(json.dumps({"record": kind, **fields}))
-        typer.echo(json.dumps({"record": "end", "player_id": player, "counts": counts}))
+        async for line in client.player_data.export_lines(player):
+            typer.echo(line)
 
     as_role(Role.SUPPORT, target, work)
 

@@ -11,7 +11,7 @@ from greekholdem.receipts.receipt import Receipt
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.tournament import ids
 from greekholdem.v1.dealing_pb2 import Seal
-from greekholdem.v1.events_pb2 import Event
+from greekholdem.v1.events_pb2 import Event, HandEnded
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.oversight_pb2 import Sighting
 from greekholdem.v1.wallet_pb2 import ACCOUNT_KIND_SITTING, Transaction
@@ -42,16 +42,12 @@ async def gather(
 ) -> Dispute:
     timeline = await oversight.timeline(table_id, hand)
     ended = timeline.events[-1].hand_ended
-    keys = [f"{table_id}/{n}" for n in (ended.settlement, ended.jackpot_settlement) if n]
     cash = ids.is_cash(table_id)
-    posted = await wallet.settlements(keys) if cash else ()
+    posted = await wallet.settlements(keys_of(table_id, ended)) if cash else ()
     postings = sorted(posted, key=lambda each: each.transaction_id)
     receipt, problems = None, []
-    if postings:
-        legs = (leg for leg in postings[0].legs if leg.account.kind == ACCOUNT_KIND_SITTING)
-        won = {f"{table_id}/{result.sitting}": result.net for result in ended.results if result.net}
-        if {leg.account.owner: leg.amount for leg in legs} != won:
-            problems.append("the ledger's postings are not the hand's result")
+    if postings and not pays(postings[0], table_id, ended):
+        problems.append("the ledger's postings are not the hand's result")
     if postings or not cash:
         try:
             receipt = await history.receipt(table_id, hand)
@@ -64,3 +60,14 @@ async def gather(
             stage = "in the ledger" if cash else "over"
             problems.append(f"the hand is {stage}, but the dealer has not closed it")
     return Dispute(table_id, hand, timeline.events, timeline.sightings, postings, receipt, problems)
+
+
+def keys_of(table_id: str, ended: HandEnded) -> list[str]:
+    """Of the hand's result, and of any jackpot that it won."""
+    return [f"{table_id}/{n}" for n in (ended.settlement, ended.jackpot_settlement) if n]
+
+
+def pays(posted: Transaction, table_id: str, ended: HandEnded) -> bool:
+    legs = (leg for leg in posted.legs if leg.account.kind == ACCOUNT_KIND_SITTING)
+    won = {f"{table_id}/{result.sitting}": result.net for result in ended.results if result.net}
+    return {leg.account.owner: leg.amount for leg in legs} == won

@@ -1,6 +1,7 @@
 """One player's data, over both services that hold any."""
 
 import json
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -57,6 +58,14 @@ class PlayerData:
             HandFilter(player_id=player_id, include_tournaments=True)
         ):
             yield "hand", plain(hand)
+
+    async def export_lines(self, player_id: str) -> AsyncIterator[str]:
+        """A line of JSON for each record. The last counts them, so a short file shows."""
+        counts: Counter[str] = Counter()
+        async for kind, fields in self.export(player_id):
+            counts[kind] += 1
+            yield json.dumps({"record": kind, **fields})
+        yield json.dumps({"record": "end", "player_id": player_id, "counts": counts})
 
     async def erase(self, player_id: str, reason: str) -> None:
         """For admins. It ends the player's tokens too, and can be repeated."""

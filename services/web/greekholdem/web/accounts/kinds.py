@@ -10,7 +10,7 @@ class Kind(StrEnum):
     STAFF = "staff"
 
 
-ROLES = {Kind.PLAYER: frozenset({Role.PLAYER}), Kind.STAFF: BACK_OFFICE}
+ROLES = {Kind.PLAYER: frozenset({Role.PLAYER}), Kind.STAFF: BACK_OFFICE | {Role.INTEGRITY}}
 
 
 def kind_for(path: str) -> Kind:

@@ -1,54 +1,92 @@
-"""The operator's console. It calls the public API with each visitor's own token, and Prometheus."""
+"""The back office. It calls the public API with each visitor's own token, and Prometheus."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route, compile_path
 from starlette.staticfiles import StaticFiles
 
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.web.accounts.sessions import Kind, require_session
-from greekholdem.web.console import (
-    incidents,
-    players,
-    replayer,
-    staff_log,
-    tables,
-    tournaments,
-)
+from greekholdem.web.console import queues, roles, search, staff_log
 from greekholdem.web.console.context import StaffContext
+from greekholdem.web.console.finance import (
+    adjustments,
+    jackpots,
+    operators,
+    reports,
+    rewards,
+    transactions,
+)
 from greekholdem.web.console.monitoring import books, floor, health
 from greekholdem.web.console.monitoring.prometheus import open_prometheus
+from greekholdem.web.console.pages import Page
+from greekholdem.web.console.players import overview, records, statement
+from greekholdem.web.console.risk import cases, flags, links
+from greekholdem.web.console.sheet import Notice, Sheet
+from greekholdem.web.console.tables import halts, hand, site, table, templates
+from greekholdem.web.console.tournaments import listing, schedules, tournament
+from greekholdem.web.http.problems import status_of
 from greekholdem.web.site import Site
 
-_Page = Callable[[StaffContext], Awaitable[Response]]
-
-_PAGES: tuple[tuple[str, str, _Page], ...] = (
-    ("GET", "/", floor.overview),
-    ("POST", "/site", tables.switch_site),
-    ("GET", "/tables/{table_id}", tables.table),
-    ("POST", "/tables/{table_id}", tables.switch_table),
-    ("GET", "/tables/{table_id}/live", tables.live_table),
-    ("GET", "/tables/{table_id}/hands/{hand}", replayer.replay),
-    ("GET", "/tournaments", tournaments.listing),
-    ("GET", "/tournaments/new", tournaments.blank_form),
-    ("POST", "/tournaments/new", tournaments.create),
-    ("GET", "/tournaments/{tournament_id}", tournaments.tournament),
-    ("POST", "/tournaments/{tournament_id}", tournaments.switch),
-    ("GET", "/charts/{name}", health.charts),
-    ("GET", "/alerts", health.alerts),
-    ("GET", "/players", players.statement),
-    ("GET", "/books", books.books),
-    ("POST", "/books", books.reconcile),
-    ("GET", "/incidents", incidents.incidents),
-    ("GET", "/incidents/halts/{table_id}", incidents.inspect),
-    ("POST", "/incidents/halts/{table_id}", incidents.fix),
-    ("POST", "/incidents/flags/{flag_id}", incidents.judge),
-    ("GET", "/staff-log/tables", staff_log.at_tables),
-    ("GET", "/staff-log/wallet", staff_log.in_wallet),
+PAGES = (
+    Page("/", floor.overview),
+    Page("/charts/{name}", health.charts),
+    Page("/alerts", health.alerts),
+    Page("/books", books.books, roles.MONEY, post=books.reconcile),
+    *(
+        page
+        for part in (
+            *(search, queues, staff_log, overview, records, statement, cases, flags, links),
+            *(site, templates, table, hand, halts, listing, schedules, tournament),
+            *(adjustments, transactions, reports, jackpots, rewards, operators),
+        )
+        for page in part.PAGES
+    ),
 )
+MENU = {
+    "Room": {
+        "Floor": "/",
+        "Search": "/search",
+        "Tournaments": "/tournaments",
+        "Charts": "/charts/games",
+        "Alerts": "/alerts",
+    },
+    "Queues": {
+        "All queues": "/queues",
+        "Adjustments": "/adjustments",
+        "Held withdrawals": "/withdrawals",
+        "Stuck credits": "/stuck-credits",
+        "Halted tables": "/incidents",
+    },
+    "Risk": {"Cases": "/cases", "Linked players": "/links", "Chip dumping": "/flags"},
+    "Finance": {
+        "Balances report": "/reports/balances",
+        "Revenue report": "/reports/revenue",
+        "Rake by player": "/reports/rake",
+        "Books": "/books",
+        "Jackpots": "/jackpots",
+        "Rakeback": "/rakeback",
+        "Promotions": "/promotions",
+        "Operators": "/operators",
+    },
+    "Setup": {
+        "House rules": "/site",
+        "Table templates": "/templates",
+        "Tournament templates": "/tournament-templates",
+        "Staff log": "/staff-log/tables",
+    },
+}
+
+_HEADINGS = {403: "This is not for your role", 404: "Not found", 503: "A service did not answer"}
+_ROLES_BY_PATH = {
+    path: next(page.roles for page in PAGES if compile_path(page.path)[0].match(path))
+    for group in MENU.values()
+    for path in group.values()
+}
 
 
 @asynccontextmanager
@@ -56,12 +94,39 @@ async def open_console(site: Site) -> AsyncIterator[list[BaseRoute]]:
     """Yields the routes under /console, for as long as the service runs."""
     async with open_prometheus(site.settings.prometheus_url) as prometheus:
 
-        def for_staff(method: str, path: str, page: _Page) -> Route:
+        def for_staff(page: Page) -> Route:
             async def serve(request: Request) -> Response:
                 session = await require_session(request, Kind.STAFF)
-                return await page(StaffContext(request, session, site.api, prometheus))
+                menu = _menu_for(session.caller.roles)
+                return await _serve(
+                    page, StaffContext(request, session, site.api, prometheus, menu)
+                )
 
-            return Route(path, serve, methods=[method])
+            return Route(page.path, serve, methods=page.methods)
 
         static = Mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-        yield [static, *(for_staff(*page) for page in _PAGES)]
+        yield [static, *map(for_staff, PAGES)]
+
+
+async def _serve(page: Page, context: StaffContext) -> Response:
+    if page.path == "/" and not context.may(page.roles):
+        return RedirectResponse("/console/cases", 303)
+    try:
+        return await page.serve(context)
+    except Refusal as refusal:
+        if not context.wants_page or refusal.reason is Reason.UNAUTHENTICATED:
+            raise
+        status = status_of(refusal)
+        title = _HEADINGS.get(status, "This cannot be shown")
+        sheet = Sheet(title, notices=[Notice(f"{refusal.message}.", "bad")])
+        return await sheet.show(context, status=status)
+
+
+def _menu_for(held: roles.Roles) -> dict[str, dict[str, str]]:
+    offered = {
+        name: {
+            label: f"/console{path}" for label, path in group.items() if held & _ROLES_BY_PATH[path]
+        }
+        for name, group in MENU.items()
+    }
+    return {name: group for name, group in offered.items() if group}

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from google.protobuf.message import Message
+
 from greekholdem.money import figure
-from greekholdem.v1.game_pb2 import Category, Structure, TableStatus
+from greekholdem.v1.game_pb2 import Category, Structure, TableConfig, TableStatus
 from greekholdem.v1.tournament_pb2 import EntryStatus, Tournament, TournamentProgress
 from greekholdem.v1.tournament_terms_pb2 import BlindLevel, CancelPayment, TournamentStatus
-from greekholdem.v1.wallet_pb2 import TransactionKind
 from greekholdem.web.console.monitoring.panels import Unit
+from greekholdem.wire import words as wire_words
 
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
     Unit.COUNT: ((1, ""),),
@@ -69,12 +71,23 @@ def structure(value: Structure.ValueType) -> str:
     return _words(Structure.DESCRIPTOR.values_by_number, value, "STRUCTURE_").replace(" ", "-")
 
 
+def game(config: TableConfig) -> str:
+    blinds = (
+        f"{money(config.small_blind, config.currency)}/{amount(config.big_blind, config.currency)}"
+    )
+    return f"{structure(config.structure).capitalize()} · {blinds}"
+
+
 def category(value: Category.ValueType) -> str:
     return _words(Category.DESCRIPTOR.values_by_number, value, "CATEGORY_")
 
 
-def transaction(value: TransactionKind.ValueType) -> str:
-    return _words(TransactionKind.DESCRIPTOR.values_by_number, value, "TRANSACTION_KIND_")
+def word(message: Message, field: str) -> str:
+    return wire_words.word(message, field).replace("_", " ")
+
+
+def exact_time(at_ms: int) -> str:
+    return f"{moment(at_ms - at_ms % 1000, '%H:%M:%S')}.{at_ms % 1000:03}"
 
 
 def start(tournament: Tournament) -> str:

@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.web.accounts import sessions
 from greekholdem.web.accounts.sessions import Kind
 from greekholdem.web.accounts.sign_in import destination
@@ -14,14 +15,23 @@ from greekholdem.web.dev.login import DevLogin
 from greekholdem.web.dev.practice import Practice
 from greekholdem.web.http.forms import read_form
 
+# More than one, since an adjustment needs two people.
+STAFF = {
+    "operator": BACK_OFFICE,
+    "support": {Role.SUPPORT},
+    "finance": {Role.FINANCE},
+    "risk": {Role.SUPPORT, Role.INTEGRITY},
+}
+
 
 def routes(dev_login: DevLogin, practice: Practice) -> list[Route]:
     async def enter_as_staff(request: Request) -> Response:
         form = await read_form(request)
         response = RedirectResponse(destination(form.get("next", "/console/")), 303)
-        await sessions.begin(
-            request, response, Kind.STAFF, dev_login.token("operator", BACK_OFFICE)
-        )
+        name = form.get("as", "operator")
+        if name not in STAFF:
+            raise Refusal(Reason.INVALID_FIELD, f"as must be one of {', '.join(STAFF)}")
+        await sessions.begin(request, response, Kind.STAFF, dev_login.token(name, STAFF[name]))
         return response
 
     async def enter_as_guest(request: Request) -> Response:

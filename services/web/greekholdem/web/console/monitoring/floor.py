@@ -13,7 +13,7 @@ from greekholdem.web.console.context import PAGE_SIZE, StaffContext, or_refusal
 from greekholdem.web.console.diagram import TableDiagram, live_diagram
 from greekholdem.web.console.monitoring import panels
 from greekholdem.web.console.monitoring.health import read_stats
-from greekholdem.web.console.tables import table_state
+from greekholdem.web.console.tables.table import table_state
 
 # One stuck table must not hold up the whole overview.
 PREVIEW_TIMEOUT_S = 2.0

@@ -1,11 +1,6 @@
-// Keeps a page's #live part current, and opens the dialogs that ask for a reason.
+// Keeps a page's #live part current.
 
 const PATIENCE_MS = 15_000;
-
-document.addEventListener("click", ({ target }) => {
-  const id = target.closest("[data-opens]")?.dataset.opens;
-  if (id) document.getElementById(id).showModal();
-});
 
 async function refresh(live) {
   const signal = AbortSignal.timeout(PATIENCE_MS);
@@ -13,7 +8,9 @@ async function refresh(live) {
   if (response.status === 401) location.assign(location.href);
   if (!response.ok) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  patch(live, page.getElementById("live"));
+  const fresh = page.getElementById("live");
+  if (fresh) patch(live, fresh);
+  else location.reload(); // What it was waiting for is over.
 }
 
 // Only what has changed is replaced, so focus, a selection and a click in progress survive.

@@ -11,7 +11,7 @@ function show(wanted) {
   const at = Math.max(0, Math.min(wanted, frames.length - 1));
   frames.forEach((frame, index) => (frame.hidden = index !== at));
   steps.forEach((step, index) => (step.ariaCurrent = index === at ? "step" : null));
-  caption.textContent = steps[at].textContent;
+  caption.replaceChildren(...steps[at].cloneNode(true).childNodes);
   position.value = at;
   back.disabled = at === 0;
   next.disabled = at === frames.length - 1;
@@ -26,6 +26,6 @@ position.addEventListener("input", () => move(0));
 steps.forEach((step, index) => step.addEventListener("click", () => show(index)));
 document.addEventListener("keydown", ({ key, target }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (by && target !== position) move(by);
+  if (by && !target.matches("input")) move(by);
 });
 show(0);

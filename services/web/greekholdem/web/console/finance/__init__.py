@@ -1,0 +1,1 @@
+"""Money: adjustments, the ledger, reports, rewards and operators."""

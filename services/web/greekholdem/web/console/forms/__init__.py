@@ -1,0 +1,1 @@
+"""Forms: their fields, and the changes that they make."""

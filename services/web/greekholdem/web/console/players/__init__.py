@@ -1,0 +1,1 @@
+"""One player: their records, and what staff do for them."""

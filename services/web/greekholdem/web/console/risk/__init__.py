@@ -1,0 +1,1 @@
+"""Cheating: cases, flags and linked players."""

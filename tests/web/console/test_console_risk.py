@@ -1,0 +1,97 @@
+"""The work of those who judge cheating, in Chromium."""
+
+import re
+
+from playwright.async_api import expect
+
+from greekholdem.runtime.auth.roles import Role
+from greekholdem.table.integrity.dumping_rule import MIN_SCORE
+from greekholdem.v1 import game_pb2 as game
+from tests.support.console import (
+    MARKUP,
+    confirm,
+    follow,
+    order,
+    panel,
+    reviewed,
+    rows,
+)
+from tests.support.hands import client_for
+from tests.support.room import new_id
+from tests.support.stack import eventually
+
+
+async def test_a_reported_hand_is_looked_into_judged_and_repaid(desk, room):
+    table = await room.open_table(anonymous=True)
+    for _ in range(2):
+        await table.seat(await room.player(), allow_anonymous=True)
+    turn = await table.turn()
+    victim, suspect = table.players[turn.seat], table.players[3 - turn.seat]
+    await table.act(game.MOVE_FOLD, turn)
+    await table.close()
+    await table.settled()
+    async with client_for(room.stack, Role.PLAYER, victim.id) as own:
+        await own.integrity.report(table.id, 1, MARKUP)
+
+    page = await desk(Role.SUPPORT, Role.INTEGRITY)
+    await follow(page, "Cases")
+    await rows(page, "Open cases", suspect.id).get_by_role("link", name="Case").click()
+    await expect(rows(page, "Reasons")).to_contain_text(MARKUP)
+    case = page.url
+    await order(page, "Show all cards", why := new_id())
+    await expect(panel(page, "Hole cards").get_by_role("img")).to_have_count(4)
+    await follow(page, "Hand 1")
+    await expect(panel(page, "Result")).not_to_contain_text(suspect.id)
+    await order(page, "Show who played", why)
+    await expect(panel(page, "Aliases")).to_contain_text(suspect.id)
+    await page.goto(case)
+    await order(page, "Freeze them", "while we look")
+    await order(page, "Confirm", "he saw her cards")
+    review = await reviewed(page, "Repay the victims", {})
+    await expect(review).to_contain_text(re.compile(rf"{victim.id}\s*0.02 EUR"))
+    await confirm(page, "Adjustments proposed: 1")
+    await follow(page, suspect.id)
+    await expect(page.get_by_text("Frozen:")).to_be_visible()
+    await expect(rows(page, "Cases")).to_contain_text("confirmed")
+
+    await follow(page, "Linked players")
+    linking = {"Players": f"{suspect.id}\n{victim.id}x", "Reason": "one household"}
+    await expect(await reviewed(page, "Link players", linking)).to_contain_text(
+        f"no account for {victim.id}x"
+    )
+    await confirm(page, "They are linked")
+    await order(page, "Unlink", "a mistake", group := rows(page, "Link groups", suspect.id))
+    await expect(group).to_have_count(0)
+
+    auditor = await desk(Role.AUDITOR)
+    await follow(auditor, "Staff log")
+    looks = [re.compile("Looked up aliases"), re.compile("Looked at folded cards")]
+    await expect(rows(auditor, "At the tables", why)).to_have_text(looks)
+
+
+async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, staff):
+    table = await room.game(structure="STRUCTURE_NO_LIMIT", buy_in=2000, max_buy_in=2000)
+    giver = table.players[1]
+    while (turn := await table.turn()).hand <= MIN_SCORE:
+        if table.players[turn.seat] is giver:
+            move = (game.MOVE_FOLD, 0) if turn.call >= 10 else (game.MOVE_RAISE, 40)
+        else:
+            move = (game.MOVE_RAISE, 100) if turn.call >= 10 else (game.MOVE_CALL, 0)
+        await table.act(move[0], turn, raise_to=move[1])
+    await table.close()
+    support = await staff(Role.SUPPORT)
+
+    async def flagged():
+        await db.execute("UPDATE dumping_scan SET began_at = '-infinity'")  # The next scan is due.
+        return giver.id in (await support.get("/console/flags")).text
+
+    async with room.database("table") as db:
+        await eventually(flagged)
+    await follow(console, "Chip dumping")
+    flag = rows(console, "Open flags", giver.id)
+    await expect(flag).to_contain_text(f"{0.4 * MIN_SCORE:.2f} EUR")
+    await order(console, "Dismiss", "they are learning", flag)
+    await expect(flag).to_have_count(0)
+    await expect(rows(console, "Flags", giver.id)).to_contain_text(
+        "dismissed by operator: they are"
+    )

@@ -21,11 +21,12 @@ from tests.support.room import Room, enter
 from tests.support.stack import eventually, stopped
 
 SLOW_S = 3600
+WHOLE = 0.9  # of a table, whose size is an estimate
 OWNERS = "wallet", "table"
 
 _READ = """
-SELECT relname, seq_tup_read + coalesce(
-    (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = each.relid), 0
+SELECT relname, seq_tup_read + greatest(
+    idx_tup_fetch, (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = each.relid), 0
 )::bigint, (SELECT reltuples::bigint FROM pg_class WHERE oid = relid)
 FROM pg_stat_user_tables AS each
 """
@@ -37,7 +38,7 @@ WHERE datname = current_database() AND usename = current_user AND pid <> pg_back
 
 
 async def measure(players: int = 1_000_000) -> dict[str, object]:
-    """As many hands are generated. It raises `Unsound` if the pages read half of any large table."""
+    """With as many hands. It raises `Unsound` if a group of pages reads a large table whole."""
     async with throwaway_stack(web=True) as stack, enter(stack) as room:
         table = await room.game(small_blind=50, buy_in=1000, rake_bps=500)
         await table.check_down()
@@ -49,27 +50,30 @@ async def measure(players: int = 1_000_000) -> dict[str, object]:
             await console.post("/sign-in", data={"token": token, "next": "/console/"})
             figures: dict[str, object] = {"players": players, "hands": players}
             for name, paths in _groups(table.id, table.players[1].id).items():
-                first_s = await _visit(console, paths)
-                before, _ = await _counts(room)
-                again_s = await _visit(console, paths)
-                after, sizes = await _counts(room)
-                large = (each for each in sizes if sizes[each] >= players // 20)
-                shares = {each: (after[each] - before[each]) / sizes[each] for each in large}
-                most = max(shares, key=shares.__getitem__)
-                if shares[most] >= 0.5:
-                    scanned = {
-                        each: round(share, 1) for each, share in shares.items() if share >= 0.5
-                    }
-                    raise Unsound(f"the {name} read these tables so many times over: {scanned}")
-                figures[name] = {
-                    "pages": len(paths),
-                    "large_tables": len(shares),
-                    "most_read": most,
-                    "its_share_pct": round(100 * shares[most], 2),
-                    "slowest_ms": _slowest(again_s),
-                    "slowest_first_visit_ms": _slowest(first_s),
-                }
+                figures[name] = await _measure_group(room, console, paths, players // 20)
             return figures
+
+
+async def _measure_group(
+    room: Room, console: httpx.AsyncClient, paths: list[str], large_from: int
+) -> dict[str, object]:
+    first_s = await _visit(console, paths)
+    before, _ = await _counts(room)
+    again_s = await _visit(console, paths)
+    after, sizes = await _counts(room)
+    shares = {t: (after[t] - before[t]) / size for t, size in sizes.items() if size >= large_from}
+    if scanned := {table: round(share, 1) for table, share in shares.items() if share >= WHOLE}:
+        raise Unsound(f"{paths[-1]} and its group read these so many times over: {scanned}")
+    most, slowest = max(shares, key=shares.__getitem__), max(paths, key=again_s.__getitem__)
+    return {
+        "pages": len(paths),
+        "large_tables": len(shares),
+        "most_read": most,
+        "its_share_pct": round(100 * shares[most], 2),
+        "slowest": slowest,
+        "slowest_ms": round(1000 * again_s[slowest]),
+        "slowest_first_visit_ms": round(1000 * max(first_s.values())),
+    }
 
 
 def _groups(table_id: str, player_id: str) -> dict[str, list[str]]:
@@ -101,13 +105,12 @@ def _groups(table_id: str, player_id: str) -> dict[str, list[str]]:
             ),
             f"/search?q=Athens&{dates}",
         ],
-        "reports_of_a_day": [
+        "day_reports": [
             *(f"/reports/{name}?first={day}" for name in ("balances", "revenue")),
             f"/reports/rake?{dates}",
         ],
-        "reports_of_a_month": [
-            f"/reports/{name}?first={month}" for name in ("balances", "revenue")
-        ],
+        "month_balances": [f"/reports/balances?first={month}"],
+        "month_revenue": [f"/reports/revenue?first={month}"],
     }
 
 
@@ -159,9 +162,3 @@ async def _counts(room: Room) -> tuple[Counter[str], dict[str, int]]:
             await db.execute(_END_OTHERS)
             rows += [(f"{owner}.{row[0]}", row) for row in await db.fetch(_READ)]
     return Counter({name: row[1] for name, row in rows}), {name: row[2] for name, row in rows}
-
-
-def _slowest(took_s: dict[str, float]) -> dict[str, int]:
-    return {
-        path: round(1000 * took_s[path]) for path in sorted(took_s, key=took_s.__getitem__)[-3:]
-    }

@@ -17,7 +17,8 @@ _ACCOUNT = "(id, name, kind, owner, currency, player_id, balance, version, at_ri
 
 WALLET = f"""
 INSERT INTO accounts {_ACCOUNT} OVERRIDING SYSTEM VALUE
-SELECT {_FIRST} + 2 * g, 'player:EUR:p' || g, 'player', 'p' || g, 'EUR', 'p' || g, 100, 1, NULL {_ALL};
+SELECT {_FIRST} + 2 * g, 'player:EUR:p' || g, 'player', 'p' || g, 'EUR', 'p' || g, 100, 1, NULL
+{_ALL};
 INSERT INTO accounts {_ACCOUNT} OVERRIDING SYSTEM VALUE
 SELECT {_FIRST} + 2 * g + 1, 'sitting:' || {_TABLE} || '/1', 'sitting', {_TABLE} || '/1', 'EUR',
     'p' || g, 0, 10, {_MS} {_TENTH};
@@ -44,8 +45,8 @@ INSERT INTO registrations SELECT 'p' || g, 'sam', {_MS} {_TENTH};
 INSERT INTO rake_by_player SELECT {_MS}, 'EUR', 'p' || g, 1 {_TENTH};
 INSERT INTO calls (transaction_id, operator, type, player_id, kind, body, currency, amount,
     purchase, created_ms, state, ended_ms)
-SELECT md5(g::text), 'house', 'credit', 'p' || g, 'cash_out', '{{{{}}}}', 'EUR', 5, '', {_MS}, 'done', {_MS}
-{_TENTH};
+SELECT md5(g::text), 'house', 'credit', 'p' || g, 'cash_out', '{{{{}}}}', 'EUR', 5, '',
+    {_MS}, 'done', {_MS} {_TENTH};
 """
 
 _PAIR = "'p' || g, 'p' || g - 1"
@@ -67,7 +68,8 @@ INSERT INTO hand_players SELECT 'p' || g, {_MS}, {_TABLE}, (g - 1) % 10 + 1, 'EU
 INSERT INTO rake_totals SELECT 'EUR', span_ms, {_MS} / span_ms * span_ms, 'p' || g, 1, 1
 {_TENTH}, unnest(ARRAY{{spans_ms}}) AS span_ms;
 INSERT INTO sightings SELECT {_TABLE}, 'p' || g, {_MS}, 1, 'node' {_TENTH};
-INSERT INTO notes (player_id, time_ms, staff_id, text) SELECT 'p' || g, {_MS}, 'sam', 'called' {_TENTH};
+INSERT INTO notes (player_id, time_ms, staff_id, text) SELECT 'p' || g, {_MS}, 'sam', 'called'
+{_TENTH};
 INSERT INTO staff_log (at_ms, action) SELECT {_MS}, '\\x{{action}}' {_TENTH};
 INSERT INTO chip_flows SELECT {_PAIR}, 'EUR', g, {_TABLE}, 1, {_MS}, 5 {_TENTH};
 INSERT INTO flags (first_id, second_id, currency, through, flag, verdict)

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import engine, ranking
 from benchmarks.contest import Unsound, compare
 from benchmarks.crowd import Path, Run, gathered
-from benchmarks.long import capacity, latency, lobby, paced, tournament
+from benchmarks.long import capacity, console, latency, lobby, paced, tournament
 from benchmarks.players import Player
 from benchmarks.room import local_room
 from greekholdem.runtime.auth.roles import Role
@@ -140,3 +140,9 @@ async def test_six_seats_see_each_event_and_cut_and_the_logs_actions_are_counted
     assert len(cuts[-1].reveals) == 6
     assert not any(cut.missing_seats for cut in cuts)
     await room.check_books()
+
+
+async def test_no_page_of_the_console_reads_a_large_table_whole():
+    """It raises `Unsound` otherwise."""
+    figures = await console.measure(players=100_000)
+    assert figures["pages"]["large_tables"] > 20

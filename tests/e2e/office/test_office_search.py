@@ -164,7 +164,7 @@ async def test_a_change_that_changes_nothing_is_in_neither_log(admin, room):
         assert len(after) == len(before) + 1, after[:2]
 
 
-@pytest.mark.parametrize("target", ["", "ann", "Ζ" * 128])
+@pytest.mark.parametrize("target", ["", "ann", "Ω" * 128])
 async def test_the_database_reads_a_logged_target_as_protobuf_does(room, target):
     action = StaffAction(
         time_ms=2**41, staff_id="é" * 100, action='"\x03', target=target, reason="x"

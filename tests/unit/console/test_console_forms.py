@@ -1,16 +1,17 @@
 """The console's forms: what typed text means, and which field a refusal is shown at."""
 
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from starlette.datastructures import FormData
 
-from greekholdem.runtime.errors import Refusal
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game import config as tables
 from greekholdem.table.game.director.config import check_start, complete
 from greekholdem.v1.game_pb2 import Jackpot, RakeCap, TableConfig
+from greekholdem.web.console.forms.actions import Action
 from greekholdem.web.console.forms.numbers import read_number, write_number
 from greekholdem.web.console.search import hand_in
 from greekholdem.web.console.tables.templates import OpenTable
@@ -36,7 +37,7 @@ def submit(**changes):
             check_start(config.starts_at_ms, NOW_MS)
             return complete(config, scheduled=bool(config.starts_at_ms))
     except Refusal as refusal:
-        assert not form.explain(refusal)
+        form.explain(refusal)
     [(name, [problem])] = form.errors.items()
     return name, problem
 
@@ -177,6 +178,31 @@ def test_a_start_must_name_one_moment(start, zone, field):
 )
 def test_a_search_names_a_hand_as_people_and_exports_write_it(text, named):
     assert hand_in(text) == named
+
+
+@pytest.mark.parametrize(
+    ("refusals", "ids"),
+    [
+        ([Reason.INSUFFICIENT_FUNDS, Reason.INSUFFICIENT_FUNDS], 3),
+        ([Reason.UNAVAILABLE, Reason.LIMIT_EXCEEDED, Reason.INVALID_FIELD], 1),
+        ([Reason.INTERNAL, Reason.REQUEST_ID_REUSED], 2),
+    ],
+)
+async def test_a_form_keeps_its_request_id_while_a_try_may_have_acted(refusals, ids):
+    class Refused(Action):
+        words, run, show = (
+            "Try",
+            AsyncMock(side_effect=[Refusal(r, "no") for r in refusals]),
+            AsyncMock(),
+        )
+
+    form = Refused(Mock())
+    used = {form.request_id}
+    for _ in refusals:
+        form = Refused(Mock(), FormData(request_id=form.request_id, in_doubt="y" * form.in_doubt))
+        await form.serve()
+        used.add(form.request_id)
+    assert len(used) == ids
 
 
 def test_places_with_the_same_prize_share_a_row():

@@ -102,7 +102,7 @@ async def test_a_refused_form_comes_back_as_it_was_typed_and_says_why_in_words(c
     async with stopped(room.stack, "wallet"):
         await press(console, "Confirm")
         await expect(console.get_by_role("alert")).to_have_text(
-            re.compile(r"^the wallet did not answer\. It may have been done\.")
+            re.compile(r"^the wallet did not answer\. Nothing was done\.")
         )
         await expect(reason).to_have_value(MARKUP)
         await console.goto(f"/console/players?id={player.id}")

@@ -1,4 +1,4 @@
-"""Every page, in Chromium, for each role: who gets it, and that nothing offered on it is refused."""
+"""Every page, in Chromium, for each role: who gets it, and what it offers them."""
 
 import re
 from urllib.parse import urlsplit

@@ -123,7 +123,7 @@ async def test_only_an_admin_changes_a_tournament_and_a_refusal_keeps_the_reason
             listing, page = await client.get("/console/tournaments"), await client.get(here)
             assert (staged.id in listing.text, "do=create" in listing.text) == (True, False)
             assert (page.status_code, "do=" in page.text) == (200, False)
-            assert ("Fees kept" in page.text) == (role in (Role.FINANCE, Role.AUDITOR))
+            assert ("Fees paid" in page.text) == (role in (Role.FINANCE, Role.AUDITOR))
             for method, path, verb in (
                 ("GET", new, ""),
                 ("POST", new, "create"),

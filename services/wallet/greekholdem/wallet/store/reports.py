@@ -27,17 +27,13 @@ _KEPT = """
     SELECT at_ms, currency, kind, balance FROM cutoff_balances
     WHERE at_ms = (SELECT max(at_ms) FROM cutoff_balances WHERE at_ms <= $1)
 """
-_GAINS = """
-    SELECT posted_ms >= $2, currency, accounts.kind, transactions.kind, sum(amount)
-    FROM transactions
-    JOIN entries ON transaction_id = transactions.id
-    JOIN accounts ON accounts.id = account_id
-    WHERE posted_ms >= $1 AND posted_ms < $3
-    GROUP BY 1, 2, 3, 4
+_GAINS = f"""
+    SELECT part, currency, kind, posting, sum(gain)
+    FROM {revenue.GAINS.format(part="posted_ms >= $2", until="$3")} GROUP BY 1, 2, 3, 4
 """
 _KEEP = """
     INSERT INTO cutoff_balances
-    SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[]) ORDER BY 2, 3
+    SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bigint[]) ORDER BY 1, 2, 3
     ON CONFLICT DO NOTHING
 """
 
@@ -70,17 +66,18 @@ class Reports:
     async def report(self, start_ms: int, end_ms: int) -> Report:
         async with self._slots:
             final = await self._cut_off("date", start_ms, end_ms)
-            cutoff_ms = end_ms if final else start_ms
             # A replica takes this only once it has all that those writers committed.
             currencies = await self._db.read(lambda reader: _read(reader, start_ms, end_ms))
             kept = [
-                (currency, kind, balance)
+                (at_ms, currency, kind, balance)
                 for currency, figures in currencies.items()
-                for kind, balance in (figures.closing if final else figures.opening).items()
+                for at_ms, balances in [(start_ms, figures.opening), (end_ms, figures.closing)]
+                for kind, balance in balances.items()
+                if final or at_ms == start_ms
             ]
             if kept:
                 async with self._db.connection() as connection:
-                    await connection.execute(_KEEP, cutoff_ms, *zip(*kept, strict=True))
+                    await connection.execute(_KEEP, *zip(*kept, strict=True))
         return Report(final, currencies)
 
     async def revenue(

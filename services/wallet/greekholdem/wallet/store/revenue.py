@@ -68,14 +68,19 @@ _OPERATOR = """
 _FEES_BY_OPERATOR = f"""
     SELECT currency, {_OPERATOR}, price, fee, sum(fees) FROM ({FEES}) AS fees GROUP BY 1, 2, 3, 4
 """
+# What each account gained by each kind of posting, from $1 until `until`. OFFSET 0 keeps each join
+# a look-up by key: the planner would read every entry and account, even for one day.
+GAINS = """(
+    SELECT account_id, transactions.kind AS posting, {part} AS part, sum(amount) AS gain
+    FROM transactions, LATERAL (
+        SELECT account_id, amount FROM entries WHERE transaction_id = transactions.id OFFSET 0
+    ) AS legs
+    WHERE posted_ms >= $1 AND posted_ms < {until} GROUP BY 1, 2, 3
+) AS gains, LATERAL (SELECT * FROM accounts WHERE id = account_id OFFSET 0) AS account"""
 _GAINS = f"""
-    SELECT currency, CASE accounts.kind WHEN 'operator' THEN owner ELSE {_OPERATOR} END,
-           accounts.kind, transactions.kind, sum(amount)
-    FROM transactions
-    JOIN entries ON transaction_id = transactions.id
-    JOIN accounts ON accounts.id = account_id
-    WHERE posted_ms >= $1 AND posted_ms < $2
-    GROUP BY 1, 2, 3, 4
+    SELECT currency, CASE kind WHEN 'operator' THEN owner ELSE {_OPERATOR} END, kind, posting,
+           sum(gain)
+    FROM {GAINS.format(part="true", until="$2")} GROUP BY 1, 2, 3, 4
 """
 _SHARES = """
     SELECT currency, operator, stakes, sum(rake), sum(jackpot_drop) FROM rake_by_stakes

@@ -87,9 +87,8 @@ async def page(
     """Without their hands, and without those against the reader."""
     wanted = "true" if asked.include_decided else "verdict IS NULL"
     query = f"""
-        SELECT {_COLUMNS}, ''::bytea AS hands FROM cases
-        WHERE {with_player(asked.player_id)} AND {wanted}
-            AND case_id < $2 AND $3 <> ALL(player_ids)
+        SELECT {_COLUMNS}, ''::bytea AS hands FROM {with_player("cases", asked.player_id)} AS cases
+        WHERE {wanted} AND case_id < $2 AND $3 <> ALL(player_ids)
         ORDER BY case_id DESC LIMIT $4
     """
     rows = await db.fetch(query, asked.player_id, before or 2**63 - 1, reader, count)

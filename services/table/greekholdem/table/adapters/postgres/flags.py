@@ -8,6 +8,7 @@ from asyncpg import Record
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import staff_log
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.links import with_player
 from greekholdem.table.adapters.postgres.staff_log import Change
 from greekholdem.v1.oversight_pb2 import Flag, JudgeFlagRequest
 
@@ -97,10 +98,10 @@ async def advance(
 async def page(
     db: Database, player_id: str, include_judged: bool, before: int | None, count: int
 ) -> list[tuple[int, Flag]]:
-    whose = "$1 IN (first_id, second_id)" if player_id else "$1 = ''"
+    theirs = with_player("flags", player_id, "$1 IN (first_id, second_id)")
     query = f"""
-        SELECT * FROM flags WHERE {whose} AND {"true" if include_judged else "verdict IS NULL"}
-            AND flag_id < $2
+        SELECT * FROM {theirs} AS flags
+        WHERE {"true" if include_judged else "verdict IS NULL"} AND flag_id < $2
         ORDER BY flag_id DESC LIMIT $3
     """
     rows = await db.fetch(query, player_id, 2**63 - 1 if before is None else before, count)

@@ -43,8 +43,8 @@ WHERE NOT known.player_ids @> excluded.player_ids
     AND cardinality(known.player_ids) <= {MAX_GROUP_PLAYERS}
 """
 _SUGGESTED = f"""
-SELECT position, kind, hash, player_ids FROM token_hashes AS shared
-WHERE cardinality(player_ids) > 1 AND cardinality(player_ids) <= {MAX_GROUP_PLAYERS} AND {{}}
+SELECT position, kind, hash, player_ids FROM {{}} AS shared
+WHERE cardinality(player_ids) > 1 AND cardinality(player_ids) <= {MAX_GROUP_PLAYERS}
     AND position < $2
     AND NOT EXISTS (SELECT FROM link_groups WHERE player_ids @> shared.player_ids)
 ORDER BY position DESC LIMIT $3
@@ -72,8 +72,8 @@ async def page(
     db: Database, player_id: str, before: int | None, count: int
 ) -> list[tuple[int, LinkGroup]]:
     query = f"""
-        SELECT {_COLUMNS} FROM link_groups
-        WHERE {with_player(player_id)} AND player_ids <> '{{}}' AND group_id < $2
+        SELECT {_COLUMNS} FROM {with_player("link_groups", player_id)} AS groups
+        WHERE player_ids <> '{{}}' AND group_id < $2
         ORDER BY group_id DESC LIMIT $3
     """
     rows = await db.fetch(query, player_id, before or 2**63 - 1, count)
@@ -95,7 +95,7 @@ async def note_hashes(db: Database, seen: Collection[tuple[str, str, str]]) -> N
 async def suggestions(
     db: Database, player_id: str, before: int | None, count: int
 ) -> list[tuple[int, LinkSuggestion]]:
-    query = _SUGGESTED.format(with_player(player_id))
+    query = _SUGGESTED.format(with_player("token_hashes", player_id))
     return [
         (position, LinkSuggestion(kind=kind, hash=shared, player_ids=sorted(players)))
         for position, kind, shared, players in await db.fetch(
@@ -104,9 +104,13 @@ async def suggestions(
     ]
 
 
-def with_player(player_id: str) -> str:
-    """SQL for rows whose `player_ids` have $1, if there is one. Each case has its own plan."""
-    return "player_ids @> ARRAY[$1::text]" if player_id else "$1 = ''"
+def with_player(table: str, player_id: str, fits: str = "player_ids @> ARRAY[$1::text]") -> str:
+    """SQL for a table's rows that name the player $1, if there is one.
+
+    Without OFFSET 0, a page of a player who has none would read the whole table in its order.
+    """
+    rows = f"{fits} OFFSET 0" if player_id else "$1 = ''"
+    return f"(SELECT * FROM {table} WHERE {rows})"
 
 
 def _group(row: Record) -> LinkGroup:

@@ -28,7 +28,8 @@ MAX_UPLOAD_BYTES = 32 * 2**20
 
 _RANGE = re.compile(r"(?<=must be from )(\d+) to (\d+)(?:, not -?\d+)?")
 _IN_DOUBT = "It may have been done. Send this form again to be sure: it acts only once."
-_REUSED = "this form has been sent before, with other values, and that was done"
+_NOT_SENT = "Nothing was done. Send this form again in a moment."
+_REUSED = "this form has been sent before, with other values"
 
 
 class Change(NamedTuple):
@@ -72,6 +73,7 @@ class Action(Fields):
         self.request_id = (
             secrets.token_hex(16) if posted is None else str(posted.get("request_id", ""))
         )
+        self.in_doubt = posted is not None and bool(posted.get("in_doubt"))  # of an earlier try
         self.facts: dict[str, Cell] = {}  # what it acts on
 
     @classmethod
@@ -117,16 +119,27 @@ class Action(Fields):
             review = await self.review()
             if review and self.posted.get("reviewed") != review.digest:
                 return await self.show(review=review)
-            done = await self.run()
+            done = await self._send()
         except Refusal as refusal:
             return await self.show(status_of(refusal), problem=self.explain(refusal))
         return done if isinstance(done, Response) else self.context.go(self.back, done)
 
+    async def _send(self) -> str | Response:
+        try:
+            return await self.run()
+        except Refusal as refusal:
+            if refusal.reason in (Reason.UNAVAILABLE, Reason.INTERNAL):
+                self.in_doubt = True
+            # The old id would get this refusal again. But while a try is in doubt, only that id
+            # keeps it from acting twice.
+            elif not self.in_doubt or refusal.reason is Reason.REQUEST_ID_REUSED:
+                self.request_id, self.in_doubt = secrets.token_hex(16), False
+            raise
+
     def explain(self, refusal: Refusal) -> str:
         """Puts it at the field that it names, in the form's words. Gives it if it names none."""
-        if refusal.reason is Reason.UNAVAILABLE:
-            return f"{refusal.message}. {_IN_DOUBT}"
-        self.request_id = secrets.token_hex(16)  # A retry of the old one would get this again.
+        if refusal.reason in (Reason.UNAVAILABLE, Reason.INTERNAL):
+            return f"{refusal.message}. {_IN_DOUBT if self.in_doubt else _NOT_SENT}"
         if refusal.reason is Reason.REQUEST_ID_REUSED:
             return f"{_REUSED}. Look at the result before you send it again."
         message = re.sub(r"(?<=[a-z])\.(?=[a-z])", "_", refusal.message)

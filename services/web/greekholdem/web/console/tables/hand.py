@@ -179,7 +179,7 @@ def _result(table_id: str, started: HandStarted, ended: HandEnded) -> Listing:
         )
         for seat, result in zip(started.seats, ended.results, strict=True)
     )
-    about = "Cards that nobody showed stay hidden, but from the role integrity in a case."
+    about = "Cards that nobody showed stay hidden. Only risk staff can see them, in a case."
     headings = "Seat", "Player", "Hand", "Began with", "Won", ""
     return Listing("Result", headings, whole(rows), key="result", about=about, csv=False)
 

@@ -84,10 +84,10 @@ class TableTerms(Action):
     action_timeout_ms = Duration("Time to act", "seconds", "By default 30.")
     time_bank_ms = Duration("Time bank", "seconds", "By default the time to act.")
     disconnect_time_ms = Duration(
-        "Extra time if disconnected", "seconds", "By default the time to act."
+        "Extra time", "seconds", "If disconnected. By default the time to act."
     )
-    reveal_timeout_ms = Duration("Time to join the cut", "seconds", "By default 3.")
-    hand_pause_ms = Duration("Pause between hands", "seconds", "By default 3.")
+    reveal_timeout_ms = Duration("Time to cut", "seconds", "By default 3.")
+    hand_pause_ms = Duration("Pause", "seconds", "Between hands. By default 3.")
     seat_hold_ms = Duration("A seat is held", "seconds", "For the next who waits. By default 60.")
     max_absence_ms = Duration("Longest absence", "seconds", "By default 600.")
     return_window_ms = Duration(

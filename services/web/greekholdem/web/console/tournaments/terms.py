@@ -121,10 +121,10 @@ class TournamentTerms(Action):
     action_timeout_ms = Duration("Time to act", "seconds", "By default 30.")
     time_bank_ms = Duration("Time bank", "seconds", "By default the time to act.")
     disconnect_time_ms = Duration(
-        "Extra time if disconnected", "seconds", "By default the time to act."
+        "Extra time", "seconds", "If disconnected. By default the time to act."
     )
-    reveal_timeout_ms = Duration("Time to join the cut", "seconds", "By default 3.")
-    hand_pause_ms = Duration("Pause between hands", "seconds", "By default 3.")
+    reveal_timeout_ms = Duration("Time to cut", "seconds", "By default 3.")
+    hand_pause_ms = Duration("Pause", "seconds", "Between hands. By default 3.")
 
     def config(self, last: TournamentConfig) -> TournamentConfig:
         """What the form has no field for stays as in `last`."""

@@ -175,7 +175,7 @@ def _figures(played: pb.Tournament, sees_money: bool) -> Iterator[tuple[str, Cel
     yield f"Entries, of {config.max_entrants:,}", progress.entries
     yield "Prize pool", Money(progress.prize_pool, config.currency)
     if sees_money:
-        yield "Fees kept", Money(progress.fees, config.currency)
+        yield "Fees paid", Money(progress.fees, config.currency)
         if config.guarantee:
             yield "The house adds", Money(progress.shortfall, config.currency)
     if progress.started_ms and not progress.ended_ms and not progress.cancel_payment:

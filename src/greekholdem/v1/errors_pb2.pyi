@@ -109,6 +109,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Only `QuickSeat` gives seats at this table. FAILED_PRECONDITION."""
     ERROR_REASON_TOO_MANY_REPORTS: _ErrorReason.ValueType  # 56
     """The player has reported as many hands as one may in a day. FAILED_PRECONDITION."""
+    ERROR_REASON_NAME_TAKEN: _ErrorReason.ValueType  # 57
+    """Another player has that name, or one that looks like it. FAILED_PRECONDITION."""
+    ERROR_REASON_NAME_RESERVED: _ErrorReason.ValueType  # 58
+    """The name could be taken for the house's, or has nothing to read in it. FAILED_PRECONDITION."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -229,6 +233,10 @@ ERROR_REASON_QUICK_SEAT_ONLY: ErrorReason.ValueType  # 55
 """Only `QuickSeat` gives seats at this table. FAILED_PRECONDITION."""
 ERROR_REASON_TOO_MANY_REPORTS: ErrorReason.ValueType  # 56
 """The player has reported as many hands as one may in a day. FAILED_PRECONDITION."""
+ERROR_REASON_NAME_TAKEN: ErrorReason.ValueType  # 57
+"""Another player has that name, or one that looks like it. FAILED_PRECONDITION."""
+ERROR_REASON_NAME_RESERVED: ErrorReason.ValueType  # 58
+"""The name could be taken for the house's, or has nothing to read in it. FAILED_PRECONDITION."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61

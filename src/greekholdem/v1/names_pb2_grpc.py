@@ -29,7 +29,8 @@ class NameServiceStub:
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     def __init__(self, channel):
@@ -59,7 +60,8 @@ class NameServiceServicer:
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     def SetName(self, request, context):
@@ -113,7 +115,8 @@ class NameService:
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     @staticmethod

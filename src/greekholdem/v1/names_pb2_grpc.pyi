@@ -30,7 +30,8 @@ class NameServiceStub:
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     @_typing.overload
@@ -49,7 +50,8 @@ class NameServiceAsyncStub(NameServiceStub):
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -64,7 +66,8 @@ class NameServiceServicer(metaclass=_abc_1.ABCMeta):
     """Players' display names. Served by the table nodes.
 
     A name is kept here and nowhere else: logs, seals, receipts and the ledger hold only the player's
-    id. Names need not be unique. A name is a user's text: never treat it as markup.
+    id. Names need be unique only under the house rule `unique_names`. A name is a user's text:
+    never treat it as markup.
     """
 
     @_abc_1.abstractmethod

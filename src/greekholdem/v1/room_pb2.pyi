@@ -33,6 +33,7 @@ class Site(_message.Message):
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
+    UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Rises with each change."""
     stopped: _builtins.bool
@@ -47,6 +48,8 @@ class Site(_message.Message):
     """The most cash tables that a player may sit at. 0 for no limit."""
     own_hands_only: _builtins.bool
     """Players and gateways can read no finished hand that they were not at the table for."""
+    unique_names: _builtins.bool
+    """A new display name may not be reserved, or look like another player's."""
     def __init__(
         self,
         *,
@@ -57,10 +60,11 @@ class Site(_message.Message):
         auto_top_up_off: _builtins.bool = ...,
         max_tables: _builtins.int = ...,
         own_hands_only: _builtins.bool = ...,
+        unique_names: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -220,6 +224,7 @@ class SetHouseRulesRequest(_message.Message):
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
+    UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     reason: _builtins.str
@@ -234,6 +239,8 @@ class SetHouseRulesRequest(_message.Message):
     """Up to 100, or 0 for no limit. A player who has more seats keeps them."""
     own_hands_only: _builtins.bool
     """It holds for watches that begin afterwards, and for receipts."""
+    unique_names: _builtins.bool
+    """Names that are stored stay as they are."""
     def __init__(
         self,
         *,
@@ -244,10 +251,11 @@ class SetHouseRulesRequest(_message.Message):
         auto_top_up_off: _builtins.bool | None = ...,
         max_tables: _builtins.int | None = ...,
         own_hands_only: _builtins.bool | None = ...,
+        unique_names: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auto_top_up_off: _TypeAlias = _typing.Literal["auto_top_up_off"]  # noqa: Y015
     _WhichOneofArgType__auto_top_up_off: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off"]  # noqa: Y015
@@ -259,6 +267,8 @@ class SetHouseRulesRequest(_message.Message):
     _WhichOneofArgType__pre_actions_off: _TypeAlias = _typing.Literal["_pre_actions_off", b"_pre_actions_off"]  # noqa: Y015
     _WhichOneofReturnType__reality_check_ms: _TypeAlias = _typing.Literal["reality_check_ms"]  # noqa: Y015
     _WhichOneofArgType__reality_check_ms: _TypeAlias = _typing.Literal["_reality_check_ms", b"_reality_check_ms"]  # noqa: Y015
+    _WhichOneofReturnType__unique_names: _TypeAlias = _typing.Literal["unique_names"]  # noqa: Y015
+    _WhichOneofArgType__unique_names: _TypeAlias = _typing.Literal["_unique_names", b"_unique_names"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_top_up_off) -> _WhichOneofReturnType__auto_top_up_off | None: ...
     @_typing.overload
@@ -269,6 +279,8 @@ class SetHouseRulesRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pre_actions_off) -> _WhichOneofReturnType__pre_actions_off | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reality_check_ms) -> _WhichOneofReturnType__reality_check_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unique_names) -> _WhichOneofReturnType__unique_names | None: ...
 
 Global___SetHouseRulesRequest: _TypeAlias = SetHouseRulesRequest  # noqa: Y015
 

@@ -1,14 +1,21 @@
 """Display names are kept apart from everything that proves or pays."""
 
+import asyncio
 import tomllib
+
+import grpc
 
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason
+from greekholdem.runtime.rpc.channels import bearer, open_channel
+from greekholdem.runtime.rpc.status import refusal_from
+from greekholdem.table.adapters.postgres.names import NAMES_KEYED_AT_ONCE
 from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1.names_pb2 import SetNameRequest
 from greekholdem.v1.names_pb2_grpc import NameServiceStub
-from tests.support.room import new_id
+from tests.support.room import new_id, persistently
 from tests.support.services import refused
+from tests.support.stack import eventually
 
 NAME = "Zo\u00eb <b>\"]'; --"
 
@@ -85,3 +92,81 @@ async def test_names_are_checked_and_only_their_owners_and_moderators_change_the
         with refused(reason):
             await attempt
     assert await ann.names.of(map(str, range(1200))) == {}
+
+
+async def test_only_under_the_house_rule_is_a_new_name_unique_and_not_reserved(
+    room, client, admin, command
+):
+    ann, twin, bob = (client(Role.PLAYER, new_id()) for _ in range(3))
+    name, bob_id = f"Anna {new_id()}", (await bob.player()).player_id
+    for player in ann, twin:
+        await player.names.set(name)
+    await bob.names.set("Support")
+    told = await command("site", "rules", "--unique-names", "--reason", "impostors")
+    assert "New names: must be unique" in told.out
+
+    await twin.names.set(name)
+    await bob.names.set("Support")
+    with refused(Reason.NAME_RESERVED):
+        await ann.names.set("Supp0rt 2")
+    await ann.names.erase()
+    look_alike = name.replace("A", "\N{GREEK CAPITAL LETTER ALPHA}").upper()
+    for attempt in bob.names.set(look_alike), admin.names.set(name, bob_id, "asked by phone"):
+        with refused(Reason.NAME_TAKEN, "looks like it"):
+            await attempt
+    await twin.names.set(look_alike)
+    await twin.names.erase()
+    await bob.names.set(name)
+    await admin.names.set(official := f"Support {new_id()}", bob_id, "he works here")
+    assert await admin.names.of([bob_id]) == {bob_id: official}
+
+
+async def test_of_those_who_race_through_two_nodes_for_a_name_one_gets_it(parlour, room, admin):
+    await admin.site.set_rules("impostors", unique_names=True)
+    first, second = parlour.stack.running.table_addresses
+    name, waiting = new_id(), "SELECT count(*) = 2 FROM pg_locks WHERE NOT granted"
+    async with (
+        open_channel([first]) as one,
+        open_channel([second]) as other,
+        room.database("table") as db,
+    ):
+
+        async def ask(channel, wanted):
+            request = SetNameRequest(request_id="1", name=wanted)
+            token = bearer(room.token(Role.PLAYER, new_id()))
+            try:
+                await persistently(NameServiceStub(channel).SetName, request, token)
+            except grpc.aio.AioRpcError as error:
+                return refusal_from(error).reason
+            return None
+
+        # Each insert waits here, after its check. With no lock in that check, both would pass it.
+        await db.execute("""
+            SELECT pg_advisory_lock(22);
+            CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+                AS 'BEGIN PERFORM pg_advisory_xact_lock(22); RETURN NEW; END';
+            CREATE TRIGGER hold BEFORE INSERT ON names FOR EACH ROW EXECUTE FUNCTION hold();
+        """)
+        racing = asyncio.gather(ask(one, name), ask(other, name.upper()))
+        try:
+            await eventually(lambda: db.fetchval(waiting))
+        finally:
+            await db.execute("SELECT pg_advisory_unlock(22)")
+            answers = await racing
+            await db.execute("DROP FUNCTION hold CASCADE")
+    assert set(answers) == {None, Reason.NAME_TAKEN}
+
+
+async def test_names_that_the_first_release_stored_are_protected_too(room, client, admin):
+    stem, renamed = new_id(), new_id()
+    await client(Role.PLAYER, renamed).names.set(f"{stem} before")
+    async with room.database("table") as db:
+        old = "INSERT INTO names SELECT $1 || n, $1 || n FROM generate_series(1, $2) AS n"
+        await db.execute(old, stem, 2 * NAMES_KEYED_AT_ONCE)
+        await db.execute("UPDATE names SET name = $1 WHERE player_id = $2", stem, renamed)
+    await admin.site.set_rules("impostors", unique_names=True)
+    newcomer = client(Role.PLAYER, new_id())
+    for taken in f"{stem} 99", stem:
+        with refused(Reason.NAME_TAKEN):
+            await newcomer.names.set(taken)
+    await newcomer.names.set(f"{stem} before")

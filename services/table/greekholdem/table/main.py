@@ -30,7 +30,7 @@ from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
 from greekholdem.table.api.integrity import Integrity
 from greekholdem.table.api.lobby import Lobby
-from greekholdem.table.api.names import Names
+from greekholdem.table.api.names import KEYING_EVERY_S, Names
 from greekholdem.table.api.oversight import Oversight
 from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
@@ -45,6 +45,7 @@ from greekholdem.table.game.config import RoomLimits
 from greekholdem.table.integrity.token_hashes import STORE_EVERY_S, TokenHashes
 from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.table_spawner import TableSpawner
+from greekholdem.table.names.reserved import ReservedNames
 from greekholdem.table.ports import Clock, NodePorts
 from greekholdem.table.settings import TableSettings
 from greekholdem.table.streams.balances import Balances
@@ -109,7 +110,8 @@ async def wire(
         books = Books(db.history, db.reports, peers.wallet, peers.dealer)
         oversight = Oversight(db.history, peers.wallet, peers.dealer, finished, clock)
         room = Room(db.clients, db.history, bus, clock, peers, revoked)
-        names = Names(db.names, clock)
+        reserved = ReservedNames(settings.reserved_names.split(","))
+        names = Names(db.names, clock, lambda: node.ownership.site, reserved)
         integrity, hashes = Integrity(db.history, deals, clock), TokenHashes(db.history)
         authenticator.on_new_token = hashes.note
         archive = Archive(db.history, peers, clock, settings)
@@ -149,8 +151,12 @@ async def wire(
                 streaming.end_streams()
 
         await node.start()
-        poller = asyncio.create_task(feeds.poll())
-        noting = asyncio.create_task(repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S))
+        jobs = (
+            feeds.poll(),
+            repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S),
+            repeat("indexing stored names", names.key_stored_names, KEYING_EVERY_S),
+        )
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             yield server.Wiring(
                 servicers=servicers,
@@ -160,6 +166,6 @@ async def wire(
                 window_bytes=settings.stream_window_bytes,
             )
         finally:
-            poller.cancel()
-            noting.cancel()
+            for task in tasks:
+                task.cancel()
             await node.drain()

@@ -46,6 +46,7 @@ class TableSettings(CallerSettings):
     stream_window_bytes: Annotated[int, Field(ge=0, le=2**22)] = 256
     currencies: Currencies | None = None
     max_rake_bps: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    reserved_names: str = ""  # with commas
 
     @property
     def node_address(self) -> str:

@@ -67,9 +67,13 @@ def rules(
     own_hands_only: Annotated[
         bool | None, typer.Option(help="Keep other players' finished hands from a player.")
     ] = None,
+    unique_names: Annotated[
+        bool | None, typer.Option(help="Refuse a new name that is reserved, or like another's.")
+    ] = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
-    if {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only} == {None}:
+    given = {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only}
+    if given | {unique_names} == {None}:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
         target,
@@ -80,6 +84,7 @@ def rules(
             auto_top_up_off=None if auto_top_up is None else not auto_top_up,
             max_tables=max_tables,
             own_hands_only=own_hands_only,
+            unique_names=unique_names,
         ),
     )
     _show(now)
@@ -184,6 +189,7 @@ def _show(now: "Site", as_json: bool = False) -> None:
         f"Pre-actions: {'off' if now.pre_actions_off else 'on'}\n"
         f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}\n"
         f"Cash tables at once: {now.max_tables or 'any number'}\n"
+        f"New names: {'must be unique' if now.unique_names else 'any'}\n"
         f"Finished hands that a player can read: {'their own' if now.own_hands_only else 'all'}"
     )
     typer.echo(json.dumps(plain(now)) if as_json else words)

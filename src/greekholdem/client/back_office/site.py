@@ -40,6 +40,7 @@ class Site:
         auto_top_up_off: bool | None = None,
         max_tables: int | None = None,
         own_hands_only: bool | None = None,
+        unique_names: bool | None = None,
     ) -> pb.Site:
         """A rule that is not given stays as it is."""
         request = pb.SetHouseRulesRequest(
@@ -50,6 +51,7 @@ class Site:
             auto_top_up_off=auto_top_up_off,
             max_tables=max_tables,
             own_hands_only=own_hands_only,
+            unique_names=unique_names,
         )
         return (await self._call(self._stub.SetHouseRules, request)).site
 

@@ -59,3 +59,16 @@ async def test_links_are_read_from_a_version_on(store):
     assert await store.catalog.link_changes(read.through) == ([], before + 2, before + 2)
     await store.unlink(first)
     assert (await store.catalog.link_changes(read.through)).groups == [(first, [])]
+
+
+async def test_a_guest_is_one_of_that_table_alone_and_a_seat_counts_only_if_asked(store):
+    table_id, other = await store.table(), await store.table()
+    for player_id in "ann", "bob", "cy":
+        await store.invite(table_id, player_id)
+    for player_id in "bob", "cy":
+        await store.remove_guest(table_id, player_id)
+    await store.log.write([commit(table_id, roster=Roster(["bob"]))])
+    wanted = {(at, who) for at in (table_id, other, "none") for who in ("ann", "bob", "cy", "di")}
+    assert await store.catalog.guests(wanted, or_seated=False) == {(table_id, "ann")}
+    with_seated = await store.catalog.guests(wanted, or_seated=True)
+    assert with_seated == {(table_id, "ann"), (table_id, "bob")}

@@ -32,6 +32,7 @@ from greekholdem.table.settlement.poller import poll
 from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.streams.private_access import PrivateAccess
 from greekholdem.v1.table_pb2_grpc import add_TableServiceServicer_to_server
 from greekholdem.v1.tournament_pb2_grpc import add_TournamentServiceServicer_to_server
 from greekholdem.wallet.api.ledger_service import LedgerService
@@ -87,7 +88,8 @@ async def table_node(world, host):
     node = Node(ports, deals, feeds, world.room.limits, linger)
     balances = Balances(bus, node.restrictions_changed.set)
     rates = RateLimiter(now_s=host.process.time)
-    shared = SessionContext(PlainAuthenticator(), node, feeds, balances, clock, rates)
+    access = PrivateAccess(ports.catalog)
+    shared = SessionContext(PlainAuthenticator(), node, feeds, balances, access, clock, rates)
     spawner = TableSpawner(ports.catalog, clock, world.random)
     tables, relayed = Tables(ports.log, spawner, shared, RoomLimits()), Relayed(node)
     stored = db.connect(MemoryTournaments(rows))

@@ -5,7 +5,7 @@ import secrets
 
 from greekholdem.internal.v1.ledger_pb2 import Settlement
 from greekholdem.internal.v1.table_storage_pb2 import OutboxEntry, Snapshot
-from greekholdem.table.adapters.postgres import halts, links, site, templates
+from greekholdem.table.adapters.postgres import guests, halts, links, site, templates
 from greekholdem.table.adapters.postgres.catalog import PostgresCatalog
 from greekholdem.table.adapters.postgres.leases import PostgresLeases
 from greekholdem.table.adapters.postgres.log import PostgresLog
@@ -89,6 +89,12 @@ class MemoryStore(Store):
     async def unlink(self, group_id):
         self.db.link_changes.append((group_id, []))
 
+    async def invite(self, table_id, player_id):
+        self.db.tables[table_id].guests.add(player_id)
+
+    async def remove_guest(self, table_id, player_id):
+        self.db.tables[table_id].guests.remove(player_id)
+
     async def stop_site(self):
         self.db.site.stopped = True
         self.db.site.version += 1
@@ -146,6 +152,12 @@ class PostgresStore(Store):
 
     async def unlink(self, group_id):
         await links.remove(self.db, _change(), group_id, ())
+
+    async def invite(self, table_id, player_id):
+        await guests.invite(self.db, _change(), table_id, [player_id], "staff")
+
+    async def remove_guest(self, table_id, player_id):
+        await guests.remove(self.db, _change(), table_id, player_id, may_return=False)
 
     async def stop_site(self):
         await site.switch(self.db, _change(), {"stopped": True})

@@ -31,7 +31,7 @@ from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protec
 from greekholdem.cli.money.reconcile import reconcile
 from greekholdem.cli.money.revenue import revenue
 from greekholdem.cli.operators import commands as operators
-from greekholdem.cli.room import halts, players, site, tables, tournaments
+from greekholdem.cli.room import guests, halts, players, site, tables, tournaments
 from greekholdem.cli.room.retire import retire
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -57,6 +57,7 @@ _panel(
     hand_feed,
     tables=tables.tables,
     templates=tables.templates,
+    guests=guests.app,
     tournaments=tournaments.app,
     site=site.site,
     halts=halts.app,

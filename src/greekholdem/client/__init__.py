@@ -30,6 +30,7 @@ from greekholdem.client.money.wallet import Wallet
 from greekholdem.client.play.cut import Notice, Trouble, Witness
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
+from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.seen import FalseReceipt, Seen
 from greekholdem.client.play.turn import Turn
@@ -68,6 +69,7 @@ __all__ = [
     "Oversight",
     "Player",
     "PlayerData",
+    "PrivateTables",
     "Protections",
     "PublicKeys",
     "RakeCap",

@@ -26,6 +26,7 @@ from greekholdem.client.money.wallet import Wallet, connected
 from greekholdem.client.play.cut import Notice
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
+from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.view import TableView, view_of
 from greekholdem.client.play.watch import Watch
 from greekholdem.client.tournaments.calls import Tournaments
@@ -93,6 +94,7 @@ class Client:
         self._on_notice = on_notice
         self.wallet = Wallet(self._wallets, self._call)
         self.lobby = Lobby(self._lobby, self._call)
+        self.private_tables = PrivateTables(self._channels[0], self._call)
         self.tournaments = Tournaments(self._channels[0], self._call)
         self._entries = EntryPoller(self.tournaments)
         self.history = History(self._history, self._call)
@@ -250,6 +252,7 @@ class Client:
             lobby,
             names,
             Tournaments(self._channels[0], call),
+            PrivateTables(self._channels[0], call),
             Integrity(self._channels[0], wallet, call),
             self._entries,
             get_table,

@@ -1,12 +1,13 @@
 """An id tells what it names, so no reader needs a look-up to keep chips apart from money.
 
-A cash table's is 16 hex digits. A tournament's is `t` and 16 hex digits, and each of its tables
-adds a hyphen and its number.
+A cash table's is 16 hex digits, after a `p` if it is private. A tournament's is `t` and 16 hex
+digits, and each of its tables adds a hyphen and its number.
 """
 
 import re
 
 PREFIX = "t"
+PRIVATE_PREFIX = "p"
 
 _TOURNAMENT = re.compile(f"{PREFIX}[0-9a-f]{{16}}")
 _TABLE = re.compile(f"({_TOURNAMENT.pattern})-([1-9][0-9]{{0,8}})")
@@ -23,6 +24,10 @@ def is_tournament_table(name: str) -> bool:
 def is_cash(name: str) -> bool:
     """False for a tournament, and for each of its tables."""
     return not _TOURNAMENT.match(name)
+
+
+def is_private(name: str) -> bool:
+    return name.startswith(PRIVATE_PREFIX)
 
 
 def table_id(tournament_id: str, number: int) -> str:

@@ -113,6 +113,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Another player has that name, or one that looks like it. FAILED_PRECONDITION."""
     ERROR_REASON_NAME_RESERVED: _ErrorReason.ValueType  # 58
     """The name could be taken for the house's, or has nothing to read in it. FAILED_PRECONDITION."""
+    ERROR_REASON_TOO_MANY_HOSTED_TABLES: _ErrorReason.ValueType  # 70
+    """The player hosts as many private tables as the house allows. FAILED_PRECONDITION."""
+    ERROR_REASON_GUEST_LIST_FULL: _ErrorReason.ValueType  # 71
+    """The private table has all the guests that it can have. FAILED_PRECONDITION."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -237,6 +241,10 @@ ERROR_REASON_NAME_TAKEN: ErrorReason.ValueType  # 57
 """Another player has that name, or one that looks like it. FAILED_PRECONDITION."""
 ERROR_REASON_NAME_RESERVED: ErrorReason.ValueType  # 58
 """The name could be taken for the house's, or has nothing to read in it. FAILED_PRECONDITION."""
+ERROR_REASON_TOO_MANY_HOSTED_TABLES: ErrorReason.ValueType  # 70
+"""The player hosts as many private tables as the house allows. FAILED_PRECONDITION."""
+ERROR_REASON_GUEST_LIST_FULL: ErrorReason.ValueType  # 71
+"""The private table has all the guests that it can have. FAILED_PRECONDITION."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61

@@ -253,6 +253,8 @@ class TableConfig(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     QUICK_SEAT_ONLY_FIELD_NUMBER: _builtins.int
     ANONYMOUS_FIELD_NUMBER: _builtins.int
+    PRIVATE_FIELD_NUMBER: _builtins.int
+    HOST_ID_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """For people. May be empty."""
     currency: _builtins.str
@@ -309,6 +311,10 @@ class TableConfig(_message.Message):
     """Nobody can choose this table: only `QuickSeat` fills it, and it has no waiting list."""
     anonymous: _builtins.bool
     """Every `player_id` in its events, seals, receipts and histories is an alias, new for each sitting."""
+    private: _builtins.bool
+    """Only its guests and staff can find it: see `PrivateTableService`. Its id begins with "p"."""
+    host_id: _builtins.str
+    """The player who opened this private table, unless staff did. The server sets it."""
     @_builtins.property
     def rake_caps(self) -> _containers.RepeatedCompositeFieldContainer[Global___RakeCap]:
         """Caps for hands with few players. The first that fits takes the place of `rake_cap`."""
@@ -353,10 +359,12 @@ class TableConfig(_message.Message):
         tournament: Global___TournamentTable | None = ...,
         quick_seat_only: _builtins.bool = ...,
         anonymous: _builtins.bool = ...,
+        private: _builtins.bool = ...,
+        host_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "rake_cap", b"rake_cap", "return_window_ms", b"return_window_ms", "time_bank_ms", b"time_bank_ms", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "allow_posting", b"allow_posting", "anonymous", b"anonymous", "ante", b"ante", "big_blind", b"big_blind", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "quick_seat_only", b"quick_seat_only", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "rake_caps", b"rake_caps", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms", "_hand_pause_ms", b"_hand_pause_ms", "_rake_cap", b"_rake_cap", "_return_window_ms", b"_return_window_ms", "_time_bank_ms", b"_time_bank_ms", "action_timeout_ms", b"action_timeout_ms", "allow_posting", b"allow_posting", "anonymous", b"anonymous", "ante", b"ante", "big_blind", b"big_blind", "currency", b"currency", "disconnect_time_ms", b"disconnect_time_ms", "hand_pause_ms", b"hand_pause_ms", "host_id", b"host_id", "jackpot", b"jackpot", "max_absence_ms", b"max_absence_ms", "max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "name", b"name", "private", b"private", "quick_seat_only", b"quick_seat_only", "rake_bps", b"rake_bps", "rake_cap", b"rake_cap", "rake_caps", b"rake_caps", "return_window_ms", b"return_window_ms", "reveal_timeout_ms", b"reveal_timeout_ms", "seat_hold_ms", b"seat_hold_ms", "seats", b"seats", "small_blind", b"small_blind", "structure", b"structure", "template_id", b"template_id", "template_version", b"template_version", "time_bank_ms", b"time_bank_ms", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__disconnect_time_ms: _TypeAlias = _typing.Literal["disconnect_time_ms"]  # noqa: Y015
     _WhichOneofArgType__disconnect_time_ms: _TypeAlias = _typing.Literal["_disconnect_time_ms", b"_disconnect_time_ms"]  # noqa: Y015

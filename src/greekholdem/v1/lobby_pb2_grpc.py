@@ -67,7 +67,7 @@ class LobbyServiceServicer:
     """
 
     def ListTables(self, request, context):
-        """Lists tables: oldest first, unless an order is given.
+        """Lists tables: oldest first, unless an order is given. Only staff are shown private ones.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

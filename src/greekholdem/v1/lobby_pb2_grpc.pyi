@@ -34,7 +34,7 @@ class LobbyServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> LobbyServiceAsyncStub: ...
     ListTables: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.ListTablesRequest, _lobby_pb2.ListTablesResponse]
-    """Lists tables: oldest first, unless an order is given."""
+    """Lists tables: oldest first, unless an order is given. Only staff are shown private ones."""
     WatchTables: _grpc.UnaryStreamMultiCallable[_lobby_pb2.WatchTablesRequest, _lobby_pb2.WatchTablesResponse]
     """Sends the open tables that fit a filter, and then every change to that list."""
     QuickSeat: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.QuickSeatRequest, _lobby_pb2.QuickSeatResponse]
@@ -50,7 +50,7 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListTables: _aio.UnaryUnaryMultiCallable[_lobby_pb2.ListTablesRequest, _lobby_pb2.ListTablesResponse]  # type: ignore[assignment]
-    """Lists tables: oldest first, unless an order is given."""
+    """Lists tables: oldest first, unless an order is given. Only staff are shown private ones."""
     WatchTables: _aio.UnaryStreamMultiCallable[_lobby_pb2.WatchTablesRequest, _lobby_pb2.WatchTablesResponse]  # type: ignore[assignment]
     """Sends the open tables that fit a filter, and then every change to that list."""
     QuickSeat: _aio.UnaryUnaryMultiCallable[_lobby_pb2.QuickSeatRequest, _lobby_pb2.QuickSeatResponse]  # type: ignore[assignment]
@@ -69,7 +69,7 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _lobby_pb2.ListTablesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_pb2.ListTablesResponse, _abc.Awaitable[_lobby_pb2.ListTablesResponse]]:
-        """Lists tables: oldest first, unless an order is given."""
+        """Lists tables: oldest first, unless an order is given. Only staff are shown private ones."""
 
     @_abc_1.abstractmethod
     def WatchTables(

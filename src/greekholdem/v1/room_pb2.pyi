@@ -34,6 +34,7 @@ class Site(_message.Message):
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
+    MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Rises with each change."""
     stopped: _builtins.bool
@@ -50,6 +51,8 @@ class Site(_message.Message):
     """Players and gateways can read no finished hand that they were not at the table for."""
     unique_names: _builtins.bool
     """A new display name may not be reserved, or look like another player's."""
+    max_hosted_tables: _builtins.int
+    """The most private tables that a player may have open. 0 if only staff open them."""
     def __init__(
         self,
         *,
@@ -61,10 +64,11 @@ class Site(_message.Message):
         max_tables: _builtins.int = ...,
         own_hands_only: _builtins.bool = ...,
         unique_names: _builtins.bool = ...,
+        max_hosted_tables: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -225,6 +229,7 @@ class SetHouseRulesRequest(_message.Message):
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
+    MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     reason: _builtins.str
@@ -241,6 +246,8 @@ class SetHouseRulesRequest(_message.Message):
     """It holds for watches that begin afterwards, and for receipts."""
     unique_names: _builtins.bool
     """Names that are stored stay as they are."""
+    max_hosted_tables: _builtins.int
+    """Up to 20, or 0 for none. Tables that are open stay open."""
     def __init__(
         self,
         *,
@@ -252,13 +259,16 @@ class SetHouseRulesRequest(_message.Message):
         max_tables: _builtins.int | None = ...,
         own_hands_only: _builtins.bool | None = ...,
         unique_names: _builtins.bool | None = ...,
+        max_hosted_tables: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auto_top_up_off: _TypeAlias = _typing.Literal["auto_top_up_off"]  # noqa: Y015
     _WhichOneofArgType__auto_top_up_off: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off"]  # noqa: Y015
+    _WhichOneofReturnType__max_hosted_tables: _TypeAlias = _typing.Literal["max_hosted_tables"]  # noqa: Y015
+    _WhichOneofArgType__max_hosted_tables: _TypeAlias = _typing.Literal["_max_hosted_tables", b"_max_hosted_tables"]  # noqa: Y015
     _WhichOneofReturnType__max_tables: _TypeAlias = _typing.Literal["max_tables"]  # noqa: Y015
     _WhichOneofArgType__max_tables: _TypeAlias = _typing.Literal["_max_tables", b"_max_tables"]  # noqa: Y015
     _WhichOneofReturnType__own_hands_only: _TypeAlias = _typing.Literal["own_hands_only"]  # noqa: Y015
@@ -271,6 +281,8 @@ class SetHouseRulesRequest(_message.Message):
     _WhichOneofArgType__unique_names: _TypeAlias = _typing.Literal["_unique_names", b"_unique_names"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_top_up_off) -> _WhichOneofReturnType__auto_top_up_off | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_hosted_tables) -> _WhichOneofReturnType__max_hosted_tables | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tables) -> _WhichOneofReturnType__max_tables | None: ...
     @_typing.overload

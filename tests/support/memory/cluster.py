@@ -21,6 +21,7 @@ from greekholdem.table.ports import NodePorts
 from greekholdem.table.settlement.settler import Path, Settler
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.streams.private_access import PrivateAccess
 from tests.support.memory import database, services, stubs
 from tests.support.memory.tournaments import MemoryTournaments
 
@@ -99,7 +100,8 @@ class Cluster:
         feeds = Feeds(self.log, bus, deals, public_address(name))
         node = self._nodes[name] = Node(ports, deals, feeds, self._limits)
         balances = Balances(bus, node.restrictions_changed.set)
-        shared = SessionContext(stubs.PlainAuthenticator(), node, feeds, balances, self.clock)
+        tokens, access = stubs.PlainAuthenticator(), PrivateAccess(self.catalog)
+        shared = SessionContext(tokens, node, feeds, balances, access, self.clock)
         tables = Tables(self.log, self.spawner, shared, RoomLimits())
         stored = MemoryTournaments(self.db)
         tournaments = TournamentApi(stored, self.catalog, self.log, shared, RoomLimits())

@@ -66,6 +66,7 @@ class TableRows:
     retry_at: float = 0
     paid_out: bool = False
     roster: list = field(default_factory=list)
+    guests: set = field(default_factory=set)
     identities: dict = field(default_factory=dict)
     reservations: dict = field(default_factory=dict)  # when each player's ends
     # A director's:
@@ -434,6 +435,19 @@ class MemoryCatalog:
             return False
         self._db.tables[table_id].reservations[player_id] = now() + lasts_s
         return True
+
+    async def guests(self, wanted, or_seated):
+        await round_trip()
+        return {
+            (table_id, player_id)
+            for table_id, player_id in wanted
+            if (table := self._db.tables.get(table_id))
+            and (player_id in table.guests or (or_seated and player_id in table.roster))
+        }
+
+    async def older_nodes(self):
+        await round_trip()
+        return []
 
 
 def _listed(table):

@@ -27,7 +27,7 @@ def opened_by(role, node=None):
     )
     feeds = SimpleNamespace(watch=lambda _, __, viewer: SimpleNamespace(viewer=viewer), unwatch=id)
     balances = SimpleNamespace(follow=lambda *_: None, unfollow=lambda *_: None)
-    floor = session.SessionContext(tokens, node, feeds, balances, Mock())
+    floor = session.SessionContext(tokens, node, feeds, balances, Mock(), Mock())
     opened = session.Session(Caller("opener", frozenset({role}), math.inf), floor)
     reasons = []
     opened.outbound = Mock(ended=False, reply=lambda _, reply: reasons.append(reply.error.reason))

@@ -32,6 +32,7 @@ from greekholdem.table.api.integrity import Integrity
 from greekholdem.table.api.lobby import Lobby
 from greekholdem.table.api.names import KEYING_EVERY_S, Names
 from greekholdem.table.api.oversight import Oversight
+from greekholdem.table.api.private_tables import PrivateTables
 from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
@@ -50,6 +51,7 @@ from greekholdem.table.ports import Clock, NodePorts
 from greekholdem.table.settings import TableSettings
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.streams.private_access import PrivateAccess
 from greekholdem.v1 import (
     archive_pb2_grpc,
     books_pb2_grpc,
@@ -58,6 +60,7 @@ from greekholdem.v1 import (
     lobby_pb2_grpc,
     names_pb2_grpc,
     oversight_pb2_grpc,
+    private_tables_pb2_grpc,
     room_pb2_grpc,
     table_pb2_grpc,
     tournament_pb2_grpc,
@@ -101,7 +104,8 @@ async def wire(
 
         balances = Balances(bus, node.restrictions_changed.set)
         rates = RateLimiter(settings.gateway_calls_per_s)
-        shared = SessionContext(authenticator, node, feeds, balances, clock, rates)
+        access = PrivateAccess(PostgresCatalog(db.clients))
+        shared = SessionContext(authenticator, node, feeds, balances, access, clock, rates)
         limits = RoomLimits(settings.currencies, settings.max_rake_bps)
         spawner = TableSpawner(PostgresCatalog(db.clients), clock, random)
         tables, relayed = Tables(client_log, spawner, shared, limits), Relayed(node)
@@ -117,6 +121,7 @@ async def wire(
         archive = Archive(db.history, peers, clock, settings)
         stored, catalog = PostgresTournaments(db.clients), PostgresCatalog(db.clients)
         tournaments = TournamentApi(stored, catalog, PostgresLog(db.history), shared, limits)
+        private = PrivateTables(db.clients, spawner, shared, limits, random)
         node.heartbeat.on_cut_off = tables.disconnect_clients
         public = {
             "TableService": partial(table_pb2_grpc.add_TableServiceServicer_to_server, tables),
@@ -130,6 +135,9 @@ async def wire(
             ),
             "TournamentService": partial(
                 tournament_pb2_grpc.add_TournamentServiceServicer_to_server, tournaments
+            ),
+            "PrivateTableService": partial(
+                private_tables_pb2_grpc.add_PrivateTableServiceServicer_to_server, private
             ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),

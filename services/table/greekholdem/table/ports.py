@@ -266,6 +266,12 @@ class Catalog(Protocol):
         The reservation lasts until a commit of that table ends it, or for `lasts_s`.
         """
 
+    async def guests(self, wanted: Collection[Watcher], or_seated: bool) -> set[Watcher]:
+        """Those of the players who are invited to those tables, or else are on their rosters."""
+
+    async def older_nodes(self) -> list[str]:
+        """Live nodes of a version that would list a private table to everyone."""
+
 
 class Tournaments(Protocol):
     """What directors have committed for readers. A seed in it is not yet fit to be given out."""

@@ -44,7 +44,7 @@ MAX_HAND = 2**62
 MAX_REQUEST_BYTES = 4096
 MAX_TOURNAMENT_REQUEST_BYTES = 32_768  # for its terms, or a whole table of players
 
-_TABLE_ID = re.compile(f"[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")
+_TABLE_ID = re.compile(f"{ids.PRIVATE_PREFIX}?[0-9a-f]{{{2 * TABLE_ID_BYTES}}}")
 
 
 @dataclass(slots=True)
@@ -62,6 +62,7 @@ class Request:
     # The table's owner fills these in for one who asks for a seat.
     reserved: bool | None = None  # False if they have as many tables as the house allows
     secret: bytes = b""  # from which an anonymous table makes their alias
+    invited: bool = False  # to a private table
 
     @classmethod
     def of(cls, subject: str, message: TableRequest) -> Self:

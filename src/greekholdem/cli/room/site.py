@@ -70,10 +70,14 @@ def rules(
     unique_names: Annotated[
         bool | None, typer.Option(help="Refuse a new name that is reserved, or like another's.")
     ] = None,
+    max_hosted_tables: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=20, help="Private tables that a player may open."),
+    ] = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
     given = {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only}
-    if given | {unique_names} == {None}:
+    if given | {unique_names, max_hosted_tables} == {None}:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
         target,
@@ -85,6 +89,7 @@ def rules(
             max_tables=max_tables,
             own_hands_only=own_hands_only,
             unique_names=unique_names,
+            max_hosted_tables=max_hosted_tables,
         ),
     )
     _show(now)
@@ -190,6 +195,7 @@ def _show(now: "Site", as_json: bool = False) -> None:
         f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}\n"
         f"Cash tables at once: {now.max_tables or 'any number'}\n"
         f"New names: {'must be unique' if now.unique_names else 'any'}\n"
+        f"Private tables that a player may host: {now.max_hosted_tables or 'none'}\n"
         f"Finished hands that a player can read: {'their own' if now.own_hands_only else 'all'}"
     )
     typer.echo(json.dumps(plain(now)) if as_json else words)

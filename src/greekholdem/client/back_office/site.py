@@ -41,6 +41,7 @@ class Site:
         max_tables: int | None = None,
         own_hands_only: bool | None = None,
         unique_names: bool | None = None,
+        max_hosted_tables: int | None = None,
     ) -> pb.Site:
         """A rule that is not given stays as it is."""
         request = pb.SetHouseRulesRequest(
@@ -52,6 +53,7 @@ class Site:
             max_tables=max_tables,
             own_hands_only=own_hands_only,
             unique_names=unique_names,
+            max_hosted_tables=max_hosted_tables,
         )
         return (await self._call(self._stub.SetHouseRules, request)).site
 

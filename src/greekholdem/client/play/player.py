@@ -13,6 +13,7 @@ from greekholdem.client.history import History
 from greekholdem.client.money.wallet import Wallet
 from greekholdem.client.play.cut import Cut, Notice
 from greekholdem.client.play.lobby import Lobby
+from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.watch import Follower
 from greekholdem.client.tournaments.calls import Tournaments
@@ -41,6 +42,7 @@ class Player:
         lobby: Lobby,
         names: Names,
         tournaments: Tournaments,
+        private_tables: PrivateTables,
         integrity: Integrity,
         entries: EntryPoller,
         get_table: Callable[[GetTableRequest], Awaitable[GetTableResponse]],
@@ -54,6 +56,7 @@ class Player:
         self.history = history
         self.names = names
         self.tournaments = tournaments
+        self.private_tables = private_tables
         self._integrity = integrity
         self._entries = entries
         self._lobby = lobby

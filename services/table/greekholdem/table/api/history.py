@@ -17,6 +17,7 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api import hand_pages as pages
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.deals import Deals
+from greekholdem.table.requests import no_such_table
 from greekholdem.table.streams.reader import hidden
 from greekholdem.tournament.ids import is_cash
 from greekholdem.v1 import history_pb2 as pb
@@ -89,6 +90,8 @@ class History(HistoryServiceServicer):
         self, request: pb.GetReceiptRequest, context: Context
     ) -> pb.GetReceiptResponse:
         hand_id = pages.hand_id(request.table_id, request.hand, request.allow_tournament)
+        if not await self._shared.access.admits(current_caller(), request.table_id):
+            await self._require_dealt_in(hand_id)
         proof = proof_from_proto(await self._dealer.prove(*hand_id))
         entry = (await hands.find(self._db, [hand_id])).get(hand_id)
         if entry is None:
@@ -151,6 +154,15 @@ class History(HistoryServiceServicer):
             spans=[span for _, span in rows],
             next_page_token=fields.page_token(rows[-1][0]) if more else "",
         )
+
+    async def _require_dealt_in(self, hand_id: tuple[str, int]) -> None:
+        """One who is no longer a private table's guest can still prove the hands they played."""
+        for entry in (await hands.find(self._db, [hand_id])).values():
+            for hand in filter(None, await hands.read(self._db, [entry])):
+                seats = hand.events[0].hand_started.seats
+                if any(seat.player_id == current_caller().player_id for seat in seats):
+                    return
+        raise no_such_table(hand_id[0])
 
     async def _chosen_spans(
         self, request: pb.ListHandSpansRequest, size: int

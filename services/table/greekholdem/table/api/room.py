@@ -17,6 +17,7 @@ from greekholdem.table import requests
 from greekholdem.table.adapters.peers import Peers
 from greekholdem.table.adapters.postgres import player_data, revocations, site, staff_log
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.adapters.postgres.guests import MAX_HOSTED_A_DAY
 from greekholdem.table.api.changes import staff_change
 from greekholdem.table.api.session import MAX_WATCHES_PER_PLAYER
 from greekholdem.table.api.tables import VIEWERS
@@ -69,6 +70,7 @@ class Room(RoomServiceServicer):
     ) -> pb.SetHouseRulesResponse:
         check_interval(request.reality_check_ms)
         within("max_tables", request.max_tables, 0, MAX_WATCHES_PER_PLAYER)
+        within("max_hosted_tables", request.max_hosted_tables, 0, MAX_HOSTED_A_DAY)
         rules = {field.name: value for field, value in request.ListFields() if field.has_presence}
         if not rules:
             raise Refusal(Reason.INVALID_FIELD, "give at least one rule")

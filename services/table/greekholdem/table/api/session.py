@@ -1,7 +1,7 @@
 """One client's stream: who is attached to it, what they watch, and their commands."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -24,7 +24,9 @@ from greekholdem.table.streams.outbound import (
     MAX_UNREAD_BYTES_PER_WATCH,
     Outbound,
 )
+from greekholdem.table.streams.private_access import Permit, PrivateAccess, must_be_guest
 from greekholdem.table.streams.watch import Viewer, Watch
+from greekholdem.tournament import ids
 from greekholdem.v1 import table_pb2 as pb
 
 MAX_COMMANDS_PER_MESSAGE = 1000
@@ -51,6 +53,7 @@ class SessionContext:
     node: Node
     feeds: Feeds
     balances: Balances
+    access: PrivateAccess
     clock: Clock
     rates: RateLimiter = field(default_factory=RateLimiter)
 
@@ -239,11 +242,21 @@ class Session:
         begun, ended = partial(self._begun, watch_id), partial(self._ended, watch_id)
         asked = command.watch
         options = asked.locate_owner, asked.share_updates, self._shared.limits_reading(self._opener)
-        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, *options)
+        permit = self._permit(table_id, player_id, ended)
+        viewer = Viewer(watch_id, player_id, self.outbound, begun, ended, *options, permit)
         self._watches[watch_id] = self._shared.feeds.watch(table_id, asked.from_seq, viewer)
         self._beginning.add(watch_id)
         extra_bytes = MAX_UNREAD_BYTES_PER_WATCH * len(self._watches)
         self.outbound.allowance_bytes = MAX_UNREAD_BYTES + extra_bytes
+
+    def _permit(
+        self, table_id: str, player_id: str | None, ended: Callable[[Refusal], None]
+    ) -> Permit | None:
+        """Staff need none, but lend their right to no player whom they have attached."""
+        for_another = player_id not in (None, self._opener.player_id)
+        if must_be_guest(self._opener, table_id) or (for_another and ids.is_private(table_id)):
+            return self._shared.access.permit(table_id, player_id, ended)
+        return None
 
     def _begun(self, watch_id: int, seq: int) -> None:
         self._answer_watch(watch_id, pb.Reply(seq=seq))

@@ -63,6 +63,7 @@ class Tables(TableServiceServicer):
     @allow(*VIEWERS)
     async def GetTable(self, request: pb.GetTableRequest, context: Context) -> pb.GetTableResponse:
         table_id = requests.check_table_id(request.table_id, request.allow_tournament)
+        await self._shared.access.require(current_caller(), table_id)
         with reading.refusing_damage(table_id):
             table = await reading.load(self._log, table_id)
         cards = self._shared.feeds.cards(table.table_id)

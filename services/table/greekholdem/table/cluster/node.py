@@ -21,6 +21,7 @@ from greekholdem.table.cluster.stuck_tournaments import StuckTournaments
 from greekholdem.table.deals import Deals
 from greekholdem.table.game import inputs
 from greekholdem.table.linger import Linger
+from greekholdem.table.lobby import hosting
 from greekholdem.table.lobby.read_model import ReadModel
 from greekholdem.table.lobby.table_spawner import TableSpawner
 from greekholdem.table.ports import NodePorts
@@ -125,6 +126,9 @@ class Node:
             each_round("probing other services", partial(heartbeat.check_reach, round_s)),
             each_round("balancing the tables", self._balancer.run_once, wake=ownership.node_lost),
             each_round("following the templates", follow_templates),
+            each_round(
+                "closing deserted tables", partial(hosting.close_deserted, ownership.owners)
+            ),
             each_round("looking for stuck tournaments", stuck.run_once),
             each_round("tracking presence", partial(absentees.run_once, self._feeds.watching)),
             each_round("following the site", self._follow_site, wake=self.site_changed),

@@ -62,6 +62,9 @@ def complete(asked: TableConfig) -> TableConfig:
     if asked.big_blind not in (0, big_blind):
         problem = f"big_blind must be twice small_blind: {big_blind}, not {asked.big_blind}"
         raise Refusal(Reason.INVALID_FIELD, problem)
+    if asked.private and (asked.anonymous or asked.quick_seat_only):
+        problem = "a private table cannot be anonymous, or for quick seats only"
+        raise Refusal(Reason.INVALID_FIELD, problem)
     ante = check_amount("ante", asked.ante, least=0)
     least = asked.min_buy_in or DEFAULT_MIN_BUY_IN_BIG_BLINDS * big_blind
     most = asked.max_buy_in or max(least, DEFAULT_MAX_BUY_IN_BIG_BLINDS * big_blind)
@@ -94,6 +97,7 @@ def complete(asked: TableConfig) -> TableConfig:
         allow_posting=asked.allow_posting,
         quick_seat_only=asked.quick_seat_only,
         anonymous=asked.anonymous,
+        private=asked.private,
         action_timeout_ms=within("action_timeout_ms", action_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         reveal_timeout_ms=within("reveal_timeout_ms", reveal_ms, MIN_TIMEOUT_MS, MAX_WAIT_MS),
         hand_pause_ms=within("hand_pause_ms", pause_ms, 0, MAX_WAIT_MS),

@@ -66,7 +66,9 @@ class TemplateChanged(NamedTuple):
 
 
 class NotNeeded(NamedTuple):
-    """The table's template has enough free seats without it."""
+    """It may close if it is deserted, as when its template has enough free seats without it."""
+
+    empty_for_ms: int = 0  # 0 for a template's usual wait
 
 
 class PlayerAbsent(NamedTuple):

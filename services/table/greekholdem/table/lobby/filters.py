@@ -21,6 +21,7 @@ class Filter(NamedTuple):
     min_free_seats: int
     words: tuple[str, ...]
     anonymous: bool | None  # None for either
+    with_private: bool
 
     @classmethod
     def of(cls, wanted: TableFilter, for_staff: bool = False) -> Self:
@@ -38,15 +39,17 @@ class Filter(NamedTuple):
         words = sorted(set(folded(check_text("name", wanted.name, MAX_NAME_CHARS)).split()))
         either = anonymity == ANONYMITY_ANY or (for_staff and not anonymity)
         terms = wanted.structure, wanted.currency, least, most, wanted.min_free_seats
-        return cls(*terms, tuple(words), None if either else anonymity == ANONYMITY_ANONYMOUS)
+        anonymous = None if either else anonymity == ANONYMITY_ANONYMOUS
+        return cls(*terms, tuple(words), anonymous, with_private=for_staff)
 
     def fits(self, table: Listed) -> bool:
-        structure, currency, least, most, free_seats, words, anonymous = self
+        structure, currency, least, most, free_seats, words, anonymous, with_private = self
         return (
             (not structure or structure == table.structure)
             and (not currency or currency == table.currency)
             and least <= table.small_blind <= (most or table.small_blind)
             and anonymous in (None, table.anonymous)
+            and (with_private or not table.private)
             and free_seats <= table.free_seats
             and (not words or all(map(table.name.__contains__, words)))
         )

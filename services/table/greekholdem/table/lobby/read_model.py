@@ -18,6 +18,7 @@ from greekholdem.runtime.concurrency.tasks import loop_time
 from greekholdem.table.cluster.quarantine import as_listed
 from greekholdem.table.lobby import names
 from greekholdem.table.ports import Catalog, LobbyChanges, LobbyRow
+from greekholdem.tournament import ids
 from greekholdem.v1.lobby_pb2 import TableSummary, WatchTablesResponse
 
 MIN_READ_GAP_S = 0.025  # so that no crowd of callers can keep the database reading
@@ -38,6 +39,7 @@ class Listed:
         self.currency = config.currency
         self.small_blind = config.small_blind
         self.anonymous = config.anonymous
+        self.private = ids.is_private(summary.table_id)
         self.free_seats = summary.free_seats
         self.name = names.folded(config.name)
 

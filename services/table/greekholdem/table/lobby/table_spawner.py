@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from greekholdem.runtime.concurrency.periodic import attempt
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game import inputs
 from greekholdem.table.lobby import listing
 from greekholdem.table.lobby.read_model import Listing, ReadModel
@@ -16,6 +17,7 @@ from greekholdem.table.log.opening import first_commit
 from greekholdem.table.owner.owner import Owner
 from greekholdem.table.ports import Catalog, Clock, NewTable, Randomness
 from greekholdem.table.requests import TABLE_ID_BYTES, request_key
+from greekholdem.tournament import ids
 from greekholdem.v1.game_pb2 import TableConfig
 from greekholdem.v1.lobby_pb2 import Template
 from greekholdem.v1.staff_pb2 import StaffAction
@@ -35,14 +37,21 @@ class TableSpawner:
         key: bytes,
         fingerprint: bytes = b"",
         action: StaffAction | None = None,
+        table_id: str = "",
     ) -> tuple[str, bytes]:
         """Opens a table, unless `key` has opened one. Gives that key's table and fingerprint."""
-        table_id = self._random.randbytes(TABLE_ID_BYTES).hex()
+        table_id = table_id or await self.new_id(config)
         first = first_commit(table_id, config, self._clock.now_ms())
         if action:
             action.target = table_id
         new = NewTable(first, config.template_id, key, fingerprint, action)
         return await self._catalog.create(new)
+
+    async def new_id(self, config: TableConfig) -> str:
+        if config.private and (older := await self._catalog.older_nodes()):
+            problem = f"private tables need every table node upgraded, and {older[0]} is not"
+            raise Refusal(Reason.SWITCHED_OFF, problem)
+        return ids.PRIVATE_PREFIX * config.private + self._random.randbytes(TABLE_ID_BYTES).hex()
 
     async def run_once(self, lobby: ReadModel, owners: Mapping[str, Owner]) -> None:
         # The counts come first: one that is stale then makes a key that is taken, and does no harm.

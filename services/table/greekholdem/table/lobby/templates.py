@@ -20,6 +20,8 @@ def next_version(
         terms = last.config
     else:
         raise Refusal(Reason.NOT_FOUND, "no template has that id")
+    if terms.private:
+        raise Refusal(Reason.INVALID_FIELD, "a template's tables cannot be private")
     for field in ("currency", "seats", "anonymous"):
         if last and getattr(last.config, field) != getattr(terms, field):
             raise Refusal(Reason.INVALID_FIELD, f"{field} cannot change between versions")

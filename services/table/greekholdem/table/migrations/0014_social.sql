@@ -18,3 +18,53 @@ BEGIN
     -- Counted, since EXISTS would tempt the planner to scan the table for an early match.
     RETURN (SELECT count(*) = 0 FROM names WHERE look_alike_keys && wanted AND player_id <> player);
 END $$;
+
+-- Private tables.
+
+ALTER TABLE site ADD max_hosted_tables integer NOT NULL DEFAULT 0;
+
+-- Those that players open. A row is written just before its table, so a retry opens the same one.
+CREATE TABLE hosted_tables (
+    table_id    text PRIMARY KEY,
+    host_id     text NOT NULL,
+    code        text NOT NULL UNIQUE,
+    config      bytea NOT NULL,  -- TableConfig
+    request     bytea NOT NULL UNIQUE,
+    fingerprint bytea NOT NULL,
+    time_ms     bigint NOT NULL
+);
+CREATE INDEX hosted_tables_by_host ON hosted_tables (host_id, time_ms);
+
+CREATE TABLE guests (
+    table_id   text NOT NULL,
+    player_id  text NOT NULL,
+    invited_by text NOT NULL,
+    time_ms    bigint NOT NULL,
+    removed    boolean NOT NULL DEFAULT false,  -- The table's code then does not bring them back.
+    position   bigint GENERATED ALWAYS AS IDENTITY,
+    PRIMARY KEY (table_id, player_id)
+);
+CREATE INDEX guests_by_player ON guests (player_id, position);
+CREATE INDEX guests_by_table ON guests (table_id, position) WHERE NOT removed;
+
+-- These two lock until the caller's statement commits, so that no race passes a limit.
+CREATE FUNCTION may_host(host text, most_open bigint, most_lately bigint, since_ms bigint)
+RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock('hosted_tables'::regclass::oid::integer, hashtext(host));
+    RETURN (
+        -- One that has no lease is about to be opened, unless its request was given up long ago.
+        SELECT count(*) FILTER (WHERE coalesce(NOT closed, time_ms > since_ms)) < most_open
+           AND count(*) FILTER (WHERE time_ms > since_ms) < most_lately
+        FROM hosted_tables LEFT JOIN leases USING (table_id) WHERE host_id = host
+    );
+END $$;
+
+CREATE FUNCTION has_room_for_guests(wanted text, players text[], most bigint)
+RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock('guests'::regclass::oid::integer, hashtext(wanted));
+    RETURN most >= cardinality(players) + (
+        SELECT count(*) FROM guests WHERE table_id = wanted AND NOT removed AND player_id <> ALL(players)
+    );
+END $$;

@@ -12,7 +12,7 @@ from greekholdem.table.game.state.table import Table
 from greekholdem.table.ports import Blocked, Catalog, Randomness
 from greekholdem.table.requests import Request
 from greekholdem.tournament import ids
-from greekholdem.v1.table_pb2 import SitRequest
+from greekholdem.v1.table_pb2 import SitRequest, WaitRequest
 
 RESERVATION_S = 30  # longer than any commit can take
 RETRY_DELAY_S = 0.25
@@ -26,7 +26,9 @@ class Admissions:
         self._random = random
 
     async def prepare(self, table: Table, requests: Sequence[Request]) -> None:
-        """Afterwards the table knows every link that was added before these requests came."""
+        """Afterwards the table knows every link and invitation that came before these requests."""
+        if table.config.private:
+            await self._find_guests(table, requests)
         if applications := [request for request in requests if request.asks_for_seat]:
             with suppress(Blocked):  # Moves queue behind this, so the last reading must do.
                 await self.read_links()
@@ -35,6 +37,16 @@ class Admissions:
             if table.site.max_tables and ids.is_cash(table.table_id):
                 sits = (each for each in applications if isinstance(each.message, SitRequest))
                 await together(*(self._reserve(table, request) for request in sits))
+
+    async def _find_guests(self, table: Table, requests: Sequence[Request]) -> None:
+        asking = [each for each in requests if isinstance(each.message, SitRequest | WaitRequest)]
+        while wanted := {(table.table_id, request.subject) for request in asking}:
+            with suppress(Blocked):
+                guests = await self._catalog.guests(wanted, or_seated=False)
+                for request in asking:
+                    request.invited = (table.table_id, request.subject) in guests
+                return
+            await asyncio.sleep(RETRY_DELAY_S)
 
     async def _reserve(self, table: Table, request: Request) -> None:
         while most := table.site.max_tables:

@@ -15,6 +15,7 @@ from greekholdem.table.game.state.view import public_state
 from greekholdem.table.streams.batch import EventBatch, addressed_to, for_watchers
 from greekholdem.table.streams.cards import TableCards
 from greekholdem.table.streams.outbound import Outbound
+from greekholdem.table.streams.private_access import Permit
 from greekholdem.table.streams.reader import Reader, hidden
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TABLE_STATUS_CLOSED
@@ -35,6 +36,7 @@ class Viewer:
     locate_owner: bool = False
     share_updates: bool = False
     own_hands_only: bool = False
+    permit: Permit | None = None  # for a private table
 
 
 class Watch:
@@ -108,6 +110,8 @@ class Watch:
             self.viewer.on_end(why)
 
     def cancel(self) -> None:
+        if self.viewer.permit:
+            self.viewer.permit.release()
         if self._task:
             self._task.cancel()
 
@@ -123,6 +127,8 @@ class Watch:
         self._task = None
 
     async def _begin(self) -> None:
+        if self.viewer.permit:
+            await self.viewer.permit.check()
         seq, closed = await (self._reader.end() if self._next_seq else self._send_state())
         if self._next_seq > seq + 1:
             problem = f"from_seq is past the log's end at {seq}, at table {self.table_id}"

@@ -1,11 +1,13 @@
 """The `Catalog` port on PostgreSQL, and the record of quick seats."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from greekholdem.runtime.postgres.database import columns_of
 from greekholdem.table.adapters.postgres import (
+    guests,
     links,
     lobby_changes,
+    packing,
     site,
     staff_log,
     templates,
@@ -16,7 +18,7 @@ from greekholdem.table.adapters.postgres.leases import LEAST_BUSY_NODE, LEAST_BU
 from greekholdem.table.cluster.quarantine import FAILURES_TO_QUARANTINE, as_listed
 from greekholdem.table.lobby.read_model import read_summary
 from greekholdem.table.log.commit import Commit
-from greekholdem.table.ports import LinkChanges, LobbyChanges, NewTable, TemplateInUse
+from greekholdem.table.ports import LinkChanges, LobbyChanges, NewTable, TemplateInUse, Watcher
 from greekholdem.v1.lobby_pb2 import TableSummary, Template
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.tournament_pb2 import Tournament
@@ -127,6 +129,12 @@ class PostgresCatalog:
     async def reserve_seat(self, table_id: str, player_id: str, most: int, lasts_s: float) -> bool:
         query = "SELECT reserve_seat($1, $2, $3, $4)"
         return bool(await self._db.value(query, player_id, table_id, most, lasts_s))
+
+    async def guests(self, wanted: Collection[Watcher], or_seated: bool) -> set[Watcher]:
+        return await guests.among(self._db, wanted, or_seated)
+
+    async def older_nodes(self) -> list[str]:
+        return await packing.older_nodes(self._db)
 
 
 async def quick_seat_attempt(

@@ -28,6 +28,10 @@ _ROWS = {
     "link_group": """
         SELECT group_id, time_ms FROM link_groups WHERE player_ids @> ARRAY[$1] ORDER BY 1
     """,
+    "hosted_table": "SELECT table_id, time_ms FROM hosted_tables WHERE host_id = $1 ORDER BY 2",
+    "invitation": """
+        SELECT table_id, time_ms, removed FROM guests WHERE player_id = $1 ORDER BY position
+    """,
     "token_hash": "SELECT kind, hash FROM token_hashes WHERE player_ids @> ARRAY[$1] ORDER BY 1, 2",
     "hand_report": """
         SELECT table_id, hand, time_ms, text FROM hand_reports WHERE player_id = $1 ORDER BY 3
@@ -54,6 +58,7 @@ _ERASE = """
 , unstyled AS (DELETE FROM styles USING fresh WHERE player_id = $5)
 , uncounted AS (DELETE FROM turnovers USING fresh WHERE player_id = $5)
 , cleared AS (DELETE FROM pair_evidence USING fresh WHERE $5 IN (first_id, second_id))
+, uninvited AS (DELETE FROM guests USING fresh WHERE player_id = $5 AND NOT removed)
 , unhashed AS (
     UPDATE token_hashes SET player_ids = array_remove(player_ids, $5) FROM fresh
     WHERE player_ids @> ARRAY[$5] AND cardinality(player_ids) > 1

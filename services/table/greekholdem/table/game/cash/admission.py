@@ -1,9 +1,9 @@
-"""Who may have a seat, and under what name: links, the limit on tables, quick seats, aliases."""
+"""Who may have a seat, and under what name: invitations, links, limits, quick seats, aliases."""
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game.state.identities import Identity
 from greekholdem.table.game.state.table import Table
-from greekholdem.table.requests import Request
+from greekholdem.table.requests import Request, no_such_table
 from greekholdem.v1.events_pb2 import LeaveRequested
 from greekholdem.v1.table_pb2 import SitRequest, WaitRequest
 
@@ -11,6 +11,10 @@ from greekholdem.v1.table_pb2 import SitRequest, WaitRequest
 def name_for(table: Table, request: Request) -> str:
     """What the table calls whoever sent this. It refuses one who may not sit or wait here."""
     name, asked = table.name_of(request.subject), request.message
+    if table.config.private and isinstance(asked, SitRequest | WaitRequest) and not request.invited:
+        gives_up_place = name in table.waiting_list and not request.asks_for_seat
+        if not (table.find_seat(name) or gives_up_place):
+            raise no_such_table(table.table_id)
     if not (isinstance(asked, SitRequest | WaitRequest) and request.asks_for_seat):
         return name
     if table.config.anonymous:

@@ -58,8 +58,8 @@ class CashGame(Format):
                     return [SendReply(*asked, reply, Kept.IN_ANSWERS)]
             case inputs.PlayerAbsent(player_id):
                 seats.cash_out_absent(table, player_id)
-            case inputs.NotNeeded():
-                seats.close_if_deserted(table)
+            case inputs.NotNeeded(empty_for_ms):
+                seats.close_if_deserted(table, empty_for_ms or seats.EMPTY_BEFORE_CLOSING_MS)
             case inputs.TemplateChanged(config):
                 table.next_config = config
                 if config is None:

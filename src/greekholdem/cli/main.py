@@ -31,7 +31,7 @@ from greekholdem.cli.money import adjustments, cashier, jackpots, ledger, protec
 from greekholdem.cli.money.reconcile import reconcile
 from greekholdem.cli.money.revenue import revenue
 from greekholdem.cli.operators import commands as operators
-from greekholdem.cli.room import guests, halts, players, site, tables, tournaments
+from greekholdem.cli.room import chat, guests, halts, players, site, tables, tournaments
 from greekholdem.cli.room.retire import retire
 from greekholdem.history import printable
 from greekholdem.runtime.errors import Refusal, SetupError
@@ -83,6 +83,7 @@ _panel(
     dispute,
     protection=protection.app,
     names=site.names,
+    chat=chat.app,
     players=players.app,
 )
 _panel("Cheating", aliases, cases=cases.app, links=links.app, dumping=dumping.app)

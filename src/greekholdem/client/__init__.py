@@ -27,6 +27,7 @@ from greekholdem.client.money.protection import Protections
 from greekholdem.client.money.rewards import Rewards
 from greekholdem.client.money.spreadsheet import day_csv
 from greekholdem.client.money.wallet import Wallet
+from greekholdem.client.play.chat import Chat
 from greekholdem.client.play.cut import Notice, Trouble, Witness
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
@@ -52,6 +53,7 @@ __all__ = [
     "Archive",
     "BlindLevel",
     "Cashier",
+    "Chat",
     "Check",
     "CheckFailed",
     "Client",

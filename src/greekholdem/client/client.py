@@ -23,6 +23,7 @@ from greekholdem.client.connection.routing import RoutedStream
 from greekholdem.client.connection.session import Presence, Session
 from greekholdem.client.history import History
 from greekholdem.client.money.wallet import Wallet, connected
+from greekholdem.client.play.chat import Chat
 from greekholdem.client.play.cut import Notice
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
@@ -95,6 +96,7 @@ class Client:
         self.wallet = Wallet(self._wallets, self._call)
         self.lobby = Lobby(self._lobby, self._call)
         self.private_tables = PrivateTables(self._channels[0], self._call)
+        self.chat = Chat(self._channels[0], self._call)
         self.tournaments = Tournaments(self._channels[0], self._call)
         self._entries = EntryPoller(self.tournaments)
         self.history = History(self._history, self._call)
@@ -253,6 +255,7 @@ class Client:
             names,
             Tournaments(self._channels[0], call),
             PrivateTables(self._channels[0], call),
+            Chat(self._channels[0], call),
             Integrity(self._channels[0], wallet, call),
             self._entries,
             get_table,

@@ -6,6 +6,8 @@ DEALER_CHANNEL = "greekholdem:dealer"
 WALLET_CHANNEL = "greekholdem:wallet"
 PROTECTION_CHANNEL = "greekholdem:protection"
 SITE_CHANNEL = "greekholdem:site"
+CHAT_CHANNEL = "greekholdem:chat"  # only the id of a table whose chat has changed
+MUTES_CHANNEL = "greekholdem:mutes"
 
 
 def table_channel(table_id: str) -> str:

@@ -117,6 +117,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The player hosts as many private tables as the house allows. FAILED_PRECONDITION."""
     ERROR_REASON_GUEST_LIST_FULL: _ErrorReason.ValueType  # 71
     """The private table has all the guests that it can have. FAILED_PRECONDITION."""
+    ERROR_REASON_TOO_MANY_MESSAGES: _ErrorReason.ValueType  # 72
+    """The player is sending chat messages too fast. FAILED_PRECONDITION."""
+    ERROR_REASON_CHAT_BARRED: _ErrorReason.ValueType  # 73
+    """Staff have barred the player from chat. FAILED_PRECONDITION."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 60
     """Another player is to act, or nobody is. FAILED_PRECONDITION."""
     ERROR_REASON_STALE_TURN: _ErrorReason.ValueType  # 61
@@ -245,6 +249,10 @@ ERROR_REASON_TOO_MANY_HOSTED_TABLES: ErrorReason.ValueType  # 70
 """The player hosts as many private tables as the house allows. FAILED_PRECONDITION."""
 ERROR_REASON_GUEST_LIST_FULL: ErrorReason.ValueType  # 71
 """The private table has all the guests that it can have. FAILED_PRECONDITION."""
+ERROR_REASON_TOO_MANY_MESSAGES: ErrorReason.ValueType  # 72
+"""The player is sending chat messages too fast. FAILED_PRECONDITION."""
+ERROR_REASON_CHAT_BARRED: ErrorReason.ValueType  # 73
+"""Staff have barred the player from chat. FAILED_PRECONDITION."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 60
 """Another player is to act, or nobody is. FAILED_PRECONDITION."""
 ERROR_REASON_STALE_TURN: ErrorReason.ValueType  # 61

@@ -26,7 +26,7 @@ from greekholdem.v1 import player_data_pb2 as greekholdem_dot_v1_dot_player__dat
 from greekholdem.v1 import staff_pb2 as greekholdem_dot_v1_dot_staff__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19greekholdem/v1/room.proto\x12\x0egreekholdem.v1\x1a greekholdem/v1/player_data.proto\x1a\x1agreekholdem/v1/staff.proto\"\xd1\x01\n\x04Site\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0f\n\x07stopped\x18\x02 \x01(\x08\x12\x18\n\x10reality_check_ms\x18\x03 \x01(\x03\x12\x17\n\x0fpre_actions_off\x18\x04 \x01(\x08\x12\x17\n\x0f\x61uto_top_up_off\x18\x05 \x01(\x08\x12\x12\n\nmax_tables\x18\x06 \x01(\r\x12\x16\n\x0eown_hands_only\x18\x07 \x01(\x08\x12\x14\n\x0cunique_names\x18\x08 \x01(\x08\x12\x19\n\x11max_hosted_tables\x18\t \x01(\r\"\x10\n\x0eGetSiteRequest\"5\n\x0fGetSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"5\n\x0fStopSiteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"6\n\x10StopSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"8\n\x12RestartSiteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"9\n\x13RestartSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"\x8c\x03\n\x14SetHouseRulesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x1d\n\x10reality_check_ms\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x1c\n\x0fpre_actions_off\x18\x04 \x01(\x08H\x01\x88\x01\x01\x12\x1c\n\x0f\x61uto_top_up_off\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\nmax_tables\x18\x06 \x01(\rH\x03\x88\x01\x01\x12\x1b\n\x0eown_hands_only\x18\x07 \x01(\x08H\x04\x88\x01\x01\x12\x19\n\x0cunique_names\x18\x08 \x01(\x08H\x05\x88\x01\x01\x12\x1e\n\x11max_hosted_tables\x18\t \x01(\rH\x06\x88\x01\x01\x42\x13\n\x11_reality_check_msB\x12\n\x10_pre_actions_offB\x12\n\x10_auto_top_up_offB\r\n\x0b_max_tablesB\x11\n\x0f_own_hands_onlyB\x0f\n\r_unique_namesB\x14\n\x12_max_hosted_tables\";\n\x15SetHouseRulesResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"]\n\x13RevokeTokensRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x11\n\tbefore_ms\x18\x04 \x01(\x03\"?\n\x14RevokeTokensResponse\x12\x11\n\tbefore_ms\x18\x01 \x01(\x03\x12\x14\n\x0cplayers_only\x18\x02 \x01(\x08\"c\n\x16ListRoomActionsRequest\x12\x10\n\x08since_ms\x18\x01 \x01(\x03\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"`\n\x17ListRoomActionsResponse\x12,\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.StaffAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x15\x45xportRoomDataRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"G\n\x16\x45xportRoomDataResponse\x12-\n\x07records\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.PlayerRecord\"M\n\x14\x45raseRoomDataRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x17\n\x15\x45raseRoomDataResponse2\xde\x05\n\x0bRoomService\x12J\n\x07GetSite\x12\x1e.greekholdem.v1.GetSiteRequest\x1a\x1f.greekholdem.v1.GetSiteResponse\x12M\n\x08StopSite\x12\x1f.greekholdem.v1.StopSiteRequest\x1a .greekholdem.v1.StopSiteResponse\x12V\n\x0bRestartSite\x12\".greekholdem.v1.RestartSiteRequest\x1a#.greekholdem.v1.RestartSiteResponse\x12\\\n\rSetHouseRules\x12$.greekholdem.v1.SetHouseRulesRequest\x1a%.greekholdem.v1.SetHouseRulesResponse\x12Y\n\x0cRevokeTokens\x12#.greekholdem.v1.RevokeTokensRequest\x1a$.greekholdem.v1.RevokeTokensResponse\x12\x62\n\x0fListRoomActions\x12&.greekholdem.v1.ListRoomActionsRequest\x1a\'.greekholdem.v1.ListRoomActionsResponse\x12\x61\n\x0e\x45xportRoomData\x12%.greekholdem.v1.ExportRoomDataRequest\x1a&.greekholdem.v1.ExportRoomDataResponse0\x01\x12\\\n\rEraseRoomData\x12$.greekholdem.v1.EraseRoomDataRequest\x1a%.greekholdem.v1.EraseRoomDataResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19greekholdem/v1/room.proto\x12\x0egreekholdem.v1\x1a greekholdem/v1/player_data.proto\x1a\x1agreekholdem/v1/staff.proto\"\xdf\x01\n\x04Site\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0f\n\x07stopped\x18\x02 \x01(\x08\x12\x18\n\x10reality_check_ms\x18\x03 \x01(\x03\x12\x17\n\x0fpre_actions_off\x18\x04 \x01(\x08\x12\x17\n\x0f\x61uto_top_up_off\x18\x05 \x01(\x08\x12\x12\n\nmax_tables\x18\x06 \x01(\r\x12\x16\n\x0eown_hands_only\x18\x07 \x01(\x08\x12\x14\n\x0cunique_names\x18\x08 \x01(\x08\x12\x19\n\x11max_hosted_tables\x18\t \x01(\r\x12\x0c\n\x04\x63hat\x18\n \x01(\x08\"\x10\n\x0eGetSiteRequest\"5\n\x0fGetSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"5\n\x0fStopSiteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"6\n\x10StopSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"8\n\x12RestartSiteRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"9\n\x13RestartSiteResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"\xa8\x03\n\x14SetHouseRulesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x1d\n\x10reality_check_ms\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x1c\n\x0fpre_actions_off\x18\x04 \x01(\x08H\x01\x88\x01\x01\x12\x1c\n\x0f\x61uto_top_up_off\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\nmax_tables\x18\x06 \x01(\rH\x03\x88\x01\x01\x12\x1b\n\x0eown_hands_only\x18\x07 \x01(\x08H\x04\x88\x01\x01\x12\x19\n\x0cunique_names\x18\x08 \x01(\x08H\x05\x88\x01\x01\x12\x1e\n\x11max_hosted_tables\x18\t \x01(\rH\x06\x88\x01\x01\x12\x11\n\x04\x63hat\x18\n \x01(\x08H\x07\x88\x01\x01\x42\x13\n\x11_reality_check_msB\x12\n\x10_pre_actions_offB\x12\n\x10_auto_top_up_offB\r\n\x0b_max_tablesB\x11\n\x0f_own_hands_onlyB\x0f\n\r_unique_namesB\x14\n\x12_max_hosted_tablesB\x07\n\x05_chat\";\n\x15SetHouseRulesResponse\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Site\"]\n\x13RevokeTokensRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x11\n\tbefore_ms\x18\x04 \x01(\x03\"?\n\x14RevokeTokensResponse\x12\x11\n\tbefore_ms\x18\x01 \x01(\x03\x12\x14\n\x0cplayers_only\x18\x02 \x01(\x08\"c\n\x16ListRoomActionsRequest\x12\x10\n\x08since_ms\x18\x01 \x01(\x03\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"`\n\x17ListRoomActionsResponse\x12,\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.StaffAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"*\n\x15\x45xportRoomDataRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"G\n\x16\x45xportRoomDataResponse\x12-\n\x07records\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.PlayerRecord\"M\n\x14\x45raseRoomDataRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x17\n\x15\x45raseRoomDataResponse2\xde\x05\n\x0bRoomService\x12J\n\x07GetSite\x12\x1e.greekholdem.v1.GetSiteRequest\x1a\x1f.greekholdem.v1.GetSiteResponse\x12M\n\x08StopSite\x12\x1f.greekholdem.v1.StopSiteRequest\x1a .greekholdem.v1.StopSiteResponse\x12V\n\x0bRestartSite\x12\".greekholdem.v1.RestartSiteRequest\x1a#.greekholdem.v1.RestartSiteResponse\x12\\\n\rSetHouseRules\x12$.greekholdem.v1.SetHouseRulesRequest\x1a%.greekholdem.v1.SetHouseRulesResponse\x12Y\n\x0cRevokeTokens\x12#.greekholdem.v1.RevokeTokensRequest\x1a$.greekholdem.v1.RevokeTokensResponse\x12\x62\n\x0fListRoomActions\x12&.greekholdem.v1.ListRoomActionsRequest\x1a\'.greekholdem.v1.ListRoomActionsResponse\x12\x61\n\x0e\x45xportRoomData\x12%.greekholdem.v1.ExportRoomDataRequest\x1a&.greekholdem.v1.ExportRoomDataResponse0\x01\x12\\\n\rEraseRoomData\x12$.greekholdem.v1.EraseRoomDataRequest\x1a%.greekholdem.v1.EraseRoomDataResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,39 +34,39 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.room_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SITE']._serialized_start=108
-  _globals['_SITE']._serialized_end=317
-  _globals['_GETSITEREQUEST']._serialized_start=319
-  _globals['_GETSITEREQUEST']._serialized_end=335
-  _globals['_GETSITERESPONSE']._serialized_start=337
-  _globals['_GETSITERESPONSE']._serialized_end=390
-  _globals['_STOPSITEREQUEST']._serialized_start=392
-  _globals['_STOPSITEREQUEST']._serialized_end=445
-  _globals['_STOPSITERESPONSE']._serialized_start=447
-  _globals['_STOPSITERESPONSE']._serialized_end=501
-  _globals['_RESTARTSITEREQUEST']._serialized_start=503
-  _globals['_RESTARTSITEREQUEST']._serialized_end=559
-  _globals['_RESTARTSITERESPONSE']._serialized_start=561
-  _globals['_RESTARTSITERESPONSE']._serialized_end=618
-  _globals['_SETHOUSERULESREQUEST']._serialized_start=621
-  _globals['_SETHOUSERULESREQUEST']._serialized_end=1017
-  _globals['_SETHOUSERULESRESPONSE']._serialized_start=1019
-  _globals['_SETHOUSERULESRESPONSE']._serialized_end=1078
-  _globals['_REVOKETOKENSREQUEST']._serialized_start=1080
-  _globals['_REVOKETOKENSREQUEST']._serialized_end=1173
-  _globals['_REVOKETOKENSRESPONSE']._serialized_start=1175
-  _globals['_REVOKETOKENSRESPONSE']._serialized_end=1238
-  _globals['_LISTROOMACTIONSREQUEST']._serialized_start=1240
-  _globals['_LISTROOMACTIONSREQUEST']._serialized_end=1339
-  _globals['_LISTROOMACTIONSRESPONSE']._serialized_start=1341
-  _globals['_LISTROOMACTIONSRESPONSE']._serialized_end=1437
-  _globals['_EXPORTROOMDATAREQUEST']._serialized_start=1439
-  _globals['_EXPORTROOMDATAREQUEST']._serialized_end=1481
-  _globals['_EXPORTROOMDATARESPONSE']._serialized_start=1483
-  _globals['_EXPORTROOMDATARESPONSE']._serialized_end=1554
-  _globals['_ERASEROOMDATAREQUEST']._serialized_start=1556
-  _globals['_ERASEROOMDATAREQUEST']._serialized_end=1633
-  _globals['_ERASEROOMDATARESPONSE']._serialized_start=1635
-  _globals['_ERASEROOMDATARESPONSE']._serialized_end=1658
-  _globals['_ROOMSERVICE']._serialized_start=1661
-  _globals['_ROOMSERVICE']._serialized_end=2395
+  _globals['_SITE']._serialized_end=331
+  _globals['_GETSITEREQUEST']._serialized_start=333
+  _globals['_GETSITEREQUEST']._serialized_end=349
+  _globals['_GETSITERESPONSE']._serialized_start=351
+  _globals['_GETSITERESPONSE']._serialized_end=404
+  _globals['_STOPSITEREQUEST']._serialized_start=406
+  _globals['_STOPSITEREQUEST']._serialized_end=459
+  _globals['_STOPSITERESPONSE']._serialized_start=461
+  _globals['_STOPSITERESPONSE']._serialized_end=515
+  _globals['_RESTARTSITEREQUEST']._serialized_start=517
+  _globals['_RESTARTSITEREQUEST']._serialized_end=573
+  _globals['_RESTARTSITERESPONSE']._serialized_start=575
+  _globals['_RESTARTSITERESPONSE']._serialized_end=632
+  _globals['_SETHOUSERULESREQUEST']._serialized_start=635
+  _globals['_SETHOUSERULESREQUEST']._serialized_end=1059
+  _globals['_SETHOUSERULESRESPONSE']._serialized_start=1061
+  _globals['_SETHOUSERULESRESPONSE']._serialized_end=1120
+  _globals['_REVOKETOKENSREQUEST']._serialized_start=1122
+  _globals['_REVOKETOKENSREQUEST']._serialized_end=1215
+  _globals['_REVOKETOKENSRESPONSE']._serialized_start=1217
+  _globals['_REVOKETOKENSRESPONSE']._serialized_end=1280
+  _globals['_LISTROOMACTIONSREQUEST']._serialized_start=1282
+  _globals['_LISTROOMACTIONSREQUEST']._serialized_end=1381
+  _globals['_LISTROOMACTIONSRESPONSE']._serialized_start=1383
+  _globals['_LISTROOMACTIONSRESPONSE']._serialized_end=1479
+  _globals['_EXPORTROOMDATAREQUEST']._serialized_start=1481
+  _globals['_EXPORTROOMDATAREQUEST']._serialized_end=1523
+  _globals['_EXPORTROOMDATARESPONSE']._serialized_start=1525
+  _globals['_EXPORTROOMDATARESPONSE']._serialized_end=1596
+  _globals['_ERASEROOMDATAREQUEST']._serialized_start=1598
+  _globals['_ERASEROOMDATAREQUEST']._serialized_end=1675
+  _globals['_ERASEROOMDATARESPONSE']._serialized_start=1677
+  _globals['_ERASEROOMDATARESPONSE']._serialized_end=1700
+  _globals['_ROOMSERVICE']._serialized_start=1703
+  _globals['_ROOMSERVICE']._serialized_end=2437
 # @@protoc_insertion_point(module_scope)

@@ -35,6 +35,7 @@ class Site(_message.Message):
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
     MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Rises with each change."""
     stopped: _builtins.bool
@@ -53,6 +54,8 @@ class Site(_message.Message):
     """A new display name may not be reserved, or look like another player's."""
     max_hosted_tables: _builtins.int
     """The most private tables that a player may have open. 0 if only staff open them."""
+    chat: _builtins.bool
+    """Seated players can chat at their tables."""
     def __init__(
         self,
         *,
@@ -65,10 +68,11 @@ class Site(_message.Message):
         own_hands_only: _builtins.bool = ...,
         unique_names: _builtins.bool = ...,
         max_hosted_tables: _builtins.int = ...,
+        chat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -230,6 +234,7 @@ class SetHouseRulesRequest(_message.Message):
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
     UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
     MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     reason: _builtins.str
@@ -248,6 +253,8 @@ class SetHouseRulesRequest(_message.Message):
     """Names that are stored stay as they are."""
     max_hosted_tables: _builtins.int
     """Up to 20, or 0 for none. Tables that are open stay open."""
+    chat: _builtins.bool
+    """False also ends every `WatchChat`, within 10 s. Staff can still read what was said."""
     def __init__(
         self,
         *,
@@ -260,13 +267,16 @@ class SetHouseRulesRequest(_message.Message):
         own_hands_only: _builtins.bool | None = ...,
         unique_names: _builtins.bool | None = ...,
         max_hosted_tables: _builtins.int | None = ...,
+        chat: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_chat", b"_chat", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_chat", b"_chat", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auto_top_up_off: _TypeAlias = _typing.Literal["auto_top_up_off"]  # noqa: Y015
     _WhichOneofArgType__auto_top_up_off: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off"]  # noqa: Y015
+    _WhichOneofReturnType__chat: _TypeAlias = _typing.Literal["chat"]  # noqa: Y015
+    _WhichOneofArgType__chat: _TypeAlias = _typing.Literal["_chat", b"_chat"]  # noqa: Y015
     _WhichOneofReturnType__max_hosted_tables: _TypeAlias = _typing.Literal["max_hosted_tables"]  # noqa: Y015
     _WhichOneofArgType__max_hosted_tables: _TypeAlias = _typing.Literal["_max_hosted_tables", b"_max_hosted_tables"]  # noqa: Y015
     _WhichOneofReturnType__max_tables: _TypeAlias = _typing.Literal["max_tables"]  # noqa: Y015
@@ -281,6 +291,8 @@ class SetHouseRulesRequest(_message.Message):
     _WhichOneofArgType__unique_names: _TypeAlias = _typing.Literal["_unique_names", b"_unique_names"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_top_up_off) -> _WhichOneofReturnType__auto_top_up_off | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__chat) -> _WhichOneofReturnType__chat | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_hosted_tables) -> _WhichOneofReturnType__max_hosted_tables | None: ...
     @_typing.overload

@@ -135,7 +135,7 @@ class RoomServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EraseRoomData(self, request, context):
-        """Deletes a player's name and the record of their connections. For admins.
+        """Deletes a player's name, their chat and the record of their connections. For admins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

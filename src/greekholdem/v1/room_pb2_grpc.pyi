@@ -53,7 +53,7 @@ class RoomServiceStub:
     ExportRoomData: _grpc.UnaryStreamMultiCallable[_room_pb2.ExportRoomDataRequest, _room_pb2.ExportRoomDataResponse]
     """Gives all that the table service holds on a player, but for their hands. For support and admins."""
     EraseRoomData: _grpc.UnaryUnaryMultiCallable[_room_pb2.EraseRoomDataRequest, _room_pb2.EraseRoomDataResponse]
-    """Deletes a player's name and the record of their connections. For admins."""
+    """Deletes a player's name, their chat and the record of their connections. For admins."""
 
 @_typing.type_check_only
 class RoomServiceAsyncStub(RoomServiceStub):
@@ -80,7 +80,7 @@ class RoomServiceAsyncStub(RoomServiceStub):
     ExportRoomData: _aio.UnaryStreamMultiCallable[_room_pb2.ExportRoomDataRequest, _room_pb2.ExportRoomDataResponse]  # type: ignore[assignment]
     """Gives all that the table service holds on a player, but for their hands. For support and admins."""
     EraseRoomData: _aio.UnaryUnaryMultiCallable[_room_pb2.EraseRoomDataRequest, _room_pb2.EraseRoomDataResponse]  # type: ignore[assignment]
-    """Deletes a player's name and the record of their connections. For admins."""
+    """Deletes a player's name, their chat and the record of their connections. For admins."""
 
 class RoomServiceServicer(metaclass=_abc_1.ABCMeta):
     """What holds for every table at once, and the log of what staff have changed. Served by the table
@@ -152,6 +152,6 @@ class RoomServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _room_pb2.EraseRoomDataRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_room_pb2.EraseRoomDataResponse, _abc.Awaitable[_room_pb2.EraseRoomDataResponse]]:
-        """Deletes a player's name and the record of their connections. For admins."""
+        """Deletes a player's name, their chat and the record of their connections. For admins."""
 
 def add_RoomServiceServicer_to_server(servicer: RoomServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

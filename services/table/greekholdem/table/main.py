@@ -26,6 +26,7 @@ from greekholdem.table.adapters.relay import GrpcRelay
 from greekholdem.table.adapters.traced_log import trace_log
 from greekholdem.table.api.archive import Archive
 from greekholdem.table.api.books import Books
+from greekholdem.table.api.chat import Chat
 from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
 from greekholdem.table.api.integrity import Integrity
@@ -55,6 +56,7 @@ from greekholdem.table.streams.private_access import PrivateAccess
 from greekholdem.v1 import (
     archive_pb2_grpc,
     books_pb2_grpc,
+    chat_pb2_grpc,
     history_pb2_grpc,
     integrity_pb2_grpc,
     lobby_pb2_grpc,
@@ -122,6 +124,7 @@ async def wire(
         stored, catalog = PostgresTournaments(db.clients), PostgresCatalog(db.clients)
         tournaments = TournamentApi(stored, catalog, PostgresLog(db.history), shared, limits)
         private = PrivateTables(db.clients, spawner, shared, limits, random)
+        chat = Chat(db.chat, db.history, bus, shared)
         node.heartbeat.on_cut_off = tables.disconnect_clients
         public = {
             "TableService": partial(table_pb2_grpc.add_TableServiceServicer_to_server, tables),
@@ -139,6 +142,7 @@ async def wire(
             "PrivateTableService": partial(
                 private_tables_pb2_grpc.add_PrivateTableServiceServicer_to_server, private
             ),
+            "ChatService": partial(chat_pb2_grpc.add_ChatServiceServicer_to_server, chat),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
             "IntegrityService": partial(
@@ -155,12 +159,13 @@ async def wire(
 
         async def drain() -> None:
             await node.drain()
-            for streaming in (tables, lobby, relayed, finished, tournaments):
+            for streaming in (tables, lobby, relayed, finished, tournaments, chat):
                 streaming.end_streams()
 
         await node.start()
         jobs = (
             feeds.poll(),
+            chat.watchers.run(),
             repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S),
             repeat("indexing stored names", names.key_stored_names, KEYING_EVERY_S),
         )

@@ -74,10 +74,11 @@ def rules(
         int | None,
         typer.Option(metavar="N", min=0, max=20, help="Private tables that a player may open."),
     ] = None,
+    chat: Annotated[bool | None, typer.Option(help="Let seated players chat.")] = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
     given = {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only}
-    if given | {unique_names, max_hosted_tables} == {None}:
+    if given | {unique_names, max_hosted_tables, chat} == {None}:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
         target,
@@ -90,6 +91,7 @@ def rules(
             own_hands_only=own_hands_only,
             unique_names=unique_names,
             max_hosted_tables=max_hosted_tables,
+            chat=chat,
         ),
     )
     _show(now)
@@ -196,6 +198,7 @@ def _show(now: "Site", as_json: bool = False) -> None:
         f"Cash tables at once: {now.max_tables or 'any number'}\n"
         f"New names: {'must be unique' if now.unique_names else 'any'}\n"
         f"Private tables that a player may host: {now.max_hosted_tables or 'none'}\n"
+        f"Chat: {'on' if now.chat else 'off'}\n"
         f"Finished hands that a player can read: {'their own' if now.own_hands_only else 'all'}"
     )
     typer.echo(json.dumps(plain(now)) if as_json else words)

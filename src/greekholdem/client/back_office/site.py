@@ -42,6 +42,7 @@ class Site:
         own_hands_only: bool | None = None,
         unique_names: bool | None = None,
         max_hosted_tables: int | None = None,
+        chat: bool | None = None,
     ) -> pb.Site:
         """A rule that is not given stays as it is."""
         request = pb.SetHouseRulesRequest(
@@ -54,6 +55,7 @@ class Site:
             own_hands_only=own_hands_only,
             unique_names=unique_names,
             max_hosted_tables=max_hosted_tables,
+            chat=chat,
         )
         return (await self._call(self._stub.SetHouseRules, request)).site
 

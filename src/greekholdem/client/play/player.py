@@ -11,6 +11,7 @@ from greekholdem.client.connection.retries import new_request_id
 from greekholdem.client.connection.session import Presence, Session
 from greekholdem.client.history import History
 from greekholdem.client.money.wallet import Wallet
+from greekholdem.client.play.chat import Chat
 from greekholdem.client.play.cut import Cut, Notice
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.private_tables import PrivateTables
@@ -43,6 +44,7 @@ class Player:
         names: Names,
         tournaments: Tournaments,
         private_tables: PrivateTables,
+        chat: Chat,
         integrity: Integrity,
         entries: EntryPoller,
         get_table: Callable[[GetTableRequest], Awaitable[GetTableResponse]],
@@ -57,6 +59,7 @@ class Player:
         self.names = names
         self.tournaments = tournaments
         self.private_tables = private_tables
+        self.chat = chat
         self._integrity = integrity
         self._entries = entries
         self._lobby = lobby

@@ -68,3 +68,68 @@ BEGIN
         SELECT count(*) FROM guests WHERE table_id = wanted AND NOT removed AND player_id <> ALL(players)
     );
 END $$;
+
+-- Chat. No commit of a table touches these.
+
+ALTER TABLE site ADD chat boolean NOT NULL DEFAULT false;
+
+CREATE TABLE chat_messages (
+    message_id  bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    table_id    text NOT NULL,
+    player_id   text NOT NULL,
+    author      text NOT NULL,  -- the player's id, or their alias
+    text        text NOT NULL,
+    time_ms     bigint NOT NULL,
+    request     bytea NOT NULL UNIQUE,
+    fingerprint bytea NOT NULL,
+    removed_by  text
+);
+CREATE INDEX chat_messages_by_table ON chat_messages (table_id, message_id);
+CREATE INDEX chat_messages_by_player ON chat_messages (player_id, message_id);
+
+CREATE TABLE chat_mutes (
+    player_id text NOT NULL,
+    author    text NOT NULL,
+    time_ms   bigint NOT NULL,
+    position  bigint GENERATED ALWAYS AS IDENTITY,
+    PRIMARY KEY (player_id, author)
+);
+
+CREATE TABLE chat_bars (
+    player_id text PRIMARY KEY,
+    until_ms  bigint,  -- null until it is lifted
+    reason    text NOT NULL,
+    barred_by text NOT NULL,
+    time_ms   bigint NOT NULL,
+    position  bigserial UNIQUE  -- taken anew with each bar
+);
+
+-- Each rises with any change to one table's messages, or to one player's mutes. So a node that
+-- Redis has told nothing reads one small row for each, and not the lists.
+CREATE TABLE chat_versions (
+    kind    text NOT NULL,  -- the name of the table that has changed
+    key     text NOT NULL,
+    version bigint NOT NULL DEFAULT 1,
+    PRIMARY KEY (kind, key)
+) WITH (fillfactor = 70);
+
+CREATE FUNCTION raise_chat_version() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO chat_versions VALUES (TG_TABLE_NAME, to_jsonb(coalesce(NEW, OLD)) ->> TG_ARGV[0])
+    ON CONFLICT (kind, key) DO UPDATE SET version = chat_versions.version + 1;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER versioned AFTER INSERT OR UPDATE OR DELETE ON chat_messages
+    FOR EACH ROW EXECUTE FUNCTION raise_chat_version('table_id');
+CREATE TRIGGER versioned AFTER INSERT OR DELETE ON chat_mutes
+    FOR EACH ROW EXECUTE FUNCTION raise_chat_version('player_id');
+
+-- It locks until the caller's statement commits, so the limit holds across nodes.
+CREATE FUNCTION within_chat_rate(player text, most bigint, since_ms bigint)
+RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock('chat_messages'::regclass::oid::integer, hashtext(player));
+    RETURN most > (SELECT count(*) FILTER (WHERE time_ms > since_ms) FROM (
+        SELECT time_ms FROM chat_messages WHERE player_id = player ORDER BY message_id DESC LIMIT most
+    ) AS latest);
+END $$;

@@ -21,6 +21,7 @@ LONGEST_READ_MS = 9500
 MAX_REPORT_WAIT_S = 2
 MAX_HISTORY_WAIT_S = 5
 MAX_NAME_WAIT_S = 1
+MAX_CHAT_WAIT_S = 1
 
 COMMITS = PoolLimits(4, lock_timeout_ms=100, statement_timeout_ms=2000)
 HEARTBEAT = PoolLimits(2)
@@ -29,6 +30,7 @@ CLIENTS = PoolLimits(3, lock_timeout_ms=1000, statement_timeout_ms=LONGEST_READ_
 HISTORY = PoolLimits(3, MAX_HISTORY_WAIT_S, 1000, LONGEST_READ_MS)
 REPORTS = PoolLimits(1, MAX_REPORT_WAIT_S, 1000, LONGEST_READ_MS)
 NAMES = PoolLimits(2, MAX_NAME_WAIT_S, 1000, LONGEST_READ_MS)
+CHAT = PoolLimits(2, MAX_CHAT_WAIT_S, 1000, LONGEST_READ_MS)
 
 
 def is_listed(include_tournaments: bool) -> str:
@@ -57,6 +59,7 @@ class NodePools(NamedTuple):
     reports: Database  # rake, on the replica if there is one
     names: Database
     past_hands: Database  # the replica if there is one, and otherwise `history`
+    chat: Database
 
 
 @asynccontextmanager
@@ -75,12 +78,14 @@ async def open_pool(url: str, limits: PoolLimits) -> AsyncIterator[Database]:
 @asynccontextmanager
 async def open_node_pools(url: str, replica_url: str | None = None) -> AsyncIterator[NodePools]:
     async with open_store(url, HEARTBEAT) as heartbeat, AsyncExitStack() as exits:
-        commits, play, clients, history, reports, names = [
+        commits, play, clients, history, reports, names, chat = [
             await exits.enter_async_context(open_pool(url, limits))
-            for limits in (COMMITS, PLAY, CLIENTS, HISTORY, REPORTS, NAMES)
+            for limits in (COMMITS, PLAY, CLIENTS, HISTORY, REPORTS, NAMES, CHAT)
         ]
         past_hands, reports = [
             await exits.enter_async_context(with_replica(primary, replica_url, SCHEMA, limits))
             for primary, limits in ((history, HISTORY), (reports, REPORTS))
         ]
-        yield NodePools(heartbeat, commits, play, clients, history, reports, names, past_hands)
+        yield NodePools(
+            heartbeat, commits, play, clients, history, reports, names, past_hands, chat
+        )

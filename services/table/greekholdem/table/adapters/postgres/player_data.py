@@ -32,6 +32,12 @@ _ROWS = {
     "invitation": """
         SELECT table_id, time_ms, removed FROM guests WHERE player_id = $1 ORDER BY position
     """,
+    "chat_message": """
+        SELECT message_id, table_id, time_ms, text, removed_by IS NOT NULL AS removed
+        FROM chat_messages WHERE player_id = $1 ORDER BY message_id
+    """,
+    "chat_mute": "SELECT time_ms FROM chat_mutes WHERE player_id = $1 ORDER BY position",
+    "chat_bar": "SELECT time_ms, until_ms, reason FROM chat_bars WHERE player_id = $1",
     "token_hash": "SELECT kind, hash FROM token_hashes WHERE player_ids @> ARRAY[$1] ORDER BY 1, 2",
     "hand_report": """
         SELECT table_id, hand, time_ms, text FROM hand_reports WHERE player_id = $1 ORDER BY 3
@@ -59,6 +65,8 @@ _ERASE = """
 , uncounted AS (DELETE FROM turnovers USING fresh WHERE player_id = $5)
 , cleared AS (DELETE FROM pair_evidence USING fresh WHERE $5 IN (first_id, second_id))
 , uninvited AS (DELETE FROM guests USING fresh WHERE player_id = $5 AND NOT removed)
+, unsaid AS (DELETE FROM chat_messages USING fresh WHERE player_id = $5)
+, unmuted AS (DELETE FROM chat_mutes USING fresh WHERE player_id = $5)
 , unhashed AS (
     UPDATE token_hashes SET player_ids = array_remove(player_ids, $5) FROM fresh
     WHERE player_ids @> ARRAY[$5] AND cardinality(player_ids) > 1

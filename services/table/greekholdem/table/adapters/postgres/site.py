@@ -6,7 +6,7 @@ from greekholdem.v1.room_pb2 import Site
 
 _SWITCHES = (
     *("stopped", "reality_check_ms", "pre_actions_off", "auto_top_up_off"),
-    *("max_tables", "own_hands_only", "unique_names", "max_hosted_tables"),
+    *("max_tables", "own_hands_only", "unique_names", "max_hosted_tables", "chat"),
 )
 
 

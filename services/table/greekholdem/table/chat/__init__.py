@@ -1,0 +1,1 @@
+"""Table chat. It shares no log, stream or database connection with play."""

@@ -26,7 +26,7 @@ demo: $(READY) ## Let bots play on a throwaway stack, then check the books
 	@$(BIN)/greekholdem demo $(ARGS)
 
 up: $(READY) ## Run a lasting stack with bots to watch, with its data in .stack/
-	@$(BIN)/greekholdem up --data .stack --bots 12 $(ARGS)
+	@$(BIN)/greekholdem up --data .stack --bots 12 --chat $(ARGS)
 
 test: $(READY) ## Run all but the long tests, or those in ARGS, on real PostgreSQL and Redis
 	$(BIN)/pytest $(or $(ARGS),-n 3 $(SIDE_BY_SIDE) $(addprefix --ignore=,$(LONG_TESTS)))

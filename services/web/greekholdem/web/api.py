@@ -26,6 +26,7 @@ class Api:
     wallets: grpc.aio.Channel
     dealers: grpc.aio.Channel | None
     owners: OwnerChannels  # to the table nodes' own addresses
+    chat: grpc.aio.Channel  # to the table nodes, by connections that carry no play
 
 
 @asynccontextmanager
@@ -43,7 +44,8 @@ async def open_api(settings: WebSettings) -> AsyncIterator[Api]:
         tls, name = _tls(settings, given), settings.api_server_name
         owners = OwnerChannels(given, tls, name, settings.tls_by_mesh)
         exits.push_async_callback(owners.close)
-        yield Api(tables, connect(settings.wallet_address), dealers, owners)
+        wallets, chat = connect(settings.wallet_address), connect(settings.table_address)
+        yield Api(tables, wallets, dealers, owners, chat)
 
 
 async def call(

@@ -14,11 +14,20 @@ from greekholdem.web import branding
 from greekholdem.web.accounts import renewal, sign_in
 from greekholdem.web.dev import routes as dev
 from greekholdem.web.dev.practice import Practice
+from greekholdem.web.gateway.chat import serve_chat
 from greekholdem.web.gateway.sockets import Gateway
 from greekholdem.web.http.problems import explain
 from greekholdem.web.http.rendering import ROOT
-from greekholdem.web.http.security import GATEWAY_PATH, HEALTH_PATH, SecurityMiddleware
-from greekholdem.web.players import account, history, lobby, lookups, pages, tournaments
+from greekholdem.web.http.security import CHAT_PATH, GATEWAY_PATH, HEALTH_PATH, SecurityMiddleware
+from greekholdem.web.players import (
+    account,
+    history,
+    lobby,
+    lookups,
+    pages,
+    private_tables,
+    tournaments,
+)
 from greekholdem.web.settings import listed
 from greekholdem.web.site import Site
 
@@ -29,11 +38,13 @@ def build_app(site: Site, practice: Practice | None, console_routes: list[BaseRo
         *pages.routes,
         *lookups.routes,
         *lobby.routes,
+        *private_tables.routes,
         *account.routes,
         *history.routes,
         *tournaments.routes,
         *branding.routes,
         WebSocketRoute(GATEWAY_PATH, Gateway(site).serve),
+        WebSocketRoute(CHAT_PATH, serve_chat),
         *sign_in.routes,
         *renewal.routes,
         *(dev.routes(site.dev_login, practice) if site.dev_login and practice else []),

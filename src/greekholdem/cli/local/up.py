@@ -40,6 +40,7 @@ def up(
     operator_webhooks: Annotated[
         str | None, typer.Option(metavar="URL", help="Send webhooks there.")
     ] = None,
+    chat: Annotated[bool, typer.Option("--chat", help="Switch table chat on.")] = False,
 ) -> None:
     """Run every service, with PostgreSQL, Redis and Prometheus, restarting any that dies."""
     from greekholdem.stack import LocalStack  # Here, so that other commands start quickly.
@@ -59,13 +60,15 @@ def up(
         operator_webhooks=operator_webhooks,
     )
     with contextlib.suppress(Interrupted):
-        run_until_signal(_run(stack, data, bots))
+        run_until_signal(_run(stack, data, bots, chat))
 
 
-async def _run(stack: "LocalStack", data: Path, bots: int) -> None:
+async def _run(stack: "LocalStack", data: Path, bots: int, chat: bool) -> None:
     typer.echo(f"Starting the stack in {data}", err=True)
     async with stack:
         running = stack.running
+        if chat:
+            await _switch_chat_on(running)
         typer.echo(_welcome(running, data))
         company = asyncio.create_task(_run_house_bots(running, bots)) if bots else None
         try:
@@ -76,6 +79,15 @@ async def _run(stack: "LocalStack", data: Path, bots: int) -> None:
             if company:
                 company.cancel()
                 await asyncio.wait([company], timeout=BOTS_GRACE_S)
+
+
+async def _switch_chat_on(stack: "RunningStack") -> None:
+    from greekholdem.client import Client, Role
+
+    token = stack.issuer.token("local-admin", Role.ADMIN)
+    async with Client(tables=stack.table_addresses, token=token) as admin:
+        if not (await admin.site.get()).chat:
+            await admin.site.set_rules("up was given --chat", chat=True)
 
 
 async def _run_house_bots(stack: "RunningStack", count: int) -> None:

@@ -6,6 +6,7 @@ it moves to a stream of its own, and stays there.
 
 import contextlib
 import time
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from prometheus_client import Gauge
@@ -37,37 +38,12 @@ class Gateway:
         self._pool = StreamPool(site)
 
     async def serve(self, socket: WebSocket) -> None:
-        await socket.accept()
-        with _SOCKETS.track_inprogress(), contextlib.suppress(WebSocketDisconnect, TimeoutError):
-            try:
-                visitor, waiting = await self._greet(socket), Outbox()
-                now_ms = int(time.time() * 1000)
-                await _send(socket, {"player_id": visitor.player_id, "time_ms": now_ms})
-                commands = CommandReader(socket, visitor.anonymous)
-                jobs = [self._carry(commands, visitor, waiting), waiting.write_to(socket.send_text)]
-                if visitor.by_cookie:
-                    jobs.append(self._site.sign_outs.refuse_when_added(visitor.token))
-                await together(*jobs)
-            except Refusal as refusal:
-                await _send(socket, as_json(refusal))
-                code = _TRY_AGAIN_LATER if refusal.reason in _PASSING else _POLICY_VIOLATION
-                await socket.close(code, refusal.reason.name)
+        def jobs(visitor: Visitor) -> list[Awaitable[object]]:
+            commands, waiting = CommandReader(socket, visitor.anonymous), Outbox()
+            return [self._carry(commands, visitor, waiting), waiting.write_to(socket.send_text)]
 
-    async def _greet(self, socket: WebSocket) -> Visitor:
-        site = self._site
-        try:
-            greeting = await within(GREETING_TIMEOUT_S, receive(socket))
-        except TimeoutError:
-            raise Refusal(Reason.UNAUTHENTICATED, "no greeting came") from None
-        match greeting:
-            case {"token": str(token), **rest} if not rest:
-                caller = await site.tokens.identify_patiently(token)
-                return Visitor(token, caller.player_id or "")
-            case {**rest} if not rest:
-                # A browser may attach our cookie to another page's socket. Only ours may spend it.
-                ours = socket.headers.get("origin") in site.origins
-                return await (visitor_of(socket) if ours else spectator(site))
-        raise Refusal(Reason.INVALID_FIELD, 'the first frame must be {"token": "..."} or {}')
+        with _SOCKETS.track_inprogress():
+            await serve_socket(self._site, socket, jobs)
 
     async def _carry(self, commands: CommandReader, visitor: Visitor, waiting: Outbox) -> NoReturn:
         request, watches = None, []
@@ -84,5 +60,40 @@ class Gateway:
                 await stream.write(await commands.read())
 
 
-async def _send(socket: WebSocket, frame: object) -> None:
+async def serve_socket(
+    site: Site, socket: WebSocket, jobs_for: Callable[[Visitor], list[Awaitable[object]]]
+) -> None:
+    """Greets, and then runs the jobs until one of them is refused, which closes the socket."""
+    await socket.accept()
+    with contextlib.suppress(WebSocketDisconnect, TimeoutError):
+        try:
+            visitor, now_ms = await _greet(site, socket), int(time.time() * 1000)
+            await send_frame(socket, {"player_id": visitor.player_id, "time_ms": now_ms})
+            jobs = jobs_for(visitor)
+            if visitor.by_cookie:
+                jobs.append(site.sign_outs.refuse_when_added(visitor.token))
+            await together(*jobs)
+        except Refusal as refusal:
+            await send_frame(socket, as_json(refusal))
+            code = _TRY_AGAIN_LATER if refusal.reason in _PASSING else _POLICY_VIOLATION
+            await socket.close(code, refusal.reason.name)
+
+
+async def _greet(site: Site, socket: WebSocket) -> Visitor:
+    try:
+        greeting = await within(GREETING_TIMEOUT_S, receive(socket))
+    except TimeoutError:
+        raise Refusal(Reason.UNAUTHENTICATED, "no greeting came") from None
+    match greeting:
+        case {"token": str(token), **rest} if not rest:
+            caller = await site.tokens.identify_patiently(token)
+            return Visitor(token, caller.player_id or "")
+        case {**rest} if not rest:
+            # A browser may attach our cookie to another page's socket. Only ours may spend it.
+            ours = socket.headers.get("origin") in site.origins
+            return await (visitor_of(socket) if ours else spectator(site))
+    raise Refusal(Reason.INVALID_FIELD, 'the first frame must be {"token": "..."} or {}')
+
+
+async def send_frame(socket: WebSocket, frame: object) -> None:
     await within(outbox.SEND_TIMEOUT_S, socket.send_text(dumps(frame)))

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HEALTH_PATH = "/healthz"
 GATEWAY_PATH = "/v1/play"
+CHAT_PATH = "/v1/chat"
 SIGN_IN_PATH = "/sign-in"
 
 _HEADERS = {
@@ -72,8 +73,8 @@ class SecurityMiddleware:
         origin = headers.get("origin")
         if method in ("GET", "HEAD") or origin in self._own:
             return None
-        if path in (GATEWAY_PATH, SIGN_IN_PATH) and origin in self._allowed:
+        if path in (GATEWAY_PATH, CHAT_PATH, SIGN_IN_PATH) and origin in self._allowed:
             return None
-        if path == GATEWAY_PATH and origin is None:  # Not a browser. It must bring a token.
-            return None
+        if path in (GATEWAY_PATH, CHAT_PATH) and origin is None:
+            return None  # Not a browser. It must bring a token.
         return PlainTextResponse("Requests from another site are refused.\n", 403)

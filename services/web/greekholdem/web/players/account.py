@@ -1,9 +1,9 @@
 """A player's own name, statement and protection. Each is one call, with their token."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from greekholdem.v1 import protection_pb2 as pb
@@ -12,21 +12,14 @@ from greekholdem.v1.names_pb2_grpc import NameServiceStub
 from greekholdem.v1.protection_pb2_grpc import ProtectionServiceStub
 from greekholdem.v1.wallet_pb2 import ListEntriesRequest
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
-from greekholdem.web.accounts.sessions import Kind, require_session
-from greekholdem.web.api import call
 from greekholdem.web.http.forms import enum_value, read_form, whole_number
-from greekholdem.web.messages import as_dict
+from greekholdem.web.players.calls import answer
 from greekholdem.web.site import site_of
 
 if TYPE_CHECKING:
     from greekholdem.v1.protection_pb2_grpc import ProtectionServiceAsyncStub
 
 PAGE_SIZE = 25
-
-
-async def _answer(request: Request, method: Any, asked: object) -> Response:
-    session = await require_session(request, Kind.PLAYER)
-    return JSONResponse(as_dict(await call(method, asked, session.token)))
 
 
 def _stub(request: Request) -> "ProtectionServiceAsyncStub":
@@ -36,7 +29,7 @@ def _stub(request: Request) -> "ProtectionServiceAsyncStub":
 async def _set_name(request: Request) -> Response:
     form = await read_form(request)
     asked = SetNameRequest(request_id=form.get("request_id", ""), name=form.get("name", ""))
-    return await _answer(request, NameServiceStub(site_of(request).api.tables).SetName, asked)
+    return await answer(request, NameServiceStub(site_of(request).api.tables).SetName, asked)
 
 
 async def _statement(request: Request) -> Response:
@@ -46,11 +39,11 @@ async def _statement(request: Request) -> Response:
         page_token=request.query_params.get("page_token", ""),
     )
     wallet = WalletServiceStub(site_of(request).api.wallets)
-    return await _answer(request, wallet.ListEntries, asked)
+    return await answer(request, wallet.ListEntries, asked)
 
 
 async def _protection(request: Request) -> Response:
-    return await _answer(request, _stub(request).GetProtection, pb.GetProtectionRequest())
+    return await answer(request, _stub(request).GetProtection, pb.GetProtectionRequest())
 
 
 async def _set_limit(request: Request) -> Response:
@@ -62,7 +55,7 @@ async def _set_limit(request: Request) -> Response:
         currency=form.get("currency", ""),
         amount=None if form.get("remove") else whole_number(form, "amount"),
     )
-    return await _answer(request, _stub(request).SetLimit, asked)
+    return await answer(request, _stub(request).SetLimit, asked)
 
 
 async def _set_reality_check(request: Request) -> Response:
@@ -70,7 +63,7 @@ async def _set_reality_check(request: Request) -> Response:
     asked = pb.SetRealityCheckRequest(
         request_id=form.get("request_id", ""), interval_ms=whole_number(form, "interval_ms")
     )
-    return await _answer(request, _stub(request).SetRealityCheck, asked)
+    return await answer(request, _stub(request).SetRealityCheck, asked)
 
 
 async def _take_time_out(request: Request) -> Response:
@@ -78,7 +71,7 @@ async def _take_time_out(request: Request) -> Response:
     asked = pb.TakeTimeOutRequest(
         request_id=form.get("request_id", ""), duration_ms=whole_number(form, "duration_ms")
     )
-    return await _answer(request, _stub(request).TakeTimeOut, asked)
+    return await answer(request, _stub(request).TakeTimeOut, asked)
 
 
 async def _self_exclude(request: Request) -> Response:
@@ -88,7 +81,7 @@ async def _self_exclude(request: Request) -> Response:
         duration_ms=whole_number(form, "duration_ms", 0),
         permanent=form.get("permanent") == "true",
     )
-    return await _answer(request, _stub(request).SelfExclude, asked)
+    return await answer(request, _stub(request).SelfExclude, asked)
 
 
 routes = [

@@ -27,6 +27,8 @@ async def _front(request: Request) -> Response:
 async def _table(request: Request) -> Response:
     if ids.is_tournament(name := request.path_params["table_id"]):
         return RedirectResponse(f"/tournaments/{name}", 303)
+    if ids.is_private(name):  # No spectator finds it, so a guest is asked to sign in.
+        await require_session(request, Kind.PLAYER)
     return await _page(request, "table.html", private=True)
 
 
@@ -50,6 +52,11 @@ async def _account(request: Request) -> Response:
     return render_for_player(request, await require_session(request, Kind.PLAYER), "account.html")
 
 
+async def _invitation(request: Request) -> Response:
+    session = await require_session(request, Kind.PLAYER)
+    return render_for_player(request, session, "invitation.html")
+
+
 async def _hands(request: Request) -> Response:
     return render_for_player(request, await require_session(request, Kind.PLAYER), "hands.html")
 
@@ -63,6 +70,7 @@ async def _hand(request: Request) -> Response:
 routes = [
     Route("/", _front),
     Route("/tables/{table_id}", _table),
+    Route("/invitations/{code}", _invitation),
     Route("/tournaments", _tournaments),
     Route("/tournaments/{tournament_id}", _tournament),
     Route("/verify", _verify),

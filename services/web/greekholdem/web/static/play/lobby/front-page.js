@@ -5,6 +5,7 @@ import { pause } from "../frame/lookups.js";
 import { whileResting } from "../frame/notices.js";
 import { page } from "../frame/page.js";
 import { findSeats } from "../live/own-tables.js";
+import { openPrivateTable, refreshInvitations } from "../private/invitations.js";
 import { twoPlusThree } from "../table/cards.js";
 import { watchStarts } from "../tournament/starts.js";
 import { featureOneOf } from "./featured.js";
@@ -19,11 +20,13 @@ const onClick = (id, work) => byId(id)?.addEventListener("click", (event) => whi
 byId("example")?.append(twoPlusThree(["As", "Ks"], ["Qs", "Js", "Ts"]));
 onClick("play-now", playAsGuest);
 onClick("quick-seat", quickSeat);
+onClick("open-private", openPrivateTable);
 watchStarts(({ entry }) => goToTable(entry.table_id));
 if (page.playerId) findSeats();
 if (page.mayWatch) {
   const list = new TableList(byId("lobby"), byId("filters"));
   for (;;) {
+    if (page.playerId && !document.hidden) refreshInvitations();
     const tables = !document.hidden && (await list.refresh());
     if (tables && byId("featured") && list.isWhole) featureOneOf(tables);
     await pause(REFRESH_MS);

@@ -21,7 +21,7 @@ export function takeShortcuts(element) {
   addEventListener("keydown", (event) => {
     if (!prefers("shortcuts") || isAsking() || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = /^(?:Key|Digit)(.)$/.exec(event.code)?.[1];
-    const button = key && !event.target.matches(".typed") && element.querySelector(`[aria-keyshortcuts="${key}"]:enabled`);
+    const button = key && !event.target.matches(".typed, #chat-form input") && element.querySelector(`[aria-keyshortcuts="${key}"]:enabled`);
     if (!button) return;
     event.preventDefault();
     button.click();

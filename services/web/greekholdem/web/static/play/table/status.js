@@ -28,6 +28,7 @@ export function drawHeading(element, { id, config, hand }) {
   const { structure, ante, currency, rake_bps, tournament } = config;
   const terms = [
     tournament && say("table_number", { number: tournament.table }),
+    config.private && config.name && say("private_table"),
     say(structure),
     blinds(config),
     Number(ante) && say("ante", { amount: money(ante, currency) }),

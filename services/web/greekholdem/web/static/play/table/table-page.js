@@ -1,5 +1,6 @@
 // One table is in front. The player's others are followed behind it, and come forward for a move.
 
+import { drawChat, isTyping } from "../chat/chat.js";
 import { Hands } from "../fairness/hands.js";
 import { isAsking } from "../frame/dialogs.js";
 import { byId, el } from "../frame/dom.js";
@@ -14,6 +15,7 @@ import { follow, followedTables, listen, unfollow } from "../live/own-tables.js"
 import { drawStrip, openTablesWith } from "../live/table-strip.js";
 import { tablePath, takeWish } from "../lobby/guest.js";
 import { Wallet } from "../money/wallet.js";
+import { drawGuests } from "../private/guests.js";
 import { drawTournament } from "../tournament/at-table.js";
 import { Feed } from "../tournament/feed.js";
 import { watchStarts } from "../tournament/starts.js";
@@ -79,8 +81,7 @@ function choose(one) {
 function cameToFront() {
   const { currency } = front.table.config;
   byId("way-out").hidden = true;
-  if (!page.playerId) return;
-  if (currency) wallet.refresh(currency);
+  if (page.playerId && currency) wallet.refresh(currency);
   get("/api/site").then((rules) => ((site = rules), draw()), () => {});
 }
 
@@ -104,7 +105,7 @@ function heard(one, kind, fact) {
 async function changed(one) {
   if (one === front) draw();
   const due = !feed && front.table && (await nextInFront(front, followedTables()));
-  if (due && !isAsking() && !front.turn && due !== front) show(due);
+  if (due && !isAsking() && !isTyping() && !front.turn && due !== front) show(due);
 }
 
 /** Not before this table has let the player go, so that they see their last hand there to its end. */
@@ -130,7 +131,7 @@ function ended(one, refusal) {
   const mayOpen = feed && (!feed.tournament || feed.tournament.entry?.table_id === one.id) && !feed.refusal;
   if (mayOpen && refusal.reason === "TABLE_NOT_FOUND") return setTimeout(() => one === front && !one.table && one.watch(), TABLE_OPENS_MS);
   if (!one.table || refusal.reason !== "TABLE_CLOSED") notify(refusal.message, { lasting: true });
-  byId("way-out").hidden = Boolean(one.table);
+  byId("way-out").hidden = Boolean(one.table) && refusal.reason !== "TABLE_NOT_FOUND"; // as for a guest who is removed
 }
 
 function draw() {
@@ -145,6 +146,8 @@ function draw() {
   drawMoves(byId("moves"), front);
   partsOf(front).preActions.draw(byId("pre-actions"), !site.pre_actions_off);
   drawSitting(front, wallet, site);
+  drawChat(site.chat ? front.id : null, Boolean(front.seat));
+  drawGuests(table);
   if (feed?.tournament) drawTournament(feed.tournament, table, front);
   drawRealityCheck(table.seatOf(page.playerId), table.config.currency, front);
 }

@@ -6,7 +6,7 @@ import { money, moneyOrChips, percent } from "../money/money.js";
 const USUAL_BUY_IN_BIG_BLINDS = 100;
 
 export const tableName = (id, config) =>
-  config.name || (config.tournament ? say("tournament") : `${say("table")} ${id.slice(-6)}`);
+  config.name || (config.tournament ? say("tournament") : `${say(config.private ? "private_table" : "table")} ${id.slice(-6)}`);
 
 export function blinds({ small_blind, big_blind, currency }) {
   return `${money(small_blind, currency)} / ${moneyOrChips(big_blind, currency)}`;

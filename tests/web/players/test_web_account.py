@@ -4,9 +4,11 @@ import re
 
 from playwright.async_api import expect
 
+from greekholdem.client import Client
 from greekholdem.fairness import PublicKeys, Signer
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.v1.game_pb2 import MOVE_RAISE
+from greekholdem.table.adapters.postgres.cases import MAX_REPORTS_A_DAY
+from greekholdem.v1.game_pb2 import MOVE_FOLD, MOVE_RAISE
 from tests.support.hands import client_for
 from tests.support.web import button, deal_no_more, heads_up, open_as
 
@@ -119,3 +121,27 @@ async def test_a_hand_from_another_device_is_listed_replayed_and_verified(room, 
     await expect(page.locator("#verdict p").last).to_have_text(
         re.compile("^[^a-z]*υπέγραψε[^a-z]*$")
     )
+
+
+async def test_a_player_reports_a_hand_that_they_played_and_is_told_of_the_limit(room, admin, page):
+    table, player, other = await heads_up(room)
+    await deal_no_more(table)
+    await table.act(MOVE_FOLD)
+    await open_as(page, player, f"/hands/{table.id}/1")
+
+    async def report(text):
+        await button(page, "Report this hand").click()
+        await page.get_by_label("What did you notice?").fill(text)
+        await button(page, "Send the report").click()
+
+    await report("he knew my cards")
+    await expect(page.locator("#notices")).to_contain_text("Your report has been sent")
+    (case,) = [each async for each in admin.integrity.cases(other.id)]
+    assert [(r.reported_by, r.text) for r in case.reasons] == [(player.id, "he knew my cards")]
+
+    async with Client(tables=room.stack.running.table_addresses, token=player.token) as client:
+        for _ in range(MAX_REPORTS_A_DAY - 1):
+            await client.integrity.report(table.id, 1, "and there is more")
+    await page.reload()
+    await report("and again")
+    await expect(page.locator("#notices")).to_contain_text("as many hands as one may in a day")

@@ -8,17 +8,21 @@ from starlette.routing import Route
 
 from greekholdem.v1 import history_pb2 as pb
 from greekholdem.v1.history_pb2_grpc import HistoryServiceStub
+from greekholdem.v1.integrity_pb2 import ReportHandRequest
+from greekholdem.v1.integrity_pb2_grpc import IntegrityServiceStub
 from greekholdem.web.accounts.sessions import Kind, require_session
 from greekholdem.web.accounts.visitors import visitor_of
 from greekholdem.web.api import call
-from greekholdem.web.http.forms import whole_number
+from greekholdem.web.http.forms import read_form, whole_number
 from greekholdem.web.messages import as_dict
+from greekholdem.web.players.calls import answer
 from greekholdem.web.site import site_of
 
 if TYPE_CHECKING:
     from greekholdem.v1.history_pb2_grpc import HistoryServiceAsyncStub
 
 PAGE_SIZE = 25
+MAX_SEAT_NUMBER = 2**32 - 1  # that the contract can carry
 
 
 def _stub(request: Request) -> "HistoryServiceAsyncStub":
@@ -71,8 +75,23 @@ async def _dealer_keys(request: Request) -> Response:
     return PlainTextResponse(keys.pem)
 
 
+async def _report(request: Request) -> Response:
+    form = await read_form(request)
+    seats = (whole_number({"seats": each}, "seats") for each in form.get("seats", "").split())
+    asked = ReportHandRequest(
+        request_id=form.get("request_id", ""),
+        table_id=form.get("table_id", ""),
+        hand=whole_number(form, "hand"),
+        text=form.get("text", ""),
+        seats=[min(seat, MAX_SEAT_NUMBER) for seat in seats],
+    )
+    stub = IntegrityServiceStub(site_of(request).api.tables)
+    return await answer(request, stub.ReportHand, asked)
+
+
 routes = [
     Route("/api/hands", _hands),
     Route("/api/receipt", _receipt),
+    Route("/api/report", _report, methods=["POST"]),
     Route("/api/dealer-keys", _dealer_keys),
 ]

@@ -9,6 +9,7 @@ import { Refusal, actionButton, notify } from "../frame/notices.js";
 import { page } from "../frame/page.js";
 import { card } from "../table/cards.js";
 import { drawFelt } from "../table/felt.js";
+import { reportButton } from "./report.js";
 import { lastStep, tableAt, tellSteps } from "./steps.js";
 
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
@@ -25,6 +26,7 @@ const verdict = await verdictOf(async () => {
 });
 byId("verdict").append(el("p", badge(verdict)), el("p.fine", explanation(verdict)));
 if (receipt) byId("verdict").append(actionButton("small", "download_receipt", () => saveReceipt(receipt)));
+if (receipt?.viewer) byId("verdict").append(" ", reportButton(receipt));
 if (receipt && verdict.name !== "rejected") begin();
 
 function begin() {

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import game_pb2 as greekholdem_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/lobby.proto\x12\x0egreekholdem.v1\x1a\x19greekholdem/v1/game.proto\"\xd3\x01\n\x0bTableFilter\x12,\n\tstructure\x18\x01 \x01(\x0e\x32\x19.greekholdem.v1.Structure\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x17\n\x0fmin_small_blind\x18\x03 \x01(\x03\x12\x17\n\x0fmax_small_blind\x18\x04 \x01(\x03\x12\x16\n\x0emin_free_seats\x18\x05 \x01(\r\x12\x0c\n\x04name\x18\x06 \x01(\t\x12,\n\tanonymity\x18\x07 \x01(\x0e\x32\x19.greekholdem.v1.Anonymity\"\xdd\x01\n\x0cTableSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x0f\n\x07players\x18\x04 \x01(\r\x12\x12\n\nfree_seats\x18\x05 \x01(\r\x12\x0f\n\x07waiting\x18\x06 \x01(\r\x12\x13\n\x0b\x61verage_pot\x18\x07 \x01(\x03\x12\x16\n\x0ehands_per_hour\x18\x08 \x01(\r\"\xbe\x01\n\x11ListTablesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x16\n\x0einclude_closed\x18\x03 \x01(\x08\x12+\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12)\n\x05order\x18\x05 \x01(\x0e\x32\x1a.greekholdem.v1.TableOrder\x12\x12\n\ndescending\x18\x06 \x01(\x08\"[\n\x12ListTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x12WatchTablesRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"l\n\x13WatchTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x19\n\x11removed_table_ids\x18\x02 \x03(\t\x12\x0c\n\x04more\x18\x03 \x01(\x08\"x\n\x10QuickSeatRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x03\x12\x13\n\x0bsitting_out\x18\x04 \x01(\x08\"O\n\x11QuickSeatResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\x04\x12\r\n\x05\x61lias\x18\x04 \x01(\t\"\xc0\x01\n\x08Template\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x0e\n\x06put_by\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x12\x1d\n\x15\x66ollowed_from_version\x18\x07 \x01(\r\x12\x10\n\x08warnings\x18\x08 \x03(\t\"\x94\x01\n\x12PutTemplateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0btemplate_id\x18\x02 \x01(\t\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x17\n\x0fnew_tables_only\x18\x05 \x01(\x08\"A\n\x13PutTemplateResponse\x12*\n\x08template\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.Template\"R\n\x14ListTemplatesRequest\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x15ListTemplatesResponse\x12+\n\ttemplates\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.Template\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*g\n\tAnonymity\x12\x19\n\x15\x41NONYMITY_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41NONYMITY_NAMED\x10\x01\x12\x17\n\x13\x41NONYMITY_ANONYMOUS\x10\x02\x12\x11\n\rANONYMITY_ANY\x10\x03*\xfa\x01\n\nTableOrder\x12\x1b\n\x17TABLE_ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12TABLE_ORDER_OPENED\x10\x01\x12\x14\n\x10TABLE_ORDER_NAME\x10\x02\x12\x16\n\x12TABLE_ORDER_STAKES\x10\x03\x12\x17\n\x13TABLE_ORDER_PLAYERS\x10\x04\x12\x1a\n\x16TABLE_ORDER_FREE_SEATS\x10\x05\x12\x17\n\x13TABLE_ORDER_WAITING\x10\x06\x12\x1b\n\x17TABLE_ORDER_AVERAGE_POT\x10\x07\x12\x1e\n\x1aTABLE_ORDER_HANDS_PER_HOUR\x10\x08\x32\xc5\x03\n\x0cLobbyService\x12S\n\nListTables\x12!.greekholdem.v1.ListTablesRequest\x1a\".greekholdem.v1.ListTablesResponse\x12X\n\x0bWatchTables\x12\".greekholdem.v1.WatchTablesRequest\x1a#.greekholdem.v1.WatchTablesResponse0\x01\x12P\n\tQuickSeat\x12 .greekholdem.v1.QuickSeatRequest\x1a!.greekholdem.v1.QuickSeatResponse\x12V\n\x0bPutTemplate\x12\".greekholdem.v1.PutTemplateRequest\x1a#.greekholdem.v1.PutTemplateResponse\x12\\\n\rListTemplates\x12$.greekholdem.v1.ListTemplatesRequest\x1a%.greekholdem.v1.ListTemplatesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/lobby.proto\x12\x0egreekholdem.v1\x1a\x19greekholdem/v1/game.proto\"\xd3\x01\n\x0bTableFilter\x12,\n\tstructure\x18\x01 \x01(\x0e\x32\x19.greekholdem.v1.Structure\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x12\x17\n\x0fmin_small_blind\x18\x03 \x01(\x03\x12\x17\n\x0fmax_small_blind\x18\x04 \x01(\x03\x12\x16\n\x0emin_free_seats\x18\x05 \x01(\r\x12\x0c\n\x04name\x18\x06 \x01(\t\x12,\n\tanonymity\x18\x07 \x01(\x0e\x32\x19.greekholdem.v1.Anonymity\"\xdd\x01\n\x0cTableSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.TableStatus\x12\x0f\n\x07players\x18\x04 \x01(\r\x12\x12\n\nfree_seats\x18\x05 \x01(\r\x12\x0f\n\x07waiting\x18\x06 \x01(\r\x12\x13\n\x0b\x61verage_pot\x18\x07 \x01(\x03\x12\x16\n\x0ehands_per_hour\x18\x08 \x01(\r\"\xbe\x01\n\x11ListTablesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x16\n\x0einclude_closed\x18\x03 \x01(\x08\x12+\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12)\n\x05order\x18\x05 \x01(\x0e\x32\x1a.greekholdem.v1.TableOrder\x12\x12\n\ndescending\x18\x06 \x01(\x08\"[\n\x12ListTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x12WatchTablesRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\"l\n\x13WatchTablesResponse\x12,\n\x06tables\x18\x01 \x03(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x19\n\x11removed_table_ids\x18\x02 \x03(\t\x12\x0c\n\x04more\x18\x03 \x01(\x08\"=\n\x14ListOwnTablesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x08OwnTable\x12+\n\x05table\x18\x01 \x01(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x0f\n\x07waiting\x18\x02 \x01(\x08\"Z\n\x15ListOwnTablesResponse\x12(\n\x06tables\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.OwnTable\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"x\n\x10QuickSeatRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x1b.greekholdem.v1.TableFilter\x12\x0e\n\x06\x62uy_in\x18\x03 \x01(\x03\x12\x13\n\x0bsitting_out\x18\x04 \x01(\x08\"O\n\x11QuickSeatResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\x04\x12\r\n\x05\x61lias\x18\x04 \x01(\t\"\xc0\x01\n\x08Template\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x0e\n\x06put_by\x18\x05 \x01(\t\x12\x0f\n\x07time_ms\x18\x06 \x01(\x03\x12\x1d\n\x15\x66ollowed_from_version\x18\x07 \x01(\r\x12\x10\n\x08warnings\x18\x08 \x03(\t\"\x94\x01\n\x12PutTemplateRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0btemplate_id\x18\x02 \x01(\t\x12+\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x1b.greekholdem.v1.TableConfig\x12\x0f\n\x07retired\x18\x04 \x01(\x08\x12\x17\n\x0fnew_tables_only\x18\x05 \x01(\x08\"A\n\x13PutTemplateResponse\x12*\n\x08template\x18\x01 \x01(\x0b\x32\x18.greekholdem.v1.Template\"R\n\x14ListTemplatesRequest\x12\x13\n\x0btemplate_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x15ListTemplatesResponse\x12+\n\ttemplates\x18\x01 \x03(\x0b\x32\x18.greekholdem.v1.Template\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*g\n\tAnonymity\x12\x19\n\x15\x41NONYMITY_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41NONYMITY_NAMED\x10\x01\x12\x17\n\x13\x41NONYMITY_ANONYMOUS\x10\x02\x12\x11\n\rANONYMITY_ANY\x10\x03*\xfa\x01\n\nTableOrder\x12\x1b\n\x17TABLE_ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12TABLE_ORDER_OPENED\x10\x01\x12\x14\n\x10TABLE_ORDER_NAME\x10\x02\x12\x16\n\x12TABLE_ORDER_STAKES\x10\x03\x12\x17\n\x13TABLE_ORDER_PLAYERS\x10\x04\x12\x1a\n\x16TABLE_ORDER_FREE_SEATS\x10\x05\x12\x17\n\x13TABLE_ORDER_WAITING\x10\x06\x12\x1b\n\x17TABLE_ORDER_AVERAGE_POT\x10\x07\x12\x1e\n\x1aTABLE_ORDER_HANDS_PER_HOUR\x10\x08\x32\xa3\x04\n\x0cLobbyService\x12S\n\nListTables\x12!.greekholdem.v1.ListTablesRequest\x1a\".greekholdem.v1.ListTablesResponse\x12X\n\x0bWatchTables\x12\".greekholdem.v1.WatchTablesRequest\x1a#.greekholdem.v1.WatchTablesResponse0\x01\x12\\\n\rListOwnTables\x12$.greekholdem.v1.ListOwnTablesRequest\x1a%.greekholdem.v1.ListOwnTablesResponse\x12P\n\tQuickSeat\x12 .greekholdem.v1.QuickSeatRequest\x1a!.greekholdem.v1.QuickSeatResponse\x12V\n\x0bPutTemplate\x12\".greekholdem.v1.PutTemplateRequest\x1a#.greekholdem.v1.PutTemplateResponse\x12\\\n\rListTemplates\x12$.greekholdem.v1.ListTemplatesRequest\x1a%.greekholdem.v1.ListTemplatesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'greekholdem.v1.lobby_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ANONYMITY']._serialized_start=1769
-  _globals['_ANONYMITY']._serialized_end=1872
-  _globals['_TABLEORDER']._serialized_start=1875
-  _globals['_TABLEORDER']._serialized_end=2125
+  _globals['_ANONYMITY']._serialized_start=1998
+  _globals['_ANONYMITY']._serialized_end=2101
+  _globals['_TABLEORDER']._serialized_start=2104
+  _globals['_TABLEORDER']._serialized_end=2354
   _globals['_TABLEFILTER']._serialized_start=74
   _globals['_TABLEFILTER']._serialized_end=285
   _globals['_TABLESUMMARY']._serialized_start=288
@@ -48,20 +48,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WATCHTABLESREQUEST']._serialized_end=862
   _globals['_WATCHTABLESRESPONSE']._serialized_start=864
   _globals['_WATCHTABLESRESPONSE']._serialized_end=972
-  _globals['_QUICKSEATREQUEST']._serialized_start=974
-  _globals['_QUICKSEATREQUEST']._serialized_end=1094
-  _globals['_QUICKSEATRESPONSE']._serialized_start=1096
-  _globals['_QUICKSEATRESPONSE']._serialized_end=1175
-  _globals['_TEMPLATE']._serialized_start=1178
-  _globals['_TEMPLATE']._serialized_end=1370
-  _globals['_PUTTEMPLATEREQUEST']._serialized_start=1373
-  _globals['_PUTTEMPLATEREQUEST']._serialized_end=1521
-  _globals['_PUTTEMPLATERESPONSE']._serialized_start=1523
-  _globals['_PUTTEMPLATERESPONSE']._serialized_end=1588
-  _globals['_LISTTEMPLATESREQUEST']._serialized_start=1590
-  _globals['_LISTTEMPLATESREQUEST']._serialized_end=1672
-  _globals['_LISTTEMPLATESRESPONSE']._serialized_start=1674
-  _globals['_LISTTEMPLATESRESPONSE']._serialized_end=1767
-  _globals['_LOBBYSERVICE']._serialized_start=2128
-  _globals['_LOBBYSERVICE']._serialized_end=2581
+  _globals['_LISTOWNTABLESREQUEST']._serialized_start=974
+  _globals['_LISTOWNTABLESREQUEST']._serialized_end=1035
+  _globals['_OWNTABLE']._serialized_start=1037
+  _globals['_OWNTABLE']._serialized_end=1109
+  _globals['_LISTOWNTABLESRESPONSE']._serialized_start=1111
+  _globals['_LISTOWNTABLESRESPONSE']._serialized_end=1201
+  _globals['_QUICKSEATREQUEST']._serialized_start=1203
+  _globals['_QUICKSEATREQUEST']._serialized_end=1323
+  _globals['_QUICKSEATRESPONSE']._serialized_start=1325
+  _globals['_QUICKSEATRESPONSE']._serialized_end=1404
+  _globals['_TEMPLATE']._serialized_start=1407
+  _globals['_TEMPLATE']._serialized_end=1599
+  _globals['_PUTTEMPLATEREQUEST']._serialized_start=1602
+  _globals['_PUTTEMPLATEREQUEST']._serialized_end=1750
+  _globals['_PUTTEMPLATERESPONSE']._serialized_start=1752
+  _globals['_PUTTEMPLATERESPONSE']._serialized_end=1817
+  _globals['_LISTTEMPLATESREQUEST']._serialized_start=1819
+  _globals['_LISTTEMPLATESREQUEST']._serialized_end=1901
+  _globals['_LISTTEMPLATESRESPONSE']._serialized_start=1903
+  _globals['_LISTTEMPLATESRESPONSE']._serialized_end=1996
+  _globals['_LOBBYSERVICE']._serialized_start=2357
+  _globals['_LOBBYSERVICE']._serialized_end=2904
 # @@protoc_insertion_point(module_scope)

@@ -325,6 +325,88 @@ class WatchTablesResponse(_message.Message):
 Global___WatchTablesResponse: _TypeAlias = WatchTablesResponse  # noqa: Y015
 
 @_typing.final
+class ListOwnTablesRequest(_message.Message):
+    """Asks for a page of the caller's tables."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """At most 500. The default is 100."""
+    page_token: _builtins.str
+    """From the previous page."""
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOwnTablesRequest: _TypeAlias = ListOwnTablesRequest  # noqa: Y015
+
+@_typing.final
+class OwnTable(_message.Message):
+    """A table at which the caller sits or waits."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    waiting: _builtins.bool
+    """The caller is on its waiting list, and has no seat."""
+    @_builtins.property
+    def table(self) -> Global___TableSummary:
+        """The table. It may be anonymous, or private."""
+
+    def __init__(
+        self,
+        *,
+        table: Global___TableSummary | None = ...,
+        waiting: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table", b"table", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OwnTable: _TypeAlias = OwnTable  # noqa: Y015
+
+@_typing.final
+class ListOwnTablesResponse(_message.Message):
+    """A page of the caller's tables."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___OwnTable]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        tables: _abc.Iterable[Global___OwnTable] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "tables", b"tables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOwnTablesResponse: _TypeAlias = ListOwnTablesResponse  # noqa: Y015
+
+@_typing.final
 class QuickSeatRequest(_message.Message):
     """Asks for any fitting seat."""
 

@@ -45,6 +45,11 @@ class LobbyServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_lobby__pb2.WatchTablesRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_lobby__pb2.WatchTablesResponse.FromString,
                 _registered_method=True)
+        self.ListOwnTables = channel.unary_unary(
+                '/greekholdem.v1.LobbyService/ListOwnTables',
+                request_serializer=greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesResponse.FromString,
+                _registered_method=True)
         self.QuickSeat = channel.unary_unary(
                 '/greekholdem.v1.LobbyService/QuickSeat',
                 request_serializer=greekholdem_dot_v1_dot_lobby__pb2.QuickSeatRequest.SerializeToString,
@@ -75,6 +80,13 @@ class LobbyServiceServicer:
 
     def WatchTables(self, request, context):
         """Sends the open tables that fit a filter, and then every change to that list.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListOwnTables(self, request, context):
+        """Lists the cash tables at which the caller sits or waits, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +125,11 @@ def add_LobbyServiceServicer_to_server(servicer, server):
                     servicer.WatchTables,
                     request_deserializer=greekholdem_dot_v1_dot_lobby__pb2.WatchTablesRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_lobby__pb2.WatchTablesResponse.SerializeToString,
+            ),
+            'ListOwnTables': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOwnTables,
+                    request_deserializer=greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesResponse.SerializeToString,
             ),
             'QuickSeat': grpc.unary_unary_rpc_method_handler(
                     servicer.QuickSeat,
@@ -185,6 +202,33 @@ class LobbyService:
             '/greekholdem.v1.LobbyService/WatchTables',
             greekholdem_dot_v1_dot_lobby__pb2.WatchTablesRequest.SerializeToString,
             greekholdem_dot_v1_dot_lobby__pb2.WatchTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOwnTables(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.LobbyService/ListOwnTables',
+            greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesRequest.SerializeToString,
+            greekholdem_dot_v1_dot_lobby__pb2.ListOwnTablesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,8 @@ class LobbyServiceStub:
     """Lists tables: oldest first, unless an order is given. Only staff are shown private ones."""
     WatchTables: _grpc.UnaryStreamMultiCallable[_lobby_pb2.WatchTablesRequest, _lobby_pb2.WatchTablesResponse]
     """Sends the open tables that fit a filter, and then every change to that list."""
+    ListOwnTables: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.ListOwnTablesRequest, _lobby_pb2.ListOwnTablesResponse]
+    """Lists the cash tables at which the caller sits or waits, newest first."""
     QuickSeat: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.QuickSeatRequest, _lobby_pb2.QuickSeatResponse]
     """Seats the caller at a random table that fits. Then call `CommitNonce` to join the cut."""
     PutTemplate: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.PutTemplateRequest, _lobby_pb2.PutTemplateResponse]
@@ -53,6 +55,8 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
     """Lists tables: oldest first, unless an order is given. Only staff are shown private ones."""
     WatchTables: _aio.UnaryStreamMultiCallable[_lobby_pb2.WatchTablesRequest, _lobby_pb2.WatchTablesResponse]  # type: ignore[assignment]
     """Sends the open tables that fit a filter, and then every change to that list."""
+    ListOwnTables: _aio.UnaryUnaryMultiCallable[_lobby_pb2.ListOwnTablesRequest, _lobby_pb2.ListOwnTablesResponse]  # type: ignore[assignment]
+    """Lists the cash tables at which the caller sits or waits, newest first."""
     QuickSeat: _aio.UnaryUnaryMultiCallable[_lobby_pb2.QuickSeatRequest, _lobby_pb2.QuickSeatResponse]  # type: ignore[assignment]
     """Seats the caller at a random table that fits. Then call `CommitNonce` to join the cut."""
     PutTemplate: _aio.UnaryUnaryMultiCallable[_lobby_pb2.PutTemplateRequest, _lobby_pb2.PutTemplateResponse]  # type: ignore[assignment]
@@ -78,6 +82,14 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_lobby_pb2.WatchTablesResponse], _abc.AsyncIterator[_lobby_pb2.WatchTablesResponse]]:
         """Sends the open tables that fit a filter, and then every change to that list."""
+
+    @_abc_1.abstractmethod
+    def ListOwnTables(
+        self,
+        request: _lobby_pb2.ListOwnTablesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_pb2.ListOwnTablesResponse, _abc.Awaitable[_lobby_pb2.ListOwnTablesResponse]]:
+        """Lists the cash tables at which the caller sits or waits, newest first."""
 
     @_abc_1.abstractmethod
     def QuickSeat(

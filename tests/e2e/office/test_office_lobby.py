@@ -200,3 +200,22 @@ async def test_a_folded_leaver_is_paid_once_in_mid_hand_through_a_failover(room,
     await table.check_down()
     assert await leaver.settled() == 9900 + stack
     assert (await table.view(leaver)).buy_in_range.min == stack
+
+
+async def test_a_player_lists_the_tables_at_which_they_sit_or_wait(room, client):
+    ann, _elsewhere = await room.player(), await room.game()
+    seated, masked = await room.open_table(), await room.open_table(anonymous=True)
+    full = await room.game(seats=2)
+    lobby = client(Role.PLAYER, ann.id).lobby
+
+    async def own():
+        return [(each.table.table_id, each.waiting) async for each in lobby.own_tables()]
+
+    await seated.seat(ann)
+    await masked.call("Wait", ann, allow_anonymous=True)
+    await full.call("Wait", ann)
+    assert await own() == [(full.id, True), (masked.id, True), (seated.id, False)]
+    await masked.seat(ann, allow_anonymous=True)
+    await full.call("Wait", ann, give_up=True)
+    await seated.call("Leave", ann)
+    assert await own() == [(masked.id, False)]

@@ -94,3 +94,12 @@ async def test_the_operator_sets_the_name_the_logo_and_the_colours(web_stack, ne
         await expect(page.locator(".primary")).to_have_css("color", "rgb(255, 255, 255)")
         await expect(page.locator("html")).to_have_css("--felt", "#880022")
         await page.close()
+
+
+async def test_the_lobby_finds_a_seat_and_a_place_in_line_from_another_device(room, page):
+    seated, full = await room.open_table(name="Lido"), await room.game(name="Agora", seats=2)
+    await seated.seat(player := await room.player())
+    await full.call("Wait", player)
+    await open_as(page, player, "/")
+    for name in "Lido", "Agora":
+        await expect(page.locator("#own-tables")).to_contain_text(name)

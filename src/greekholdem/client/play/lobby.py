@@ -68,6 +68,11 @@ class Lobby:
                 call.cancel()
             await retries.pause(refusal)
 
+    def own_tables(self) -> AsyncIterator[pb.OwnTable]:
+        """The cash tables at which the caller sits or waits."""
+        request = pb.ListOwnTablesRequest()
+        return paged(self._call, self._stub.ListOwnTables, request, lambda page: page.tables)
+
     async def quick_seat(
         self, wanted: pb.TableFilter, buy_in: int, *, sitting_out: bool = False
     ) -> str:

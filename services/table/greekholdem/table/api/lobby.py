@@ -9,8 +9,9 @@ from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.table import requests, staff
-from greekholdem.table.adapters.postgres import catalog, templates
+from greekholdem.table.adapters.postgres import catalog, rosters, templates
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.api.lists import newest_first
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.api.tables import VIEWERS
 from greekholdem.table.api.token_expiry import TokenExpiry
@@ -85,6 +86,16 @@ class Lobby(LobbyServiceServicer):
                     yield cast(pb.WatchTablesResponse, message)  # the same on the wire
         finally:
             expiry.cancel()
+
+    @allow(Role.PLAYER)
+    async def ListOwnTables(
+        self, request: pb.ListOwnTablesRequest, context: Context
+    ) -> pb.ListOwnTablesResponse:
+        before, size = newest_first(request.page_token, request.page_size)
+        found = await rosters.of_player(self._db, current_caller().subject, before, size + 1)
+        return pb.ListOwnTablesResponse(
+            tables=[each for _, each in found[:size]], next_page_token=fields.next_page(found, size)
+        )
 
     @allow(Role.PLAYER)
     async def QuickSeat(

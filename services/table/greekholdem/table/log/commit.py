@@ -36,11 +36,12 @@ class Standings:
 
 @dataclass(slots=True)
 class Roster:
-    """Who sits at a cash table, by their own ids. It is no part of the public log."""
+    """Who sits or waits at a cash table, by their own ids. It is no part of the public log."""
 
     player_ids: list[str]
     ended_reservations: list[str] = field(default_factory=list)  # of these players
     new_identities: list[Identity] = field(default_factory=list)
+    waiter_ids: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)

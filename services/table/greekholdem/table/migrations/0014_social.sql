@@ -133,3 +133,7 @@ BEGIN
         SELECT time_ms FROM chat_messages WHERE player_id = player ORDER BY message_id DESC LIMIT most
     ) AS latest);
 END $$;
+
+-- A player's own tables.
+
+ALTER TABLE rosters ADD waiter_ids text[] NOT NULL DEFAULT '{}';

@@ -5,3 +5,6 @@ CREATE INDEX CONCURRENTLY names_by_look_alike_key ON names USING gin (look_alike
 DROP INDEX CONCURRENTLY IF EXISTS names_without_keys;
 CREATE INDEX CONCURRENTLY names_without_keys ON names (player_id)
     WHERE keyed_name IS DISTINCT FROM name;
+DROP INDEX CONCURRENTLY IF EXISTS rosters_by_waiter;
+CREATE INDEX CONCURRENTLY rosters_by_waiter ON rosters USING gin (waiter_ids)
+    WITH (fastupdate = off);

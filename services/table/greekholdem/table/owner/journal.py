@@ -42,7 +42,7 @@ class Journal:
         # As of the last fact drafted. The table may already have its next hand's.
         self._stakes = _stakes(game.table.config)
         self._has_roster = ids.is_cash(game.table.table_id)
-        self._seated: list[str] | None = None  # as last drafted
+        self._roster: tuple[list[str], list[str]] | None = None  # as last drafted
         self._seating_seq: int | None = None
         self._aliases = set(game.table.identities)  # likewise
 
@@ -81,9 +81,10 @@ class Journal:
         table = self._game.table
         seated = [table.player_of(seat.player_id) for seat in table.seats.values()]
         new = [each for alias, each in table.identities.items() if alias not in self._aliases]
-        if new or self.applicants or seated != self._seated:
-            commit.roster = Roster(seated, self.applicants, new)
-        self.applicants, self._seated, self._seating_seq = [], seated, table.seating_seq
+        waiting = [table.player_of(name) for name in table.waiting_list]
+        if new or self.applicants or (seated, waiting) != self._roster:
+            commit.roster = Roster(seated, self.applicants, new, waiting)
+        self.applicants, self._roster, self._seating_seq = [], (seated, waiting), table.seating_seq
         if table.identities:
             self._aliases = table.aliases()
             table.identities = {alias: table.identities[alias] for alias in self._aliases}

@@ -1,29 +1,21 @@
-"""Finding a table: the list, quick seat, what a player may buy, and where they are seated."""
-
-from contextlib import suppress
+"""Finding a table: the list, quick seat, what a player may buy, and where they sit or wait."""
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from greekholdem.runtime.concurrency.tasks import together
-from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.fields import MAX_PAGE_SIZE
 from greekholdem.v1 import lobby_pb2 as pb
-from greekholdem.v1 import wallet_pb2
 from greekholdem.v1.game_pb2 import Structure
 from greekholdem.v1.lobby_pb2_grpc import LobbyServiceStub
 from greekholdem.v1.table_pb2 import GetTableRequest, GetTableResponse
 from greekholdem.v1.table_pb2_grpc import TableServiceStub
-from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 from greekholdem.web.accounts.sessions import Kind, Session, require_session
 from greekholdem.web.accounts.visitors import visitor_of
 from greekholdem.web.api import PURCHASE_TIMEOUT_S, call
 from greekholdem.web.http.forms import enum_value, read_form, whole_number
 from greekholdem.web.messages import as_dict
 from greekholdem.web.site import site_of
-
-MAX_TABLES_SEARCHED = 24
 
 
 def _filter(fields: dict[str, str]) -> pb.TableFilter:
@@ -73,25 +65,12 @@ async def _buy_in_range(request: Request) -> Response:
 
 
 async def _seats(request: Request) -> Response:
-    """No call lists a player's seats, but their statement names the tables of their buy-ins."""
+    """The pages cannot play under an alias, so anonymous tables are left out."""
     session = await require_session(request, Kind.PLAYER)
-    wallet, bought_at = WalletServiceStub(site_of(request).api.wallets), list[str]()
-    money = await call(wallet.GetBalance, wallet_pb2.GetBalanceRequest(), session.token)
-    for currency in (balance.currency for balance in money.balances if balance.at_tables):
-        wanted = wallet_pb2.ListEntriesRequest(currency=currency, page_size=MAX_PAGE_SIZE)
-        for entry in (await call(wallet.ListEntries, wanted, session.token)).entries:
-            if entry.kind == wallet_pb2.TRANSACTION_KIND_BUY_IN:
-                bought_at.append(entry.key.partition("/")[0])
-
-    async def if_seated(table_id: str) -> str:
-        with suppress(Refusal):  # One table's trouble must not hide the others.
-            seats = (await _table(request, session, table_id)).state.seats
-            if any(seat.player_id == session.caller.subject for seat in seats):
-                return table_id
-        return ""
-
-    found = await together(*map(if_seated, list(dict.fromkeys(bought_at))[:MAX_TABLES_SEARCHED]))
-    return JSONResponse({"table_ids": [table_id for table_id in found if table_id]})
+    method = LobbyServiceStub(site_of(request).api.tables).ListOwnTables
+    found = await call(method, pb.ListOwnTablesRequest(), session.token)
+    named = (each.table for each in found.tables if not each.table.config.anonymous)
+    return JSONResponse({"table_ids": [table.table_id for table in named]})
 
 
 routes = [

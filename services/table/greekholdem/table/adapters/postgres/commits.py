@@ -87,11 +87,12 @@ _SELDOM = """
     WHERE closed AND seq > after_seq ON CONFLICT DO NOTHING
 ), listed AS (
     INSERT INTO rosters
-    SELECT table_id, string_to_array(players, E'\\n')
-    FROM unnest($45::text[], $46::text[]) AS new (table_id, players)
+    SELECT table_id, string_to_array(players, E'\\n'), string_to_array(waiters, E'\\n')
+    FROM unnest($45::text[], $46::text[], $53::text[]) AS new (table_id, players, waiters)
     WHERE table_id IN (SELECT table_id FROM passed)
-    ON CONFLICT (table_id) DO UPDATE SET player_ids = excluded.player_ids
-    WHERE rosters.player_ids <> excluded.player_ids
+    ON CONFLICT (table_id) DO UPDATE
+    SET player_ids = excluded.player_ids, waiter_ids = excluded.waiter_ids
+    WHERE (rosters.player_ids, rosters.waiter_ids) <> (excluded.player_ids, excluded.waiter_ids)
 ), unreserved AS (
     DELETE FROM seat_reservations WHERE player_id = ANY($48)
         AND (table_id, player_id) IN (SELECT * FROM unnest($47::text[], $48::text[]))
@@ -174,6 +175,7 @@ def _seldom_columns(commits: Sequence[Commit]) -> list[object]:
         *columns_of(((name, "\n".join(new.player_ids)) for name, new in rosters), 2),
         *columns_of(((name, p) for name, new in rosters for p in new.ended_reservations), 2),
         *columns_of(((name, *i) for name, new in rosters for i in new.new_identities), 4),
+        ["\n".join(new.waiter_ids) for _, new in rosters],
     ]
 
 

@@ -222,3 +222,47 @@ async def test_players_and_staff_sign_in_by_openid_connect_and_stay_signed_in(
             assert [answer.status for answer in await asyncio.gather(*racing)] == [200] * 3
             await page.goto("/console/players")
             await expect(page.locator(".who")).to_have_text("boss")
+
+
+async def test_signing_out_at_one_process_holds_at_another_until_a_new_sign_in(web_stack, room):
+    player, stayer = await room.player(), await room.player()
+    origin = "https://poker.example.com"
+    headers = {"origin": origin, "host": "poker.example.com"}
+
+    async def post(url, path, cookie="", **form):
+        async with httpx.AsyncClient(headers=headers | {"cookie": cookie}, trust_env=False) as http:
+            answer = await http.post(url + path, data=form)
+        return answer.headers["set-cookie"].partition(";")[0]
+
+    async def status(url, cookie):
+        async with httpx.AsyncClient(headers=headers | {"cookie": cookie}, trust_env=False) as http:
+            return (await http.get(f"{url}/api/session")).status_code
+
+    async def is_refused(url, cookie):
+        return await status(url, cookie) == 401
+
+    async def is_taken(url, cookie):
+        return await status(url, cookie) == 200
+
+    async with (
+        deployed_web(web_stack, web_url=origin) as one,
+        deployed_web(web_stack, web_url=origin) as other,
+    ):
+        copied, kept = [await post(one, "/sign-in", token=p.token) for p in (player, stayer)]
+        host, _, port = other.removeprefix("http://").partition(":")
+        async with connect(
+            "ws://poker.example.com/v1/play",
+            additional_headers={"origin": origin, "cookie": copied},
+            host=host,
+            port=int(port),
+            proxy=None,
+        ) as socket:
+            await socket.send("{}")
+            assert json.loads(await socket.recv())["player_id"] == player.id
+            await post(one, "/sign-out", copied)
+            assert json.loads(await socket.recv())["error"]["message"] == "you have signed out"
+        await eventually(lambda: is_refused(other, copied))
+        assert (await status(one, copied), await status(other, kept)) == (401, 200)
+
+        assert await post(other, "/sign-in", token=player.token) == copied
+        await eventually(lambda: is_taken(one, copied))

@@ -38,6 +38,7 @@ from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
 from greekholdem.table.api.session import SessionContext
+from greekholdem.table.api.sign_outs import SignOuts
 from greekholdem.table.api.tables import Tables
 from greekholdem.table.api.tournaments import TournamentApi
 from greekholdem.table.cluster.gauges import count_when_scraped
@@ -64,6 +65,7 @@ from greekholdem.v1 import (
     oversight_pb2_grpc,
     private_tables_pb2_grpc,
     room_pb2_grpc,
+    sign_outs_pb2_grpc,
     table_pb2_grpc,
     tournament_pb2_grpc,
 )
@@ -143,6 +145,9 @@ async def wire(
                 private_tables_pb2_grpc.add_PrivateTableServiceServicer_to_server, private
             ),
             "ChatService": partial(chat_pb2_grpc.add_ChatServiceServicer_to_server, chat),
+            "SignOutService": partial(
+                sign_outs_pb2_grpc.add_SignOutServiceServicer_to_server, SignOuts(db.clients)
+            ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
             "IntegrityService": partial(

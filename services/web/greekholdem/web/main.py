@@ -8,10 +8,12 @@ from functools import partial
 from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 
 from greekholdem.runtime.auth.authenticator import open_authenticator
+from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.runtime.rpc.health import Health, ask_health
 from greekholdem.runtime.rpc.listeners import health_listener
 from greekholdem.runtime.server import run_process
 from greekholdem.web.accounts.providers import open_providers
+from greekholdem.web.accounts.sign_outs import SignOuts
 from greekholdem.web.api import Api, open_api
 from greekholdem.web.app import build_app
 from greekholdem.web.console import open_console
@@ -41,7 +43,9 @@ async def serving(settings: WebSettings) -> AsyncIterator[str]:
         providers = await enter(open_providers(settings))
         listener = exits.enter_context(bind(settings.listen))
         port = listener.getsockname()[1]
-        site = Site(settings, settings.own_origins(port), tokens, api, dev_login, providers)
+        origins, sign_outs = settings.own_origins(port), SignOuts(api.tables)
+        exits.push_async_callback(stop, asyncio.create_task(sign_outs.keep_current()))
+        site = Site(settings, origins, tokens, api, dev_login, sign_outs, providers)
         app = build_app(site, await enter(open_practice(site)), await enter(open_console(site)))
         await enter(listening(app, listener, tls, settings.http_keep_alive_s))
         await enter(_reporting_health(api, settings.health_listen))

@@ -19,8 +19,8 @@ class Site:
     tokens: Authenticator
     api: Api
     dev_login: DevLogin | None  # on the local stack alone
+    sign_outs: SignOuts
     providers: Providers = field(default_factory=Providers)
-    sign_outs: SignOuts = field(default_factory=SignOuts)
 
 
 def site_of(connection: HTTPConnection) -> Site:

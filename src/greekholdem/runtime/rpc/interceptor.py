@@ -92,14 +92,18 @@ def as_refusal(error: BaseException, table_id: str = "") -> Refusal:
 
 
 async def by_token(authenticator: Authenticator, context: Context) -> Caller:
+    caller = await authenticator.identify_patiently(bearer_token(context))
+    if caller.operator and caller.player_id:
+        _require_room_ids(context)
+    return caller
+
+
+def bearer_token(context: Context) -> str:
     for key, value in context.invocation_metadata() or ():
         if key == "authorization" and isinstance(value, str):
             scheme, _, token = value.partition(" ")
             if scheme.lower() == "bearer":
-                caller = await authenticator.identify_patiently(token.strip())
-                if caller.operator and caller.player_id:
-                    _require_room_ids(context)
-                return caller
+                return token.strip()
     raise Refusal(Reason.UNAUTHENTICATED, "send a token as 'authorization: Bearer <token>'")
 
 

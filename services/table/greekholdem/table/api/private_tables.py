@@ -140,7 +140,7 @@ class PrivateTables(PrivateTableServiceServicer):
         return pb.ListGuestsResponse(
             guests=[each for _, each in found[:size]],
             next_page_token=fields.next_page(found, size),
-            code=table.code if table.host_id == current_caller().player_id else None,
+            code=(table.host_id == current_caller().player_id and table.code) or "",
         )
 
     async def _host(self, request: pb.OpenPrivateTableRequest, change: Change) -> Hosted:

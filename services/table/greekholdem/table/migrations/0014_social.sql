@@ -137,3 +137,13 @@ END $$;
 -- A player's own tables.
 
 ALTER TABLE rosters ADD waiter_ids text[] NOT NULL DEFAULT '{}';
+
+-- Tokens that have signed out of the pages, by their hashes.
+
+CREATE TABLE sign_outs (
+    token_hash   bytea PRIMARY KEY,
+    refresh_hash bytea,
+    expires_at   timestamptz NOT NULL
+);
+CREATE INDEX sign_outs_by_refresh_hash ON sign_outs (refresh_hash) WHERE refresh_hash IS NOT NULL;
+CREATE INDEX sign_outs_by_expiry ON sign_outs (expires_at);

@@ -80,5 +80,6 @@ class PrivateAccess:
         known = dict(self._followers)
         admitted = await asyncio.gather(*(self._batcher.submit(who) for who, _ in known.values()))
         for (handle, ((table_id, _), ended)), still in zip(known.items(), admitted, strict=True):
-            if not still and self._followers.pop(handle, None):
+            if not still and handle in self._followers:
+                del self._followers[handle]
                 ended(no_such_table(table_id))

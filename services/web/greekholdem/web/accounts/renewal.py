@@ -89,9 +89,8 @@ async def _renew(request: Request, response: Response, kind: Kind) -> None:
             return
         if caller and (await site.tokens.identify_patiently(new.token)).subject != caller.subject:
             raise Refusal(Reason.FORBIDDEN, "the new token is for another subject")
-        # They may have signed out meanwhile.
-        if sessions.held(request, kind) == old and new.token not in site.sign_outs:
-            await sessions.begin(request, response, kind, *new)
+        await site.sign_outs.check(new.token, *old)  # as they may have meanwhile, or elsewhere
+        await sessions.begin(request, response, kind, *new)
     except Refusal as refusal:
         _log.info("a token was not renewed", kind=kind.value, cause=refusal.message)
         # While the token lasts, a refusal may only mean that another tab was quicker.

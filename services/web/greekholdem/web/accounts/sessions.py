@@ -14,19 +14,15 @@ from starlette.responses import Response
 
 from greekholdem.runtime.auth.callers import Caller
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.v1.room_pb2 import GetSiteRequest
-from greekholdem.v1.room_pb2_grpc import RoomServiceStub
 from greekholdem.web.accounts import cookies
 from greekholdem.web.accounts.kinds import ROLES, Kind
 from greekholdem.web.accounts.providers import Grant
-from greekholdem.web.api import call
+from greekholdem.web.accounts.sign_outs import REFRESH_TOKEN_KEPT_S
 from greekholdem.web.site import site_of
 
 __all__ = ["Kind", "Session", "begin", "end", "require_session", "session_of"]
 
 MAX_COOKIE_TOKEN_CHARS = 4000  # Browsers drop a larger cookie in silence.
-REVOCATION_CHECK_S = 1
-REFRESH_TOKEN_KEPT_S = 12 * 3600  # from its last use
 
 
 @dataclass(frozen=True)
@@ -36,13 +32,16 @@ class Session:
 
 
 async def session_of(connection: HTTPConnection, kind: Kind) -> Session | None:
-    token = held(connection, kind).token
+    if not (token := held(connection, kind).token):
+        return None
     try:
-        return await _check(connection, kind, token) if token else None
+        session = await _identify(connection, kind, token)
+        await site_of(connection).sign_outs.check(token)
     except Refusal as refusal:
         if refusal.reason is Reason.UNAVAILABLE:
             raise
         return None
+    return session
 
 
 async def require_session(connection: HTTPConnection, kind: Kind) -> Session:
@@ -53,35 +52,34 @@ async def require_session(connection: HTTPConnection, kind: Kind) -> Session:
 
 
 def held(connection: HTTPConnection, kind: Kind) -> Grant:
-    """What the browser has sent, unchecked. A token that has signed out counts as not sent."""
+    """What the browser has sent, unchecked. A refresh token that signed out here is left out."""
     if renewed := connection.scope.get(f"greekholdem.{kind}"):
         return cast(Grant, renewed)
-    sign_outs = site_of(connection).sign_outs
-    tokens = (cookies.read(connection, name) for name in (kind, f"{kind}-refresh"))
-    return Grant(*("" if token in sign_outs else token for token in tokens))
+    token, refresh_token = (cookies.read(connection, name) for name in (kind, f"{kind}-refresh"))
+    signed_out = site_of(connection).sign_outs.remembers(refresh_token)
+    return Grant(token, "" if signed_out else refresh_token)
 
 
 async def begin(
     connection: HTTPConnection, response: Response, kind: Kind, token: str, refresh_token: str = ""
 ) -> None:
     """The rest of this request sees the new session too."""
-    session = await _check(connection, kind, token)
+    session = await _identify(connection, kind, token)
     if max(len(token), len(refresh_token)) > MAX_COOKIE_TOKEN_CHARS:
         raise Refusal(
             Reason.INVALID_FIELD, f"a browser keeps no token over {MAX_COOKIE_TOKEN_CHARS} bytes"
         )
-    site_of(connection).sign_outs.remove(token)
+    await site_of(connection).sign_outs.remove(token)
     connection.scope[f"greekholdem.{kind}"] = Grant(token, refresh_token)
     cookies.write(connection, response, kind, token, int(session.caller.expires_at_s - time.time()))
     keep_refresh_token(connection, response, kind, refresh_token)
 
 
-def end(connection: HTTPConnection, response: Response, kind: Kind) -> None:
+async def end(connection: HTTPConnection, response: Response, kind: Kind) -> None:
     site, grant = site_of(connection), held(connection, kind)
     with suppress(Refusal):  # A token that is no good need not be remembered.
-        site.sign_outs.add(grant.token, site.tokens.identify(grant.token).expires_at_s)
-        if grant.refresh_token:
-            site.sign_outs.add(grant.refresh_token, time.time() + REFRESH_TOKEN_KEPT_S)
+        until_s = (await site.tokens.identify_patiently(grant.token)).expires_at_s
+        await site.sign_outs.add(grant.token, until_s, grant.refresh_token)
     cookies.write(connection, response, kind, "", 0)
     keep_refresh_token(connection, response, kind, "")
 
@@ -95,18 +93,7 @@ def keep_refresh_token(
         cookies.write(connection, response, f"{kind}-refresh", token, age_s)
 
 
-async def _check(connection: HTTPConnection, kind: Kind, token: str) -> Session:
+async def _identify(connection: HTTPConnection, kind: Kind, token: str) -> Session:
     caller = await site_of(connection).tokens.identify_patiently(token)
     caller.require(ROLES[kind], "signing in here")
-    await _refuse_revoked(connection, token)
     return Session(token, caller)
-
-
-async def _refuse_revoked(connection: HTTPConnection, token: str) -> None:
-    """Only the room knows. If it is silent, staff still get the charts that show them why."""
-    room = RoomServiceStub(site_of(connection).api.tables)
-    try:
-        await call(room.GetSite, GetSiteRequest(), token, REVOCATION_CHECK_S)
-    except Refusal as refusal:
-        if refusal.reason is Reason.UNAUTHENTICATED:
-            raise

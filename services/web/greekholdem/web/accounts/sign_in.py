@@ -50,7 +50,7 @@ def _page(request: Request, to: str, session: Session | None, problem: str = "")
     return render_for_player(request, session, "sign_in.html", status, staff=False, **values)
 
 
-def _failed(request: Request, to: str, refusal: Refusal) -> Response:
+async def _failed(request: Request, to: str, refusal: Refusal) -> Response:
     """Whoever was signed in before is not the one who is now at this browser."""
     kind = kind_for(to)
     language = "en" if kind is Kind.STAFF else language_of(request)
@@ -58,7 +58,7 @@ def _failed(request: Request, to: str, refusal: Refusal) -> Response:
     if language != "en" and refusal.reason in _TOKEN_PROBLEMS:
         problem = WORDS[language][_TOKEN_PROBLEMS[refusal.reason]]
     response = _page(request, to, None, problem)
-    sessions.end(request, response, kind)
+    await sessions.end(request, response, kind)
     return response
 
 
@@ -71,14 +71,14 @@ async def _sign_in(request: Request) -> Response:
     try:
         form = await read_form(request)
     except Refusal as refusal:
-        failure = _failed(request, "/", refusal)
+        failure = await _failed(request, "/", refusal)
         failure.status_code = status_of(refusal)
         return failure
     response = RedirectResponse(to := destination(form.get("next")), 303)
     try:
         await sessions.begin(request, response, kind_for(to), form.get("token", "").strip())
     except Refusal as refusal:
-        return _failed(request, to, refusal)
+        return await _failed(request, to, refusal)
     return response
 
 
@@ -122,7 +122,7 @@ async def _back_from_provider(request: Request) -> Response:
         await sessions.begin(request, response, kind_for(to), *grant)
         cookies.write(request, response, f"{kind_for(to)}-signed-out", "", 0)
     except Refusal as refusal:
-        response = _failed(request, to, refusal)
+        response = await _failed(request, to, refusal)
     cookies.write(request, response, "sign-in", "", 0)
     return response
 
@@ -131,7 +131,7 @@ async def _sign_out(request: Request) -> Response:
     to = destination((await read_form(request)).get("next"))
     response, kind = RedirectResponse(to, 303), kind_for(to)
     refresh_token = sessions.held(request, kind).refresh_token
-    sessions.end(request, response, kind)
+    await sessions.end(request, response, kind)
     if provider := site_of(request).providers.oidc.get(kind):
         cookies.write(request, response, f"{kind}-signed-out", "1", SIGNED_OUT_S)
         if refresh_token:

@@ -27,7 +27,7 @@ WHERE player_id = ANY($1) AND player_id = player AND name = read_name
 
 async def find(db: Database, player_ids: Collection[str]) -> dict[str, str]:
     query = "SELECT player_id, name FROM names WHERE player_id = ANY($1)"
-    return {player_id: name for player_id, name in await db.fetch(query, list(player_ids))}
+    return {row["player_id"]: row["name"] for row in await db.fetch(query, list(player_ids))}
 
 
 async def put(db: Database, change: Change, player_id: str, name: str, unique: bool) -> bool:

@@ -30,7 +30,7 @@ class PrivateTableServiceStub:
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     def __init__(self, channel):
@@ -81,7 +81,7 @@ class PrivateTableServiceServicer:
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     def OpenPrivateTable(self, request, context):
@@ -185,7 +185,7 @@ class PrivateTableService:
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     @staticmethod

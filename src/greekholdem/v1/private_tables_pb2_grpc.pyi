@@ -31,7 +31,7 @@ class PrivateTableServiceStub:
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     @_typing.overload
@@ -61,7 +61,7 @@ class PrivateTableServiceAsyncStub(PrivateTableServiceStub):
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -87,7 +87,7 @@ class PrivateTableServiceServicer(metaclass=_abc_1.ABCMeta):
 
     An admin opens one with `OpenTable`, and staff invite players by their ids. Where the house
     allows it, a player opens one as its host, and gives its code to friends. To anyone who is not
-    its guest, every call says TABLE_NOT_FOUND.
+    its guest, a call to read it, sit or wait there says TABLE_NOT_FOUND.
     """
 
     @_abc_1.abstractmethod

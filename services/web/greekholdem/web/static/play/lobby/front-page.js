@@ -26,7 +26,7 @@ if (page.playerId) findSeats();
 if (page.mayWatch) {
   const list = new TableList(byId("lobby"), byId("filters"));
   for (;;) {
-    if (page.playerId && !document.hidden) refreshInvitations();
+    if (page.playerId && !document.hidden) await refreshInvitations();
     const tables = !document.hidden && (await list.refresh());
     if (tables && byId("featured") && list.isWhole) featureOneOf(tables);
     await pause(REFRESH_MS);

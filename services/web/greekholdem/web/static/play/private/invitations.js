@@ -19,7 +19,8 @@ export async function refreshInvitations() {
   if (Date.now() - askedAt < FRESH_MS) return;
   askedAt = Date.now();
   const answers = await Promise.all([get("/api/invitations"), get("/api/site")]).catch(() => null);
-  if (!answers) return;
+  // This list is above the lobby, whose rows must not move under the pointer.
+  if (!answers || byId("lobby").matches(":hover")) return;
   const [{ invitations }, site] = answers;
   const tables = invitations.map(({ table }) => table).filter(({ config }) => config);
   const draw = () => redraw(byId("invitations"), tables.map(describe), () => tables.map(line));

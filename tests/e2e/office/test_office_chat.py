@@ -212,7 +212,9 @@ async def test_a_full_list_of_mutes_loses_its_oldest(room, chat_of):
 async def test_play_goes_on_while_chats_tables_are_locked_and_its_callers_wait(room, chat_of):
     table = await room.game()
     chats = [chat_of(table.players[1], node) for node in (0, 1)]
-    blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    blocked = """
+        SELECT count(*) FROM pg_locks WHERE NOT granted AND relation::regclass::text ~ '^chat'
+    """
     async with room.database("table") as db, db.transaction():
         await db.execute("LOCK chat_messages, chat_mutes, chat_bars, chat_versions")
         waiting = asyncio.gather(*(chat.mute(new_id()) for chat in chats for _ in range(12)))

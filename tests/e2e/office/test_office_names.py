@@ -124,7 +124,8 @@ async def test_only_under_the_house_rule_is_a_new_name_unique_and_not_reserved(
 async def test_of_those_who_race_through_two_nodes_for_a_name_one_gets_it(parlour, room, admin):
     await admin.site.set_rules("impostors", unique_names=True)
     first, second = parlour.stack.running.table_addresses
-    name, waiting = new_id(), "SELECT count(*) = 2 FROM pg_locks WHERE NOT granted"
+    name = new_id()
+    waiting = "SELECT count(*) = 2 FROM pg_locks WHERE NOT granted AND locktype = 'advisory'"
     async with (
         open_channel([first]) as one,
         open_channel([second]) as other,

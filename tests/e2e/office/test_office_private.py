@@ -21,7 +21,8 @@ async def listed(items):
 async def test_staff_invite_and_an_outsider_finds_neither_the_table_nor_its_hands(
     room, client, admin, command
 ):
-    table = await room.open_table(private=True)
+    table = await room.open_table(private=True, name=(name := new_id()))
+    wanted = TableFilter(currency="EUR", name=name)
     ann, bob, eve = [await room.player() for _ in range(3)]
     assert not (await command("guests", "invite", table.id, ann.id, bob.id, "--reason", "VIP")).code
     invited = await anext(admin.site.staff_log())
@@ -33,14 +34,14 @@ async def test_staff_invite_and_an_outsider_finds_neither_the_table_nor_its_hand
     await table.call("Leave", ann)
     own, outsider = (client(Role.PLAYER, each.id) for each in (ann, eve))
 
-    assert [each.table_id async for each in admin.tables()] == [table.id]
+    assert [each.table_id async for each in admin.tables(wanted)] == [table.id]
     (invitation,) = await listed(own.private_tables.invitations())
     assert (invitation.table.table_id, invitation.code) == (table.id, "")
     assert {each.invited_by async for each in own.private_tables.guests(table.id)} == {""}
     for caller in outsider, client(Role.GATEWAY):
-        assert table.id not in [each.table_id async for each in caller.tables(include_closed=True)]
-        assert await listed(caller.tables()) == []
-        assert await anext(caller.lobby.watch()) == {}
+        assert await listed(caller.tables(wanted, include_closed=True)) == []
+        assert await listed(caller.tables(wanted)) == []
+        assert await anext(caller.lobby.watch(wanted)) == {}
         for hand in 1, 99:
             with refused(Reason.TABLE_NOT_FOUND):
                 await caller.history.receipt(table.id, hand)
@@ -48,7 +49,7 @@ async def test_staff_invite_and_an_outsider_finds_neither_the_table_nor_its_hand
         await listed(outsider.private_tables.guests(table.id))
     for caller in outsider, own:
         with refused(Reason.NO_FITTING_TABLE):
-            await caller.lobby.quick_seat(TableFilter(currency="EUR"), 100)
+            await caller.lobby.quick_seat(wanted, 100)
 
     await client(Role.SUPPORT).private_tables.remove(table.id, ann.id, "she asked")
     with refused(Reason.TABLE_NOT_FOUND):

@@ -226,43 +226,31 @@ async def test_players_and_staff_sign_in_by_openid_connect_and_stay_signed_in(
 
 async def test_signing_out_at_one_process_holds_at_another_until_a_new_sign_in(web_stack, room):
     player, stayer = await room.player(), await room.player()
-    origin = "https://poker.example.com"
-    headers = {"origin": origin, "host": "poker.example.com"}
 
-    async def post(url, path, cookie="", **form):
-        async with httpx.AsyncClient(headers=headers | {"cookie": cookie}, trust_env=False) as http:
-            answer = await http.post(url + path, data=form)
-        return answer.headers["set-cookie"].partition(";")[0]
+    def headers(url, holder):
+        return {"origin": url, "cookie": f"greekholdem-player-{httpx.URL(url).port}={holder.token}"}
 
-    async def status(url, cookie):
-        async with httpx.AsyncClient(headers=headers | {"cookie": cookie}, trust_env=False) as http:
-            return (await http.get(f"{url}/api/session")).status_code
+    async def ask(url, method, path, holder, **form):
+        async with httpx.AsyncClient(headers=headers(url, holder), trust_env=False) as http:
+            return (await http.request(method, url + path, data=form)).status_code
 
-    async def is_refused(url, cookie):
-        return await status(url, cookie) == 401
+    async def answers(url, holder, status):
+        return await ask(url, "GET", "/api/session", holder) == status
 
-    async def is_taken(url, cookie):
-        return await status(url, cookie) == 200
-
-    async with (
-        deployed_web(web_stack, web_url=origin) as one,
-        deployed_web(web_stack, web_url=origin) as other,
-    ):
-        copied, kept = [await post(one, "/sign-in", token=p.token) for p in (player, stayer)]
-        host, _, port = other.removeprefix("http://").partition(":")
+    async with deployed_web(web_stack) as one, deployed_web(web_stack) as other:
+        gateway = f"{other.replace('http', 'ws')}/v1/play"
         async with connect(
-            "ws://poker.example.com/v1/play",
-            additional_headers={"origin": origin, "cookie": copied},
-            host=host,
-            port=int(port),
-            proxy=None,
+            gateway, additional_headers=headers(other, player), proxy=None
         ) as socket:
             await socket.send("{}")
             assert json.loads(await socket.recv())["player_id"] == player.id
-            await post(one, "/sign-out", copied)
-            assert json.loads(await socket.recv())["error"]["message"] == "you have signed out"
-        await eventually(lambda: is_refused(other, copied))
-        assert (await status(one, copied), await status(other, kept)) == (401, 200)
+            await ask(one, "POST", "/sign-out", player)
+            frames = (json.loads(frame) async for frame in socket)
+            ended = await anext(frame["error"] async for frame in frames if "error" in frame)
+            assert ended["message"] == "you have signed out"
+        await eventually(lambda: answers(other, player, 401))
+        assert await answers(one, player, 401)
+        assert await answers(other, stayer, 200)
 
-        assert await post(other, "/sign-in", token=player.token) == copied
-        await eventually(lambda: is_taken(one, copied))
+        assert await ask(other, "POST", "/sign-in", player, token=player.token) == 303
+        await eventually(lambda: answers(one, player, 200))

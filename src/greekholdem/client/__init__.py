@@ -27,9 +27,11 @@ from greekholdem.client.money.protection import Protections
 from greekholdem.client.money.rewards import Rewards
 from greekholdem.client.money.spreadsheet import day_csv
 from greekholdem.client.money.wallet import Wallet
+from greekholdem.client.play.chat import Chat
 from greekholdem.client.play.cut import Notice, Trouble, Witness
 from greekholdem.client.play.lobby import Lobby
 from greekholdem.client.play.player import Player
+from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.seen import FalseReceipt, Seen
 from greekholdem.client.play.turn import Turn
@@ -51,6 +53,7 @@ __all__ = [
     "Archive",
     "BlindLevel",
     "Cashier",
+    "Chat",
     "Check",
     "CheckFailed",
     "Client",
@@ -68,6 +71,7 @@ __all__ = [
     "Oversight",
     "Player",
     "PlayerData",
+    "PrivateTables",
     "Protections",
     "PublicKeys",
     "RakeCap",

@@ -33,6 +33,9 @@ class Site(_message.Message):
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
+    UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
+    MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Rises with each change."""
     stopped: _builtins.bool
@@ -47,6 +50,12 @@ class Site(_message.Message):
     """The most cash tables that a player may sit at. 0 for no limit."""
     own_hands_only: _builtins.bool
     """Players and gateways can read no finished hand that they were not at the table for."""
+    unique_names: _builtins.bool
+    """A new display name may not be reserved, or look like another player's."""
+    max_hosted_tables: _builtins.int
+    """The most private tables that a player may have open. 0 if only staff open them."""
+    chat: _builtins.bool
+    """Seated players can chat at their tables."""
     def __init__(
         self,
         *,
@@ -57,10 +66,13 @@ class Site(_message.Message):
         auto_top_up_off: _builtins.bool = ...,
         max_tables: _builtins.int = ...,
         own_hands_only: _builtins.bool = ...,
+        unique_names: _builtins.bool = ...,
+        max_hosted_tables: _builtins.int = ...,
+        chat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "stopped", b"stopped", "unique_names", b"unique_names", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -220,6 +232,9 @@ class SetHouseRulesRequest(_message.Message):
     AUTO_TOP_UP_OFF_FIELD_NUMBER: _builtins.int
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     OWN_HANDS_ONLY_FIELD_NUMBER: _builtins.int
+    UNIQUE_NAMES_FIELD_NUMBER: _builtins.int
+    MAX_HOSTED_TABLES_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
     reason: _builtins.str
@@ -234,6 +249,12 @@ class SetHouseRulesRequest(_message.Message):
     """Up to 100, or 0 for no limit. A player who has more seats keeps them."""
     own_hands_only: _builtins.bool
     """It holds for watches that begin afterwards, and for receipts."""
+    unique_names: _builtins.bool
+    """Names that are stored stay as they are."""
+    max_hosted_tables: _builtins.int
+    """Up to 20, or 0 for none. Tables that are open stay open."""
+    chat: _builtins.bool
+    """False also ends every `WatchChat`, within 10 s. Staff can still read what was said."""
     def __init__(
         self,
         *,
@@ -244,13 +265,20 @@ class SetHouseRulesRequest(_message.Message):
         auto_top_up_off: _builtins.bool | None = ...,
         max_tables: _builtins.int | None = ...,
         own_hands_only: _builtins.bool | None = ...,
+        unique_names: _builtins.bool | None = ...,
+        max_hosted_tables: _builtins.int | None = ...,
+        chat: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_chat", b"_chat", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "unique_names", b"unique_names"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "auto_top_up_off", b"auto_top_up_off", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off", "_chat", b"_chat", "_max_hosted_tables", b"_max_hosted_tables", "_max_tables", b"_max_tables", "_own_hands_only", b"_own_hands_only", "_pre_actions_off", b"_pre_actions_off", "_reality_check_ms", b"_reality_check_ms", "_unique_names", b"_unique_names", "auto_top_up_off", b"auto_top_up_off", "chat", b"chat", "max_hosted_tables", b"max_hosted_tables", "max_tables", b"max_tables", "own_hands_only", b"own_hands_only", "pre_actions_off", b"pre_actions_off", "reality_check_ms", b"reality_check_ms", "reason", b"reason", "request_id", b"request_id", "unique_names", b"unique_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__auto_top_up_off: _TypeAlias = _typing.Literal["auto_top_up_off"]  # noqa: Y015
     _WhichOneofArgType__auto_top_up_off: _TypeAlias = _typing.Literal["_auto_top_up_off", b"_auto_top_up_off"]  # noqa: Y015
+    _WhichOneofReturnType__chat: _TypeAlias = _typing.Literal["chat"]  # noqa: Y015
+    _WhichOneofArgType__chat: _TypeAlias = _typing.Literal["_chat", b"_chat"]  # noqa: Y015
+    _WhichOneofReturnType__max_hosted_tables: _TypeAlias = _typing.Literal["max_hosted_tables"]  # noqa: Y015
+    _WhichOneofArgType__max_hosted_tables: _TypeAlias = _typing.Literal["_max_hosted_tables", b"_max_hosted_tables"]  # noqa: Y015
     _WhichOneofReturnType__max_tables: _TypeAlias = _typing.Literal["max_tables"]  # noqa: Y015
     _WhichOneofArgType__max_tables: _TypeAlias = _typing.Literal["_max_tables", b"_max_tables"]  # noqa: Y015
     _WhichOneofReturnType__own_hands_only: _TypeAlias = _typing.Literal["own_hands_only"]  # noqa: Y015
@@ -259,8 +287,14 @@ class SetHouseRulesRequest(_message.Message):
     _WhichOneofArgType__pre_actions_off: _TypeAlias = _typing.Literal["_pre_actions_off", b"_pre_actions_off"]  # noqa: Y015
     _WhichOneofReturnType__reality_check_ms: _TypeAlias = _typing.Literal["reality_check_ms"]  # noqa: Y015
     _WhichOneofArgType__reality_check_ms: _TypeAlias = _typing.Literal["_reality_check_ms", b"_reality_check_ms"]  # noqa: Y015
+    _WhichOneofReturnType__unique_names: _TypeAlias = _typing.Literal["unique_names"]  # noqa: Y015
+    _WhichOneofArgType__unique_names: _TypeAlias = _typing.Literal["_unique_names", b"_unique_names"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__auto_top_up_off) -> _WhichOneofReturnType__auto_top_up_off | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__chat) -> _WhichOneofReturnType__chat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_hosted_tables) -> _WhichOneofReturnType__max_hosted_tables | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tables) -> _WhichOneofReturnType__max_tables | None: ...
     @_typing.overload
@@ -269,6 +303,8 @@ class SetHouseRulesRequest(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__pre_actions_off) -> _WhichOneofReturnType__pre_actions_off | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reality_check_ms) -> _WhichOneofReturnType__reality_check_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unique_names) -> _WhichOneofReturnType__unique_names | None: ...
 
 Global___SetHouseRulesRequest: _TypeAlias = SetHouseRulesRequest  # noqa: Y015
 

@@ -1,6 +1,6 @@
 """The console's forms: what typed text means, and which field a refusal is shown at."""
 
-from unittest.mock import AsyncMock, Mock
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -96,7 +96,7 @@ def test_a_tables_terms_come_back_from_its_form_unchanged(currency):
 
 
 def test_the_form_has_a_field_for_every_term_of_a_table():
-    given_by_the_server = {"big_blind", "template_id", "template_version", "tournament"}
+    given_by_the_server = {"big_blind", "template_id", "template_version", "tournament", "host_id"}
     fields = {field.name for field in OpenTable(Mock())}
     assert set(TableConfig.DESCRIPTOR.fields_by_name) - fields == given_by_the_server
     assert {f"jackpot_{name}" for name in Jackpot.DESCRIPTOR.fields_by_name} <= fields
@@ -190,11 +190,13 @@ def test_a_search_names_a_hand_as_people_and_exports_write_it(text, named):
 )
 async def test_a_form_keeps_its_request_id_while_a_try_may_have_acted(refusals, ids):
     class Refused(Action):
-        words, run, show = (
-            "Try",
-            AsyncMock(side_effect=[Refusal(r, "no") for r in refusals]),
-            AsyncMock(),
-        )
+        words, left = "Try", iter(refusals)
+
+        async def run(self):
+            raise Refusal(next(self.left), "no")
+
+        async def show(self, *_, **__):
+            pass
 
     form = Refused(Mock())
     used = {form.request_id}

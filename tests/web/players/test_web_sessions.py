@@ -222,3 +222,35 @@ async def test_players_and_staff_sign_in_by_openid_connect_and_stay_signed_in(
             assert [answer.status for answer in await asyncio.gather(*racing)] == [200] * 3
             await page.goto("/console/players")
             await expect(page.locator(".who")).to_have_text("boss")
+
+
+async def test_signing_out_at_one_process_holds_at_another_until_a_new_sign_in(web_stack, room):
+    player, stayer = await room.player(), await room.player()
+
+    def headers(url, holder):
+        return {"origin": url, "cookie": f"greekholdem-player-{httpx.URL(url).port}={holder.token}"}
+
+    async def ask(url, method, path, holder, **form):
+        async with httpx.AsyncClient(headers=headers(url, holder), trust_env=False) as http:
+            return (await http.request(method, url + path, data=form)).status_code
+
+    async def answers(url, holder, status):
+        return await ask(url, "GET", "/api/session", holder) == status
+
+    async with deployed_web(web_stack) as one, deployed_web(web_stack) as other:
+        gateway = f"{other.replace('http', 'ws')}/v1/play"
+        async with connect(
+            gateway, additional_headers=headers(other, player), proxy=None
+        ) as socket:
+            await socket.send("{}")
+            assert json.loads(await socket.recv())["player_id"] == player.id
+            await ask(one, "POST", "/sign-out", player)
+            frames = (json.loads(frame) async for frame in socket)
+            ended = await anext(frame["error"] async for frame in frames if "error" in frame)
+            assert ended["message"] == "you have signed out"
+        await eventually(lambda: answers(other, player, 401))
+        assert await answers(one, player, 401)
+        assert await answers(other, stayer, 200)
+
+        assert await ask(other, "POST", "/sign-in", player, token=player.token) == 303
+        await eventually(lambda: answers(one, player, 200))

@@ -26,19 +26,22 @@ from greekholdem.table.adapters.relay import GrpcRelay
 from greekholdem.table.adapters.traced_log import trace_log
 from greekholdem.table.api.archive import Archive
 from greekholdem.table.api.books import Books
+from greekholdem.table.api.chat import Chat
 from greekholdem.table.api.hand_feed import FinishedHands
 from greekholdem.table.api.history import History
 from greekholdem.table.api.integrity import Integrity
 from greekholdem.table.api.lobby import Lobby
-from greekholdem.table.api.names import Names
+from greekholdem.table.api.names import KEYING_EVERY_S, Names
 from greekholdem.table.api.notes import Notes
 from greekholdem.table.api.oversight import Oversight
 from greekholdem.table.api.preview import Preview
+from greekholdem.table.api.private_tables import PrivateTables
 from greekholdem.table.api.rate_limiter import RateLimiter
 from greekholdem.table.api.relayed import Relayed
 from greekholdem.table.api.room import Room
 from greekholdem.table.api.search import Search
 from greekholdem.table.api.session import SessionContext
+from greekholdem.table.api.sign_outs import SignOuts
 from greekholdem.table.api.tables import Tables
 from greekholdem.table.api.tournaments import TournamentApi
 from greekholdem.table.cluster.gauges import count_when_scraped
@@ -48,13 +51,16 @@ from greekholdem.table.game.config import RoomLimits
 from greekholdem.table.integrity.token_hashes import STORE_EVERY_S, TokenHashes
 from greekholdem.table.linger import Linger
 from greekholdem.table.lobby.table_spawner import TableSpawner
+from greekholdem.table.names.reserved import ReservedNames
 from greekholdem.table.ports import Clock, NodePorts
 from greekholdem.table.settings import TableSettings
 from greekholdem.table.streams.balances import Balances
 from greekholdem.table.streams.feeds import Feeds
+from greekholdem.table.streams.private_access import PrivateAccess
 from greekholdem.v1 import (
     archive_pb2_grpc,
     books_pb2_grpc,
+    chat_pb2_grpc,
     history_pb2_grpc,
     integrity_pb2_grpc,
     lobby_pb2_grpc,
@@ -62,8 +68,10 @@ from greekholdem.v1 import (
     notes_pb2_grpc,
     oversight_pb2_grpc,
     preview_pb2_grpc,
+    private_tables_pb2_grpc,
     room_pb2_grpc,
     search_pb2_grpc,
+    sign_outs_pb2_grpc,
     table_pb2_grpc,
     tournament_pb2_grpc,
 )
@@ -106,7 +114,8 @@ async def wire(
 
         balances = Balances(bus, node.restrictions_changed.set)
         rates = RateLimiter(settings.gateway_calls_per_s)
-        shared = SessionContext(authenticator, node, feeds, balances, clock, rates)
+        access = PrivateAccess(PostgresCatalog(db.clients))
+        shared = SessionContext(authenticator, node, feeds, balances, access, clock, rates)
         limits = RoomLimits(settings.currencies, settings.max_rake_bps)
         spawner = TableSpawner(PostgresCatalog(db.clients), clock, random)
         tables, relayed = Tables(client_log, spawner, shared, limits), Relayed(node)
@@ -115,12 +124,15 @@ async def wire(
         books = Books(db.history, db.reports, peers.wallet, peers.dealer)
         oversight = Oversight(db.history, peers.wallet, peers.dealer, finished, clock)
         room = Room(db.clients, db.history, bus, clock, peers, revoked)
-        names = Names(db.names, clock)
+        reserved = ReservedNames(settings.reserved_names.split(","))
+        names = Names(db.names, clock, lambda: node.ownership.site, reserved)
         integrity, hashes = Integrity(db.history, deals, clock), TokenHashes(db.history)
         authenticator.on_new_token = hashes.note
         archive = Archive(db.history, peers, clock, settings)
         stored, catalog = PostgresTournaments(db.clients), PostgresCatalog(db.clients)
         tournaments = TournamentApi(stored, catalog, PostgresLog(db.history), shared, limits)
+        private = PrivateTables(db.clients, spawner, shared, limits, random)
+        chat = Chat(db.chat, db.history, bus, shared)
         node.heartbeat.on_cut_off = tables.disconnect_clients
         public = {
             "TableService": partial(table_pb2_grpc.add_TableServiceServicer_to_server, tables),
@@ -134,6 +146,13 @@ async def wire(
             ),
             "TournamentService": partial(
                 tournament_pb2_grpc.add_TournamentServiceServicer_to_server, tournaments
+            ),
+            "PrivateTableService": partial(
+                private_tables_pb2_grpc.add_PrivateTableServiceServicer_to_server, private
+            ),
+            "ChatService": partial(chat_pb2_grpc.add_ChatServiceServicer_to_server, chat),
+            "SignOutService": partial(
+                sign_outs_pb2_grpc.add_SignOutServiceServicer_to_server, SignOuts(db.clients)
             ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
@@ -161,12 +180,17 @@ async def wire(
 
         async def drain() -> None:
             await node.drain()
-            for streaming in (tables, lobby, relayed, finished, tournaments):
+            for streaming in (tables, lobby, relayed, finished, tournaments, chat):
                 streaming.end_streams()
 
         await node.start()
-        poller = asyncio.create_task(feeds.poll())
-        noting = asyncio.create_task(repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S))
+        jobs = (
+            feeds.poll(),
+            chat.watchers.run(),
+            repeat("noting tokens' hashes", hashes.store, STORE_EVERY_S),
+            repeat("indexing stored names", names.key_stored_names, KEYING_EVERY_S),
+        )
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             yield server.Wiring(
                 servicers=servicers,
@@ -176,6 +200,6 @@ async def wire(
                 window_bytes=settings.stream_window_bytes,
             )
         finally:
-            poller.cancel()
-            noting.cancel()
+            for task in tasks:
+                task.cancel()
             await node.drain()

@@ -67,9 +67,18 @@ def rules(
     own_hands_only: Annotated[
         bool | None, typer.Option(help="Keep other players' finished hands from a player.")
     ] = None,
+    unique_names: Annotated[
+        bool | None, typer.Option(help="Refuse a new name that is reserved, or like another's.")
+    ] = None,
+    max_hosted_tables: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=20, help="Private tables that a player may open."),
+    ] = None,
+    chat: Annotated[bool | None, typer.Option(help="Let seated players chat.")] = None,
 ) -> None:
     """Change the house rules that are given, and keep the others."""
-    if {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only} == {None}:
+    given = {reality_check_minutes, pre_actions, auto_top_up, max_tables, own_hands_only}
+    if given | {unique_names, max_hosted_tables, chat} == {None}:
         raise typer.BadParameter("give at least one rule")
     now = as_admin(
         target,
@@ -80,6 +89,9 @@ def rules(
             auto_top_up_off=None if auto_top_up is None else not auto_top_up,
             max_tables=max_tables,
             own_hands_only=own_hands_only,
+            unique_names=unique_names,
+            max_hosted_tables=max_hosted_tables,
+            chat=chat,
         ),
     )
     _show(now)
@@ -184,6 +196,9 @@ def _show(now: "Site", as_json: bool = False) -> None:
         f"Pre-actions: {'off' if now.pre_actions_off else 'on'}\n"
         f"Automatic top-up: {'off' if now.auto_top_up_off else 'on'}\n"
         f"Cash tables at once: {now.max_tables or 'any number'}\n"
+        f"New names: {'must be unique' if now.unique_names else 'any'}\n"
+        f"Private tables that a player may host: {now.max_hosted_tables or 'none'}\n"
+        f"Chat: {'on' if now.chat else 'off'}\n"
         f"Finished hands that a player can read: {'their own' if now.own_hands_only else 'all'}"
     )
     typer.echo(json.dumps(plain(now)) if as_json else words)

@@ -11,8 +11,10 @@ from greekholdem.client.connection.retries import new_request_id
 from greekholdem.client.connection.session import Presence, Session
 from greekholdem.client.history import History
 from greekholdem.client.money.wallet import Wallet
+from greekholdem.client.play.chat import Chat
 from greekholdem.client.play.cut import Cut, Notice
 from greekholdem.client.play.lobby import Lobby
+from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.watch import Follower
 from greekholdem.client.tournaments.calls import Tournaments
@@ -41,6 +43,8 @@ class Player:
         lobby: Lobby,
         names: Names,
         tournaments: Tournaments,
+        private_tables: PrivateTables,
+        chat: Chat,
         integrity: Integrity,
         entries: EntryPoller,
         get_table: Callable[[GetTableRequest], Awaitable[GetTableResponse]],
@@ -54,6 +58,8 @@ class Player:
         self.history = history
         self.names = names
         self.tournaments = tournaments
+        self.private_tables = private_tables
+        self.chat = chat
         self._integrity = integrity
         self._entries = entries
         self._lobby = lobby

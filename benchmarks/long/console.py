@@ -103,7 +103,7 @@ def _groups(table_id: str, player_id: str) -> dict[str, list[str]]:
                 "/operators/calls?operator=house",
                 f"/operators/statement?operator=house&first={day}",
             ),
-            f"/search?q=Athens&{dates}",
+            *(f"/chat?id={player_id}", f"/chat?table={table_id}", f"/search?q=Athens&{dates}"),
         ],
         "day_reports": [
             *(f"/reports/{name}?first={day}" for name in ("balances", "revenue")),

@@ -52,6 +52,9 @@ SELECT md5(g::text), 'house', 'credit', 'p' || g, 'cash_out', '{{{{}}}}', 'EUR',
 _PAIR = "'p' || g, 'p' || g - 1"
 TABLE = f"""
 INSERT INTO names (player_id, name) SELECT 'p' || g, initcap(left(md5(g::text), 10)) {_ALL};
+INSERT INTO chat_messages (table_id, player_id, author, text, time_ms, request, fingerprint)
+SELECT {_TABLE}, 'p' || g, 'p' || g, 'nice hand', {_MS}, int8send(g), '' {_TENTH};
+INSERT INTO guests SELECT {_TABLE}, 'p' || g, 'sam', {_MS} {_TENTH};
 INSERT INTO tables (table_id, request, fingerprint, opened_at)
 SELECT {_TABLE}, int8send(g), '', to_timestamp({_MS} / 1000) {_TENTH};
 INSERT INTO tables (table_id, request, fingerprint, opened_at)

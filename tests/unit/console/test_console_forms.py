@@ -11,9 +11,11 @@ from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.game import config as tables
 from greekholdem.table.game.director.config import check_start, complete
 from greekholdem.v1.game_pb2 import Jackpot, RakeCap, TableConfig
+from greekholdem.v1.room_pb2 import SetHouseRulesRequest
 from greekholdem.web.console.forms.actions import Action
 from greekholdem.web.console.forms.numbers import read_number, write_number
 from greekholdem.web.console.search import hand_in
+from greekholdem.web.console.tables.site import SetRules
 from greekholdem.web.console.tables.templates import OpenTable
 from greekholdem.web.console.tournaments.listing import Create
 from greekholdem.web.prizes import prize_bands
@@ -95,7 +97,9 @@ def test_a_tables_terms_come_back_from_its_form_unchanged(currency):
     assert tables.complete(form.config(TableConfig())) == config
 
 
-def test_the_form_has_a_field_for_every_term_of_a_table():
+def test_the_forms_have_a_field_for_every_term_of_a_table_and_every_house_rule():
+    rules = set(SetHouseRulesRequest.DESCRIPTOR.fields_by_name) - {"request_id"}
+    assert {field.name for field in SetRules(Mock())} == rules
     given_by_the_server = {"big_blind", "template_id", "template_version", "tournament", "host_id"}
     fields = {field.name for field in OpenTable(Mock())}
     assert set(TableConfig.DESCRIPTOR.fields_by_name) - fields == given_by_the_server

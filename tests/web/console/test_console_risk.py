@@ -2,22 +2,26 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from greekholdem.runtime.auth.roles import Role
+from greekholdem.runtime.errors import Refusal
 from greekholdem.table.integrity.dumping_rule import MIN_SCORE
 from greekholdem.v1 import game_pb2 as game
 from tests.support.console import (
     MARKUP,
     confirm,
+    fill,
     follow,
     order,
     panel,
+    press,
     reviewed,
     rows,
 )
 from tests.support.hands import client_for
-from tests.support.room import new_id
+from tests.support.room import Table, new_id
 from tests.support.stack import eventually
 
 
@@ -95,3 +99,36 @@ async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, sta
     await expect(rows(console, "Flags", giver.id)).to_contain_text(
         "dismissed by operator: they are"
     )
+
+
+async def test_a_private_tables_guests_are_invited_and_its_chat_is_moderated(desk, room):
+    page, player = await desk(Role.ADMIN), await room.player()
+    await follow(page, "House rules")
+    await reviewed(page, "Change the rules", {"Chat": True, "Reason": "a test"})
+    await confirm(page, "The rules hold")
+    await follow(page, "Floor")
+    await reviewed(
+        page, "Open a table", {"Currency": "EUR", "Small blind": "0.02", "Private": True}
+    )
+    await confirm(page, "The table is open")
+    here, table = page.url, Table(room, page.url.rpartition("/")[2])
+    await follow(page, "Invite players")
+    await fill(page, {"Players": player.id, "Reason": "the Friday game"})
+    await press(page, "Invite players")
+    await table.seat(player)
+    async with client_for(room.stack, Role.PLAYER, player.id) as own:
+        await own.chat.send(table.id, MARKUP)
+        await follow(page, "Chat", page.locator(".buttons"))
+        await order(page, "Remove", "abuse", said := rows(page, "Messages", MARKUP))
+        await expect(said).to_contain_text("removed by test-admin")
+        await order(page, "Bar from chat", "abuse")
+        with pytest.raises(Refusal, match="bar"):
+            await own.chat.send(table.id, "sorry")
+        await order(page, "Lift the bar", "he is sorry", rows(page, "Barred from chat", player.id))
+        await own.chat.send(table.id, "thanks")
+    await page.goto(here)
+    await order(page, "Withdraw the invitation", "he asked")
+    await expect(rows(page, "Guests")).to_have_count(0)
+    await table.close()
+    async with client_for(room.stack, Role.ADMIN) as admin:
+        await admin.site.set_rules("the test is over", chat=False)

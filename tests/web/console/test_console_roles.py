@@ -46,6 +46,7 @@ WHO = {
     **dict.fromkeys(["cases", "cases/{case}", "links"], STAFF | {Role.INTEGRITY}),
     **dict.fromkeys(["books", "charts/money", "incidents/halts/{table}"], MONEY),
     **dict.fromkeys(["reports/balances", "reports/revenue", "reports/rake"], MONEY),
+    "chat?id={player}": {Role.SUPPORT, Role.ADMIN, Role.INTEGRITY},
     "operators/statement?operator=house": MONEY,
     **dict.fromkeys(["staff-log/tables", "staff-log/wallet"], LOGS),
 }
@@ -57,7 +58,7 @@ NO_PAGES = {
 OF_EVERYONE = {"verify"}
 FORMS = {
     Role.SUPPORT: {
-        *("note", "adjust", "promotion", "name", "end-tokens", "limit", "reality-check"),
+        *("bar", "note", "adjust", "promotion", "name", "end-tokens", "limit", "reality-check"),
         *(
             "time-out",
             "exclude",
@@ -75,7 +76,7 @@ FORMS = {
         "compare",
     },
     Role.AUDITOR: {"compare"},
-    Role.INTEGRITY: {"confirm", "dismiss", "link", "cards", "add", "remove"},
+    Role.INTEGRITY: {"confirm", "dismiss", "link", "cards", "add", "remove", "bar"},
 }
 
 

@@ -40,7 +40,7 @@ def _terms(message: Message, currency: str) -> Iterator[str]:
         label = field.name.removesuffix("_ms").removesuffix("_bps").replace("_", " ")
         if field.name in _WRAPPERS:
             yield from _terms(value, currency)
-        else:
+        elif not field.name.startswith("page_"):
             values = value if field.is_repeated else [value]
             yield f"{label}: {', '.join(_value(field, each, currency) for each in values)}"
 

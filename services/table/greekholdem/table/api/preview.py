@@ -6,11 +6,13 @@ from greekholdem.runtime.rpc.interceptor import Context, allow
 from greekholdem.table.adapters.postgres import templates
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.session import SessionContext
+from greekholdem.table.game import config as table_config
 from greekholdem.table.game.config import RoomLimits
 from greekholdem.table.game.director import config
 from greekholdem.table.lobby.templates import next_version
 from greekholdem.table.tournaments.templates import complete
 from greekholdem.v1 import preview_pb2 as pb
+from greekholdem.v1.lobby_pb2 import Template
 from greekholdem.v1.preview_pb2_grpc import PreviewServiceServicer
 from greekholdem.v1.tournament_pb2 import TournamentTemplate
 
@@ -26,6 +28,9 @@ class Preview(PreviewServiceServicer):
         self, request: pb.PreviewTableRequest, context: Context
     ) -> pb.PreviewTableResponse:
         name = fields.check_text("template_id", request.put.template_id, fields.MAX_ID_CHARS)
+        if not name:
+            self._limits.check(terms := table_config.complete(request.put.config))
+            return pb.PreviewTableResponse(template=Template(config=terms))
         last = await templates.newest(self._db, name)
         tables = (await self._shared.node.lobby.fresh()).oldest_first if last else ()
         its_tables = [table.summary for table in tables if table.template_id == name]

@@ -25,7 +25,7 @@ from greekholdem.web.console.monitoring import books, floor, health
 from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from greekholdem.web.console.pages import Page
 from greekholdem.web.console.players import overview, records, statement
-from greekholdem.web.console.risk import cases, flags, links
+from greekholdem.web.console.risk import cases, chat, flags, links
 from greekholdem.web.console.sheet import Notice, Sheet
 from greekholdem.web.console.tables import halts, hand, site, table, templates
 from greekholdem.web.console.tournaments import listing, schedules, tournament
@@ -40,7 +40,7 @@ PAGES = (
     *(
         page
         for part in (
-            *(search, queues, staff_log, overview, records, statement, cases, flags, links),
+            *(search, queues, staff_log, overview, records, statement, cases, chat, flags, links),
             *(site, templates, table, hand, halts, listing, schedules, tournament),
             *(adjustments, transactions, reports, jackpots, rewards, operators),
         )
@@ -62,7 +62,12 @@ MENU = {
         "Stuck credits": "/stuck-credits",
         "Halted tables": "/incidents",
     },
-    "Risk": {"Cases": "/cases", "Linked players": "/links", "Chip dumping": "/flags"},
+    "Risk": {
+        "Cases": "/cases",
+        "Linked players": "/links",
+        "Chip dumping": "/flags",
+        "Chat": "/chat",
+    },
     "Finance": {
         "Balances report": "/reports/balances",
         "Revenue report": "/reports/revenue",

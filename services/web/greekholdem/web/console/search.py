@@ -28,7 +28,7 @@ from greekholdem.web.console.sheet import Notice, Sheet
 
 _HAND = re.compile(
     r"(?P<table>.*?)[ ,]*(?:\bhand\s*#?|#)\s*(?P<hand>[0-9]{1,18})"
-    r"|(?P<id>[0-9a-f]{16}|t[0-9a-f]{16}-[0-9]+)[- ](?P<number>[0-9]{1,18})",
+    r"|(?P<id>p?[0-9a-f]{16}|t[0-9a-f]{16}-[0-9]+)[- ](?P<number>[0-9]{1,18})",
     re.IGNORECASE,
 )
 _ABOUT = (
@@ -70,7 +70,7 @@ def hand_in(text: str) -> tuple[str, int]:
 
 def _as_id(text: str) -> str:
     """Ids are in lower case. Names match in any."""
-    return text.lower() if re.fullmatch("t?[0-9a-f]{16}(-[0-9]+)?", text.lower()) else text
+    return text.lower() if re.fullmatch("[pt]?[0-9a-f]{16}(-[0-9]+)?", text.lower()) else text
 
 
 def _hands(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:

@@ -25,6 +25,10 @@ def _numbered(target: str) -> Cell:
     return Link(target.capitalize().replace("Link", "Link group"), href)
 
 
+def _table_or_player(target: str) -> Cell:
+    return Table(target) if re.fullmatch("[pt]?[0-9a-f]{16}(-[0-9]+)?", target) else Player(target)
+
+
 def _template(target: str) -> Cell:
     return Link(target, address("templates", id=target))
 
@@ -59,6 +63,12 @@ ACTIONS: dict[str, tuple[str, Callable[[str], Cell]]] = {
     "DecideCase": ("Decided a case", _numbered),
     "OpenCaseHand": ("Looked at folded cards", Table),
     "ResolveAliases": ("Looked up aliases", Table),
+    "InviteGuests": ("Invited guests", Table),
+    "RemoveGuest": ("Withdrew an invitation", Table),
+    "ListChatMessages": ("Read the chat", _table_or_player),
+    "RemoveChatMessage": ("Removed a chat message", Player),
+    "BarFromChat": ("Barred from chat", Player),
+    "LiftChatBar": ("Lifted a bar from chat", Player),
     "ProposeAdjustment": ("Proposed an adjustment", Player),
     "ApproveAdjustment": ("Approved an adjustment", Player),
     "RejectAdjustment": ("Rejected an adjustment", Player),

@@ -90,7 +90,8 @@ async def records(
 
 async def remove(db: Database, change: Change, message_id: int, staff_id: str) -> bool:
     """False if the change's key was reused, as with `bar` and `lift_bar`."""
-    return await once(db, change, _REMOVE, message_id, staff_id)
+    same = "SELECT removed_by IS NOT NULL FROM chat_messages WHERE message_id = $5"
+    return await once(db, change, _REMOVE, message_id, staff_id, same=same)
 
 
 async def mute(db: Database, player_id: str, author: str, now_ms: int) -> None:
@@ -124,7 +125,8 @@ async def bar(db: Database, change: Change, new: ChatBar) -> bool:
 
 async def lift_bar(db: Database, change: Change, player_id: str) -> bool:
     statement = "DELETE FROM chat_bars USING fresh WHERE player_id = $5"
-    return await once(db, change, statement, player_id)
+    same = "NOT EXISTS (SELECT FROM chat_bars WHERE player_id = $5)"
+    return await once(db, change, statement, player_id, same=same)
 
 
 async def bars(

@@ -115,7 +115,8 @@ async def invite(
 ) -> bool:
     """False if the change's key was reused, or there is no room for them all."""
     fits = f"has_room_for_guests($5, $6, {MAX_GUESTS})"
-    return await once(db, change, _INVITE, table_id, player_ids, staff_id, only_if=fits)
+    same = "$6 <@ array(SELECT player_id FROM guests WHERE table_id = $5 AND NOT removed)"
+    return await once(db, change, _INVITE, table_id, player_ids, staff_id, only_if=fits, same=same)
 
 
 async def remove(

@@ -118,7 +118,7 @@ class Erase(OnPlayer, Reasoned):
     )
 
     async def review(self) -> Review:
-        gone = "their name, notes, connections, and what the search for cheats has counted"
+        gone = "their name, notes, chat, connections, and what the search for cheats has counted"
         kept = "the ledger, hands, bars, limits, links, cases and the staff log, under their id"
         changes = [Change("Deleted", None, gone), Change("Kept", None, kept)]
         return Review(changes, ["This cannot be undone."])

@@ -24,8 +24,9 @@ from greekholdem.web.console.listings import Listing, paged
 from greekholdem.web.console.pages import Page
 from greekholdem.web.console.players import account, protection
 from greekholdem.web.console.players.frame import player_of, player_sheet
-from greekholdem.web.console.risk import cases, links
+from greekholdem.web.console.risk import cases, chat, links
 from greekholdem.web.console.sheet import Notice
+from greekholdem.web.console.tables import guests
 
 ROWS_OF_EACH = 8
 
@@ -56,6 +57,7 @@ async def overview(context: StaffContext) -> Response:
     export = Button("Export their data", address("players", "export", id=player_id))
     sheet.buttons = [
         *(kind.button(context, "players", id=player_id) for kind in offered),
+        chat.button(context, id=player_id),
         export if context.may(roles.SUPPORT) else None,
         *protection.buttons(context, protected),
         account.Erase.button(context, "players", id=player_id),
@@ -65,6 +67,7 @@ async def overview(context: StaffContext) -> Response:
         *([protection.limits(protected)] if protected else []),
         cases.listing(context, player_id, decided=True),
         links.groups(context, player_id),
+        guests.invitations(context, player_id),
         adjustments.listing(context, player_id),
         *([adjustments.holds(context, player_id)] if any(b.held for b in balances) else []),
         *(

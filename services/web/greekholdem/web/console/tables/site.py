@@ -48,6 +48,9 @@ class SetRules(Reasoned):
     own_hands_only = Switch(
         "Players read only their own hands", "So that none can study others' play."
     )
+    unique_names = Switch("Unique names", "A new name may not be reserved, or look like another's.")
+    chat = Switch("Chat", "Seated players can write at their tables.")
+    max_hosted_tables = Count("Private tables that a player may host", "Up to 20.")
 
     async def prepare(self) -> None:
         self.before = self.values_in(await _site(self.context))

@@ -32,8 +32,9 @@ from greekholdem.web.console.forms.actions import Action, Reasoned
 from greekholdem.web.console.forms.fields import Dates
 from greekholdem.web.console.listings import Listing
 from greekholdem.web.console.pages import Page
+from greekholdem.web.console.risk import chat
 from greekholdem.web.console.sheet import Notice, Sheet
-from greekholdem.web.console.tables import hand_lists
+from greekholdem.web.console.tables import guests, hand_lists
 
 _ENDED = (game.TABLE_STATUS_CLOSING, game.TABLE_STATUS_RETIRING, game.TABLE_STATUS_CLOSED)
 _TONES = {
@@ -96,6 +97,7 @@ async def table(context: StaffContext) -> Response:
     settlements = Button("Settlements", address("incidents", "halts", table_id))
     sheet.buttons = [
         settlements if context.may(roles.MONEY) else None,
+        chat.button(context, table=table_id),
         *hand_lists.downloads(context),
     ]
     try:
@@ -112,6 +114,8 @@ async def table(context: StaffContext) -> Response:
         *(kind.button(context, "tables", table_id) for kind in _switches(state)),
         *sheet.buttons,
     ]
+    if config.private:
+        sheet.listings = [guests.of_table(context, table_id), hands]
     names = await context.names(seat.player_id for seat in state.seats)
     return await sheet.show(
         context, "table", config=config, diagram=live_diagram(state), names=names
@@ -123,7 +127,12 @@ def _switches(state: game.TableState) -> list[type[Action]]:
         return []
     # Any other status may hide a pause.
     resume: list[type[Action]] = [Resume] * (state.status != game.TABLE_STATUS_OPEN)
-    return [*resume, *[Pause] * (state.status != game.TABLE_STATUS_PAUSED), Close]
+    return [
+        *resume,
+        *[Pause] * (state.status != game.TABLE_STATUS_PAUSED),
+        Close,
+        *[guests.Invite] * state.config.private,
+    ]
 
 
 def _facts(state: game.TableState) -> dict[str, Cell]:
@@ -168,6 +177,10 @@ async def table_state(context: StaffContext, table_id: str, timeout_s: float) ->
 
 
 PAGES = [
-    Page("/tables/{table_id}", table, actions=(Pause, Resume, Close)),
+    Page(
+        "/tables/{table_id}",
+        table,
+        actions=(Pause, Resume, Close, guests.Invite, guests.RemoveGuest),
+    ),
     Page("/tables/{table_id}/live", table),
 ]

@@ -28,6 +28,8 @@ from greekholdem.web.console.tables.terms import TableTerms
 class OpenTable(TableTerms):
     verb, words = "open", "Open a table"
     about = "One table, which stays open until you close it. A template opens more as they fill."
+    sections: ClassVar = TableTerms.sections | {"private": "Guests"}
+    private = Switch("Private", "Only those whom staff invite can find it.")
 
     async def start(self) -> Mapping[str, Any]:
         return {"currency": await usual_currency(self.context)}

@@ -118,7 +118,9 @@ class ReconcileResponse(_message.Message):
     OWED_TO_OPERATORS_FIELD_NUMBER: _builtins.int
     ASKED_OF_OPERATORS_FIELD_NUMBER: _builtins.int
     difference: _builtins.int
-    """The sum of the sizes of all disagreements, in minor units."""
+    """The sum of the sizes of all disagreements, in minor units. Money that several checks find
+    wrong is counted once.
+    """
     unsettled: _builtins.int
     """Settlements that are still waiting in the outbox. They are in flight, not lost."""
     tables: _builtins.int
@@ -163,6 +165,81 @@ class ReconcileResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReconcileResponse: _TypeAlias = ReconcileResponse  # noqa: Y015
+
+@_typing.final
+class GetLastReconciliationRequest(_message.Message):
+    """Asks what the last reconciliation found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLastReconciliationRequest: _TypeAlias = GetLastReconciliationRequest  # noqa: Y015
+
+@_typing.final
+class GetLastReconciliationResponse(_message.Message):
+    """What the last reconciliation found. A problem stands until a check that began later finds none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class DifferencesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ENDED_MS_FIELD_NUMBER: _builtins.int
+    PROBLEM_COUNT_FIELD_NUMBER: _builtins.int
+    DIFFERENCES_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    ended_ms: _builtins.int
+    """When it ended, in Unix milliseconds. 0 if there has been none."""
+    problem_count: _builtins.int
+    """How many problems it listed. The books were sound if none."""
+    @_builtins.property
+    def differences(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """As in `ReconcileResponse`."""
+
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 20 problems. Only for the roles that may reconcile."""
+
+    def __init__(
+        self,
+        *,
+        ended_ms: _builtins.int = ...,
+        problem_count: _builtins.int = ...,
+        differences: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        problems: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["differences", b"differences", "ended_ms", b"ended_ms", "problem_count", b"problem_count", "problems", b"problems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLastReconciliationResponse: _TypeAlias = GetLastReconciliationResponse  # noqa: Y015
 
 @_typing.final
 class ListRakeRequest(_message.Message):

@@ -40,6 +40,11 @@ class BooksServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.FromString,
                 _registered_method=True)
+        self.GetLastReconciliation = channel.unary_unary(
+                '/greekholdem.v1.BooksService/GetLastReconciliation',
+                request_serializer=greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationResponse.FromString,
+                _registered_method=True)
         self.ListRake = channel.unary_unary(
                 '/greekholdem.v1.BooksService/ListRake',
                 request_serializer=greekholdem_dot_v1_dot_books__pb2.ListRakeRequest.SerializeToString,
@@ -59,6 +64,14 @@ class BooksServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetLastReconciliation(self, request, context):
+        """Gives what the last reconciliation found, whoever asked for it. It checks nothing.
+        For the support, finance, auditor and admin roles.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListRake(self, request, context):
         """Lists the rake attributed to each player. For the finance, auditor and admin roles.
         """
@@ -73,6 +86,11 @@ def add_BooksServiceServicer_to_server(servicer, server):
                     servicer.Reconcile,
                     request_deserializer=greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.SerializeToString,
+            ),
+            'GetLastReconciliation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLastReconciliation,
+                    request_deserializer=greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationResponse.SerializeToString,
             ),
             'ListRake': grpc.unary_unary_rpc_method_handler(
                     servicer.ListRake,
@@ -108,6 +126,33 @@ class BooksService:
             '/greekholdem.v1.BooksService/Reconcile',
             greekholdem_dot_v1_dot_books__pb2.ReconcileRequest.SerializeToString,
             greekholdem_dot_v1_dot_books__pb2.ReconcileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLastReconciliation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/greekholdem.v1.BooksService/GetLastReconciliation',
+            greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationRequest.SerializeToString,
+            greekholdem_dot_v1_dot_books__pb2.GetLastReconciliationResponse.FromString,
             options,
             channel_credentials,
             insecure,

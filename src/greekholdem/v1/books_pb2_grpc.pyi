@@ -37,6 +37,10 @@ class BooksServiceStub:
     """Checks the ledger against itself and against every table's log. Safe during play.
     For the finance, auditor and admin roles.
     """
+    GetLastReconciliation: _grpc.UnaryUnaryMultiCallable[_books_pb2.GetLastReconciliationRequest, _books_pb2.GetLastReconciliationResponse]
+    """Gives what the last reconciliation found, whoever asked for it. It checks nothing.
+    For the support, finance, auditor and admin roles.
+    """
     ListRake: _grpc.UnaryUnaryMultiCallable[_books_pb2.ListRakeRequest, _books_pb2.ListRakeResponse]
     """Lists the rake attributed to each player. For the finance, auditor and admin roles."""
 
@@ -48,6 +52,10 @@ class BooksServiceAsyncStub(BooksServiceStub):
     Reconcile: _aio.UnaryUnaryMultiCallable[_books_pb2.ReconcileRequest, _books_pb2.ReconcileResponse]  # type: ignore[assignment]
     """Checks the ledger against itself and against every table's log. Safe during play.
     For the finance, auditor and admin roles.
+    """
+    GetLastReconciliation: _aio.UnaryUnaryMultiCallable[_books_pb2.GetLastReconciliationRequest, _books_pb2.GetLastReconciliationResponse]  # type: ignore[assignment]
+    """Gives what the last reconciliation found, whoever asked for it. It checks nothing.
+    For the support, finance, auditor and admin roles.
     """
     ListRake: _aio.UnaryUnaryMultiCallable[_books_pb2.ListRakeRequest, _books_pb2.ListRakeResponse]  # type: ignore[assignment]
     """Lists the rake attributed to each player. For the finance, auditor and admin roles."""
@@ -63,6 +71,16 @@ class BooksServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_books_pb2.ReconcileResponse, _abc.Awaitable[_books_pb2.ReconcileResponse]]:
         """Checks the ledger against itself and against every table's log. Safe during play.
         For the finance, auditor and admin roles.
+        """
+
+    @_abc_1.abstractmethod
+    def GetLastReconciliation(
+        self,
+        request: _books_pb2.GetLastReconciliationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_books_pb2.GetLastReconciliationResponse, _abc.Awaitable[_books_pb2.GetLastReconciliationResponse]]:
+        """Gives what the last reconciliation found, whoever asked for it. It checks nothing.
+        For the support, finance, auditor and admin roles.
         """
 
     @_abc_1.abstractmethod

@@ -7,7 +7,7 @@ import pytest
 
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.table.adapters.peers import GrpcWallet
-from greekholdem.table.adapters.postgres import reconciled
+from greekholdem.table.adapters.postgres import last_reconciliation, reconciled
 from greekholdem.table.adapters.postgres.database import open_store
 from greekholdem.table.adapters.postgres.log import PostgresLog
 from greekholdem.table.reconciliation import books, full_pass
@@ -147,6 +147,45 @@ async def test_new_damage_to_the_ledger_is_found_at_once_and_stays_listed(room):
     await room.wallet.deposit("idle", 1)
     await room.wallet.tamper(f"UPDATE accounts SET balance = 9 WHERE {IDLE_ACCOUNT}")
     assert [(await room.new()).difference for _ in range(2)] == [3, 3]
+
+
+SITTING = "(SELECT min(id) FROM accounts WHERE kind = 'sitting' AND balance > 0)"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        f"UPDATE accounts SET balance = balance + 500 WHERE {IDLE_ACCOUNT}",
+        f"UPDATE accounts SET balance = balance + 500 WHERE id = {SITTING}",
+        f"UPDATE entries SET amount = amount + 500 WHERE account_id = {SITTING} AND version = 1",
+        f"UPDATE entries SET balance = balance + 500 WHERE {FIRST_ENTRY}",
+    ],
+    ids=["a balance", "a sitting's balance", "a buy-in's amount", "a running balance"],
+)
+async def test_one_changed_number_is_a_difference_of_its_own_size(room, damage):
+    await room.table()
+    await room.wallet.tamper(damage)
+    for check in room.new, room.full, room.new:
+        found = await check()
+        assert (found.difference, found.differences) == (500, {"EUR": 500}), found.problems
+    assert len(found.problems) > 1
+
+
+async def test_the_last_check_s_verdict_is_kept_unless_it_began_before_a_problem_was_found(room):
+    def last():
+        return last_reconciliation.read(room.db)
+
+    assert not (await last()).ended_ms
+    sound, earlier = await room.new(), await reconciled.progress(room.db)
+    assert (await last()).ended_ms
+    async with changed_balance(room, None):
+        found = await room.full()
+        await last_reconciliation.store(room.db, earlier.at, sound)
+        kept = await last()
+        assert (kept.problem_count, kept.differences) == (2, {"EUR": 1})
+        assert kept.problems == found.problems
+    await room.new()
+    assert ((await last()).problem_count, (await last()).differences) == (0, {})
 
 
 @pytest.mark.parametrize("where", ["a closed table", "no table"])

@@ -876,22 +876,32 @@ class Discrepancy(_message.Message):
     PROBLEM_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
     problem: _builtins.str
     """In words."""
     amount: _builtins.int
     """Its size in minor units; never negative."""
     currency: _builtins.str
     """The currency of that amount, where it is known."""
+    account: _builtins.str
+    """The account that is out by that amount, if one is. Several checks may name the same one.
+    A sitting's is "sitting:TABLE/NUMBER", and a tournament's is "tournament:ID".
+    """
+    total: _builtins.str
+    """Or what was added up across accounts. Such a sum sees the money of the wrong accounts again."""
     def __init__(
         self,
         *,
         problem: _builtins.str = ...,
         amount: _builtins.int = ...,
         currency: _builtins.str = ...,
+        account: _builtins.str = ...,
+        total: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "currency", b"currency", "problem", b"problem"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "amount", b"amount", "currency", b"currency", "problem", b"problem", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

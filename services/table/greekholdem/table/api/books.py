@@ -3,8 +3,9 @@
 import asyncio
 
 from greekholdem.runtime import fields
-from greekholdem.runtime.auth.roles import Role
-from greekholdem.runtime.rpc.interceptor import Context, allow
+from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
+from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
+from greekholdem.table.adapters.postgres import last_reconciliation
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.rake import rake_by_player
 from greekholdem.table.ports import Closings, Ledger
@@ -12,6 +13,8 @@ from greekholdem.table.reconciliation.books import reconcile
 from greekholdem.table.reconciliation.incremental import reconcile_new
 from greekholdem.v1 import books_pb2 as pb
 from greekholdem.v1.books_pb2_grpc import BooksServiceServicer
+
+_MAY_RECONCILE = Role.FINANCE, Role.AUDITOR, Role.ADMIN
 
 
 class Books(BooksServiceServicer):
@@ -22,13 +25,22 @@ class Books(BooksServiceServicer):
         self._dealer = dealer
         self._one_at_a_time = {reconcile: asyncio.Lock(), reconcile_new: asyncio.Lock()}
 
-    @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
+    @allow(*_MAY_RECONCILE)
     async def Reconcile(
         self, request: pb.ReconcileRequest, context: Context
     ) -> pb.ReconcileResponse:
         check = reconcile_new if request.incremental else reconcile
         async with self._one_at_a_time[check]:
             return await check(self._db, self._wallet, self._dealer)
+
+    @allow(*BACK_OFFICE)
+    async def GetLastReconciliation(
+        self, request: pb.GetLastReconciliationRequest, context: Context
+    ) -> pb.GetLastReconciliationResponse:
+        last = await last_reconciliation.read(self._db)
+        if current_caller().roles.isdisjoint(_MAY_RECONCILE):
+            last.ClearField("problems")  # They give balances, the house's among them.
+        return last
 
     @allow(Role.FINANCE, Role.AUDITOR, Role.ADMIN)
     async def ListRake(self, request: pb.ListRakeRequest, context: Context) -> pb.ListRakeResponse:

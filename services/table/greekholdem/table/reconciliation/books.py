@@ -3,7 +3,6 @@
 The `dealer` is asked only about a tournament's table, whose hands leave no trace in the ledger.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +16,7 @@ from greekholdem.internal.v1.ledger_pb2 import (
 from greekholdem.internal.v1.table_storage_pb2 import Tally
 from greekholdem.runtime.archive.store import DamagedArchive
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.table.adapters.postgres import reconciled
+from greekholdem.table.adapters.postgres import last_reconciliation, reconciled
 from greekholdem.table.adapters.postgres.books import mark_tables
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.log import PostgresLog
@@ -27,6 +26,7 @@ from greekholdem.table.log import reading
 from greekholdem.table.ports import Closings, Ledger, Log, OldWallet
 from greekholdem.table.reconciliation import field
 from greekholdem.table.reconciliation.comparison import Mark, Reconciliation, Verdict
+from greekholdem.table.reconciliation.difference import differences
 from greekholdem.table.reconciliation.director import DirectorReconciliation
 from greekholdem.table.reconciliation.tournament_table import ChipReconciliation
 from greekholdem.table.requests import no_such_table
@@ -55,7 +55,13 @@ class Outcome:
             self._counts.settlements += verdict.settlements
             self._counts.unsettled += len(verdict.mark.outbox)
 
-    async def add_money_in_flight(self, wallet: Ledger) -> None:
+    async def conclude(self, db: Database, wallet: Ledger, began: Progress) -> pb.ReconcileResponse:
+        await self._add_money_in_flight(wallet)
+        response = self._response()
+        await last_reconciliation.store(db, began.at, response)
+        return response
+
+    async def _add_money_in_flight(self, wallet: Ledger) -> None:
         """It is checked whole each time, so no fault in it needs to be stored."""
         with suppress(OldWallet):
             checked = await wallet.check_in_flight()
@@ -63,12 +69,10 @@ class Outcome:
             self._counts.owed_to_operators.update(checked.outgoing)
             self._counts.asked_of_operators.update(checked.incoming)
 
-    def response(self) -> pb.ReconcileResponse:
-        sizes: Counter[str] = Counter()
-        for discrepancy in self._found:
-            sizes[discrepancy.currency] += discrepancy.amount
+    def _response(self) -> pb.ReconcileResponse:
+        sizes = differences(self._found)
         response = pb.ReconcileResponse(
-            differences={code: min(size, 2**63 - 1) for code, size in sizes.items() if size},
+            differences={code: min(size, 2**63 - 1) for code, size in sizes.items()},
             difference=min(sizes.total(), 2**63 - 1),
             problems=in_words(self._found),
         )
@@ -102,8 +106,7 @@ async def reconcile(
     if end:
         await reconciled.move_in_ledger(db, began, end.through, end.through_ms)
     await reconciled.note_full_check(db, began)
-    await outcome.add_money_in_flight(wallet)
-    return outcome.response()
+    return await outcome.conclude(db, wallet, began)
 
 
 def in_batches(table_ids: Iterable[str]) -> Iterator[list[str]]:

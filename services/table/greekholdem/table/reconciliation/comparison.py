@@ -139,14 +139,16 @@ class Reconciliation:
             )
         for number, amount in self._unmatched_payouts.items():
             self._report(f"settlement {number} paid a jackpot that the log does not hit", amount)
-        self._compare("the jackpot drop", "the ledger", books.jackpot_drop, self._jackpot_drop)
-        self._compare("the rake", "the ledger", books.rake, self._rake)
-        for where, held, due in (
-            ("the ledger", dict(books.sittings), self._posted),
-            ("the table", self._held(), self._chips),
-        ):
-            for sitting in sorted(held.keys() | due.keys()):
-                self._compare(self._holder(sitting), where, held.get(sitting, 0), due[sitting])
+        self._compare_entries("the jackpot drop", books.jackpot_drop, self._jackpot_drop)
+        self._compare_entries("the rake", books.rake, self._rake)
+        for sitting in sorted(books.sittings.keys() | self._posted.keys()):
+            balance, due = books.sittings.get(sitting, 0), self._posted[sitting]
+            account = self._account(sitting)
+            self._compare(self._holder(sitting), "the ledger", balance, due, account=account)
+        held = self._held()
+        for sitting in sorted(held.keys() | self._chips.keys()):
+            chips, due = held.get(sitting, 0), self._chips[sitting]
+            self._compare(self._holder(sitting), "the table", chips, due)
         return self._found
 
     def _take(self, fact: Message | None, marked: bool) -> None:
@@ -166,6 +168,11 @@ class Reconciliation:
     def _holder(self, sitting: int) -> str:
         return f"sitting {sitting}"
 
+    def _account(self, sitting: int) -> str:
+        """As the wallet names it in a `Discrepancy`."""
+        table_id = self._table.table_id
+        return f"sitting:{table_id}/{sitting}" if sitting else f"tournament:{table_id}"
+
     def _tally_at(self, seq: int) -> Tally:
         return Tally(
             seq=seq,
@@ -179,7 +186,7 @@ class Reconciliation:
         self._buy_in = max(self._buy_in, intent.buy_in)
         self._intents[intent.buy_in] = intent
         if amount := self._unmatched_buy_ins.pop(intent.buy_in, 0):
-            self._compare(f"buy-in {intent.buy_in}", "the ledger", amount, intent.amount)
+            self._compare_entries(f"buy-in {intent.buy_in}", amount, intent.amount)
             self._posted[intent.sitting] += amount
 
     def _buy_in_resolved(self, resolved: ev.BuyInResolved, marked: bool) -> None:
@@ -218,15 +225,25 @@ class Reconciliation:
         number = entry.settlement.number
         self._report(f"settlement {number} is in neither outbox nor ledger", _size(entry))
 
-    def _compare(self, what: str, where: str, actual: int, due: int) -> None:
+    def _compare_entries(self, what: str, posted: int, due: int) -> None:
+        self._compare(what, "the ledger", posted, due, total="logs")
+
+    def _compare(
+        self, what: str, where: str, actual: int, due: int, account: str = "", total: str = ""
+    ) -> None:
         if actual != due:
             held, logged = (money(each, self._table.config.currency) for each in (actual, due))
-            self._report(f"{what} is {held} in {where}, but {logged} by the log", abs(actual - due))
+            problem = f"{what} is {held} in {where}, but {logged} by the log"
+            self._report(problem, abs(actual - due), account, total)
 
-    def _report(self, problem: str, amount: int = 0) -> None:
+    def _report(self, problem: str, amount: int = 0, account: str = "", total: str = "") -> None:
         problem = f"table {self._table.table_id}: {problem}"
         size, currency = _fit(amount), self._table.config.currency
-        self._found.append(Discrepancy(problem=problem, amount=size, currency=currency))
+        self._found.append(
+            Discrepancy(
+                problem=problem, amount=size, currency=currency, account=account, total=total
+            )
+        )
 
 
 def _fit(amount: int) -> int:

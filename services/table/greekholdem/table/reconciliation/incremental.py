@@ -53,8 +53,7 @@ async def _reconcile_new(
     for table_ids in books.in_batches(await reconciled.changed_tables(db) | buy_ins.keys()):
         await outcome.add(db, await _check_tables(db, wallet, dealer, table_ids, buy_ins))
     await reconciled.move_in_ledger(db, began, end.through, end.through_ms)
-    await outcome.add_money_in_flight(wallet)
-    return outcome.response()
+    return await outcome.conclude(db, wallet, began)
 
 
 async def _check_new_postings(

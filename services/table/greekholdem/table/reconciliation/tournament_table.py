@@ -50,5 +50,5 @@ class ChipReconciliation(Reconciliation):
     def _holder(self, sitting: int) -> str:
         return f"the stack of entry {sitting}"
 
-    def _report(self, problem: str, amount: int = 0) -> None:
+    def _report(self, problem: str, amount: int = 0, account: str = "", total: str = "") -> None:
         super()._report(problem)

@@ -10,6 +10,7 @@ from prometheus_client import Gauge
 from greekholdem.runtime.concurrency.periodic import attempt, repeat
 from greekholdem.runtime.concurrency.tasks import within
 from greekholdem.runtime.postgres.database import OUTAGES
+from greekholdem.table.adapters.postgres import last_reconciliation
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.halts import count_quarantined
 from greekholdem.table.adapters.postgres.leases import count_ownerless
@@ -43,33 +44,37 @@ _COVERED = Gauge(
 async def monitor(
     db: Database, wallet: Ledger, dealer: Closings, settings: SettlementSettings
 ) -> None:
-    every_s = reconcile_every_s = settings.reconcile_every_s
-    pass_every_s = settings.full_pass_every_s or reconcile_every_s
+    every_s, began_s = settings.reconcile_every_s, time.monotonic()
+    pass_every_s = settings.full_pass_every_s or every_s
     full_pass = FullPass(db, wallet, pass_every_s, settings.full_pass_share, dealer)
-    news = asyncio.Event()  # The pass has found something.
+    news = asyncio.Event()  # There is a problem to look at.
 
     async def count_tables() -> None:
         _OWNERLESS.set(await count_ownerless(db))
         _QUARANTINED.set(await count_quarantined(db))
 
     async def measure_books() -> None:
-        nonlocal every_s
-        books = await reconcile_new(db, wallet, dealer)
-        every_s = min(reconcile_every_s, RECHECK_S) if books.problems else reconcile_every_s
-        for problem in books.problems:
+        """By the last reconciliation, which staff may have asked a table node for."""
+        last = await last_reconciliation.read(db)
+        _DIFFERENCE.set(sum(last.differences.values()))
+        _PROBLEMS.set(last.problem_count)
+        _RECONCILED.set(last.ended_ms / 1000)
+        if last.problem_count and time.monotonic() - began_s > RECHECK_S:
+            news.set()
+
+    async def reconcile() -> None:
+        for problem in (await reconcile_new(db, wallet, dealer)).problems:
             _log.error("the books do not balance", problem=problem)
-        _DIFFERENCE.set(books.difference)
-        _PROBLEMS.set(len(books.problems))
-        _RECONCILED.set_to_current_time()
 
     async def reconcile_on_schedule() -> None:
+        nonlocal began_s
         while True:
-            began = time.monotonic()
+            began_s = time.monotonic()
             news.clear()
-            if not await attempt("reconciling", measure_books(), OUTAGES):
+            if not await attempt("reconciling", reconcile(), OUTAGES):
                 await asyncio.sleep(RETRY_S)
                 continue
-            rest_s = (time.monotonic() - began) * (1 / settings.reconcile_share - 1)
+            rest_s = (time.monotonic() - began_s) * (1 / settings.reconcile_share - 1)
             await asyncio.sleep(rest_s)
             with suppress(TimeoutError):
                 await within(max(0, every_s - rest_s), news.wait())
@@ -83,6 +88,7 @@ async def monitor(
 
     await asyncio.gather(
         repeat("counting tables", count_tables, COUNT_EVERY_S),
+        repeat("measuring the books", measure_books, COUNT_EVERY_S),
         reconcile_on_schedule(),
         repeat("the full pass", go_on_with_pass, LOOK_EVERY_S, outages=OUTAGES, retry_s=RETRY_S),
     )

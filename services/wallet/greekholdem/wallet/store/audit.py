@@ -32,6 +32,14 @@ BEGIN_LONG_READ = f"""
 """
 
 
+class Total(StrEnum):
+    TRANSACTION = "transaction"
+    ENTRIES = "entries"
+    CURRENCY = "currency"
+    SETTLEMENTS = "settlements"
+    CALLS = "calls"
+
+
 def table_of(column: str) -> str:
     return f"left({column}, -length(split_part({column}, '/', -1)) - 1)"
 
@@ -136,6 +144,7 @@ def calls_against_postings(where: str) -> str:
     """
 
 
+_CALLS_AGAINST_POSTINGS = calls_against_postings("true")
 _IN_FLIGHT = """
     SELECT kind, currency, player_id, coalesce(balance, 0), coalesce(pending, 0)
     FROM (
@@ -154,8 +163,16 @@ _CHECKS = (
     _TRANSACTIONS_AGAINST_ENTRIES,
     _UNBALANCED_CURRENCIES,
     _TABLES_AGAINST_SETTLEMENTS,
-    calls_against_postings("true"),
+    _CALLS_AGAINST_POSTINGS,
 )
+# What each of these adds up across accounts. Every other check names one account.
+_TOTALS = {
+    _UNBALANCED_TRANSACTIONS: Total.TRANSACTION,
+    _TRANSACTIONS_AGAINST_ENTRIES: Total.ENTRIES,
+    _UNBALANCED_CURRENCIES: Total.CURRENCY,
+    _TABLES_AGAINST_SETTLEMENTS: Total.SETTLEMENTS,
+    _CALLS_AGAINST_POSTINGS: Total.CALLS,
+}
 
 _FIGURES = f"""
     SELECT table_id, 'settled_through', 0, settled_through FROM tables WHERE settled_through > 0
@@ -290,6 +307,8 @@ class Discrepancy(NamedTuple):
     problem: str
     amount: int
     currency: str
+    account: str
+    total: str
 
 
 class Measure(StrEnum):
@@ -334,7 +353,9 @@ class Auditor:
                     if query is _FIGURES:
                         yield Piece([], [_figure(*row) for row in rows])
                     else:
-                        yield Piece([as_discrepancy(*row) for row in rows], [])
+                        yield Piece(
+                            [as_discrepancy(*r, total=_TOTALS.get(query)) for r in rows], []
+                        )
             await connection.execute("COMMIT")
 
     async def check_in_flight(self) -> tuple[list[Discrepancy], Counter[tuple[str, str]]]:
@@ -381,10 +402,17 @@ def _figure(table_id: str, measure: str, number: int, value: int, *holder: str) 
 
 
 def as_discrepancy(
-    size: int, currency: str | None, sums: list[int], wording: str, name: object
+    size: int,
+    currency: str | None,
+    sums: list[int],
+    wording: str,
+    name: object,
+    *,
+    total: Total | None = None,
 ) -> Discrepancy:
     shown = (money(int(each), currency or "").strip() for each in sums)
-    return Discrepancy(wording.format(*shown, name=name), _fit(abs(size)), currency or "")
+    problem, account = wording.format(*shown, name=name), "" if total else str(name)
+    return Discrepancy(problem, _fit(abs(size)), currency or "", account, total or "")
 
 
 def _fit(amount: int) -> int:

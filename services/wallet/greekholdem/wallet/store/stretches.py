@@ -12,6 +12,7 @@ from greekholdem.runtime.postgres.horizon import horizon
 from greekholdem.wallet.ledger.postings import MAX_NUMBER
 from greekholdem.wallet.store.audit import (
     Discrepancy,
+    Total,
     as_discrepancy,
     calls_against_postings,
     number_of,
@@ -132,13 +133,13 @@ class Part(Enum):
     ACCOUNTS = auto()
 
 
-_OF_TRANSACTIONS = (
-    _RUNNING_BALANCES,
-    _UNBALANCED_TRANSACTIONS,
-    _TRANSACTIONS_AGAINST_ENTRIES,
-    _SETTLEMENTS_IN_SEQUENCE,
-    calls_against_postings("id > $1 AND id <= $2"),
-)
+_TOTALS = {
+    _UNBALANCED_TRANSACTIONS: Total.TRANSACTION,
+    _TRANSACTIONS_AGAINST_ENTRIES: Total.ENTRIES,
+    _SETTLEMENTS_IN_SEQUENCE: Total.SETTLEMENTS,
+    calls_against_postings("id > $1 AND id <= $2"): Total.CALLS,
+}
+_OF_TRANSACTIONS = (_RUNNING_BALANCES, *_TOTALS)
 _TOUCHED_ACCOUNTS = _accounts_against_last_entries(f"SELECT DISTINCT account_id {_ENTRIES}")
 _CHECKS = {
     Part.POSTINGS: (_TOUCHED_ACCOUNTS, *_OF_TRANSACTIONS),
@@ -170,7 +171,7 @@ class Stretches:
             bounds = after or -MAX_NUMBER - 1, through if more else MAX_NUMBER
             await connection.execute(_BEGIN)
             found = [
-                as_discrepancy(*row)
+                as_discrepancy(*row, total=_TOTALS.get(query))
                 for query in (_CHECKS[part] if part else ())
                 for row in await connection.fetch(
                     f"{query} LIMIT {MAX_DISCREPANCIES_OF_A_KIND}", *bounds

@@ -1,9 +1,11 @@
-"""Generates Grafana's dashboards, and a copy of the alert rules; with --check, only compares.
+"""Generates Grafana's dashboards, and copies the alerts and runbook; with --check, only compares.
 
-An installed package has no deploy/, so the local stack needs that copy. The chart has links.
+An installed package has no deploy/ or docs/, so the local stack and the console need those copies.
+The chart has links.
 """
 
 import json
+import re
 import sys
 from itertools import count
 from pathlib import Path
@@ -18,22 +20,22 @@ from grafana_foundation_sdk.models.dashboard import (
     Threshold,
     ThresholdsMode,
 )
+from markdown_it import MarkdownIt
 
-from greekholdem.web.console.monitoring.panels import (
-    DASHBOARDS,
-    MIN_WINDOW_S,
-    Chart,
-    Dashboard,
-    Stat,
-)
+from greekholdem.web.console.monitoring.panels import DASHBOARDS, Chart, Dashboard, Stat, Unit
+from greekholdem.web.console.monitoring.queries import MIN_STEP_S
 
 ROOT = Path(__file__).resolve().parent.parent
 RULES = Path("deploy/prometheus/alerts.yml")
 RULES_COPY = Path("src/greekholdem/stack/alerts.yml")
+RUNBOOK = Path("docs/runbook.md")
+RUNBOOK_COPY = Path("services/web/greekholdem/web/console/monitoring/runbook.json")
 DASHBOARD_FOLDER = Path("deploy/grafana/dashboards")
 
 GRID_COLUMNS = 24
 TAG = "greekholdem"
+# The SDK always writes these, but the schema of the Grafana that Compose runs does not have them.
+NOT_IN_SCHEMA = ("placement", "auto", "auto_count", "auto_min")
 SOURCE = options.DataSourceRef(type_val="prometheus", uid="${datasource}")
 
 
@@ -41,7 +43,7 @@ def stat_panel(panel: Stat, width: int) -> stat.Panel:
     steps = [Threshold(color="text")]
     if panel.bad_from is not None:
         steps = [Threshold(color="green"), Threshold(panel.bad_from, "red")]
-    return (
+    built = (
         stat.Panel()
         .title(panel.title)
         .description(panel.about)
@@ -54,10 +56,13 @@ def stat_panel(panel: Stat, width: int) -> stat.Panel:
         .thresholds(dashboard.ThresholdsConfig().mode(ThresholdsMode.ABSOLUTE).steps(steps))
         .with_target(prometheus.Dataquery().ref_id("A").expr(panel.expr).instant())
     )
+    # "1 minute, 8 seconds" and not "1.14 min": for this unit, a decimal is a second part.
+    return built.unit("dtdurations").decimals(1) if panel.unit is Unit.SECONDS else built
 
 
 def chart_panel(panel: Chart) -> timeseries.Panel:
-    legend = common.VizLegendOptions().show_legend(True).calcs(["lastNotNull"])
+    figures = list(dict.fromkeys(query.keeps.value for query in panel.queries))
+    legend = common.VizLegendOptions().show_legend(True).calcs(figures)
     built = (
         timeseries.Panel()
         .title(panel.title)
@@ -69,11 +74,12 @@ def chart_panel(panel: Chart) -> timeseries.Panel:
         .height(8)
         .fill_opacity(8)
         .legend(legend)
+        .interval(f"{MIN_STEP_S}s")
     )
     for letter, query in zip(ascii_uppercase, panel.queries, strict=False):
         target = prometheus.Dataquery().ref_id(letter).expr(query.expr).range()
         # Grafana's rate window is at least four of these steps.
-        built.with_target(target.legend_format(query.legend).interval(f"{MIN_WINDOW_S // 4}s"))
+        built.with_target(target.legend_format(query.legend).interval(f"{MIN_STEP_S}s"))
     return built
 
 
@@ -86,6 +92,7 @@ def dashboard_json(board: Dashboard) -> str:
         .tags([TAG])
         .readonly()
         .refresh("10s")
+        .timezone("utc")
         .time("now-1h", "now")
         .tooltip(DashboardCursorSync.CROSSHAIR)
         .link(others.keep_time(True))
@@ -98,12 +105,30 @@ def dashboard_json(board: Dashboard) -> str:
         if chart.row:
             built.with_row(dashboard.Row(chart.row).id(next(ids)))
         built.with_panel(chart_panel(chart).id(next(ids)))
-    return json.dumps(built.build(), cls=JSONEncoder, indent=2, sort_keys=True) + "\n"
+    model = json.loads(json.dumps(built.build(), cls=JSONEncoder))
+    for part in (*model["links"], *model["templating"]["list"]):
+        for name in NOT_IN_SCHEMA:
+            part.pop(name, None)
+    return json.dumps(model, indent=2, sort_keys=True) + "\n"
+
+
+def runbook_json() -> str:
+    """Each entry as HTML. The console cannot open the rest of the manual, so it names the page."""
+    _, *parts = re.split(r"^## (\w+)\n", (ROOT / RUNBOOK).read_text(), flags=re.MULTILINE)
+    entries = dict(zip(parts[::2], parts[1::2], strict=True))
+    alert = re.compile(f"`({'|'.join(entries)})`")
+
+    def html(text: str) -> str:
+        text = re.sub(r"\[([^]]+)\]\(([\w-]+\.md)[^)]*\)", r"\1 (manual: *\2*)", text)
+        text = alert.sub(r"[\1](/console/runbook/\1)", text)
+        return str(MarkdownIt("commonmark", {"html": False}).render(text))
+
+    return json.dumps({name: html(text) for name, text in entries.items()}, indent=2) + "\n"
 
 
 def wanted_files() -> dict[Path, str]:
     rules = f"# Copied by `make generate` from {RULES}.\n{(ROOT / RULES).read_text()}"
-    return {RULES_COPY: rules} | {
+    return {RULES_COPY: rules, RUNBOOK_COPY: runbook_json()} | {
         DASHBOARD_FOLDER / f"{name}.json": dashboard_json(board)
         for name, board in DASHBOARDS.items()
     }
@@ -113,7 +138,7 @@ def main() -> None:
     wanted = wanted_files()
     present = {
         path.relative_to(ROOT): path.read_text()
-        for pattern in (str(RULES_COPY), f"{DASHBOARD_FOLDER}/*.json")
+        for pattern in (str(RULES_COPY), str(RUNBOOK_COPY), f"{DASHBOARD_FOLDER}/*.json")
         for path in ROOT.glob(pattern)
     }
     stale = sorted(name for name in wanted | present if wanted.get(name) != present.get(name))

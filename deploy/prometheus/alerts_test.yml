@@ -6,6 +6,7 @@ evaluation_interval: 10s
 tests:
   - name: one cent fires at once, and so does a problem that has no amount
     interval: 1m
+    external_labels: {web_url: "https://poker.example.com"}
     input_series:
       - series: greekholdem_ledger_difference_minor_units
         values: 0 1 0 0
@@ -18,16 +19,18 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: "The ledger and the tables' logs disagree."
+              summary: "The books do not balance."
               runbook: docs/runbook.md#ledgerdifference
+              runbook_url: https://poker.example.com/console/runbook/LedgerDifference
       - {alertname: LedgerDifference, eval_time: 2m}
       - alertname: LedgerDifference
         eval_time: 3m
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: "The ledger and the tables' logs disagree."
+              summary: "The books do not balance."
               runbook: docs/runbook.md#ledgerdifference
+              runbook_url: https://poker.example.com/console/runbook/LedgerDifference
 
   - name: a settlement may wait for the direct path, but not for long
     interval: 10s
@@ -43,6 +46,7 @@ tests:
             exp_annotations:
               summary: "A settlement has waited 26 s for the ledger."
               runbook: docs/runbook.md#oldsettlement
+              runbook_url: /console/runbook/OldSettlement
       - {alertname: OldSettlement, eval_time: 30s}
 
   - name: two settlement processes see one refusal
@@ -61,6 +65,7 @@ tests:
             exp_annotations:
               summary: "Tables halted by a refused settlement: 1."
               runbook: docs/runbook.md#settlementrefused
+              runbook_url: /console/runbook/SettlementRefused
 
   - name: a table goes into quarantine, and is paid out
     interval: 1m
@@ -76,6 +81,7 @@ tests:
             exp_annotations:
               summary: "Tables that cannot load or commit: 1."
               runbook: docs/runbook.md#tablequarantined
+              runbook_url: /console/runbook/TableQuarantined
       - {alertname: TableQuarantined, eval_time: 2m}
 
   - name: a restart is no lapse in reconciling, but an hour and a quarter is
@@ -93,6 +99,7 @@ tests:
             exp_annotations:
               summary: "The books have gone unchecked for too long."
               runbook: docs/runbook.md#reconciliationoverdue
+              runbook_url: /console/runbook/ReconciliationOverdue
 
   - name: a full pass may be a week old
     interval: 1m
@@ -108,6 +115,7 @@ tests:
             exp_annotations:
               summary: "Old logs and ledger rows have not been read again for a week."
               runbook: docs/runbook.md#fullpassoverdue
+              runbook_url: /console/runbook/FullPassOverdue
 
   - name: one damaged archive file is enough, and a failing run must last
     interval: 1m
@@ -125,6 +133,7 @@ tests:
             exp_annotations:
               summary: An archive file is lost or has changed.
               runbook: docs/runbook.md#archivedamaged
+              runbook_url: /console/runbook/ArchiveDamaged
       - {alertname: ArchiveFailing, eval_time: 61m}
       - alertname: ArchiveFailing
         eval_time: 63m
@@ -133,6 +142,7 @@ tests:
             exp_annotations:
               summary: Old hands are not being packed or archived.
               runbook: docs/runbook.md#archivefailing
+              runbook_url: /console/runbook/ArchiveFailing
 
   - name: the search for cheats may be behind for half an hour
     interval: 1m
@@ -148,6 +158,7 @@ tests:
             exp_annotations:
               summary: The search for cheats has not caught up for 30 minutes.
               runbook: docs/runbook.md#integrityscanbehind
+              runbook_url: /console/runbook/IntegrityScanBehind
 
   - name: a stall must last
     interval: 10s
@@ -166,6 +177,7 @@ tests:
             exp_annotations:
               summary: "Tables that are long overdue to move: 3."
               runbook: docs/runbook.md#stalledtable
+              runbook_url: /console/runbook/StalledTable
 
   - name: a tournament is stuck at its director, or on the way to one of its tables
     interval: 10s
@@ -183,6 +195,7 @@ tests:
             exp_annotations:
               summary: "A tournament cannot go on."
               runbook: docs/runbook.md#stucktournament
+              runbook_url: /console/runbook/StuckTournament
       - {alertname: StuckTournament, eval_time: 20s}
       - alertname: StuckTournament
         eval_time: 30s
@@ -191,6 +204,7 @@ tests:
             exp_annotations:
               summary: "A tournament cannot go on."
               runbook: docs/runbook.md#stucktournament
+              runbook_url: /console/runbook/StuckTournament
 
   - name: a failover is not an ownerless table
     interval: 10s
@@ -207,6 +221,7 @@ tests:
             exp_annotations:
               summary: "Open tables that no node has taken: 2."
               runbook: docs/runbook.md#ownerlesstable
+              runbook_url: /console/runbook/OwnerlessTable
 
   - name: one seal in ten is too many burns
     interval: 1m
@@ -223,6 +238,7 @@ tests:
             exp_annotations:
               summary: "10% of seals were burned in 15 minutes."
               runbook: docs/runbook.md#highburnrate
+              runbook_url: /console/runbook/HighBurnRate
 
   - name: one seal in a hundred is not
     interval: 1m
@@ -258,6 +274,7 @@ tests:
             exp_annotations:
               summary: "3 hands were voided in an hour."
               runbook: docs/runbook.md#highvoidrate
+              runbook_url: /console/runbook/HighVoidRate
       - {alertname: HighVoidRate, eval_time: 135m}
 
   - name: our faults are errors, and a caller's are not
@@ -282,6 +299,7 @@ tests:
             exp_annotations:
               summary: "20% of calls to the wallet service fail."
               runbook: docs/runbook.md#higherrorrate
+              runbook_url: /console/runbook/HighErrorRate
 
   - name: a service is down when its last process is, or when it has none
     interval: 1m
@@ -305,6 +323,7 @@ tests:
             exp_annotations:
               summary: "No process of the wallet service answers."
               runbook: docs/runbook.md#servicedown
+              runbook_url: /console/runbook/ServiceDown
       - alertname: ServiceDown
         eval_time: 6m
         exp_alerts:
@@ -312,6 +331,7 @@ tests:
             exp_annotations:
               summary: "No process of the dealer service answers."
               runbook: docs/runbook.md#servicedown
+              runbook_url: /console/runbook/ServiceDown
 
   - name: one process that has lost Redis is enough
     interval: 1m
@@ -329,6 +349,7 @@ tests:
             exp_annotations:
               summary: "A process cannot reach redis."
               runbook: docs/runbook.md#dependencydown
+              runbook_url: /console/runbook/DependencyDown
 
   - name: events that are lost for minutes fire, and one burst does not
     interval: 1m
@@ -348,10 +369,12 @@ tests:
             exp_annotations:
               summary: "The wallet service keeps losing events on Redis."
               runbook: docs/runbook.md#eventsdropped
+              runbook_url: /console/runbook/EventsDropped
           - exp_labels: {severity: warning, service: table}
             exp_annotations:
               summary: "The table service keeps losing events on Redis."
               runbook: docs/runbook.md#eventsdropped
+              runbook_url: /console/runbook/EventsDropped
       - {alertname: EventsDropped, eval_time: 15m}
 
   - name: a certificate warns 14 days ahead
@@ -368,6 +391,7 @@ tests:
             exp_annotations:
               summary: "The public certificate has less than 14 days left."
               runbook: docs/runbook.md#certificateexpiring
+              runbook_url: /console/runbook/CertificateExpiring
 
   - name: OperatorFailing fires once its bound is passed
     interval: 1m
@@ -383,6 +407,7 @@ tests:
             exp_annotations:
               summary: "Most debits to the wallet of acme get no usable answer."
               runbook: docs/runbook.md#operatorfailing
+              runbook_url: /console/runbook/OperatorFailing
 
   - name: OperatorCreditsStuck fires once its bound is passed
     interval: 1m
@@ -398,6 +423,7 @@ tests:
             exp_annotations:
               summary: "A credit or rollback has waited over 5 minutes for acme."
               runbook: docs/runbook.md#operatorcreditsstuck
+              runbook_url: /console/runbook/OperatorCreditsStuck
 
   - name: OperatorCreditsHeld fires once its bound is passed
     interval: 1m
@@ -413,6 +439,7 @@ tests:
             exp_annotations:
               summary: "Credits to acme are held until finance releases them."
               runbook: docs/runbook.md#operatorcreditsheld
+              runbook_url: /console/runbook/OperatorCreditsHeld
 
   - name: OperatorWebhooksStuck fires once its bound is passed
     interval: 1m
@@ -428,6 +455,7 @@ tests:
             exp_annotations:
               summary: "A webhook has waited over 15 minutes for acme."
               runbook: docs/runbook.md#operatorwebhooksstuck
+              runbook_url: /console/runbook/OperatorWebhooksStuck
 
   - name: OperatorsFileWrong fires once its bound is passed
     interval: 1m
@@ -443,6 +471,7 @@ tests:
             exp_annotations:
               summary: "A wallet cannot use the changed operators' file."
               runbook: docs/runbook.md#operatorsfilewrong
+              runbook_url: /console/runbook/OperatorsFileWrong
 
   - name: RakebackLate fires once its bound is passed
     interval: 1m
@@ -458,3 +487,4 @@ tests:
             exp_annotations:
               summary: "Rakeback has been due for over an hour."
               runbook: docs/runbook.md#rakebacklate
+              runbook_url: /console/runbook/RakebackLate

@@ -1,9 +1,17 @@
 # For deploy/compose.
 global:
   scrape_interval: 5s
+  scrape_timeout: 3s  # With the interval, how long the console takes to tell of a frozen process.
   evaluation_interval: 5s
+  external_labels:
+    web_url: ${WEB_URL}
 
 rule_files: [alerts.yml]
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ["alertmanager:9093"]
 
 scrape_configs:
   - job_name: greekholdem

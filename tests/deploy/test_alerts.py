@@ -13,6 +13,7 @@ RULES = [
     rule
     for group in yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"]
     for rule in group["rules"]
+    if "alert" in rule
 ]
 
 
@@ -33,3 +34,5 @@ def test_every_alert_has_its_runbook_entry():
     assert entries == [rule["alert"] for rule in RULES]
     for rule in RULES:
         assert rule["annotations"]["runbook"] == f"docs/runbook.md#{rule['alert'].lower()}"
+        link = "{{ $externalLabels.web_url }}/console/runbook/" + rule["alert"]
+        assert rule["annotations"]["runbook_url"] == link

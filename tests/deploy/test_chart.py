@@ -151,15 +151,17 @@ async def test_the_web_service_runs_only_if_it_has_an_address():
     assert added == {(kind, "room-web") for kind in kinds.split()}
 
 
-async def test_the_chart_carries_the_dashboards_and_the_alerts_unchanged():
-    manifests = await render(USUAL | {"monitoring": {"operator": {"enabled": True}}})
+async def test_the_chart_carries_the_dashboards_and_the_alerts_with_links_to_its_console():
+    web = {"url": "https://poker.example.com"}
+    manifests = await render(USUAL | {"monitoring": {"operator": {"enabled": True}}, "web": web})
     named = by_name(manifests)
     deploy = CHART.parents[1]
     dashboards = {f"greekholdem-{f.name}": f.read_text() for f in deploy.glob("grafana/dash*/*")}
     assert len(dashboards) == 4
     assert named["ConfigMap", "room-dashboards"]["data"] == dashboards
-    rules = yaml.safe_load((deploy / "prometheus/alerts.yml").read_text())
-    assert named["PrometheusRule", "room"]["spec"] == rules
+    rules = (deploy / "prometheus/alerts.yml").read_text()
+    linked = rules.replace("{{ $externalLabels.web_url }}", web["url"])
+    assert named["PrometheusRule", "room"]["spec"] == yaml.safe_load(linked)
     monitor = named["PodMonitor", "room"]["spec"]
     for pod in (m["spec"]["template"] for m in manifests if m["kind"] == "Deployment"):
         assert monitor["selector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()

@@ -185,7 +185,7 @@ async def test_a_taken_base_port_is_one_clear_error(up):
 
 async def test_with_bots_every_grafana_query_has_data_within_40_seconds(up, data):
     queries = {
-        target["expr"].replace("$__rate_interval", "1m")
+        target["expr"].replace("$__rate_interval", "1m").replace("$__interval", "15s")
         for file in DASHBOARDS.glob("*.json")
         for panel in json.loads(file.read_text())["panels"]
         for target in panel.get("targets", ())  # A row has none.

@@ -16,6 +16,7 @@ from greekholdem.stack.supervisor import Program
 
 DOWNLOADED_MAJOR = 2
 INTERVAL = "5s"
+SCRAPE_TIMEOUT = "3s"
 RETENTION = "7d"
 
 
@@ -37,7 +38,11 @@ def prepare_prometheus(
         for name, kind in kinds.items()
     ]
     config = {
-        "global": {"scrape_interval": INTERVAL, "evaluation_interval": INTERVAL},
+        "global": {
+            "scrape_interval": INTERVAL,
+            "scrape_timeout": SCRAPE_TIMEOUT,
+            "evaluation_interval": INTERVAL,
+        },
         "rule_files": ["alerts.yml"],
         "scrape_configs": [{"job_name": "greekholdem", "static_configs": targets}],
     }

@@ -143,7 +143,7 @@ async def test_stopping_the_wallet_fires_the_settlement_alert(staff, room):
         assert await db.execute(older, table.id) != "UPDATE 0"
         await overview_until(firing=True)
         alerts = (await support.get("/console/alerts")).text
-        assert re.search(r"firing</span>.{,60}OldSettlement.{,60}has waited \d+ s", alerts, re.S)
+        assert re.search(r"firing</span>.{,90}OldSettlement.{,60}has waited \d+ s", alerts, re.S)
     await overview_until(firing=False)
     await table.close()
 

@@ -25,6 +25,7 @@ spec:
   podMetricsEndpoints:
     - port: metrics
       interval: 5s
+      scrapeTimeout: 3s
       # The dashboards and the alerts select by these two.
       relabelings:
         - {targetLabel: job, replacement: greekholdem}
@@ -36,5 +37,6 @@ kind: PrometheusRule
 metadata:
   name: {{ .Release.Name }}
   labels: {{- toYaml $labels | nindent 4 }}
-spec: {{- .Files.Get "files/alerts.yml" | nindent 2 }}
+{{- $webUrl := trimSuffix "/" .Values.web.url }}
+spec: {{- .Files.Get "files/alerts.yml" | replace "{{ $externalLabels.web_url }}" $webUrl | nindent 2 }}
 {{- end }}

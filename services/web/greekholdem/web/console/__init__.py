@@ -19,7 +19,7 @@ from greekholdem.web.console import (
     tournaments,
 )
 from greekholdem.web.console.context import StaffContext
-from greekholdem.web.console.monitoring import books, floor, health
+from greekholdem.web.console.monitoring import books, floor, health, runbook, status
 from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from greekholdem.web.site import Site
 
@@ -39,6 +39,8 @@ _PAGES: tuple[tuple[str, str, _Page], ...] = (
     ("POST", "/tournaments/{tournament_id}", tournaments.switch),
     ("GET", "/charts/{name}", health.charts),
     ("GET", "/alerts", health.alerts),
+    ("GET", "/runbook/{alert}", runbook.entry),
+    ("GET", "/status", status.lines),
     ("GET", "/players", players.statement),
     ("GET", "/books", books.books),
     ("POST", "/books", books.reconcile),

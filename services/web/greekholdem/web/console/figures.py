@@ -13,7 +13,7 @@ from greekholdem.web.console.monitoring.panels import Unit
 
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
     Unit.COUNT: ((1, ""),),
-    Unit.SECONDS: ((3600, " h"), (60, " min"), (1, " s"), (1e-3, " ms")),
+    Unit.SECONDS: ((86_400, " d"), (3600, " h"), (60, " min"), (1, " s"), (1e-3, " ms")),
     Unit.RATIO: ((0.01, "%"),),
     Unit.BYTES: ((1e9, " GB"), (1e6, " MB")),
 }
@@ -52,9 +52,20 @@ def scale(value: float, unit: Unit) -> tuple[float, str]:
 def measure(value: float | None, unit: Unit) -> str:
     if value is None:
         return "\N{EN DASH}"
+    if unit is Unit.SECONDS and round(value, 1) >= 60:
+        return _long_duration(value)
     size, symbol = scale(value or 1, unit)
     value /= size
     return (f"{value:,.0f}" if value >= 100 else f"{round(value, 3):.3g}") + symbol
+
+
+def _long_duration(seconds: float) -> str:
+    """In its two largest units, each whole: "1 min 8 s", "2 h", "3 d 4 h"."""
+    whole, units = round(seconds), _SCALES[Unit.SECONDS]
+    place = units.index(scale(whole, Unit.SECONDS))
+    (large, large_symbol), (small, small_symbol) = units[place : place + 2]
+    first, rest = f"{whole // large:,.0f}{large_symbol}", whole % large // small
+    return f"{first} {rest:.0f}{small_symbol}" if rest else first
 
 
 def moment(at_ms: int, form: str = "%Y-%m-%d %H:%M:%S") -> str:

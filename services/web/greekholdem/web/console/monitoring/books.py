@@ -1,10 +1,16 @@
-"""Reconciliation: the last scheduled one, and a new one on request."""
+"""Reconciliation: the last one, and a new one on request."""
 
+import asyncio
 import time
 
 from starlette.responses import Response
 
-from greekholdem.v1.books_pb2 import ReconcileRequest
+from greekholdem.runtime.errors import Refusal
+from greekholdem.v1.books_pb2 import (
+    GetLastReconciliationResponse,
+    ReconcileRequest,
+    ReconcileResponse,
+)
 from greekholdem.v1.books_pb2_grpc import BooksServiceStub
 from greekholdem.web.console.context import (
     MONEY_ROLES,
@@ -12,8 +18,13 @@ from greekholdem.web.console.context import (
     StaffContext,
     or_refusal,
 )
+from greekholdem.web.console.monitoring import panels
 from greekholdem.web.console.monitoring.health import read_stats
-from greekholdem.web.console.monitoring.panels import MONEY
+from greekholdem.web.console.monitoring.status import last_reconciliation
+
+FIRST_PROBLEMS = 20  # as many as the last reconciliation keeps
+
+_STATS = (panels.FULL_PASS, panels.OLDEST, panels.REFUSED)
 
 
 async def books(context: StaffContext) -> Response:
@@ -22,15 +33,22 @@ async def books(context: StaffContext) -> Response:
 
 
 async def reconcile(context: StaffContext) -> Response:
-    """Posted, although it changes nothing, because it reads the whole history."""
+    """Posted, because it reads the whole history."""
     context.session.caller.require(MONEY_ROLES, "reconciling")
     method = BooksServiceStub(context.api.tables).Reconcile
     found = await or_refusal(context.call(method, ReconcileRequest(), SLOW_CALL_TIMEOUT_S))
     return await _page(context, found)
 
 
-async def _page(context: StaffContext, found: object) -> Response:
-    stats = await or_refusal(read_stats(context, MONEY.stats))
-    return context.page(
-        "monitoring/books", stats=stats, found=found, now_ms=int(time.time() * 1000)
+async def _page(context: StaffContext, found: ReconcileResponse | Refusal | None) -> Response:
+    stats, last = await asyncio.gather(
+        or_refusal(read_stats(context, _STATS)), or_refusal(last_reconciliation(context))
     )
+    if isinstance(found, ReconcileResponse):
+        last = GetLastReconciliationResponse(
+            ended_ms=int(time.time() * 1000),
+            problem_count=len(found.problems),
+            differences=found.differences,
+            problems=found.problems[:FIRST_PROBLEMS],
+        )
+    return context.page("monitoring/books", stats=stats, last=last, found=found)

@@ -13,12 +13,13 @@ from greekholdem.web.console.context import PAGE_SIZE, StaffContext, or_refusal
 from greekholdem.web.console.diagram import TableDiagram, live_diagram
 from greekholdem.web.console.monitoring import panels
 from greekholdem.web.console.monitoring.health import read_stats
+from greekholdem.web.console.monitoring.status import read_status
 from greekholdem.web.console.tables import table_state
 
 # One stuck table must not hold up the whole overview.
 PREVIEW_TIMEOUT_S = 2.0
 
-_STATS = (panels.PLAYERS, panels.TABLES, panels.HANDS, panels.DIFFERENCE, panels.OLDEST)
+_STATS = (panels.PLAYERS, panels.TABLES, panels.HANDS, panels.OLDEST)
 
 
 async def overview(context: StaffContext) -> Response:
@@ -27,13 +28,14 @@ async def overview(context: StaffContext) -> Response:
         page_token=context.asked("page"),
         include_closed=bool(context.asked("all")),
     )
-    listing, site, stats, alerts = await asyncio.gather(
+    listing, site, stats, alerts, status = await asyncio.gather(
         or_refusal(context.call(LobbyServiceStub(context.api.tables).ListTables, wanted)),
         or_refusal(
             context.call(RoomServiceStub(context.api.tables).GetSite, room_pb2.GetSiteRequest())
         ),
         or_refusal(read_stats(context, _STATS)),
         or_refusal(context.prometheus.alerts()),
+        read_status(context),
     )
     taken = [] if isinstance(listing, Refusal) else [t for t in listing.tables if t.players]
     previews = await asyncio.gather(*(or_refusal(_preview(context, t.table_id)) for t in taken))
@@ -49,6 +51,7 @@ async def overview(context: StaffContext) -> Response:
         site=site,
         stats=stats,
         alerts=alerts,
+        status=status,
         diagrams={
             summary.table_id: diagram for summary, diagram in zip(taken, previews, strict=True)
         },

@@ -9,14 +9,8 @@ from starlette.responses import Response
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.web.console.context import MONEY_ROLES, StaffContext, or_refusal
 from greekholdem.web.console.monitoring.drawing import Drawing, draw
-from greekholdem.web.console.monitoring.panels import (
-    DASHBOARDS,
-    MIN_WINDOW_S,
-    MONEY,
-    WINDOW,
-    Chart,
-    Stat,
-)
+from greekholdem.web.console.monitoring.panels import DASHBOARDS, MONEY, Chart, Stat
+from greekholdem.web.console.monitoring.status import read_status
 
 STEPS = 60
 PERIODS_S = {"5m": 300, "15m": 900, "1h": 3600, "6h": 21_600, "24h": 86_400, "7d": 604_800}
@@ -47,7 +41,10 @@ async def charts(context: StaffContext) -> Response:
 
 
 async def alerts(context: StaffContext) -> Response:
-    return context.page("monitoring/alerts", alerts=await or_refusal(context.prometheus.alerts()))
+    found, status = await asyncio.gather(
+        or_refusal(context.prometheus.alerts()), read_status(context)
+    )
+    return context.page("monitoring/alerts", alerts=found, status=status)
 
 
 async def read_stats(
@@ -58,7 +55,5 @@ async def read_stats(
 
 
 async def _drawn(context: StaffContext, chart: Chart, times: range) -> Drawing:
-    # No shorter than a step, so that a burst between two points is not missed.
-    window = f"{max(MIN_WINDOW_S, 2 * times.step)}s"
-    asked = (context.prometheus.over(q.expr.replace(WINDOW, window), times) for q in chart.queries)
+    asked = (context.prometheus.over(query.at(times.step), times) for query in chart.queries)
     return draw(chart, await asyncio.gather(*asked), times)

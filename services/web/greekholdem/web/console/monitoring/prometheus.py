@@ -13,9 +13,16 @@ import httpx
 from greekholdem.runtime.errors import Reason, Refusal
 
 TIMEOUT_S = 5.0
+CHART_TIMEOUT_S = 12.0  # A week's worst moments take seconds to find.
 RULE_GROUP_PREFIX = "greekholdem-"
 
 _STATES = ("firing", "pending", "unknown", "inactive")
+
+
+@dataclass(frozen=True)
+class Sample:
+    labels: Mapping[str, str]
+    value: float
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,6 @@ class Alert:
     severity: str
     summary: str  # empty while inactive
     since_ms: int | None
-    runbook: str
 
 
 class Prometheus:
@@ -44,6 +50,10 @@ class Prometheus:
         value = float(found[0]["value"][1]) if found else math.nan
         return value if math.isfinite(value) else None
 
+    async def each(self, expr: str) -> list[Sample]:
+        found = (await self._get("query", query=expr))["result"]
+        return [Sample(each["metric"], float(each["value"][1])) for each in found]
+
     async def over(self, expr: str, times: range) -> list[Series]:
         period = {"start": times[0], "end": times[-1], "step": times.step}
         return [
@@ -55,7 +65,9 @@ class Prometheus:
                     if math.isfinite(float(text))
                 },
             )
-            for each in (await self._get("query_range", query=expr, **period))["result"]
+            for each in (await self._get("query_range", CHART_TIMEOUT_S, query=expr, **period))[
+                "result"
+            ]
         ]
 
     async def alerts(self) -> list[Alert]:
@@ -67,13 +79,15 @@ class Prometheus:
         alerts = [alert for group in ours for rule in group["rules"] for alert in _alerts(rule)]
         return sorted(alerts, key=lambda alert: (_STATES.index(alert.state), alert.severity))
 
-    async def _get(self, path: str, **params: str | int) -> Any:
+    async def _get(self, path: str, timeout_s: float = TIMEOUT_S, /, **params: str | int) -> Any:
         if not self._url:
             raise Refusal(
                 Reason.UNAVAILABLE, "there is no Prometheus: GREEKHOLDEM_PROMETHEUS_URL is not set"
             )
         try:
-            response = await self._http.get(f"{self._url}/api/v1/{path}", params=params)
+            response = await self._http.get(
+                f"{self._url}/api/v1/{path}", params=params, timeout=timeout_s
+            )
             return response.raise_for_status().json()["data"]
         except httpx.HTTPStatusError as error:  # Its own message has the URL, and any password.
             problem = f"answered with status {error.response.status_code}"
@@ -86,7 +100,6 @@ class Prometheus:
 
 def _alerts(rule: Any) -> list[Alert]:
     name, severity = rule["name"], rule["labels"].get("severity", "")
-    runbook = rule["annotations"].get("runbook", "")
     active = [
         Alert(
             name,
@@ -94,17 +107,16 @@ def _alerts(rule: Any) -> list[Alert]:
             severity,
             each["annotations"].get("summary", ""),
             round(datetime.fromisoformat(each["activeAt"]).timestamp() * 1000),
-            runbook,
         )
         for each in rule["alerts"]
     ]
     state = "inactive" if rule["health"] == "ok" else "unknown"
-    return active or [Alert(name, state, severity, rule.get("lastError", ""), None, runbook)]
+    return active or [Alert(name, state, severity, rule.get("lastError", ""), None)]
 
 
 @asynccontextmanager
 async def open_prometheus(url: str | None) -> AsyncIterator[Prometheus]:
     logging.getLogger("httpx").setLevel(logging.WARNING)  # or it writes a line for each query
     # A transport of our own keeps a proxy in the environment out of the way.
-    async with httpx.AsyncClient(timeout=TIMEOUT_S, transport=httpx.AsyncHTTPTransport()) as http:
+    async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport()) as http:
         yield Prometheus(http, url)

@@ -162,10 +162,20 @@ services:
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
+    environment:
+      WEB_URL: ${WEB_URL:-https://localhost:8443}
     volumes:
       - ../prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
     ports: ["127.0.0.1:9090:9090"]
+
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    restart: unless-stopped
+    volumes:
+      - ../alertmanager:/etc/alertmanager:ro
+      - alertmanager:/alertmanager
+    ports: ["127.0.0.1:9093:9093"]
 
   grafana:
     image: grafana/grafana:12.1.0
@@ -183,4 +193,5 @@ services:
 volumes:
   postgres:
   prometheus:
+  alertmanager:
   grafana:

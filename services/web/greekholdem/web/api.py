@@ -35,7 +35,7 @@ async def open_api(settings: WebSettings) -> AsyncIterator[Api]:
         def connect(text: str) -> grpc.aio.Channel:
             addresses = listed(text)
             channel = open_channel(addresses, _tls(settings, addresses), settings.api_server_name)
-            exits.push_async_callback(channel.close, None)
+            exits.push_async_exit(channel)
             return channel
 
         dealers = connect(settings.dealer_address) if settings.dealer_address else None

@@ -172,7 +172,7 @@ async def test_every_panel_of_grafana_s_is_drawn(console):
         await expect(console.locator("figure h2")).to_have_text([c.title for c in dashboard.charts])
     await follow(console, "5m")
     memory = console.locator("figure", has_text="Memory").get_by_role("listitem")
-    await expect(memory.first).to_have_text(re.compile(r"dealer [\d.]+ MB"))
+    await expect(memory.first).to_have_text(re.compile(r"dealer up to [\d.]+ MB"))
 
 
 async def test_no_page_is_wider_than_a_phone_and_one_that_is_cut_off_says_so(console, room):

@@ -97,7 +97,7 @@ async def start_postgres(service, server):
     assert (await eventually(lambda: came_as.search(server.log.read_text(), logged)))[1] != "root"
 
 
-def container(name, service, swaps):
+async def as_process(name, service, swaps):
     mounts = {volume["target"]: volume["source"] for volume in service["volumes"]}
     env = {}
     for variable, value in service["environment"].items():
@@ -108,7 +108,13 @@ def container(name, service, swaps):
 
 
 @pytest.fixture
-async def room(folder, tmp_path):
+def container():
+    """`images.py` has another."""
+    return as_process
+
+
+@pytest.fixture
+async def room(folder, tmp_path, container):
     """The running room's web URL, and the address that stands for each published port."""
     hosts = prod.loopback_hosts(["table-1", "table-2", "wallet", "dealer", "settlement", "web"])
     await program(folder / "prepare", *hosts.values(), env=PATH)
@@ -136,7 +142,7 @@ async def room(folder, tmp_path):
             "http://prometheus:9090": "",
         }
         containers = [
-            container(name, services[name], {"0.0.0.0": host, "127.0.0.1": host} | swaps)
+            await container(name, services[name], {"0.0.0.0": host, "127.0.0.1": host} | swaps)
             for name, host in hosts.items()
         ]
         await exits.enter_async_context(prod.running(containers, tmp_path))
@@ -146,7 +152,7 @@ async def room(folder, tmp_path):
 
 async def test_two_people_sign_in_and_play_by_the_manual_s_steps(folder, room, new_page):  # noqa: F811
     site, addresses = room
-    _, steps = blocks("deployment.md", "sh")
+    (steps,) = (block for block in blocks("deployment.md", "sh") if "tables open" in block)
     steps = re.sub(r"localhost:(\d+)", lambda port: addresses[port[1]], steps)
     printed = await program("sh", "-euc", f'cd "$0"\n{steps}', folder, env=PATH)
     tokens = dict(re.findall(r"^(\w+): (\S+)$", printed, re.MULTILINE))

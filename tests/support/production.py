@@ -63,7 +63,9 @@ async def running(containers, logs):
     processes = {}
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GREEKHOLDEM_")}
     for container in containers:
-        launch = partial(Child, Command([container.program, *container.arguments], inherited | container.env))
+        launch = partial(
+            Child, Command([container.program, *container.arguments], inherited | container.env)
+        )
         health = container.env["GREEKHOLDEM_HEALTH_LISTEN"]
         program = Program("service", container.name, health, launch, partial(is_serving, health))
         processes[container.name] = Supervised(program, logs)

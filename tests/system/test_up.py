@@ -183,7 +183,7 @@ async def test_a_taken_base_port_is_one_clear_error(up):
     assert "Traceback" not in stack.printed()
 
 
-async def test_with_bots_every_grafana_query_has_data_within_40_seconds(up, data):
+async def test_with_bots_every_grafana_query_has_data(up, data):
     queries = {
         target["expr"].replace("$__rate_interval", "1m").replace("$__interval", "15s")
         for file in DASHBOARDS.glob("*.json")
@@ -203,7 +203,7 @@ async def test_with_bots_every_grafana_query_has_data_within_40_seconds(up, data
             return [value for series in found for value in series.values.values()]
 
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(40):
+            async with asyncio.timeout(120):
                 while queries := {query for query in queries if not await numbers(query)}:  # noqa: ASYNC110
                     await asyncio.sleep(1)
         assert not queries

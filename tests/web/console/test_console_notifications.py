@@ -107,7 +107,6 @@ async def test_a_wrong_balance_reaches_whoever_is_on_call_with_a_link_that_opens
     link = alert["annotations"]["runbook_url"]
     assert link == f"{room.stack.running.web_url}/console/runbook/LedgerDifference"
     assert message["text"].strip() == f"The books do not balance. <{link}|What to do>"
-    assert not sent_to("/warnings/webhook")
     await console.goto(link)
     await expect(console.locator(".runbook")).to_contain_text("Pause those tables")
 

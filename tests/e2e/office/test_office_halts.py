@@ -56,8 +56,8 @@ async def test_a_damaged_a_lost_and_a_forged_settlement_are_repaired_from_the_lo
         assert await finance.oversight.repair(table.id, "nothing is wrong") == 0
     logged = [a async for a in client(Role.AUDITOR).site.staff_log() if a.reason == "a bad disk"]
     assert [(a.action, a.target, a.details) for a in logged] == [
-        ("RepairTable", lost.id, "written: 1 removed: []"),
-        ("RepairTable", damaged.id, "written: 1 removed: [9]"),
+        ("RepairTable", lost.id, "settlements: 1 written again, 0 removed"),
+        ("RepairTable", damaged.id, "settlements: 1 written again, 1 removed"),
     ]
 
 
@@ -112,7 +112,7 @@ async def test_an_admin_can_waive_a_closing_that_the_dealer_refuses_for_good(
     waived = await command("halts", "repair", table.id, "--waive-closing", 1, "--reason", "lost")
     assert waived.out.startswith("Entries changed: 1.")
     await table.until(lambda state: state.status == game.TABLE_STATUS_OPEN)
-    assert (await anext(admin.site.staff_log())).details.endswith("waive_closing: 1")
+    assert (await anext(admin.site.staff_log())).details.endswith("of settlement 1 waived")
     await table.close()
     assert sum([await player.settled() for player in table.players.values()]) == 20_000
     audited = await command("audit", "--table", table.id, "--json")

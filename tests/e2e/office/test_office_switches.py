@@ -85,7 +85,7 @@ async def test_every_staff_change_is_logged_once_and_for_good(room, client, cloc
         ("CloseTable", opened, "night", 0),
         ("VoidHand", table.id, "a misdeal", 1),
     ]
-    assert (logged[0].details, logged[4].details) == ("hand: 1", "reality_check_ms: 3600000")
+    assert (logged[0].details, logged[4].details) == ("hand: 1", "reality check: 1 h")
 
     stub, paged = RoomServiceStub(auditor._channels[0]), []
     request = pb.ListRoomActionsRequest(since_ms=since_ms, page_size=3)

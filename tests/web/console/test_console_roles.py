@@ -22,7 +22,16 @@ LOGS = {Role.AUDITOR, Role.ADMIN}
 WHO = {
     **dict.fromkeys(
         [
-            *("", "search?q={player}", "charts/games", "alerts", "queues", "adjustments"),
+            *(
+                "",
+                "search?q={player}",
+                "charts/games",
+                "alerts",
+                "status",
+                "runbook/ServiceDown",
+                "queues",
+                "adjustments",
+            ),
             *("withdrawals", "stuck-credits", "incidents", "flags", "jackpots", "rakeback"),
             *("promotions", "operators", "operators/calls?operator=house", "site", "templates"),
             *("templates?id={template}", "tournaments", "tournaments/{tournament}"),

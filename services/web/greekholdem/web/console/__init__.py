@@ -21,7 +21,7 @@ from greekholdem.web.console.finance import (
     rewards,
     transactions,
 )
-from greekholdem.web.console.monitoring import books, floor, health
+from greekholdem.web.console.monitoring import books, floor, health, runbook, status
 from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from greekholdem.web.console.pages import Page
 from greekholdem.web.console.players import overview, records, statement
@@ -36,6 +36,8 @@ PAGES = (
     Page("/", floor.overview),
     Page("/charts/{name}", health.charts),
     Page("/alerts", health.alerts),
+    Page("/runbook/{alert}", runbook.entry),
+    Page("/status", status.lines),
     Page("/books", books.books, roles.MONEY, post=books.reconcile),
     *(
         page
@@ -121,10 +123,10 @@ async def _serve(page: Page, context: StaffContext) -> Response:
     except Refusal as refusal:
         if not context.wants_page or refusal.reason is Reason.UNAUTHENTICATED:
             raise
-        status = status_of(refusal)
-        title = _HEADINGS.get(status, "This cannot be shown")
+        code = status_of(refusal)
+        title = _HEADINGS.get(code, "This cannot be shown")
         sheet = Sheet(title, notices=[Notice(f"{refusal.message}.", "bad")])
-        return await sheet.show(context, status=status)
+        return await sheet.show(context, status=code)
 
 
 def _menu_for(held: roles.Roles) -> dict[str, dict[str, str]]:

@@ -250,7 +250,7 @@ async def test_the_manual_s_upgrade_replaces_wallets_first_and_then_their_caller
             for container in template["spec"]["containers"]
         }
 
-    (steps,) = (block for block in blocks("operations.md", "sh") if "helm upgrade" in block)
+    (steps,) = (block for block in blocks("upgrading.md", "sh") if "helm upgrade" in block)
     _, first, second = steps.split("helm upgrade")
     assert {name for name, tag in (await tags(first)).items() if tag == "NEW"} == {
         "migrate wallet",

@@ -1,4 +1,4 @@
-"""From a release to today's code, by the steps in docs/operations.md, while its bots play on."""
+"""From a release to today's code, by the steps in docs/upgrading.md, while its bots play on."""
 
 import asyncio
 import json

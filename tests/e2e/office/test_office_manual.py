@@ -75,7 +75,7 @@ async def test_the_histories_page_replays_its_hand_as_shown(shell, tmp_path):
     assert await shell(line.removeprefix("$ ")) == shown
 
 
-@pytest.mark.parametrize(("page", "index"), [("back-office.md", 1), ("cashier.md", 0)])
+@pytest.mark.parametrize(("page", "index"), [("back-office.md", 0), ("cashier.md", 0)])
 async def test_a_pages_reader_follows_its_feed(room, client, page, index):
     await (await room.game()).act(game.MOVE_FOLD)
 

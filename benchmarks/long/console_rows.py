@@ -51,7 +51,8 @@ SELECT md5(g::text), 'house', 'credit', 'p' || g, 'cash_out', '{{{{}}}}', 'EUR',
 
 _PAIR = "'p' || g, 'p' || g - 1"
 TABLE = f"""
-INSERT INTO names (player_id, name) SELECT 'p' || g, initcap(left(md5(g::text), 10)) {_ALL};
+INSERT INTO names (player_id, name)
+SELECT 'p' || g, initcap(overlay(left(md5(g::text), 12) PLACING ' ' FROM 6)) {_ALL};
 INSERT INTO chat_messages (table_id, player_id, author, text, time_ms, request, fingerprint)
 SELECT {_TABLE}, 'p' || g, 'p' || g, 'nice hand', {_MS}, int8send(g), '' {_TENTH};
 INSERT INTO guests SELECT {_TABLE}, 'p' || g, 'sam', {_MS} {_TENTH};

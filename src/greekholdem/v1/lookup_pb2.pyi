@@ -30,7 +30,7 @@ class SearchPlayersRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """The start of an id. Case matters. Required."""
+    """The start of an id. It is also tried in lower case. Required."""
     page_size: _builtins.int
     """At most 500. The default is 100."""
     page_token: _builtins.str

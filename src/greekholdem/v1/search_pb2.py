@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import tournament_pb2 as greekholdem_dot_v1_dot_tournament__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/search.proto\x12\x0egreekholdem.v1\x1a\x1fgreekholdem/v1/tournament.proto\"I\n\x12SearchNamesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\".\n\x0bNamedPlayer\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\\\n\x13SearchNamesResponse\x12,\n\x07players\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.NamedPlayer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"|\n\x13SearchTablesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\"f\n\nFoundTable\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\topened_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x63losed\x18\x04 \x01(\x08\x12\x15\n\rhand_ended_ms\x18\x05 \x01(\x03\"[\n\x14SearchTablesResponse\x12*\n\x06tables\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.FoundTable\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\")\n\x14GetTableNamesRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x86\x01\n\x15GetTableNamesResponse\x12?\n\x05names\x18\x01 \x03(\x0b\x32\x30.greekholdem.v1.GetTableNamesResponse.NamesEntry\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\x17\x46indSettledHandsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0bsettlements\x18\x02 \x03(\x04\"\x8c\x01\n\x18\x46indSettledHandsResponse\x12\x42\n\x05hands\x18\x01 \x03(\x0b\x32\x33.greekholdem.v1.FindSettledHandsResponse.HandsEntry\x1a,\n\nHandsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"x\n\x18ListPlayerEntriesRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"q\n\rPlayerEntries\x12.\n\ntournament\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Tournament\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.greekholdem.v1.TournamentEntry\"h\n\x19ListPlayerEntriesResponse\x12\x32\n\x0btournaments\x18\x01 \x03(\x0b\x32\x1d.greekholdem.v1.PlayerEntries\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xf1\x03\n\rSearchService\x12V\n\x0bSearchNames\x12\".greekholdem.v1.SearchNamesRequest\x1a#.greekholdem.v1.SearchNamesResponse\x12Y\n\x0cSearchTables\x12#.greekholdem.v1.SearchTablesRequest\x1a$.greekholdem.v1.SearchTablesResponse\x12\\\n\rGetTableNames\x12$.greekholdem.v1.GetTableNamesRequest\x1a%.greekholdem.v1.GetTableNamesResponse\x12\x65\n\x10\x46indSettledHands\x12\'.greekholdem.v1.FindSettledHandsRequest\x1a(.greekholdem.v1.FindSettledHandsResponse\x12h\n\x11ListPlayerEntries\x12(.greekholdem.v1.ListPlayerEntriesRequest\x1a).greekholdem.v1.ListPlayerEntriesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgreekholdem/v1/search.proto\x12\x0egreekholdem.v1\x1a\x1fgreekholdem/v1/tournament.proto\"_\n\x12SearchNamesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0c\x62y_last_word\x18\x04 \x01(\x08\".\n\x0bNamedPlayer\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\\\n\x13SearchNamesResponse\x12,\n\x07players\x18\x01 \x03(\x0b\x32\x1b.greekholdem.v1.NamedPlayer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"|\n\x13SearchTablesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\"f\n\nFoundTable\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\topened_ms\x18\x03 \x01(\x03\x12\x0e\n\x06\x63losed\x18\x04 \x01(\x08\x12\x15\n\rhand_ended_ms\x18\x05 \x01(\x03\"[\n\x14SearchTablesResponse\x12*\n\x06tables\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.FoundTable\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\")\n\x14GetTableNamesRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x86\x01\n\x15GetTableNamesResponse\x12?\n\x05names\x18\x01 \x03(\x0b\x32\x30.greekholdem.v1.GetTableNamesResponse.NamesEntry\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\x17\x46indSettledHandsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0bsettlements\x18\x02 \x03(\x04\"\x8c\x01\n\x18\x46indSettledHandsResponse\x12\x42\n\x05hands\x18\x01 \x03(\x0b\x32\x33.greekholdem.v1.FindSettledHandsResponse.HandsEntry\x1a,\n\nHandsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"x\n\x18ListPlayerEntriesRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"q\n\rPlayerEntries\x12.\n\ntournament\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.Tournament\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.greekholdem.v1.TournamentEntry\"h\n\x19ListPlayerEntriesResponse\x12\x32\n\x0btournaments\x18\x01 \x03(\x0b\x32\x1d.greekholdem.v1.PlayerEntries\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xf1\x03\n\rSearchService\x12V\n\x0bSearchNames\x12\".greekholdem.v1.SearchNamesRequest\x1a#.greekholdem.v1.SearchNamesResponse\x12Y\n\x0cSearchTables\x12#.greekholdem.v1.SearchTablesRequest\x1a$.greekholdem.v1.SearchTablesResponse\x12\\\n\rGetTableNames\x12$.greekholdem.v1.GetTableNamesRequest\x1a%.greekholdem.v1.GetTableNamesResponse\x12\x65\n\x10\x46indSettledHands\x12\'.greekholdem.v1.FindSettledHandsRequest\x1a(.greekholdem.v1.FindSettledHandsResponse\x12h\n\x11ListPlayerEntries\x12(.greekholdem.v1.ListPlayerEntriesRequest\x1a).greekholdem.v1.ListPlayerEntriesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,35 +37,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._loaded_options = None
   _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._serialized_options = b'8\001'
   _globals['_SEARCHNAMESREQUEST']._serialized_start=80
-  _globals['_SEARCHNAMESREQUEST']._serialized_end=153
-  _globals['_NAMEDPLAYER']._serialized_start=155
-  _globals['_NAMEDPLAYER']._serialized_end=201
-  _globals['_SEARCHNAMESRESPONSE']._serialized_start=203
-  _globals['_SEARCHNAMESRESPONSE']._serialized_end=295
-  _globals['_SEARCHTABLESREQUEST']._serialized_start=297
-  _globals['_SEARCHTABLESREQUEST']._serialized_end=421
-  _globals['_FOUNDTABLE']._serialized_start=423
-  _globals['_FOUNDTABLE']._serialized_end=525
-  _globals['_SEARCHTABLESRESPONSE']._serialized_start=527
-  _globals['_SEARCHTABLESRESPONSE']._serialized_end=618
-  _globals['_GETTABLENAMESREQUEST']._serialized_start=620
-  _globals['_GETTABLENAMESREQUEST']._serialized_end=661
-  _globals['_GETTABLENAMESRESPONSE']._serialized_start=664
-  _globals['_GETTABLENAMESRESPONSE']._serialized_end=798
-  _globals['_GETTABLENAMESRESPONSE_NAMESENTRY']._serialized_start=754
-  _globals['_GETTABLENAMESRESPONSE_NAMESENTRY']._serialized_end=798
-  _globals['_FINDSETTLEDHANDSREQUEST']._serialized_start=800
-  _globals['_FINDSETTLEDHANDSREQUEST']._serialized_end=864
-  _globals['_FINDSETTLEDHANDSRESPONSE']._serialized_start=867
-  _globals['_FINDSETTLEDHANDSRESPONSE']._serialized_end=1007
-  _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._serialized_start=963
-  _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._serialized_end=1007
-  _globals['_LISTPLAYERENTRIESREQUEST']._serialized_start=1009
-  _globals['_LISTPLAYERENTRIESREQUEST']._serialized_end=1129
-  _globals['_PLAYERENTRIES']._serialized_start=1131
-  _globals['_PLAYERENTRIES']._serialized_end=1244
-  _globals['_LISTPLAYERENTRIESRESPONSE']._serialized_start=1246
-  _globals['_LISTPLAYERENTRIESRESPONSE']._serialized_end=1350
-  _globals['_SEARCHSERVICE']._serialized_start=1353
-  _globals['_SEARCHSERVICE']._serialized_end=1850
+  _globals['_SEARCHNAMESREQUEST']._serialized_end=175
+  _globals['_NAMEDPLAYER']._serialized_start=177
+  _globals['_NAMEDPLAYER']._serialized_end=223
+  _globals['_SEARCHNAMESRESPONSE']._serialized_start=225
+  _globals['_SEARCHNAMESRESPONSE']._serialized_end=317
+  _globals['_SEARCHTABLESREQUEST']._serialized_start=319
+  _globals['_SEARCHTABLESREQUEST']._serialized_end=443
+  _globals['_FOUNDTABLE']._serialized_start=445
+  _globals['_FOUNDTABLE']._serialized_end=547
+  _globals['_SEARCHTABLESRESPONSE']._serialized_start=549
+  _globals['_SEARCHTABLESRESPONSE']._serialized_end=640
+  _globals['_GETTABLENAMESREQUEST']._serialized_start=642
+  _globals['_GETTABLENAMESREQUEST']._serialized_end=683
+  _globals['_GETTABLENAMESRESPONSE']._serialized_start=686
+  _globals['_GETTABLENAMESRESPONSE']._serialized_end=820
+  _globals['_GETTABLENAMESRESPONSE_NAMESENTRY']._serialized_start=776
+  _globals['_GETTABLENAMESRESPONSE_NAMESENTRY']._serialized_end=820
+  _globals['_FINDSETTLEDHANDSREQUEST']._serialized_start=822
+  _globals['_FINDSETTLEDHANDSREQUEST']._serialized_end=886
+  _globals['_FINDSETTLEDHANDSRESPONSE']._serialized_start=889
+  _globals['_FINDSETTLEDHANDSRESPONSE']._serialized_end=1029
+  _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._serialized_start=985
+  _globals['_FINDSETTLEDHANDSRESPONSE_HANDSENTRY']._serialized_end=1029
+  _globals['_LISTPLAYERENTRIESREQUEST']._serialized_start=1031
+  _globals['_LISTPLAYERENTRIESREQUEST']._serialized_end=1151
+  _globals['_PLAYERENTRIES']._serialized_start=1153
+  _globals['_PLAYERENTRIES']._serialized_end=1266
+  _globals['_LISTPLAYERENTRIESRESPONSE']._serialized_start=1268
+  _globals['_LISTPLAYERENTRIESRESPONSE']._serialized_end=1372
+  _globals['_SEARCHSERVICE']._serialized_start=1375
+  _globals['_SEARCHSERVICE']._serialized_end=1872
 # @@protoc_insertion_point(module_scope)

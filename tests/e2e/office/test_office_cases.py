@@ -150,3 +150,32 @@ async def test_a_deposit_that_is_withdrawn_unplayed_opens_a_case(room, client, a
     assert case.reasons[0].text == (
         f"{player.id} deposited 5,000.00 EUR, staked only 0.00 EUR, and withdrew 4,990.00 EUR."
     )
+
+
+async def test_a_hand_is_repaid_once_whatever_its_cases_and_again_after_a_rejection(
+    admin, client, room
+):
+    table = await room.open_table()
+    await table.call("PauseTable", table.admin, reason="so that three are dealt in")
+    for _ in range(3):
+        await table.seat(await room.player())
+    await table.call("ResumeTable", table.admin, reason="a test")
+    for _ in range(2):
+        await table.act(game.MOVE_FOLD)
+    await table.until(lambda state: state.hand == 2)
+    results = (await table.facts("hand_ended"))[0].results
+    victim, winner = (pick(results, key=lambda each: each.net) for pick in (min, max))
+    for seats in ([winner.seat], []):
+        await client(Role.PLAYER, victim.player_id).integrity.report(
+            table.id, 1, "odd", seats=seats
+        )
+    cases = [case async for case in admin.integrity.cases(winner.player_id)]
+    assert min(case.score for case in cases) >= 1
+    first, second = [(await admin.integrity.decide(c.case_id, True, "yes")).case_id for c in cases]
+    [proposed] = await admin.integrity.repay(first)
+    with refused(Reason.ALREADY_DECIDED, f"case {first} already repays"):
+        await admin.integrity.repay(second)
+    await admin.wallet.accounting.reject_adjustment(proposed.adjustment_id, "too soon")
+    [again] = await admin.integrity.repay(first)
+    assert (again.adjustment_id, again.amount) == (f"{proposed.adjustment_id}-2", -victim.net)
+    assert await admin.integrity.repay(first) == [again]

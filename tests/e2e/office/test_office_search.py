@@ -67,6 +67,10 @@ async def test_a_name_is_found_by_its_start_whatever_its_case_and_accents(ask, a
     }.items():
         found = await all_pages(ask, "SearchNames", "players", text=start.upper() + text)
         assert [each.name for each in found] == wanted
+    for at, name in enumerate(names := [f"Μαρία Π{start}ύλου", f"ann_π{start}λ", f"π{start}"]):
+        await admin.names.set(name, f"{start}-{at}", "a test")
+    found = await all_pages(ask, "SearchNames", "players", text=f"π{start}", by_last_word=True)
+    assert [each.name for each in found] == [names[1], names[0]]
 
 
 async def test_tables_of_one_name_are_paged_newest_first_and_closed_ones_are_found(ask, room):

@@ -142,10 +142,10 @@ async def test_every_change_by_staff_is_logged_once_with_who_when_and_why(
     assert [
         (a.time_ms - start, a.staff_id, a.action, a.reason, a.details) for a in found[::-1]
     ] == [
-        (0, "sue", "TakeTimeOut", "one", "for 86400000 ms"),
+        (0, "sue", "TakeTimeOut", "one", "for 1 d"),
         (0, "sue", "SelfExclude", "two", "permanently"),
         (0, "sue", "SetLimit", "three", "loss limit of 0.05 EUR a day"),
-        (0, "sue", "SetRealityCheck", "four", "every 3600000 ms"),
+        (0, "sue", "SetRealityCheck", "four", "every 1 h"),
         (0, "sue", "SetSuspension", "five", "suspended"),
         (1, "test-cashier", "ReverseDeposit", "six", f"{deposit}: 0.10 EUR"),
         (1, "sue", "ProposeAdjustment", "seven", f"{ann}-a: +0.07 EUR"),

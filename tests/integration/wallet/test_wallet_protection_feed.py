@@ -86,7 +86,7 @@ async def test_every_kind_of_change_comes_back_with_its_own_times_and_only_once(
 
     last, *others = await staff_log(restored, ann)
     assert (last.staff_id, last.reason, len(others)) == ("ada", "restore", 9)
-    assert last.details == f"SelfExclude by {ann} at 2030-03-17T17:46:40Z: for 2592000000 ms"
+    assert last.details == f"SelfExclude by {ann} at 2030-03-17T17:46:40Z: for 30 d"
     again = await changes_of(restored, ann)
     assert [(c.signature, c.replayed_by) for c in again] == [(c.signature, "ada") for c in kept]
     assert again[0].position > kept[-1].position  # So the old feed's reader misses nothing.

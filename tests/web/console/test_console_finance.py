@@ -1,6 +1,7 @@
 """Finance's work, in Chromium."""
 
 import re
+import time
 from decimal import Decimal
 
 from playwright.async_api import expect
@@ -71,36 +72,48 @@ async def test_an_adjustment_goes_from_support_through_the_queue_to_the_statemen
 async def test_reports_and_their_csv_have_the_ledgers_own_amounts_in_each_currencys_units(
     desk, room
 ):
-    table = await room.open_table(currency="JPY", small_blind=100, rake_bps=500)
+    table = await room.open_table(currency="ISK", small_blind=100, rake_bps=500)  # ours alone
     for _ in range(2):
-        await table.seat(await room.player(10_000, "JPY"), 5000)
+        await table.seat(await room.player(10_000, "ISK"), 5000)
     await table.check_down()
     await table.close()
     await table.settled()
-    opened_ms = (await table.log())[0].time_ms
+    settled_ms = time.time_ns() // 1_000_000
     page = await desk(Role.FINANCE)
     await follow(page, "Balances report")
     await fill(page, {"Day or month": "tomorrow"})
     await press(page, "Show")
     await expect(page.get_by_text("“Day or month” must be a day")).to_be_visible()
-    await fill(page, {"Day or month": month_of(opened_ms), "Time zone": "UTC"})
+    await fill(page, {"Day or month": month_of(settled_ms), "Time zone": "UTC"})
     await press(page, "Show")
     async with client_for(room.stack, Role.FINANCE) as finance:
-        report = await finance.wallet.accounting.day_report(month_of(opened_ms))
-    [yen] = [each for each in report.currencies if each.currency == "JPY"]
+        report = await finance.wallet.accounting.day_report(month_of(settled_ms))
+    [kronur] = [each for each in report.currencies if each.currency == "ISK"]
     held = {
-        line["Money"]: Decimal(line["Closing"]) for line in await spreadsheet(page, "Held, JPY")
+        line["Money"]: Decimal(line["Closing"]) for line in await spreadsheet(page, "Held, ISK")
     }
-    assert (held["Total"], held["Rake and fees kept"]) == (yen.closing.total, yen.closing.rake)
+    assert (held["Total"], held["Rake and fees kept"]) == (
+        kronur.closing.total,
+        kronur.closing.rake,
+    )
+    assert sum(held.values()) == 2 * held["Total"]  # No line is a part of another.
+    *flows, closing = await spreadsheet(page, "In and out, ISK")
+    assert sum(Decimal(line["Amount"]) for line in flows) == Decimal(closing["Amount"]) == 20_000
+    assert (closing["Day or month"], closing["Time zone"]) == (month_of(settled_ms), "UTC")
+    await fill(page, {"Time zone": "Athens"})
+    await press(page, "Show")
+    await expect(page.get_by_label("Time zone")).to_have_accessible_description(
+        re.compile("must be a name")
+    )
     await follow(page, "Revenue report")
     await fill(
-        page, {"Day or month": "2020-01", "Through": f"{int(month_of(opened_ms)[:4]) + 1}-01"}
+        page, {"Day or month": "2020-01", "Through": f"{int(month_of(settled_ms)[:4]) + 1}-01"}
     )
     await press(page, "Show")
-    await expect(rows(page, "Totals, JPY", "Net revenue")).to_contain_text("20 JPY")
-    await expect(rows(page, "By stakes", "JPY")).to_contain_text("classic 100/200")
+    await expect(rows(page, "Totals, ISK", "Net revenue")).to_contain_text("20 ISK")
+    await expect(rows(page, "By stakes", "ISK")).to_contain_text("classic 100/200")
     await follow(page, "Rake by player")
-    await fill(page, {"Currency": "jpy", "From": "2020-01-01"})
+    await fill(page, {"Currency": "isk", "From": "2020-01-01"})
     await press(page, "Show")
     assert [line["Rake"] for line in await spreadsheet(page, "Players")] == ["10", "10"]
 
@@ -148,10 +161,18 @@ async def test_jackpots_rakeback_and_promotions_show_what_will_change(desk, room
     support = await desk(Role.SUPPORT)
     await support.goto(f"/console/players?id={player.id}")
     await reviewed(
-        support, "Give a credit", {"Promotion": f"{name}, in EUR", "Amount": "5", "Reason": "sorry"}
+        support,
+        "Give a credit",
+        {"Promotion": f"{name}, in EUR", "Amount": "20", "Reason": "sorry"},
     )
-    await confirm(support, "They have been given 5.00 EUR")
-    assert (await player.balance()).available == 10_500
+    async with support.expect_request(lambda request: request.method == "POST") as sent:
+        await confirm(support, "They have been given 20.00 EUR")
+    again = await sent.value  # as after a lost answer, though the budget is now empty
+    headers = {"Origin": room.stack.running.web_url}
+    answer = await support.request.post(
+        again.url, form=again.post_data_json, headers=headers, max_redirects=0
+    )
+    assert (answer.status, (await player.balance()).available) == (303, 12_000)
 
 
 async def test_a_stuck_credit_is_sent_again_and_the_operators_file_is_compared(new_page, tmp_path):

@@ -45,7 +45,9 @@ async def test_a_reported_hand_is_looked_into_judged_and_repaid(desk, room):
     await order(page, "Show all cards", why := new_id())
     await expect(panel(page, "Hole cards").get_by_role("img")).to_have_count(4)
     await follow(page, "Hand 1")
-    await expect(panel(page, "Result")).not_to_contain_text(suspect.id)
+    await expect(page.get_by_role("main")).not_to_contain_text(
+        re.compile(f"{suspect.id}|Sitting|No\\.")
+    )
     await order(page, "Show who played", why)
     await expect(panel(page, "Aliases")).to_contain_text(suspect.id)
     await page.goto(case)
@@ -54,15 +56,19 @@ async def test_a_reported_hand_is_looked_into_judged_and_repaid(desk, room):
     review = await reviewed(page, "Repay the victims", {})
     await expect(review).to_contain_text(re.compile(rf"{victim.id}\s*0.02 EUR"))
     await confirm(page, "Adjustments proposed: 1")
+    await expect(rows(page, "Repayments")).to_contain_text("pending")
+    await reviewed(page, "Repay the victims", {})
+    await expect(page.get_by_role("alert")).to_contain_text("pending or posted")
     await follow(page, suspect.id)
     await expect(page.get_by_text("Frozen:")).to_be_visible()
     await expect(rows(page, "Cases")).to_contain_text("confirmed")
 
     await follow(page, "Linked players")
     linking = {"Players": f"{suspect.id}\n{victim.id}x", "Reason": "one household"}
-    await expect(await reviewed(page, "Link players", linking)).to_contain_text(
-        f"no account for {victim.id}x"
-    )
+    await reviewed(page, "Link players", linking)
+    await expect(page.get_by_text(f"No account has the id “{victim.id}x”")).to_be_visible()
+    await fill(page, {"Some have no account yet": True})
+    await press(page, "Review")
     await confirm(page, "They are linked")
     await order(page, "Unlink", "a mistake", group := rows(page, "Link groups", suspect.id))
     await expect(group).to_have_count(0)
@@ -101,7 +107,14 @@ async def test_suspected_dumping_is_listed_until_it_is_judged(console, room, sta
     )
 
 
-async def test_a_private_tables_guests_are_invited_and_its_chat_is_moderated(desk, room):
+@pytest.fixture
+async def chat_ends(room):
+    yield
+    async with client_for(room.stack, Role.ADMIN) as admin:
+        await admin.site.set_rules("the test is over", chat=False)
+
+
+async def test_a_private_tables_guests_are_invited_and_its_chat_is_moderated(desk, room, chat_ends):
     page, player = await desk(Role.ADMIN), await room.player()
     await follow(page, "House rules")
     await reviewed(page, "Change the rules", {"Chat": True, "Reason": "a test"})
@@ -112,9 +125,8 @@ async def test_a_private_tables_guests_are_invited_and_its_chat_is_moderated(des
     )
     await confirm(page, "The table is open")
     here, table = page.url, Table(room, page.url.rpartition("/")[2])
-    await follow(page, "Invite players")
-    await fill(page, {"Players": player.id, "Reason": "the Friday game"})
-    await press(page, "Invite players")
+    await reviewed(page, "Invite players", {"Players": player.id, "Reason": "the Friday game"})
+    await confirm(page, "They are invited")
     await table.seat(player)
     async with client_for(room.stack, Role.PLAYER, player.id) as own:
         await own.chat.send(table.id, MARKUP)
@@ -130,5 +142,3 @@ async def test_a_private_tables_guests_are_invited_and_its_chat_is_moderated(des
     await order(page, "Withdraw the invitation", "he asked")
     await expect(rows(page, "Guests")).to_have_count(0)
     await table.close()
-    async with client_for(room.stack, Role.ADMIN) as admin:
-        await admin.site.set_rules("the test is over", chat=False)

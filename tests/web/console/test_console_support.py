@@ -105,7 +105,7 @@ async def test_a_players_page_shows_an_exclusion_and_support_protects_them_from_
     player, page = await room.player(), await desk(Role.SUPPORT)
     async with client_for(room.stack, Role.PLAYER, player.id) as own:
         await own.wallet.protection.self_exclude(permanent=True)
-    await search(page, player.id[:-1])
+    await search(page, player.id[:-1].upper())
     await follow(page, player.id)
     await expect(page.get_by_text("Self-excluded for good")).to_be_visible()
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection, Iterable
 
 import grpc
 
+from greekholdem.client.back_office.repayments import repayment_of
 from greekholdem.client.connection.pages import paged
 from greekholdem.client.connection.retries import Caller, new_request_id
 from greekholdem.client.money.wallet import Wallet
@@ -87,28 +88,29 @@ class Integrity:
     async def repay(self, case_id: int, player_ids: Collection[str] = ()) -> list[Adjustment]:
         """Proposes to give back a confirmed case's losses. Someone else must approve each.
 
-        By default it is for all who lost money and are no suspects. A repeat proposes none twice.
+        By default it is for all who lost money and are no suspects. A repeat gives those that are
+        pending or posted, and proposes none twice, nor for a hand that another case repays.
         """
         case, named = await self.case(case_id), set(_listed(player_ids))
         if case.status != pb.CASE_STATUS_CONFIRMED:
             raise Refusal(Reason.INVALID_FIELD, f"case {case_id} is not confirmed")
         if others := named - {loss.player_id for loss in case.losses if loss.currency}:
             raise Refusal(Reason.NOT_FOUND, f"{min(others)} lost no money in case {case_id}")
-        return [
-            await self._repayment(loss, f"repays case {case_id}", f"case-{case_id}-{place}")
+        accounting = self._wallet.accounting
+        due = [
+            await repayment_of(case, place, accounting, self.case)
             for place, loss in enumerate(case.losses, 1)
             if loss.currency and (loss.player_id in named if named else not loss.suspect)
         ]
-
-    async def _repayment(self, loss: pb.CaseLoss, reason: str, key: str) -> Adjustment:
-        """A colleague may have proposed it already."""
-        accounting = self._wallet.accounting
-        async for known in accounting.adjustments(loss.player_id):
-            if (known.adjustment_id, known.amount, known.reason) == (key, loss.amount, reason):
-                return known
-        return await accounting.propose_adjustment(
-            loss.player_id, loss.currency, loss.amount, reason, key=key
-        )
+        for obstacle in filter(None, (each.obstacle for each in due)):
+            raise Refusal(Reason.ALREADY_DECIDED, obstacle)
+        return [
+            standing
+            or await accounting.propose_adjustment(
+                loss.player_id, loss.currency, loss.amount, f"repays case {case_id}", key=key
+            )
+            for loss, standing, _, key in due
+        ]
 
 
 def _listed(names: Iterable[str]) -> list[str]:

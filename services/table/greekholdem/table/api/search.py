@@ -24,7 +24,7 @@ class Search(SearchServiceServicer):
         text = fields.check_id("text", request.text)
         size = fields.check_page_size(request.page_size)
         first = fields.check_text("page_token", request.page_token, fields.MAX_ID_CHARS)
-        found = await search.names(self._db, text, first, size + 1)
+        found = await search.names(self._db, text, request.by_last_word, first, size + 1)
         following = found[size].player_id if len(found) > size else ""
         return pb.SearchNamesResponse(players=found[:size], next_page_token=following)
 

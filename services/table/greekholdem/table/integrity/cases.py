@@ -29,7 +29,7 @@ def subject_of(player_ids: Iterable[str]) -> str:
 
 
 def score(weight: float) -> int:
-    return min(99, round(100 * weight / (1 + weight)))
+    return min(99, max(1, round(100 * weight / (1 + weight))))
 
 
 def as_evidence(hand: FinishedHand, players: Mapping[str, str]) -> pb.CaseHand:

@@ -8,6 +8,10 @@ RETURN translate(
     'σαβγδεζηθικλμνξοπρστυφχψωабвгдежзиклмнопрстуфхцчшщъыьэюяієґæðøþłđœ'
 );
 
+-- Null for a name of one word.
+CREATE FUNCTION last_word(name text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN substring(folded(name) FROM '[ ._-]([^ ._-]+)$');
+
 -- The field `target` of a stored StaffAction. Only a varint and two strings can come before it.
 CREATE FUNCTION target_of(action bytea) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE

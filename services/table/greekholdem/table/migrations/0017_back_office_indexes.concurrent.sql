@@ -2,6 +2,9 @@
 DROP INDEX CONCURRENTLY IF EXISTS names_by_start;
 CREATE INDEX CONCURRENTLY names_by_start ON names ((folded(name) COLLATE "C"), player_id);
 
+DROP INDEX CONCURRENTLY IF EXISTS names_by_last_word;
+CREATE INDEX CONCURRENTLY names_by_last_word ON names ((last_word(name) COLLATE "C"), player_id);
+
 DROP INDEX CONCURRENTLY IF EXISTS tables_by_name;
 CREATE INDEX CONCURRENTLY tables_by_name ON tables ((folded(name) COLLATE "C"), position);
 

@@ -35,7 +35,8 @@ class LookupService(LookupServiceServicer):
             fields.check_page_size(request.page_size),
         )
         first = fields.check_text("page_token", request.page_token, fields.MAX_ID_CHARS)
-        starts = [text, *(room_ids.prefix_of(name) + text for name in self._operators().names)]
+        prefixes = ["", *map(room_ids.prefix_of, self._operators().names)]
+        starts = {prefix + typed for prefix in prefixes for typed in (text, text.lower())}
         found = await self._lookups.players(starts, first, size + 1)
         return pb.SearchPlayersResponse(
             player_ids=found[:size], next_page_token="".join(found[size:])

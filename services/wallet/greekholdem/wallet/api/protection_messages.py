@@ -1,5 +1,6 @@
 """Protections and changes to them, to and from `protection.proto`."""
 
+import re
 from datetime import UTC, datetime
 
 from greekholdem.money import money
@@ -13,6 +14,7 @@ from greekholdem.wallet.protection.replay import PastChange
 from greekholdem.wallet.protection.rules import LimitKind, Period, check_span
 from greekholdem.wallet.store.protection_feed import FeedEntry, HistoryEntry
 from greekholdem.wallet.store.protections import ProtectionStatus
+from greekholdem.wire.words import duration
 
 _KINDS = {pb.LimitKind.Value(f"LIMIT_KIND_{kind.name}"): kind for kind in LimitKind}
 _PERIODS = {pb.LimitPeriod.Value(f"LIMIT_PERIOD_{period.name}"): period for period in Period}
@@ -147,10 +149,10 @@ def write_protection(status: ProtectionStatus) -> pb.Protection:
 
 
 def in_words(change: Change) -> str:
-    """For the staff log, where an amount is in its currency's units."""
+    """For the staff log, where amounts and durations are in people's units."""
     if isinstance(change, changes.NewLimit) and change.amount is not None:
         return f"{change.kind} limit of {money(change.amount, change.currency)} a {change.period}"
-    return change.details
+    return re.sub("([0-9]+) ms", lambda span: duration(int(span[1])), change.details)
 
 
 def past_in_words(past: PastChange) -> str:

@@ -106,7 +106,8 @@ class Adjustments:
             raise outcome
         decided = await self._read_back(proposal.key)
         if decided.status is not Status.REJECTED:
-            raise Refusal(Reason.ALREADY_DECIDED, "this adjustment was approved")
+            failed = ", and the ledger refused it" * (decided.status is Status.FAILED)
+            raise Refusal(Reason.ALREADY_DECIDED, f"this adjustment was approved{failed}")
         return decided
 
     async def read(self, key: str) -> Adjustment:

@@ -10,6 +10,7 @@ from greekholdem.wallet.store import locks, staff_log
 from greekholdem.wallet.store.outbox import CALL_COLUMNS
 from greekholdem.wallet.store.ports import Claimed, Lane
 
+HOUR_MS = 3_600_000
 KEEP_WEBHOOKS_MS = 30 * 24 * 3_600_000
 WEBHOOKS_PER_PRUNING = 5000
 
@@ -67,9 +68,19 @@ _PAGE = f"""{_SELECT}
       AND (cardinality($5::text[]) = 0 OR transaction_id = ANY($5)) AND position <= $6
     ORDER BY position DESC LIMIT $7
 """
+_OF_OPERATOR = "operator = $1 AND type <> 'webhook'"
+_IN_PERIOD = "(ended_ms >= $2 AND ended_ms < $3 OR ended_ms IS NULL AND created_ms < $3)"
+# The bounds keep a walk by position within the period. No commit lasts an hour, so a call that was
+# stored an hour after the period comes after all of its own.
 _STATEMENT = f"""{_SELECT}
-    WHERE operator = $1 AND type <> 'webhook' AND position >= $4
-      AND (ended_ms >= $2 AND ended_ms < $3 OR ended_ms IS NULL AND created_ms < $3)
+    WHERE {_OF_OPERATOR} AND {_IN_PERIOD} AND position >= coalesce($4, (
+        SELECT min(position)
+        FROM (SELECT position FROM calls WHERE {_OF_OPERATOR} AND {_IN_PERIOD} OFFSET 0) AS its
+    )) AND position < coalesce((
+        SELECT position FROM calls
+        WHERE {_OF_OPERATOR} AND ended_ms >= $3 + {HOUR_MS} AND created_ms >= $3 + {HOUR_MS}
+        ORDER BY ended_ms LIMIT 1
+    ), {MAX_NUMBER})
     ORDER BY position LIMIT $5
 """
 _SEND_AGAIN = f"""
@@ -136,7 +147,7 @@ class PostgresCalls:
         self, operator: str, start_ms: int, end_ms: int, start: int | None, count: int
     ) -> list[Stored]:
         """Oldest first."""
-        return await self._read(_STATEMENT, operator, start_ms, end_ms, start or 0, count)
+        return await self._read(_STATEMENT, operator, start_ms, end_ms, start, count)
 
     async def send_again(self, ids: Sequence[str], operator: str, logged: AuditEntry) -> int:
         async with self._db.connection() as connection:

@@ -21,6 +21,7 @@ from greekholdem.web.console.finance import (
     rewards,
     transactions,
 )
+from greekholdem.web.console.forms.fields import WrongFilters
 from greekholdem.web.console.monitoring import books, floor, health, runbook, status
 from greekholdem.web.console.monitoring.prometheus import open_prometheus
 from greekholdem.web.console.pages import Page
@@ -126,6 +127,8 @@ async def _serve(page: Page, context: StaffContext) -> Response:
         code = status_of(refusal)
         title = _HEADINGS.get(code, "This cannot be shown")
         sheet = Sheet(title, notices=[Notice(f"{refusal.message}.", "bad")])
+        if isinstance(refusal, WrongFilters):
+            sheet = Sheet("Check what you asked for", filters=refusal.filters)
         return await sheet.show(context, status=code)
 
 

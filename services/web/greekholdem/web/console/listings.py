@@ -1,7 +1,7 @@
 """A list that is read a page at a time: one page for the screen, or all of them as CSV."""
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
@@ -65,30 +65,33 @@ def whole(rows: Iterable[Row] | Callable[[], Awaitable[Iterable[Row]]]) -> Fetch
     return fetch
 
 
-async def as_csv(listing: Listing, name: str) -> Response:
-    """A failure after the first page breaks the download, so no file is short unawares."""
+async def as_csv(listing: Listing, name: str, scope: Mapping[str, str]) -> Response:
+    """`scope` says what the list covers, in the file's name and in columns of its own.
+
+    A failure after the first page breaks the download, so no file is short unawares.
+    """
     first, next_token = await listing.fetch(MAX_PAGE_SIZE, "")
     kept = [at for at, heading in enumerate(listing.headings) if heading]
     has_money = any(isinstance(cell, Money) for row in first for cell in flattened(row))
+    headings = [*(listing.headings[at] for at in kept), *["Currency"] * has_money]
+    covers = {label: text for label, text in scope.items() if label not in headings}
 
     def line(row: Row) -> str:
         units = (figures.unit_of(c.currency) for c in flattened(row) if isinstance(c, Money))
-        return csv_line(
-            [*(for_spreadsheet(row[at]) for at in kept), *[next(units, "")] * has_money]
-        )
+        cells = (for_spreadsheet(row[at]) for at in kept)
+        return csv_line([*cells, *[next(units, "")] * has_money, *covers.values()])
 
     async def lines() -> AsyncIterator[str]:
         # Without the byte order mark, Excel misreads Greek.
-        yield "\ufeff" + csv_line(
-            [*(listing.headings[at] for at in kept), *["Currency"] * has_money]
-        )
+        yield "\ufeff" + csv_line([*headings, *covers])
         rows, token = first, next_token
         yield "".join(map(line, rows))
         while token:
             rows, token = await listing.fetch(MAX_PAGE_SIZE, token)
             yield "".join(map(line, rows))
 
-    return await download(lines(), f"{name}.csv", "text/csv")
+    told = (text for text in scope.values() if text not in name)
+    return await download(lines(), f"{' '.join([name, *told])}.csv", "text/csv")
 
 
 async def download(pieces: AsyncIterator[str], name: str, media_type: str) -> Response:

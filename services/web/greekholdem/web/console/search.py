@@ -32,9 +32,9 @@ _HAND = re.compile(
     re.IGNORECASE,
 )
 _ABOUT = (
-    "Give the start of a player's name or id, or of a table's or a tournament's name; a whole id;"
-    " a hand, as in “Athens hand 12”; or a transaction's key or number."
-    " Dates narrow the tables, hands and tournaments, and stay set on a player's pages."
+    "Give the start of a player's name, last name or id, or of a table's or a tournament's name;"
+    " a whole id; a hand, as in “Athens hand 12”; or a transaction's key or number. Dates narrow"
+    " the tables, hands and tournaments, and stay set on a player's pages."
 )
 
 
@@ -95,11 +95,14 @@ def _players(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:
         money = Link("Statement", address("players", "statement", id=player_id, **wanted.query))
         return Player(player_id), Code(player_id), money, hands
 
-    by_name = paged(
-        context,
-        SearchServiceStub(context.api.tables).SearchNames,
-        search_pb2.SearchNamesRequest(text=text),
-        lambda page: (row(each.player_id) for each in page.players),
+    by_name, by_last_word = (
+        paged(
+            context,
+            SearchServiceStub(context.api.tables).SearchNames,
+            search_pb2.SearchNamesRequest(text=text, by_last_word=last),
+            lambda page: (row(each.player_id) for each in page.players),
+        )
+        for last in (False, True)
     )
     by_id = paged(
         context,
@@ -110,6 +113,7 @@ def _players(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:
     headings = "Player", "Id", "", ""
     return [
         Listing("Players, by name", headings, by_name, key="names", csv=False),
+        Listing("Players, by last name", headings, by_last_word, key="last-names", csv=False),
         Listing("Players, by id", headings, by_id, key="ids", csv=False),
     ]
 

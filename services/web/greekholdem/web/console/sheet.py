@@ -41,6 +41,7 @@ class Sheet:
     buttons: Sequence[Cell] = ()
     tabs: Sequence[Link] = ()
     filters: Filters | None = None
+    scope: Mapping[str, str] = field(default_factory=dict)  # besides its filters, for a CSV file
     every_ms: int = 0  # how often it is read again
     nothing: str = ""  # If set, empty lists are left out, and this stands for all of them.
 
@@ -49,7 +50,9 @@ class Sheet:
     ) -> Response:
         for listing in self.listings:
             if listing.csv and context.asked("csv") == listing.key:
-                return await as_csv(listing, f"{self.title} {listing.title}")
+                asked = {str(f.label.text): f.data for f in self.filters or () if f.data}
+                name = f"{self.title} {listing.title}"
+                return await as_csv(listing, name, {**self.scope, **asked})
         pages = await asyncio.gather(
             *(
                 or_refusal(each.fetch(each.size or PAGE_SIZE, context.asked(each.key)))

@@ -11,7 +11,7 @@ from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
 from greekholdem.v1.room_pb2_grpc import RoomServiceStub
 from greekholdem.v1.staff_pb2 import StaffAction
 from greekholdem.web.console import roles
-from greekholdem.web.console.cells import Cell, Link, Moment, Player, Row, Table, address
+from greekholdem.web.console.cells import Badge, Cell, Link, Moment, Player, Row, Table, address
 from greekholdem.web.console.context import StaffContext
 from greekholdem.web.console.forms.fields import Dates
 from greekholdem.web.console.listings import Listing, paged
@@ -98,7 +98,8 @@ def row(action: StaffAction) -> Row:
     words, kind = ACTIONS.get(action.action, (spelt_out, str))
     target = kind(action.target) if action.target else None
     details = _FORM_ID.sub("", action.details)
-    return Moment(action.time_ms), action.staff_id, words, target, details, action.reason
+    what: Cell = [words, Badge("refused", "bad") if ", refused: " in details else None]
+    return Moment(action.time_ms), action.staff_id, what, target, details, action.reason
 
 
 async def at_tables(context: StaffContext) -> Response:

@@ -19,10 +19,10 @@ _KEY = 'folded(name) COLLATE "C"'
 _OPENED_MS = "(extract(epoch FROM opened_at) * 1000)::bigint"
 _NAMES = f"""
 SELECT player_id, name FROM names
-WHERE {_KEY} < folded($1) || {LAST_CHARACTER} AND ({_KEY}, player_id) >= (
-    greatest(folded($1) COLLATE "C", (SELECT folded(name) FROM names WHERE player_id = $2)), $2
+WHERE {{key}} < folded($1) || {LAST_CHARACTER} AND ({{key}}, player_id) >= (
+    greatest(folded($1) COLLATE "C", (SELECT {{key}} FROM names WHERE player_id = $2)), $2
 )
-ORDER BY {_KEY}, player_id LIMIT $3
+ORDER BY {{key}}, player_id LIMIT $3
 """
 _DESCRIPTIONS = """
 SELECT table_id, coalesce(
@@ -65,8 +65,11 @@ WHERE {_OPENED_MS} >= $2 AND {_OPENED_MS} < $3 AND position < $4 ORDER BY positi
 """
 
 
-async def names(db: Database, text: str, first_id: str, count: int) -> list[pb.NamedPlayer]:
-    return [pb.NamedPlayer(**dict(row)) for row in await db.fetch(_NAMES, text, first_id, count)]
+async def names(
+    db: Database, text: str, by_last_word: bool, first_id: str, count: int
+) -> list[pb.NamedPlayer]:
+    query = _NAMES.format(key='last_word(name) COLLATE "C"' if by_last_word else _KEY)
+    return [pb.NamedPlayer(**dict(row)) for row in await db.fetch(query, text, first_id, count)]
 
 
 async def tables(

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from greekholdem.client.back_office.repayments import case_repaid_by
 from greekholdem.money import money
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_id
@@ -10,7 +11,17 @@ from greekholdem.v1 import cashier_pb2
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
 from greekholdem.v1.cashier_pb2_grpc import CashierServiceStub
 from greekholdem.web.console import roles
-from greekholdem.web.console.cells import Badge, Cell, Code, Moment, Money, Player, Row
+from greekholdem.web.console.cells import (
+    Badge,
+    Cell,
+    Code,
+    Link,
+    Moment,
+    Money,
+    Player,
+    Row,
+    address,
+)
 from greekholdem.web.console.context import StaffContext
 from greekholdem.web.console.figures import word
 from greekholdem.web.console.finance.transactions import transaction_link
@@ -38,7 +49,7 @@ class _Deciding(Reasoned):
                     "Amount": Money(each.amount, each.currency, True),
                     "Proposed by": each.proposed_by,
                     "At": Moment(each.proposed_at_ms),
-                    "Because": each.reason,
+                    "Because": _reason(each),
                     "State": _state(each),
                 }
                 return
@@ -50,8 +61,27 @@ class Approve(_Deciding):
     about = "The money moves at once. This cannot be undone, but by another adjustment."
     reason = Text("Reason", "For the staff log. By default it is the proposal's.")
 
+    async def prepare(self) -> None:
+        await super().prepare()
+        asked = self.adjustment
+        found = await self.context.wallet.balances(asked.player_id)
+        self.held = next((each for each in found if each.currency == asked.currency), None)
+        missing = Badge(f"no account in {asked.currency}: check the currency", "bad")
+        self.facts["They have"] = (
+            Money(self.held.available, asked.currency) if self.held else missing
+        )
+
     async def run(self) -> str:
-        asked, accounting = self.adjustment, self.context.wallet.accounting
+        asked, accounting, held = self.adjustment, self.context.wallet.accounting, self.held
+        short = -asked.amount > (held.available if held else 0) and not (
+            held and held.operator_wallet
+        )
+        if (
+            short and asked.status == pb.ADJUSTMENT_STATUS_PENDING
+        ):  # The ledger would fail it for good.
+            raise Refusal(
+                Reason.INSUFFICIENT_FUNDS, "they have too little for it now, so it stays pending"
+            )
         await accounting.approve_adjustment(asked.adjustment_id, self.reason.value or "")
         return f"The adjustment of {money(asked.amount, asked.currency, signed=True)} is posted."
 
@@ -72,7 +102,7 @@ def listing(context: StaffContext, player_id: str = "", pending: bool = False) -
             Moment(each.proposed_at_ms),
             Player(each.player_id),
             Money(each.amount, each.currency, True),
-            each.reason,
+            _reason(each),
             each.proposed_by,
             _state(each),
             _buttons(context, each),
@@ -92,6 +122,11 @@ def listing(context: StaffContext, player_id: str = "", pending: bool = False) -
 
 def queue(context: StaffContext) -> Listing:
     return listing(context, pending=True)
+
+
+def _reason(each: pb.Adjustment) -> Cell:
+    case_id = case_repaid_by(each)
+    return Link(each.reason, address("cases", case_id)) if case_id else each.reason
 
 
 def _state(each: pb.Adjustment) -> Cell:

@@ -19,43 +19,50 @@ from greekholdem.web.console.pages import Page
 from greekholdem.web.console.sheet import Notice, Sheet
 from greekholdem.web.http.problems import status_of
 
+# A line is one figure of the report, less those that are its parts and have lines of their own.
 _BALANCES = {
-    "available": "In players' wallets",
-    "held": "Held for withdrawals, or in flight",
-    "in_flight": "… of which in flight to or from operators",
-    "at_tables": "At tables and in tournaments",
-    "in_tournaments": "… of which in tournaments",
-    "jackpot": "In jackpots",
-    "rake": "Rake and fees kept",
-    "owed": "Less what players owe",
-    "total": "Total",
+    "In players' wallets": ("available",),
+    "Held for withdrawals": ("held", "in_flight"),
+    "In flight to or from operators": ("in_flight",),
+    "At cash tables": ("at_tables", "in_tournaments"),
+    "In tournaments": ("in_tournaments",),
+    "In jackpots": ("jackpot",),
+    "Rake and fees kept": ("rake",),
+    "Owed by players": ("-owed",),
+    "Total": ("total",),
 }
+_TRANSFERS = (
+    "operator_debits",
+    "-operator_credits",
+    "jackpot_seeds",
+    "shortfalls",
+    "rakeback",
+    "promotions",
+)
 _IN_AND_OUT = {
-    "deposits": ("Deposits", 1),
-    "withdrawals": ("Withdrawals", -1),
-    "reversals": ("Deposits reversed", -1),
-    "adjustments": ("Adjustments", 1),
-    "transfers": ("Transfers", 1),
-}
-_TRANSFERS = {
-    "operator_debits": ("operators' debits", 1),
-    "operator_credits": ("operators' credits", -1),
-    "jackpot_seeds": ("jackpot seeds", 1),
-    "shortfalls": ("guarantees met", 1),
-    "rakeback": ("rakeback", 1),
-    "promotions": ("promotions", 1),
+    "Deposits": ("deposits",),
+    "Withdrawals": ("-withdrawals",),
+    "Deposits reversed": ("-reversals",),
+    "Adjustments": ("adjustments",),
+    "From operators' wallets": ("operator_debits",),
+    "To operators' wallets": ("-operator_credits",),
+    "Jackpot seeds": ("jackpot_seeds",),
+    "Guarantees met": ("shortfalls",),
+    "Rakeback": ("rakeback",),
+    "Promotions": ("promotions",),
+    "The cashier's other transfers": ("transfers", *_TRANSFERS),
 }
 _WITHIN = {
-    "rake": "Rake and fees",
-    "tournament_fees": "… of which tournament fees",
-    "jackpot_drops": "Added to jackpots",
-    "jackpot_payouts": "Paid from jackpots",
-    "entries": "Tournament entries",
-    "prizes": "Prizes",
-    "refunds": "Entries refunded",
-    "holds": "Put on hold",
-    "holds_released": "Holds released",
-    "collected": "Debts collected",
+    "Rake": ("rake", "tournament_fees"),
+    "Tournament fees": ("tournament_fees",),
+    "Added to jackpots": ("jackpot_drops",),
+    "Paid from jackpots": ("jackpot_payouts",),
+    "Tournament entries": ("entries",),
+    "Prizes": ("prizes",),
+    "Entries refunded": ("refunds",),
+    "Put on hold": ("holds",),
+    "Holds released": ("holds_released",),
+    "Debts collected": ("collected",),
 }
 _REVENUE = {
     "rake": "Rake",
@@ -70,6 +77,11 @@ _REVENUE = {
     "players_net": "Players' net result",
     "position": "Change in the operator's position",
 }
+
+_PLAYERS_NET = (
+    "The players' net result counts rakeback and promotions as won, and a tournament entry as"
+    " lost when it is paid."
+)
 
 
 class _OnePeriod(Days):
@@ -88,7 +100,8 @@ async def balances(context: StaffContext) -> Response:
     sheet = Sheet(f"Balances, {request.date}", filters=asked)
     if isinstance(report, Refusal):
         return await _refused(context, sheet, report)
-    sheet.notices, sheet.nothing = [_finality(report.final)], "The ledger was empty."
+    _say_whether_final(sheet, report.final)
+    sheet.nothing = "The ledger was empty."
     sheet.listings = [each for day in report.currencies for each in _listings(day)]
     return await sheet.show(context)
 
@@ -96,25 +109,20 @@ async def balances(context: StaffContext) -> Response:
 def _listings(day: pb.CurrencyDay) -> Iterator[Listing]:
     currency = day.currency
 
-    def held(name: str) -> Row:
-        opening, closing = (getattr(each, name) for each in (day.opening, day.closing))
+    def held(label: str) -> Row:
+        opening, closing = (_figure(each, *_BALANCES[label]) for each in (day.opening, day.closing))
         amounts = Money(opening, currency), Money(closing, currency)
-        return _BALANCES[name], *amounts, Money(closing - opening, currency, True)
-
-    def moved(name: str, label: str, sign: int) -> Row:
-        return label, Money(sign * getattr(day, name), currency, True)
+        return label, *amounts, Money(closing - opening, currency, True)
 
     in_and_out = [
         ("Opening total", Money(day.opening.total, currency)),
-        *(moved(name, *how) for name, how in _IN_AND_OUT.items()),
         *(
-            moved(name, f"… of which {label}", sign)
-            for name, (label, sign) in _TRANSFERS.items()
-            if getattr(day, name)
+            (label, Money(_figure(day, *names), currency, True))
+            for label, names in _IN_AND_OUT.items()
         ),
         ("Closing total", Money(day.closing.total, currency)),
     ]
-    within = ((label, Money(getattr(day, name), currency)) for name, label in _WITHIN.items())
+    within = ((label, Money(_figure(day, *names), currency)) for label, names in _WITHIN.items())
     headings = "Money", "Opening", "Closing", "Change"
     yield Listing(
         f"Held, {currency}", headings, whole(map(held, _BALANCES)), key=f"held-{currency}"
@@ -126,6 +134,11 @@ def _listings(day: pb.CurrencyDay) -> Iterator[Listing]:
     yield Listing(
         f"Within the room, {currency}", headings_of_flows, whole(within), key=f"within-{currency}"
     )
+
+
+def _figure(report: pb.CurrencyDay | pb.DayBalances, *names: str) -> int:
+    own, *parts = (getattr(report, n.lstrip("-")) * (-1 if n[0] == "-" else 1) for n in names)
+    return int(own - sum(parts))
 
 
 async def revenue(context: StaffContext) -> Response:
@@ -143,7 +156,8 @@ async def revenue(context: StaffContext) -> Response:
         if n.stakes
     )
     headings = "Operator", "Stakes", "Rake", "Fees", "Added to jackpots"
-    sheet.notices, sheet.nothing = [_finality(report.final)], "Nothing was played or paid."
+    _say_whether_final(sheet, report.final)
+    sheet.nothing = "Nothing was played or paid."
     sheet.listings = [
         *(
             _totals(currency, report.lines)
@@ -163,7 +177,11 @@ def _totals(currency: str, lines: Sequence[pb.RevenueLine]) -> Listing:
         for name, label in _REVENUE.items()
     )
     return Listing(
-        f"Totals, {currency}", ("Figure", *columns), whole(rows), key=f"totals-{currency}"
+        f"Totals, {currency}",
+        ("Figure", *columns),
+        whole(rows),
+        key=f"totals-{currency}",
+        about=_PLAYERS_NET,
     )
 
 
@@ -186,10 +204,13 @@ async def rake(context: StaffContext) -> Response:
     return await Sheet("Rake by player", [listing], about, filters=asked).show(context)
 
 
-def _finality(final: bool) -> Notice:
-    if final:
-        return Notice("This period is over, and its figures will never change.", "good")
-    return Notice("This period is not over. These are the ledger's figures so far.")
+def _say_whether_final(sheet: Sheet, final: bool) -> None:
+    sheet.scope = {"Figures": "final" if final else "so far"}
+    sheet.notices = [
+        Notice("This period is over, and its figures will never change.", "good")
+        if final
+        else Notice("This period is not over. These are the ledger's figures so far.")
+    ]
 
 
 async def _refused(context: StaffContext, sheet: Sheet, refusal: Refusal) -> Response:

@@ -176,7 +176,8 @@ class Grant(OnPlayer, Reasoned):
 
     async def prepare(self) -> None:
         await super().prepare()
-        funded = [each for each in await _promotions(self.context) if each.left]
+        # A form that is sent again may itself have emptied its budget.
+        funded = [p for p in await _promotions(self.context) if p.left or self.posted is not None]
         self.promotion.offer({f"{each.name}, in {each.currency}": each for each in funded})
         if not funded:
             raise Refusal(

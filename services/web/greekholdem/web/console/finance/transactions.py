@@ -79,12 +79,13 @@ async def hands_paid_by(context: StaffContext, keys: Iterable[str]) -> Mapping[s
     return links
 
 
-def legs(postings: Iterable[pb.Transaction]) -> Listing:
+def legs(postings: Iterable[pb.Transaction], anonymous: bool = False) -> Listing:
+    """At an anonymous table they name no player, and lead to no page that does."""
     rows = (
         (
-            transaction_link(posted.transaction_id),
+            None if anonymous else transaction_link(posted.transaction_id),
             Moment(posted.time_ms),
-            _account(leg.account),
+            word(leg.account, "kind") if anonymous else _account(leg.account),
             Money(leg.amount, leg.account.currency, True),
         )
         for posted in postings
@@ -153,8 +154,18 @@ async def transaction(context: StaffContext) -> Response:
         facts["At"] = Table(posted.key.rpartition("/")[0])
     if posted.kind in _OF_HANDS:
         facts["Pays"] = (await hands_paid_by(context, [posted.key]))[posted.key]
+    if posted.scope == pb.KEY_SCOPE_ADJUSTMENT:
+        facts |= await _why_adjusted(context, posted)
     sheet = Sheet(f"Transaction {posted.transaction_id}", [legs([posted])], facts=facts)
     return await sheet.show(context)
+
+
+async def _why_adjusted(context: StaffContext, posted: pb.Transaction) -> dict[str, Cell]:
+    for player_id in {leg.account.owner for leg in posted.legs if leg.account.kind in _OF_PLAYERS}:
+        async for each in context.wallet.accounting.adjustments(player_id):
+            if each.adjustment_id == posted.key:
+                return {"Proposed by": each.proposed_by, "Because": each.reason}
+    return {}
 
 
 PAGES = [Page("/transactions/{number}", transaction)]

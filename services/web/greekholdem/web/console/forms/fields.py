@@ -292,7 +292,13 @@ class Filters(Fields):
         super().__init__(data=defaults | {name: text for name, text in asked.items() if text})
         self.kept = {name: asked[name] for name in kept if name in asked}
         if not self.validate():
-            raise Refusal(Reason.INVALID_FIELD, next(f.errors[0] for f in self if f.errors))
+            raise WrongFilters(self)
+
+
+class WrongFilters(Refusal):
+    def __init__(self, filters: Filters) -> None:
+        super().__init__(Reason.INVALID_FIELD, next(f.errors[0] for f in filters if f.errors))
+        self.filters = filters
 
 
 class Dates(Filters):

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from greekholdem.runtime.errors import Refusal
 from greekholdem.runtime.fields import check_id
 from greekholdem.v1.protection_pb2 import GetProtectionRequest, Protection
 from greekholdem.v1.protection_pb2_grpc import ProtectionServiceStub
+from greekholdem.v1.wallet_pb2 import Balance
 from greekholdem.web.console import figures, roles
 from greekholdem.web.console.cells import (
     Code,
@@ -43,6 +44,7 @@ async def player_sheet(context: StaffContext) -> tuple[Sheet, Protection | None]
     kept = {"id": player_id, "since": context.asked("since"), "until": context.asked("until")}
     tabs = [Link(name.capitalize(), address("players", name, **kept)) for name in _TABS]
     sheet = Sheet(names[player_id], tabs=[Link("Overview", address("players", **kept)), *tabs])
+    sheet.scope = {"Player's id": player_id}
     if isinstance(protection, Refusal):
         sheet.notices = [Notice(f"Their bars and limits are not known: {protection.message}.")]
         return sheet, None
@@ -69,6 +71,10 @@ def until(end_ms: int) -> str:
     )
 
 
+def most_used(balances: Iterable[Balance]) -> str:
+    return max(balances, key=lambda each: each.version, default=Balance()).currency
+
+
 class OnPlayer(Action):
     roles = roles.SUPPORT
 
@@ -77,6 +83,5 @@ class OnPlayer(Action):
         self.facts = {"Player": Player(self.player_id), "Id": Code(self.player_id)}
 
     async def usual_currency(self) -> str:
-        """That of their first account."""
         found = await or_refusal(self.context.wallet.balances(self.player_id))
-        return "" if isinstance(found, Refusal) or not found else found[0].currency
+        return "" if isinstance(found, Refusal) else most_used(found)

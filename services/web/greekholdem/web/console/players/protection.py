@@ -186,9 +186,9 @@ def limits(protection: pb.Protection) -> Listing:
 def in_words(change: pb.ProtectionChange) -> str:
     match change.WhichOneof("change"):
         case "time_out_until_ms":
-            return f"Time-out {until(change.time_out_until_ms)}"
+            return f"Time-out {_at_least(change.time_out_until_ms)}"
         case "excluded_until_ms":
-            return f"Self-exclusion {until(change.excluded_until_ms)}"
+            return f"Self-exclusion {_at_least(change.excluded_until_ms)}"
         case "suspended":
             return "Suspended" if change.suspended else "Suspension lifted"
         case "frozen":
@@ -205,6 +205,10 @@ def in_words(change: pb.ProtectionChange) -> str:
     return "A change that this console is too old to read"
 
 
+def _at_least(end_ms: int) -> str:
+    return until(end_ms).replace("until", "until at least")
+
+
 async def history(context: StaffContext) -> Response:
     def row(past: pb.PastProtection) -> Row:
         change = past.change
@@ -218,7 +222,11 @@ async def history(context: StaffContext) -> Response:
         pb.ListProtectionHistoryRequest(player_id=player_of(context)),
         lambda page: map(row, page.changes),
     )
-    past = Listing("History", ("When", "Change", "By", "Reason"), fetch)
+    about = (
+        "What was asked. A bar never shortens an earlier one, and a higher limit or a removal"
+        " waits 24 hours."
+    )
+    past = Listing("History", ("When", "Change", "By", "Reason"), fetch, about=about)
     sheet.listings = [limits(protection), past] if protection else [past]
     sheet.buttons = buttons(context, protection)
     return await sheet.show(context)

@@ -20,7 +20,7 @@ from greekholdem.web.console.finance.transactions import (
 from greekholdem.web.console.forms.fields import Currency, Dates
 from greekholdem.web.console.listings import Listing, paged
 from greekholdem.web.console.pages import Page
-from greekholdem.web.console.players.frame import player_of, player_sheet
+from greekholdem.web.console.players.frame import most_used, player_of, player_sheet
 from greekholdem.web.console.sheet import Sheet
 from greekholdem.web.console.tables import hand_lists
 
@@ -34,11 +34,14 @@ class _InCurrency(Dates):
 async def statement(context: StaffContext) -> Response:
     player_id = player_of(context)
     sheet, _ = await player_sheet(context)
-    currencies = [each.currency for each in await context.wallet.balances(player_id)]
+    balances = await context.wallet.balances(player_id)
+    currencies = [each.currency for each in balances]
     if not currencies:
         sheet.nothing = "The wallet has no account under this id."
         return await sheet.show(context)
-    sheet.filters = asked = _InCurrency(context.request.query_params, "id", currency=currencies[0])
+    sheet.filters = asked = _InCurrency(
+        context.request.query_params, "id", currency=most_used(balances)
+    )
     currency = asked.currency.value
 
     def row(entry: wallet_pb2.Entry) -> Row:

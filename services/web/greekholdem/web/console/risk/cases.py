@@ -7,7 +7,9 @@ from starlette.responses import Response
 from wtforms import ValidationError
 
 from greekholdem.client.back_office.integrity import Integrity
+from greekholdem.client.back_office.repayments import Repayment, repayment_of
 from greekholdem.money import money
+from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.v1 import integrity_pb2 as pb
 from greekholdem.v1 import protection_pb2
 from greekholdem.v1.integrity_pb2_grpc import IntegrityServiceStub
@@ -124,17 +126,23 @@ class Repay(_OnSome):
         return {"player_ids": dict.fromkeys(innocent)}
 
     async def review(self) -> Review:
-        chosen = [
-            x for x in self.case.losses if x.currency and x.player_id in self.player_ids.value
-        ]
+        found = await _repayments(self.context, self.case, self.player_ids.value)
+        names = await self.context.names(each.loss.player_id for each in found)
+        for obstacle in filter(None, (each.obstacle for each in found)):
+            raise Refusal(Reason.ALREADY_DECIDED, obstacle)
+        self.new = [each.loss for each in found if not each.standing]
+        if not self.new:
+            raise Refusal(Reason.ALREADY_DECIDED, "each has a repayment that is pending or posted")
         return Review(
-            [Change(f"For {x.player_id}", None, money(x.amount, x.currency)) for x in chosen]
+            [
+                Change(f"For {names[x.player_id]}", None, money(x.amount, x.currency))
+                for x in self.new
+            ]
         )
 
     async def run(self) -> str:
-        integrity = Integrity(self.context.api.tables, self.context.wallet, self.context.caller)
-        made = await integrity.repay(self.case.case_id, self.player_ids.value)
-        return f"Adjustments proposed: {len(made)}. Another person must approve each."
+        await _integrity(self.context).repay(self.case.case_id, [x.player_id for x in self.new])
+        return f"Adjustments proposed: {len(self.new)}. Another person must approve each."
 
 
 class ShowCards(_OnCase, Reasoned):
@@ -214,7 +222,36 @@ async def one_case(context: StaffContext) -> Response:
     sheet = Sheet(
         f"Case {case.case_id}", list(_evidence(context, case)), facts=facts, buttons=buttons
     )
+    if Repay in offered and context.may(roles.STAFF):
+        sheet.listings = [_repaid(context, case), *sheet.listings]
     return await sheet.show(context)
+
+
+def _repaid(context: StaffContext, case: pb.Case) -> Listing:
+    def row(each: Repayment) -> Row:
+        loss, other = each.loss, Link(f"Case {each.other_case}", address("cases", each.other_case))
+        state: Cell = ["some hands by", other] if each.other_case else "not proposed, or rejected"
+        state = Badge(word(each.standing, "status"), "good") if each.standing else state
+        return Player(loss.player_id), Money(loss.amount, loss.currency), state
+
+    async def rows() -> list[Row]:
+        return list(map(row, await _repayments(context, case)))
+
+    return Listing("Repayments", ("Player", "Lost", "Repayment"), whole(rows), key="repayments")
+
+
+async def _repayments(
+    context: StaffContext, case: pb.Case, only: Sequence[str] = ()
+) -> list[Repayment]:
+    return [
+        await repayment_of(case, place, context.wallet.accounting, _integrity(context).case)
+        for place, loss in enumerate(case.losses, 1)
+        if loss.currency and (not only or loss.player_id in only)
+    ]
+
+
+def _integrity(context: StaffContext) -> Integrity:
+    return Integrity(context.api.tables, context.wallet, context.caller)
 
 
 def _evidence(context: StaffContext, case: pb.Case) -> Iterator[Listing]:

@@ -1,6 +1,5 @@
 """Players who are kept apart, and those who perhaps should be."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,35 +15,25 @@ from greekholdem.web.console.cells import (
     Row,
 )
 from greekholdem.web.console.context import StaffContext
-from greekholdem.web.console.forms.actions import Change, Reasoned, Review
+from greekholdem.web.console.forms.actions import Reasoned
 from greekholdem.web.console.forms.fields import (
     Lines,
 )
 from greekholdem.web.console.listings import Listing, paged
 from greekholdem.web.console.pages import Page
+from greekholdem.web.console.players.typed_ids import OnTypedIds
 from greekholdem.web.console.sheet import Sheet
 
 
-class AddLink(Reasoned):
+class AddLink(OnTypedIds):
     verb, words, roles = "add", "Link players", roles.JUDGES
     about = (
         "No two of them will share a cash table or a sit-and-go. Of two who sit together, one"
         " leaves."
     )
-    player_ids = Lines("Players", "From 2 to 20 ids, one to a line.", required=True)
 
     async def start(self) -> Mapping[str, Any]:
         return {"player_ids": self.context.asked("players").splitlines()}
-
-    async def review(self) -> Review:
-        names = await self.context.names(self.player_ids.value)
-        changes = [Change(f"Player {at}", None, each) for at, each in enumerate(names, 1)]
-        notes = [f"{each} is called {name}." for each, name in names.items() if name != each]
-        if self.context.may(roles.STAFF):
-            found = await asyncio.gather(*map(self.context.wallet.balances, list(names)[:20]))
-            unknown = (each for each, held in zip(names, found, strict=False) if not held)
-            notes += [f"The wallet has no account for {each}. Check that id." for each in unknown]
-        return Review(changes, notes)
 
     async def run(self) -> str:
         request = pb.AddLinkRequest(player_ids=self.player_ids.value, **self.signed)

@@ -6,8 +6,8 @@ from greekholdem.web.console import figures, roles
 from greekholdem.web.console.cells import Moment, Player, Row, Table
 from greekholdem.web.console.context import StaffContext
 from greekholdem.web.console.forms.actions import Reasoned
-from greekholdem.web.console.forms.fields import Lines
 from greekholdem.web.console.listings import Listing, paged
+from greekholdem.web.console.players.typed_ids import OnTypedIds
 
 
 class _OnTable(Reasoned):
@@ -19,13 +19,14 @@ class _OnTable(Reasoned):
         self.stub = PrivateTableServiceStub(self.context.api.tables)
 
 
-class Invite(_OnTable):
+class Invite(_OnTable, OnTypedIds):
     verb, words = "invite", "Invite players"
     about = "They will find the table in their lobby."
-    guest_ids = Lines("Players", "One id to a line.", required=True)
 
     async def run(self) -> str:
-        self.store_in(request := pb.InviteGuestsRequest(table_id=self.table_id, **self.signed))
+        request = pb.InviteGuestsRequest(
+            table_id=self.table_id, guest_ids=self.player_ids.value, **self.signed
+        )
         await self.context.call(self.stub.InviteGuests, request)
         return "They are invited."
 

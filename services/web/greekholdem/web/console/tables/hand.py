@@ -84,7 +84,7 @@ async def hand(context: StaffContext) -> Response:
     config, here = started.config, ("tables", table_id, "hands", number)
     names = await context.names(seat.player_id for seat in started.seats)
     receipt, verdict = (None, Notice.of(checked)) if isinstance(checked, Refusal) else checked
-    ledger, disagreements = await _ledger(context, table_id, last.hand_ended)
+    ledger, disagreements = await _ledger(context, table_id, last.hand_ended, config.anonymous)
     sheet = Sheet(
         f"{config.name or table_id}, hand {number}",
         [_result(table_id, started, last.hand_ended), *ledger, _course(timeline, names)],
@@ -153,7 +153,7 @@ def judge(receipt: Receipt, keys: PublicKeys) -> tuple[Receipt | None, Notice]:
 
 
 async def _ledger(
-    context: StaffContext, table_id: str, ended: HandEnded
+    context: StaffContext, table_id: str, ended: HandEnded, anonymous: bool
 ) -> tuple[list[Listing], list[Notice]]:
     if not ids.is_cash(table_id):
         return [], []
@@ -163,7 +163,9 @@ async def _ledger(
     if not (postings := sorted(posted, key=lambda each: each.transaction_id)):
         return [], [Notice("The ledger does not have this hand yet.")]
     wrong = Notice("The ledger's entries are not this hand's result. Tell finance.", "bad")
-    return [transactions.legs(postings)], [] if pays(postings[0], table_id, ended) else [wrong]
+    return [transactions.legs(postings, anonymous)], [] if pays(postings[0], table_id, ended) else [
+        wrong
+    ]
 
 
 def _result(table_id: str, started: HandStarted, ended: HandEnded) -> Listing:
@@ -175,7 +177,9 @@ def _result(table_id: str, started: HandStarted, ended: HandEnded) -> Listing:
             figures.category(result.category) if result.category else "not shown",
             Money(seat.stack, currency),
             Money(result.net, currency, True),
-            transactions.sitting_link(f"{table_id}/{result.sitting}") if currency else None,
+            transactions.sitting_link(f"{table_id}/{result.sitting}")
+            if currency and who is Player
+            else None,
         )
         for seat, result in zip(started.seats, ended.results, strict=True)
     )

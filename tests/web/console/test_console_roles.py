@@ -27,7 +27,6 @@ WHO = {
                 "search?q={player}",
                 "charts/games",
                 "alerts",
-                "status",
                 "runbook/ServiceDown",
                 "queues",
                 "adjustments",
@@ -60,6 +59,7 @@ WHO = {
     **dict.fromkeys(["staff-log/tables", "staff-log/wallet"], LOGS),
 }
 NO_PAGES = {
+    "/status",
     "/players/export",
     "/tables/{table_id}/hands/{hand}/receipt",
     "/incidents/flags/{flag_id}",
@@ -129,7 +129,7 @@ def test_this_file_knows_every_page():
 
 @pytest.mark.parametrize("role", [*sorted(STAFF), Role.INTEGRITY])
 async def test_a_role_gets_its_own_pages_and_forms_and_no_others(desk, addresses, role):
-    page, offered = await desk(role), set()
+    page, offered = await desk(role, subject=new_id()), set()
     for path, address in addresses.items():
         response = await page.goto(address)
         allowed = role in WHO[path] or not path  # The first page leads to one that is theirs.

@@ -108,7 +108,9 @@ async def test_no_released_call_gives_chips_unasked_nor_ever_the_director_or_its
                 room, rpcs, await room.player(), subjects, asking
             ):
                 assert seed not in answer, name
-                if table_id.encode() in answer and name != "ExportRoomData":  # It gives all.
+                # The first gives all, and the second is asked only for tournaments.
+                exempt = name in ("ExportRoomData", "ListPlayerEntries")
+                if table_id.encode() in answer and not exempt:
                     shown[asking].add(name)
                 if played.id.encode() in answer.replace(table_id.encode(), b""):
                     assert name not in ("ListHandSpans", "ListTables", "WatchTables")

@@ -215,13 +215,13 @@ async def test_players_and_staff_sign_in_by_openid_connect_and_stay_signed_in(
 
             await page.goto("/console/")
             await sign_in_as("boss")
-            await expect(page.locator(".who")).to_have_text("boss")
+            await expect(page.locator(".who bdi")).to_have_text("boss")
             await page.goto("/healthz")
             await context.clear_cookies(name=(await cookie(page, "staff"))["name"])
             racing = (context.request.get("/console/players") for _ in range(3))
             assert [answer.status for answer in await asyncio.gather(*racing)] == [200] * 3
             await page.goto("/console/players")
-            await expect(page.locator(".who")).to_have_text("boss")
+            await expect(page.locator(".who bdi")).to_have_text("boss")
 
 
 async def test_signing_out_at_one_process_holds_at_another_until_a_new_sign_in(web_stack, room):

@@ -3,6 +3,7 @@
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE
 from greekholdem.runtime.rpc.interceptor import Context, allow
+from greekholdem.table import requests
 from greekholdem.table.adapters.postgres import search
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.settled_hands import hands_paid_by
@@ -53,7 +54,7 @@ class Search(SearchServiceServicer):
     async def FindSettledHands(
         self, request: pb.FindSettledHandsRequest, context: Context
     ) -> pb.FindSettledHandsResponse:
-        table_id = fields.check_id("table_id", request.table_id)
+        table_id = requests.check_table_id(request.table_id)
         fields.check_count("settlements", len(request.settlements), MAX_SETTLEMENTS)
         found = await hands_paid_by(self._db, table_id, request.settlements)
         return pb.FindSettledHandsResponse(hands=found)

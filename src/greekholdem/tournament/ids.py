@@ -11,6 +11,12 @@ PRIVATE_PREFIX = "p"
 
 _TOURNAMENT = re.compile(f"{PREFIX}[0-9a-f]{{16}}")
 _TABLE = re.compile(f"({_TOURNAMENT.pattern})-([1-9][0-9]{{0,8}})")
+_ANY = re.compile(f"[{PRIVATE_PREFIX}{PREFIX}]?[0-9a-f]{{16}}(-[0-9]+)?")
+
+
+def looks_like_one(text: str) -> bool:
+    """Like a table's or a tournament's id, and so not like a name."""
+    return bool(_ANY.fullmatch(text))
 
 
 def is_tournament(name: str) -> bool:

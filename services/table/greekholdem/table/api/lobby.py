@@ -153,12 +153,7 @@ class Lobby(LobbyServiceServicer):
         fields.check_id("template_id", template_id)
         action = staff.action_of(request, admin, self._shared.clock.now_ms(), template_id)
         while not (put := await templates.put_by(self._db, key)):
-            last = await templates.newest(self._db, template_id)
-            tables = (await self._model.fresh()).oldest_first if last else ()
-            its_tables = [table.summary for table in tables if table.template_id == template_id]
-            template = next_version(request, last, its_tables)
-            if request.HasField("config"):
-                self._limits.check(template.config)
+            template = await draft_template(request, self._db, self._shared, self._limits)
             template.put_by, template.time_ms = admin, action.time_ms
             await templates.add(self._db, template, key, fingerprint, action)
         if put[1] != fingerprint:
@@ -177,6 +172,19 @@ class Lobby(LobbyServiceServicer):
             templates=[template for _, template in found[:size]],
             next_page_token=fields.next_page(found, size),
         )
+
+
+async def draft_template(
+    request: pb.PutTemplateRequest, db: Database, shared: SessionContext, limits: RoomLimits
+) -> pb.Template:
+    """The version that this request would put now."""
+    last = await templates.newest(db, request.template_id)
+    tables = (await shared.node.lobby.fresh()).oldest_first if last else ()
+    its_tables = [table.summary for table in tables if table.template_id == request.template_id]
+    template = next_version(request, last, its_tables)
+    if request.HasField("config"):
+        limits.check(template.config)
+    return template
 
 
 def _filter(wanted: pb.TableFilter) -> Filter:

@@ -8,6 +8,7 @@ from greekholdem.table import requests
 from greekholdem.table.adapters.postgres import notes
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.api.changes import own_change
+from greekholdem.table.api.lists import newest_first
 from greekholdem.table.ports import Clock
 from greekholdem.v1 import notes_pb2 as pb
 from greekholdem.v1.notes_pb2_grpc import NoteServiceServicer
@@ -39,8 +40,8 @@ class Notes(NoteServiceServicer):
     async def ListNotes(
         self, request: pb.ListNotesRequest, context: Context
     ) -> pb.ListNotesResponse:
-        size = min(fields.check_page_size(request.page_size), MAX_PAGE_NOTES)
-        before = fields.page_position(request.page_token)
+        before, size = newest_first(request.page_token, request.page_size)
+        size = min(size, MAX_PAGE_NOTES)
         found = await notes.page(self._db, _another(request.player_id), before, size + 1)
         return pb.ListNotesResponse(
             notes=[note for _, note in found[:size]], next_page_token=fields.next_page(found, size)

@@ -3,13 +3,12 @@
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.rpc.interceptor import Context, allow
-from greekholdem.table.adapters.postgres import templates
 from greekholdem.table.adapters.postgres.database import Database
+from greekholdem.table.api.lobby import draft_template
 from greekholdem.table.api.session import SessionContext
 from greekholdem.table.game import config as table_config
 from greekholdem.table.game.config import RoomLimits
 from greekholdem.table.game.director import config
-from greekholdem.table.lobby.templates import next_version
 from greekholdem.table.tournaments.templates import complete
 from greekholdem.v1 import preview_pb2 as pb
 from greekholdem.v1.lobby_pb2 import Template
@@ -31,12 +30,7 @@ class Preview(PreviewServiceServicer):
         if not name:
             self._limits.check(terms := table_config.complete(request.put.config))
             return pb.PreviewTableResponse(template=Template(config=terms))
-        last = await templates.newest(self._db, name)
-        tables = (await self._shared.node.lobby.fresh()).oldest_first if last else ()
-        its_tables = [table.summary for table in tables if table.template_id == name]
-        template = next_version(request.put, last, its_tables)
-        if request.put.HasField("config"):
-            self._limits.check(template.config)
+        template = await draft_template(request.put, self._db, self._shared, self._limits)
         return pb.PreviewTableResponse(template=template)
 
     @allow(Role.ADMIN)

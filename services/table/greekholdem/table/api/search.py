@@ -8,6 +8,7 @@ from greekholdem.table.adapters.postgres import search
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.settled_hands import hands_paid_by
 from greekholdem.table.api.hand_pages import MAX_NUMBER
+from greekholdem.table.api.lists import newest_first
 from greekholdem.v1 import search_pb2 as pb
 from greekholdem.v1.search_pb2_grpc import SearchServiceServicer
 
@@ -35,8 +36,7 @@ class Search(SearchServiceServicer):
     ) -> pb.SearchTablesResponse:
         text, hand = fields.check_id("text", request.text), min(request.hand, MAX_NUMBER)
         period_ms = fields.check_period(request.since_ms, request.until_ms)
-        size = fields.check_page_size(request.page_size)
-        after = fields.page_position(request.page_token)
+        after, size = newest_first(request.page_token, request.page_size)
         found = await search.tables(self._db, text, period_ms, hand, after, size + 1)
         return pb.SearchTablesResponse(
             tables=[each for _, each in found[:size]], next_page_token=fields.next_page(found, size)
@@ -65,8 +65,7 @@ class Search(SearchServiceServicer):
     ) -> pb.ListPlayerEntriesResponse:
         player_id = fields.check_id("player_id", request.player_id)
         period_ms = fields.check_period(request.since_ms, request.until_ms)
-        size = fields.check_page_size(request.page_size)
-        before = fields.page_position(request.page_token)
+        before, size = newest_first(request.page_token, request.page_size)
         found = await search.entries(self._db, player_id, period_ms, before, size + 1)
         for _, each in found:
             each.tournament.ClearField("seat_seed")

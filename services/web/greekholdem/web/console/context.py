@@ -31,8 +31,6 @@ from greekholdem.web.http.rendering import render
 PAGE_SIZE = 24
 SLOW_CALL_TIMEOUT_S = 600.0  # for a call that reads a whole history
 NAMES_TIMEOUT_S = 2.0
-# The API shows the rake and the books only to these, so the charts of them follow suit.
-MONEY_ROLES = roles.MONEY
 
 _DONE_COOKIE, _DONE_CHARS, _DONE_KEPT_S = "console-done", 300, 60
 _WALLET_CONTRACTS = frozenset(
@@ -137,7 +135,7 @@ class StaffContext:
             status,
             caller_id=self.session.caller.subject,
             roles=self.session.caller.roles,
-            sees_money=self.may(MONEY_ROLES),
+            sees_money=self.may(roles.MONEY),
             menu=self.menu,
             done=done,
             show=figures,

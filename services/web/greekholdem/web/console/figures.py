@@ -1,6 +1,5 @@
 """Amounts, measurements, times and the contracts' enums, as staff read them."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -75,11 +74,11 @@ def moment(at_ms: int, form: str = "%Y-%m-%d %H:%M:%S") -> str:
 
 
 def status(value: TableStatus.ValueType) -> str:
-    return _words(TableStatus.DESCRIPTOR.values_by_number, value, "TABLE_STATUS_")
+    return _words(TableStatus, value)
 
 
 def structure(value: Structure.ValueType) -> str:
-    return _words(Structure.DESCRIPTOR.values_by_number, value, "STRUCTURE_").replace(" ", "-")
+    return _words(Structure, value).replace(" ", "-")
 
 
 def game(config: TableConfig) -> str:
@@ -90,7 +89,7 @@ def game(config: TableConfig) -> str:
 
 
 def category(value: Category.ValueType) -> str:
-    return _words(Category.DESCRIPTOR.values_by_number, value, "CATEGORY_")
+    return _words(Category, value)
 
 
 def word(message: Message, field: str) -> str:
@@ -107,8 +106,7 @@ def start(tournament: Tournament) -> str:
 
 
 def stage(progress: TournamentProgress) -> str:
-    members = TournamentStatus.DESCRIPTOR.values_by_number
-    word = _words(members, progress.status, "TOURNAMENT_STATUS_")
+    word = _words(TournamentStatus, progress.status)
     if progress.ended_ms or progress.cancel_payment:
         return word
     finer = {
@@ -121,15 +119,15 @@ def stage(progress: TournamentProgress) -> str:
 
 
 def payment(value: CancelPayment.ValueType) -> str:
-    words = _words(CancelPayment.DESCRIPTOR.values_by_number, value, "CANCEL_PAYMENT_")
+    words = _words(CancelPayment, value)
     return words.replace(" ", "-")
 
 
 def entry(value: EntryStatus.ValueType) -> str:
-    return _words(EntryStatus.DESCRIPTOR.values_by_number, value, "ENTRY_STATUS_")
+    return _words(EntryStatus, value)
 
 
-def _words(members: Mapping[int, Any], value: int, prefix: str) -> str:
+def _words(enum: Any, value: int) -> str:
     """During an upgrade, a service may send a member that is newer than we are."""
-    name: str = members[value].name if value in members else "UNKNOWN"
-    return name.removeprefix(prefix).replace("_", " ").lower()
+    known = value in enum.values()
+    return wire_words.word_for(enum.DESCRIPTOR, value).replace("_", " ") if known else "unknown"

@@ -47,14 +47,15 @@ async def search(context: StaffContext) -> Response:
     sheet = Sheet("Search", about=_ABOUT, filters=wanted)
     if text := " ".join((wanted.q.value or "").split()):
         sheet.nothing = "Nothing was found."
+        table, hand = hand_in(text)
         sheet.listings = [
-            *_hands(context, text, wanted),
+            *([_hands(context, table, hand, wanted)] if table and hand else []),
             *_players(context, text, wanted),
             _tables(context, text, wanted),
             transactions.under_key(context, text),
             operators.with_id(context, text),
         ]
-        if not hand_in(text)[0] and hand_in(text)[1]:
+        if hand and not table:
             sheet.notices = [
                 Notice("Each table numbers its own hands, so put its name or id first.")
             ]
@@ -70,13 +71,10 @@ def hand_in(text: str) -> tuple[str, int]:
 
 def _as_id(text: str) -> str:
     """Ids are in lower case. Names match in any."""
-    return text.lower() if re.fullmatch("[pt]?[0-9a-f]{16}(-[0-9]+)?", text.lower()) else text
+    return text.lower() if ids.looks_like_one(text.lower()) else text
 
 
-def _hands(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:
-    table, hand = hand_in(text)
-    if not (table and hand):
-        return []
+def _hands(context: StaffContext, table: str, hand: int, wanted: Dates) -> Listing:
     fetch = paged(
         context,
         SearchServiceStub(context.api.tables).SearchTables,
@@ -86,7 +84,7 @@ def _hands(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:
             for t in page.tables
         ),
     )
-    return [Listing("Hands", ("Hand", "Table", "Ended"), fetch, key="hands", csv=False)]
+    return Listing("Hands", ("Hand", "Table", "Ended"), fetch, key="hands", csv=False)
 
 
 def _players(context: StaffContext, text: str, wanted: Dates) -> list[Listing]:

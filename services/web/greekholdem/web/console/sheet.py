@@ -46,7 +46,12 @@ class Sheet:
     nothing: str = ""  # If set, empty lists are left out, and this stands for all of them.
 
     async def show(
-        self, context: StaffContext, template: str = "sheet", status: int = 200, **values: object
+        self,
+        context: StaffContext,
+        template: str = "sheet",
+        status: int = 200,
+        names: Mapping[str, str] | None = None,
+        **values: object,
     ) -> Response:
         for listing in self.listings:
             if listing.csv and context.asked("csv") == listing.key:
@@ -67,7 +72,7 @@ class Sheet:
                 status = status_of(page)
         cells = list(flattened([*self.facts.values(), *(cell for row in rows for cell in row)]))
         tables = {cell.id for cell in cells if isinstance(cell, Table)}
-        names, table_names = await asyncio.gather(
+        listed_names, table_names = await asyncio.gather(
             context.names(cell.id for cell in cells if isinstance(cell, Player)),
             context.table_names(tables),
         )
@@ -78,8 +83,7 @@ class Sheet:
             for listing, page in zip(self.listings, pages, strict=True)
             if not self.nothing or isinstance(page, Refusal) or page[0]
         ]
-        more = values.pop("names", {})
-        names |= more if isinstance(more, dict) else {}
+        names = {**listed_names, **(names or {})}
         return context.page(
             template, status, sheet=self, shown=shown, names=names, tables=table_names, **values
         )

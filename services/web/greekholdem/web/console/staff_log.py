@@ -6,6 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from greekholdem.tournament import ids
 from greekholdem.v1 import accounting_pb2, room_pb2
 from greekholdem.v1.accounting_pb2_grpc import AccountingServiceStub
 from greekholdem.v1.room_pb2_grpc import RoomServiceStub
@@ -26,7 +27,7 @@ def _numbered(target: str) -> Cell:
 
 
 def _table_or_player(target: str) -> Cell:
-    return Table(target) if re.fullmatch("[pt]?[0-9a-f]{16}(-[0-9]+)?", target) else Player(target)
+    return Table(target) if ids.looks_like_one(target) else Player(target)
 
 
 def _template(target: str) -> Cell:

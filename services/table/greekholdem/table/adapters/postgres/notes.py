@@ -16,8 +16,6 @@ async def add(db: Database, change: Change, player_id: str, note: Note) -> bool:
     return await once(db, change, _ADD, player_id, note.time_ms, note.staff_id, note.text)
 
 
-async def page(
-    db: Database, player_id: str, before: int | None, count: int
-) -> list[tuple[int, Note]]:
-    rows = await db.fetch(_PAGE, player_id, before or 2**63 - 1, count)
+async def page(db: Database, player_id: str, before: int, count: int) -> list[tuple[int, Note]]:
+    rows = await db.fetch(_PAGE, player_id, before, count)
     return [(row.pop("position"), Note(**row)) for row in map(dict, rows)]

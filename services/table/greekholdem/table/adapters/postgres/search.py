@@ -73,11 +73,11 @@ async def names(
 
 
 async def tables(
-    db: Database, text: str, period_ms: tuple[int, int], hand: int, after: int | None, count: int
+    db: Database, text: str, period_ms: tuple[int, int], hand: int, after: int, count: int
 ) -> list[tuple[int, pb.FoundTable]]:
     await _copy_new_names(db)
     rows = await db.fetch(f"{_FOUND} AND table_id = $1", text, *period_ms, hand)
-    rows = rows or await db.fetch(_BY_NAME, text, *period_ms, hand, after or 2**63 - 1, count)
+    rows = rows or await db.fetch(_BY_NAME, text, *period_ms, hand, after, count)
     return [(row.pop("position"), pb.FoundTable(**row)) for row in map(dict, rows)]
 
 
@@ -87,9 +87,9 @@ async def table_names(db: Database, table_ids: Collection[str]) -> dict[str, str
 
 
 async def entries(
-    db: Database, player_id: str, period_ms: tuple[int, int], before: int | None, count: int
+    db: Database, player_id: str, period_ms: tuple[int, int], before: int, count: int
 ) -> list[tuple[int, pb.PlayerEntries]]:
-    rows = await db.fetch(_ENTRIES, player_id, *period_ms, before or 2**63 - 1, count)
+    rows = await db.fetch(_ENTRIES, player_id, *period_ms, before, count)
     return [
         (
             position,

@@ -13,7 +13,6 @@ from greekholdem.v1.books_pb2 import (
 )
 from greekholdem.v1.books_pb2_grpc import BooksServiceStub
 from greekholdem.web.console.context import (
-    MONEY_ROLES,
     SLOW_CALL_TIMEOUT_S,
     StaffContext,
     or_refusal,
@@ -28,13 +27,11 @@ _STATS = (panels.FULL_PASS, panels.OLDEST, panels.REFUSED)
 
 
 async def books(context: StaffContext) -> Response:
-    context.session.caller.require(MONEY_ROLES, "seeing the books")
     return await _page(context, None)
 
 
 async def reconcile(context: StaffContext) -> Response:
     """Posted, because it reads the whole history."""
-    context.session.caller.require(MONEY_ROLES, "reconciling")
     method = BooksServiceStub(context.api.tables).Reconcile
     found = await or_refusal(context.call(method, ReconcileRequest(), SLOW_CALL_TIMEOUT_S))
     return await _page(context, found)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.web.console.context import MONEY_ROLES, StaffContext, or_refusal
+from greekholdem.web.console import roles
+from greekholdem.web.console.context import StaffContext, or_refusal
 from greekholdem.web.console.monitoring.drawing import Drawing, draw
 from greekholdem.web.console.monitoring.panels import DASHBOARDS, MONEY, Chart, Stat
 from greekholdem.web.console.monitoring.status import read_status
@@ -20,7 +21,7 @@ async def charts(context: StaffContext) -> Response:
     if not (dashboard := DASHBOARDS.get(context.request.path_params["name"])):
         raise Refusal(Reason.NOT_FOUND, f"the charts are {', '.join(DASHBOARDS)}")
     if dashboard is MONEY:
-        context.session.caller.require(MONEY_ROLES, "seeing the money")
+        context.session.caller.require(roles.MONEY, "seeing the money")
     if (period := context.asked("period", "15m")) not in PERIODS_S:
         raise Refusal(Reason.INVALID_FIELD, f"period must be one of {', '.join(PERIODS_S)}")
     now, span_s = int(time.time()), PERIODS_S[period]

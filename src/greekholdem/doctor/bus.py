@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import aclosing, suppress
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from redis.asyncio import Redis
 from redis.exceptions import NoPermissionError, RedisError
@@ -20,7 +20,7 @@ from greekholdem.runtime.bus_channels import (
     WALLET_CHANNEL,
     table_channel,
 )
-from greekholdem.runtime.config.urls import SENTINEL_FORM, SentinelUrl, sentinel_url
+from greekholdem.runtime.config.urls import SENTINEL_FORM, SentinelUrl, sentinel_url, split_url
 from greekholdem.runtime.errors import SetupError
 from greekholdem.runtime.sentinel import Sentinels, problems
 from greekholdem.stack.redis_server import OLDEST_MAJOR
@@ -117,7 +117,7 @@ async def _check_primary(url: str, services: Iterable[str]) -> list[Finding]:
 
 def _check_files(url: str) -> None:
     """redis-py reports a missing file as a failure to connect, and does not name it."""
-    for name, file in parse_qsl(urlsplit(url).query):
+    for name, file in parse_qsl(split_url(url).query):
         if name in ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile") and not os.access(file, os.R_OK):
             raise OSError(f"cannot read {file}, which is its {name}")
 

@@ -7,10 +7,11 @@ import hmac
 import secrets
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode
 
 import asyncpg
 
+from greekholdem.runtime.config.urls import split_url
 from greekholdem.runtime.postgres.libpq import explain_tls_failure
 from greekholdem.stack.errors import StackError
 
@@ -75,7 +76,7 @@ class Postgres:
             await connection.execute(f"DROP ROLE IF EXISTS {_identifier(name)}")
 
     def _url_of(self, name: str, password: str) -> str:
-        parts = urlsplit(self.url)
+        parts = split_url(self.url)
         host = parts.netloc.rpartition("@")[2]
         identity = ("user", "password", "dbname", "database")
         query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in identity])

@@ -120,10 +120,18 @@ def _address(server: str) -> tuple[str, int] | None:
     return found[1].strip("[]"), port
 
 
+def split_url(url: str) -> SplitResult:
+    """One host at a time, since `urlsplit` may refuse a list that has an IPv6 address."""
+    if not (found := re.fullmatch(r"(?s)([^/?#]*//(?:[^/?#]*@)?)([^/?#]*)(.*)", url)):
+        return urlsplit(url)
+    first, *others = (urlsplit(found[1] + host + found[3]) for host in found[2].split(","))
+    return first._replace(netloc=",".join([first.netloc, *map(_server, others)]))
+
+
 def _split(url: str) -> SplitResult | None:
     """None if punctuation in the password has moved a part of it into the host or the path."""
     try:
-        parts = urlsplit(url)
+        parts = split_url(url)
     except ValueError:
         return None
     strayed = parts.netloc.count("@") > 1 or "@" in parts.path or parts.fragment

@@ -8,9 +8,9 @@ or refused by name if it asks for a protection that we cannot give.
 import os
 import ssl
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode
 
-from greekholdem.runtime.config.urls import database_url
+from greekholdem.runtime.config.urls import database_url, split_url
 from greekholdem.runtime.errors import SetupError
 
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
@@ -123,7 +123,7 @@ def _translate_address(base: str, options: dict[str, str]) -> str:
     """asyncpg has one host, both to connect to and to expect on the certificate."""
     if not (address := options.pop("hostaddr", "")):
         return base
-    parts = urlsplit(base)
+    parts = split_url(base)
     login, at, server = parts.netloc.rpartition("@")
     if "," in server + address or (server and options.get("sslmode") == "verify-full"):
         raise ValueError("hostaddr is not supported with several hosts, or with verify-full")
@@ -134,7 +134,7 @@ def _translate_address(base: str, options: dict[str, str]) -> str:
 
 def _each_address(base: str, options: dict[str, str]) -> list[tuple[str, dict[str, str]]]:
     """For each host: the URL up to its parameters, and those parameters that name the host."""
-    parts = urlsplit(base)
+    parts = split_url(base)
     login, at, servers = parts.netloc.rpartition("@")
     hosts = (servers or options.get("host", "")).split(",")
     if len(hosts) == 1:

@@ -20,11 +20,14 @@ def find_chromium():
     return next(filter(None, map(shutil.which, _NAMES)), None)
 
 
+def found_or_skip(path, name):
+    needed = os.environ.get("GREEKHOLDEM_TEST_NEEDS_BROWSER")
+    return path or (pytest.fail if needed else pytest.skip)(f"there is no {name} on PATH")
+
+
 @pytest.fixture(scope="session")
 async def browser():
-    if not (path := find_chromium()):
-        needed = os.environ.get("GREEKHOLDEM_TEST_NEEDS_BROWSER")
-        (pytest.fail if needed else pytest.skip)("there is no Chromium on PATH")
+    path = found_or_skip(find_chromium(), "Chromium")
     expect.set_options(timeout=PATIENCE_S * 1000)
     async with async_playwright() as playwright:
         launched = await playwright.chromium.launch(executable_path=path, args=_QUIET)

@@ -10,7 +10,7 @@ from greekholdem.history import HistoryError, replay_file
 from greekholdem.table.integrity.observation import Course, Timing, observe
 from greekholdem.table.integrity.signals.memory import Finding
 from greekholdem.table.integrity.strength import strengths
-from greekholdem.v1.integrity_pb2 import SIGNAL_ALIKE
+from greekholdem.v1.integrity_pb2 import SIGNAL_SIMILAR_PLAY
 
 HANDS_SAMPLED = 60  # to rate a hand on a board
 
@@ -30,7 +30,7 @@ def false_alarms(file: Path) -> tuple[int, list[Finding]]:
         timings = [Timing(True, None) for fact in hand.facts if isinstance(fact, Acted)]
         course = Course(hand.rules, players, hand.stacks, holes, hand.facts, timings)
         found += signals.take(observe(number, 0, False, course, _texas_strengths))
-    return number, [finding for finding in found if finding.signal != SIGNAL_ALIKE]
+    return number, [finding for finding in found if finding.signal != SIGNAL_SIMILAR_PLAY]
 
 
 def _texas_strengths(holes: Sequence[Sequence[Card]], board: Sequence[Card]) -> Sequence[float]:

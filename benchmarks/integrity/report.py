@@ -5,7 +5,7 @@ from statistics import NormalDist, median
 
 from benchmarks.integrity.rings import Kind, Strength
 from benchmarks.integrity.trial import FAMILIES, SIGNALS, Cheat, Flag, Outcome
-from greekholdem.v1.integrity_pb2 import SIGNAL_ONE_WAY
+from greekholdem.v1.integrity_pb2 import SIGNAL_DUMPING_ONE_WAY
 
 WITHIN_SHARED_HANDS = 1000
 Z = NormalDist().inv_cdf(0.975)
@@ -31,7 +31,9 @@ def tables(outcomes: Sequence[Outcome]) -> Iterator[str]:
     yield "|---|--:|--:|--:|--:|--:|--:|"
     for kind, signal in SIGNALS.items():
         yield _signal_row(kind.value, signal, _of(cheats, [kind]), flags)
-    yield _signal_row("One-way flows", SIGNAL_ONE_WAY, _of(cheats, FAMILIES["Dumping"]), flags)
+    yield _signal_row(
+        "One-way flows", SIGNAL_DUMPING_ONE_WAY, _of(cheats, FAMILIES["Dumping"]), flags
+    )
     yield "\n| Recall by any signal | Cheats | All | Careful | Middling | Blatant |"
     yield "|---|--:|--:|--:|--:|--:|"
     for family, kinds in FAMILIES.items():

@@ -21,16 +21,16 @@ FAMILIES = {
     "Money": (Kind.PASS_THROUGH,),
 }
 SIGNALS = {
-    Kind.LARGE_POTS: pb.SIGNAL_LARGE_POTS,
-    Kind.SMALL_POTS: pb.SIGNAL_SMALL_POTS,
-    Kind.SEVERAL_ACCOUNTS: pb.SIGNAL_SEVERAL_ACCOUNTS,
-    Kind.TOURNAMENTS: pb.SIGNAL_TOURNAMENT_DUMPING,
+    Kind.LARGE_POTS: pb.SIGNAL_DUMPING_LARGE_POTS,
+    Kind.SMALL_POTS: pb.SIGNAL_DUMPING_SMALL_POTS,
+    Kind.SEVERAL_ACCOUNTS: pb.SIGNAL_DUMPING_SEVERAL_ACCOUNTS,
+    Kind.TOURNAMENTS: pb.SIGNAL_DUMPING_IN_TOURNAMENT,
     Kind.SOFT_PLAY: pb.SIGNAL_SOFT_PLAY,
     Kind.SQUEEZING: pb.SIGNAL_SQUEEZING,
     Kind.SHARED_CARDS: pb.SIGNAL_SHARED_CARDS,
     Kind.REGULAR_TIMING: pb.SIGNAL_REGULAR_TIMING,
     Kind.LONG_HOURS: pb.SIGNAL_LONG_HOURS,
-    Kind.ALIKE: pb.SIGNAL_ALIKE,
+    Kind.ALIKE: pb.SIGNAL_SIMILAR_PLAY,
     Kind.PASS_THROUGH: pb.SIGNAL_PASS_THROUGH,
 }
 # Any of a group's signals puts the right people before staff, for the right kind of reason.
@@ -38,7 +38,7 @@ _GROUPS = {
     SIGNALS[kind]: "Pairs" if family in ("Dumping", "Collusion") else family
     for family, kinds in FAMILIES.items()
     for kind in kinds
-} | {pb.SIGNAL_ONE_WAY: "Pairs"}
+} | {pb.SIGNAL_DUMPING_ONE_WAY: "Pairs"}
 
 
 class Cheat(NamedTuple):
@@ -108,7 +108,7 @@ class Signals:
             self._flows[first, second].append(amount)
             if dumping_rule.evidence(self._flows[first, second]):
                 del self._flows[first, second]
-                yield Finding(pb.SIGNAL_ONE_WAY, (first, second), 1, (), "")
+                yield Finding(pb.SIGNAL_DUMPING_ONE_WAY, (first, second), 1, (), "")
 
 
 def run(

@@ -22,7 +22,7 @@ from greekholdem.table.owner.journal import Journal
 from greekholdem.table.requests import Request
 from greekholdem.tournament import seating
 from greekholdem.v1 import tournament_log_pb2 as log
-from greekholdem.v1.tournament_pb2 import RegisterRequest
+from greekholdem.v1.tournament_pb2 import RegisterForTournamentRequest
 from greekholdem.v1.tournament_terms_pb2 import BlindLevel, SeatSeed, TournamentConfig
 
 TOURNAMENT_ID = "t" + "0" * 16
@@ -99,7 +99,7 @@ class ScriptedField:
         """And starts the tables."""
         for number in range(self.entrants):
             asked = TournamentRequest(
-                request_id="1", table_id=TOURNAMENT_ID, register=RegisterRequest()
+                request_id="1", table_id=TOURNAMENT_ID, register=RegisterForTournamentRequest()
             )
             self._decide(Request.of(f"player-{number}", asked))
 

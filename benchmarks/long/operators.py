@@ -99,7 +99,7 @@ class _Floor:
     async def backlog(self, older_than_s: float = 0) -> int:
         """Acme's credits and rollbacks, if the oldest has waited so long."""
         acme = next(
-            each for each in await self._admin.wallet.operators.all() if each.name == "acme"
+            each for each in await self._admin.wallet.operators.list() if each.name == "acme"
         )
         return acme.waiting_calls if acme.oldest_call_age_ms > 1000 * older_than_s else 0
 

@@ -27,7 +27,7 @@ _AT_ONCE = (
 
 async def measure(rounds: int = 5, hands_a_round: int = 800) -> dict[str, object]:
     packing = {f"GREEKHOLDEM_{name}": "1" for name in _AT_ONCE}
-    packing["GREEKHOLDEM_FULL_PASS_EVERY_S"] = "1e6"
+    packing["GREEKHOLDEM_RECONCILE_FULL_EVERY_S"] = "1e6"
     figures: dict[str, object] = {"packed": await _growth(packing, rounds, hands_a_round)}
     with tempfile.TemporaryDirectory() as folder:
         archiving = packing | {"GREEKHOLDEM_ARCHIVE_URL": folder}

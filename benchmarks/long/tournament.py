@@ -221,8 +221,8 @@ async def _tournament(
         "entrants": len(field),
         "tables": tables,
         "registering_s": round(registering_s, 1),
-        "all_tables_started_s": round((game.last_table_started_ms - end.started_ms) / 1000, 1),
-        "start_to_winner_s": round((end.ended_ms - end.started_ms) / 1000, 1),
+        "all_tables_started_s": round((game.last_table_started_ms - end.started_at_ms) / 1000, 1),
+        "start_to_winner_s": round((end.ended_at_ms - end.started_at_ms) / 1000, 1),
         "moves": end.moves,
     }
     return *leading.result(), figures

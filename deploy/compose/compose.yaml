@@ -71,7 +71,7 @@ services:
     environment:
       <<: [*listening, *calling]
       GREEKHOLDEM_ADVERTISE: table-1:7001
-      GREEKHOLDEM_PUBLIC_ADDRESS: table-1:7000
+      GREEKHOLDEM_ADVERTISE_PUBLIC: table-1:7000
       GREEKHOLDEM_DRAIN_S: "60"
     ports: ["${PUBLISH_ON:-127.0.0.1}:${TABLE_1_PORT:-7000}:7000"]
 
@@ -80,7 +80,7 @@ services:
     environment:
       <<: [*listening, *calling]
       GREEKHOLDEM_ADVERTISE: table-2:7001
-      GREEKHOLDEM_PUBLIC_ADDRESS: table-2:7000
+      GREEKHOLDEM_ADVERTISE_PUBLIC: table-2:7000
       GREEKHOLDEM_DRAIN_S: "60"
     ports: ["${PUBLISH_ON:-127.0.0.1}:${TABLE_2_PORT:-7001}:7000"]
 

@@ -198,9 +198,9 @@ groups:
 
       - alert: OperatorFailing
         expr: >-
-          sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="unknown"}[2m])) > 5
-          unless sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="done"}[2m]))
-          > sum by (operator) (increase(greekholdem_operator_tries_total{call="debit", outcome="unknown"}[2m]))
+          sum by (operator) (increase(greekholdem_operator_attempts_total{call="debit", outcome="unknown"}[2m])) > 5
+          unless sum by (operator) (increase(greekholdem_operator_attempts_total{call="debit", outcome="done"}[2m]))
+          > sum by (operator) (increase(greekholdem_operator_attempts_total{call="debit", outcome="unknown"}[2m]))
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -234,7 +234,7 @@ groups:
           runbook_url: "{{ $externalLabels.web_url }}/console/runbook/OperatorWebhooksStuck"
 
       - alert: OperatorsFileWrong
-        expr: max(greekholdem_operators_file_wrong) > 0
+        expr: max(greekholdem_operators_file_invalid) > 0
         for: 1m
         labels: {severity: warning}
         annotations:

@@ -396,7 +396,7 @@ tests:
   - name: OperatorFailing fires once its bound is passed
     interval: 1m
     input_series:
-      - series: greekholdem_operator_tries_total{operator="acme", call="debit", outcome="unknown"}
+      - series: greekholdem_operator_attempts_total{operator="acme", call="debit", outcome="unknown"}
         values: 0 0 0+20x10
     alert_rule_test:
       - {alertname: OperatorFailing, eval_time: 2m}
@@ -460,7 +460,7 @@ tests:
   - name: OperatorsFileWrong fires once its bound is passed
     interval: 1m
     input_series:
-      - series: greekholdem_operators_file_wrong
+      - series: greekholdem_operators_file_invalid
         values: 0 0 0 1x10
     alert_rule_test:
       - {alertname: OperatorsFileWrong, eval_time: 2m}

@@ -166,7 +166,7 @@ class Cluster:
         }
         if kind == "table":
             settings["GREEKHOLDEM_ADVERTISE"] = self.address(f"services>{name}")
-            settings["GREEKHOLDEM_PUBLIC_ADDRESS"] = self.address(f"clients>{name}")
+            settings["GREEKHOLDEM_ADVERTISE_PUBLIC"] = self.address(f"clients>{name}")
             settings["GREEKHOLDEM_LEASE_S"] = str(LEASE_S)
             settings["GREEKHOLDEM_MAX_LAG_MS"] = "100"  # as in production
         settings |= overrides

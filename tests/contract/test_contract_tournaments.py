@@ -38,7 +38,7 @@ def entry(number, player_id="ann", **fields):
 
 
 async def test_it_has_its_terms_and_its_last_progress_and_is_settled_with_its_outbox(store):
-    name, over = await create(store, b"key", name="Κυριακή"), pb.TournamentProgress(ended_ms=5)
+    name, over = await create(store, b"key", name="Κυριακή"), pb.TournamentProgress(ended_at_ms=5)
     assert await store.tournaments.opened_by(b"key") == (name, b"print")
     assert await store.tournaments.opened_by(b"another") is None
     assert await store.tournaments.get("t" + "0" * 16) is None
@@ -71,6 +71,15 @@ async def test_a_player_has_their_latest_entry_and_a_refunded_one_only_for_want_
     await store.log.write([commit(name, after_seq=2, standings=standings(entry(3, **refunded)))])
     found = await store.tournaments.entries(name, ["bob", "ann", "ann", "nobody"])
     assert sorted(each.entry for each in found) == [2, 4]
+
+
+async def test_a_players_own_are_those_that_they_entered_and_did_not_have_refunded(store):
+    own = entry(1), entry(1, status=pb.ENTRY_STATUS_REFUNDED), entry(1, "bob")
+    names = [await create(store) for _ in own]
+    for name, made in zip(names, own, strict=True):
+        await store.log.write([commit(name, standings=standings(made))])
+    page = await store.tournaments.page(None, 9, False, "ann")
+    assert [each.tournament_id for _, each in page] == names[:1]
 
 
 async def test_those_at_no_table_are_listed_by_place(store):

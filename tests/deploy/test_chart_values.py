@@ -263,13 +263,13 @@ async def test_the_manual_s_upgrade_replaces_wallets_first_and_then_their_caller
 async def test_a_table_pod_gives_its_own_address_and_outlasts_its_drain():
     named = by_name(await render(USUAL | {"services": {"table": {"drainSeconds": 300}}}))
     env = env_of(named, "table")
-    assert env["GREEKHOLDEM_PUBLIC_ADDRESS"] == "$(POD_IP):7000"
+    assert env["GREEKHOLDEM_ADVERTISE_PUBLIC"] == "$(POD_IP):7000"
     assert env["GREEKHOLDEM_DRAIN_S"] == "300"
     graces = [pod(named, s)["spec"]["terminationGracePeriodSeconds"] for s in ("table", "wallet")]
     assert graces == [330, 30]
-    neither = {"table": {"publicAddress": "", "drainSeconds": 0}}
+    neither = {"table": {"advertisePublic": "", "drainSeconds": 0}}
     env = env_of(by_name(await render(USUAL | {"services": neither})), "table")
-    assert not env.keys() & {"GREEKHOLDEM_PUBLIC_ADDRESS", "GREEKHOLDEM_DRAIN_S"}
+    assert not env.keys() & {"GREEKHOLDEM_ADVERTISE_PUBLIC", "GREEKHOLDEM_DRAIN_S"}
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ async def test_a_tournament_reconciles_all_through_play_and_lost_settlements_are
                 (problem,) = found.problems
                 assert (found.difference, f"{name}: hand 1 has no receipt" in problem) == (0, True)
             for table_id in field.id, name:
-                with refused(Reason.TOURNAMENT_TABLE, "repair or restore"):
+                with refused(Reason.CASH_TABLES_ONLY, "repair or restore"):
                     await oversight.pay_out(table_id, "a test")
             assert await oversight.repair(name, "a bad disk") == 1
             await db.execute("DELETE FROM outbox WHERE table_id = $1", field.id)

@@ -192,7 +192,7 @@ async def test_the_example_plays_the_house_bots_who_then_fill_the_next(room, sta
 
     async def with_one_seat_left():
         assert not bots.done(), bots.exception()
-        listed = [t async for t in room.admin.tournaments.list() if not t.progress.started_ms]
+        listed = [t async for t in room.admin.tournaments.list() if not t.progress.started_at_ms]
         ours = [t for t in listed if t.config.template_id == TEMPLATE_ID]
         return ours and ours[0].progress.entries == 2 and ours[0].tournament_id
 

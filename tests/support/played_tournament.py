@@ -35,7 +35,9 @@ class PlayedTournament:
 
     async def turns(self):
         """The state of each table at which someone is to act."""
-        found = await self.call("GetEntries", player_ids=[player.id for player in self.players])
+        found = await self.call(
+            "GetTournamentEntries", player_ids=[player.id for player in self.players]
+        )
         states, admin = [], self.room.as_role(Role.ADMIN)
         for table_id in sorted({entry.table_id for entry in found.entries} - {""}):
             request = GetTableRequest(table_id=table_id, allow_tournament=True)
@@ -76,8 +78,10 @@ async def start_tournament(room, entrants, **terms):
     created = (await persistently(room.tournaments.CreateTournament, request, admin)).tournament
     players = await asyncio.gather(*(room.player() for _ in range(entrants)))
     for player in players:
-        request = pb.RegisterRequest(request_id=new_id(), tournament_id=created.tournament_id)
-        await persistently(room.tournaments.Register, request, player.metadata)
+        request = pb.RegisterForTournamentRequest(
+            request_id=new_id(), tournament_id=created.tournament_id
+        )
+        await persistently(room.tournaments.RegisterForTournament, request, player.metadata)
     return PlayedTournament(room, created.tournament_id, players)
 
 

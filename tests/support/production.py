@@ -154,7 +154,7 @@ class Site:
         kind, host = name.partition("-")[0], self.hosts[name]
         settings = {
             "LISTEN": f"{host}:7000",
-            "PUBLIC_ADDRESS": f"{host}:7000",
+            "ADVERTISE_PUBLIC": f"{host}:7000",
             "INTERNAL_LISTEN": f"{host}:7001",
             "HEALTH_LISTEN": f"{host}:7002",
             "DATABASE_URL": database_urls["table" if kind == "settlement" else kind],

@@ -11,6 +11,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from greekholdem import v1
+from greekholdem.frontend import v1 as frontend_v1
 from greekholdem.internal import v1 as internal_v1
 from greekholdem.runtime.rpc.channels import open_probe
 from tests.support.stack import PATIENCE_S
@@ -61,7 +62,7 @@ async def reflected(stack):
 
 
 async def rpcs_at(channels):
-    for package in (v1, internal_v1):
+    for package in (v1, frontend_v1, internal_v1):
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
     found = [Rpc(channel, method) for channel in channels async for method in _methods(channel)]

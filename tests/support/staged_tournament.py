@@ -39,7 +39,7 @@ class StagedTournament:
     async def enter(self, count=1):
         for _ in range(count):
             player = await self.room.player()
-            await self.call("Register", player)
+            await self.call("RegisterForTournament", player)
             self.players[player.id] = player
         return player
 
@@ -72,8 +72,8 @@ class StagedTournament:
     async def end(self):
         """Cancels it if it is not over, and waits for the ledger."""
         progress = (await self.get()).progress
-        if not progress.ended_ms and not progress.cancel_payment:
-            started = progress.started_ms
+        if not progress.ended_at_ms and not progress.cancel_payment:
+            started = progress.started_at_ms
             payment = terms.CANCEL_PAYMENT_PAY_OUT if started else terms.CANCEL_PAYMENT_REFUND
             await self.call("CancelTournament", payment=payment, reason="the test is over")
 

@@ -157,7 +157,7 @@ class PostgresStore(Store):
         await guests.invite(self.db, _change(), table_id, [player_id], "staff")
 
     async def remove_guest(self, table_id, player_id):
-        await guests.remove(self.db, _change(), table_id, player_id, may_return=False)
+        await guests.remove(self.db, _change(), table_id, player_id)
 
     async def stop_site(self):
         await site.switch(self.db, _change(), {"stopped": True})

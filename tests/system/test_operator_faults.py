@@ -37,8 +37,8 @@ async def test_its_balances_end_right_to_the_cent():
 
     async def hurry_credits():
         """As staff can. Otherwise an unlucky one waits for minutes."""
-        await support.wallet.operators.send_again("a test", operator="house")
-        [house] = await support.wallet.operators.all()
+        await support.wallet.operators.resend("a test", operator="house")
+        [house] = await support.wallet.operators.list()
         return finished and not house.waiting_calls
 
     async def play_both():
@@ -55,12 +55,12 @@ async def test_its_balances_end_right_to_the_cent():
         operator.behave = operator.half_the_time(Random(19), ANSWER_TIMEOUT_S + 0.2)
         await together(play_both(), kill_each(), eventually(hurry_credits, 280, every_s=1))
         books = await settled_books(venue)
-        [house] = await support.wallet.operators.all()
+        [house] = await support.wallet.operators.list()
 
     (cash, tournament), balances = finished, operator.books.balances
     assert (cash.unaccounted, cash.receipts_failed, tournament.cancel_reason) == (0, 0, "")
     assert (books.difference, list(books.problems)) == (0, [])
-    assert (dict(books.owed_to_operators), dict(books.asked_of_operators)) == ({}, {})
+    assert (dict(books.owed_to_operators), dict(books.pending_operator_debits)) == ({}, {})
     for entry in tournament.places:
         assert balances[entry.player_id] == OPENING - 1100 + entry.prize
     gained = sum(balance - OPENING for balance in balances.values())

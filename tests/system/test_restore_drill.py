@@ -245,6 +245,6 @@ async def test_a_cash_out_that_the_operator_has_had_is_held_after_a_restore(
         await dba(recover, TARGET=target)
         async with wallet_with(tmp_path, url, redis_url, operator.section()) as wallet:
             await wallet.settle(leaving)
-            [house] = await wallet.sdk(Role.FINANCE).operators.all()
+            [house] = await wallet.sdk(Role.FINANCE).operators.list()
             assert (house.credits_held, await wallet.balance("ann")) == (True, (100, 0))
         assert len(operator.books.calls("ann")) == 2

@@ -109,7 +109,7 @@ async def test_no_released_call_gives_chips_unasked_nor_ever_the_director_or_its
             ):
                 assert seed not in answer, name
                 # The first gives all, and the second is asked only for tournaments.
-                exempt = name in ("ExportRoomData", "ListPlayerEntries")
+                exempt = name in ("ExportRoomData", "ListPlayerTournaments")
                 if table_id.encode() in answer and not exempt:
                     shown[asking].add(name)
                 if played.id.encode() in answer.replace(table_id.encode(), b""):

@@ -151,7 +151,7 @@ services:
   table:
     # Where clients reach one pod and no other, so that they can go straight to a table's owner.
     # A client that cannot reach it is served by relay. Empty to have every client served so.
-    publicAddress: $(POD_IP):7000
+    advertisePublic: $(POD_IP):7000
     # How long a stopping pod waits for hands to end, so that its tables move between hands.
     drainSeconds: 120
     autoscaling:

@@ -113,7 +113,7 @@ class Audit:
                     continue
                 try:
                     self._check(attempt, keys, hand, ledger)
-                    self._check_trust(attempt.key_ids, keys, attempt.changed_ms)
+                    self._check_trust(attempt.key_ids, keys, attempt.changed_at_ms)
                 except CheckFailed as failure:
                     report.add_problem(Problem(seal.table_id, seal.hand, failure))
             progress(report.dealt)
@@ -148,7 +148,7 @@ class Audit:
         if progress.seq < start.hand - 1 or start.previous_hash not in (b"", seed.commitment):
             raise CheckFailed(Check.CHAIN, f"it has lost the log or the seed {_WAS_AUDITED}")
         keys = self._keys or await self._sources.keys()
-        check_seed(tournament_id, seed, keys, revealed=bool(progress.ended_ms))
+        check_seed(tournament_id, seed, keys, revealed=bool(progress.ended_at_ms))
         audit = TournamentAudit(self._sources, tournament, self._note_unreadable)
         await audit.run(from_seq=start.hand)
         self._check_trust([seed.key_id], keys, audit.log.opened_ms)

@@ -38,7 +38,7 @@ class TournamentAudit:
             if len(reported) == MAX_PAGE_SIZE:
                 await self._check_hands(reported)
                 reported.clear()
-        if self.log.seq < progress.seq or self.log.ended != bool(progress.ended_ms):
+        if self.log.seq < progress.seq or self.log.ended != bool(progress.ended_at_ms):
             problem = f"its log stops at event {self.log.seq}, which is not where it stands"
             raise CheckFailed(Check.CHAIN, problem)
         await self._check_hands(reported)

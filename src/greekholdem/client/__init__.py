@@ -39,7 +39,7 @@ from greekholdem.client.play.view import SeatView, TableView
 from greekholdem.client.play.watch import Watch
 from greekholdem.client.tournaments.calls import Tournaments
 from greekholdem.client.tournaments.draws import verify_draws
-from greekholdem.client.tournaments.entry import Entry
+from greekholdem.client.tournaments.session import TournamentSession
 from greekholdem.fairness import PublicKeys
 from greekholdem.receipts.checks import Check, CheckFailed
 from greekholdem.receipts.receipt import Receipt
@@ -58,7 +58,6 @@ __all__ = [
     "CheckFailed",
     "Client",
     "Dispute",
-    "Entry",
     "FalseReceipt",
     "HandFilter",
     "History",
@@ -91,6 +90,7 @@ __all__ = [
     "Token",
     "TournamentConfig",
     "TournamentSchedule",
+    "TournamentSession",
     "Tournaments",
     "Trouble",
     "Turn",

@@ -39,7 +39,7 @@ class Attempt:
     nonces: tuple[bytes, ...] | None = None  # None until the cut, which may need no nonce
     closing: Closing | None = None
     secrets: tuple[bytes, ...] = field(default=(), repr=False)
-    changed_ms: int | None = None  # when it last moved on, by the dealer's database
+    changed_at_ms: int | None = None  # when it last moved on, by the dealer's database
 
     @property
     def key_ids(self) -> list[str]:

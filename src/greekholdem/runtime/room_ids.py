@@ -9,7 +9,7 @@ from collections.abc import Container
 HOUSE = "house"
 NAME_PATTERN = "^[a-z][a-z0-9-]{0,30}$"
 # A client sends this to say that it takes its player's id from the server, and not from the token.
-HEADER = "greekholdem-room-ids"
+HEADER = "greekholdem-prefixed-ids"
 
 
 def prefix_of(operator: str) -> str:

@@ -131,7 +131,7 @@ class Wiring:
             settings["WALLET_ADDRESS"] = self._address("wallet")
         if kind == "table":
             settings["MAX_LAG_MS"] = "5000"  # A busy laptop should be slow, not turn players away.
-            settings["PUBLIC_ADDRESS"] = self._address(name)
+            settings["ADVERTISE_PUBLIC"] = self._address(name)
         if kind == "wallet" and self.operator_secret:
             settings["OPERATORS_FILE"] = str(self.folder.operators_file)
         if kind == "dealer":

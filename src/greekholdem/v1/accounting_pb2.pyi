@@ -725,25 +725,25 @@ class GetRevenueReportRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    FIRST_FIELD_NUMBER: _builtins.int
-    LAST_FIELD_NUMBER: _builtins.int
+    FIRST_DAY_FIELD_NUMBER: _builtins.int
+    LAST_DAY_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
-    first: _builtins.str
+    first_day: _builtins.str
     """The first day, such as "2026-03-01", or a whole month, such as "2026-03". It must have begun."""
-    last: _builtins.str
-    """The last day or month. The default is `first`."""
+    last_day: _builtins.str
+    """The last day or month. The default is `first_day`."""
     time_zone: _builtins.str
     """An IANA name such as "Europe/Athens". The default is UTC."""
     def __init__(
         self,
         *,
-        first: _builtins.str = ...,
-        last: _builtins.str = ...,
+        first_day: _builtins.str = ...,
+        last_day: _builtins.str = ...,
         time_zone: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "last", b"last", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_day", b"first_day", "last_day", b"last_day", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -763,7 +763,7 @@ class RevenueLine(_message.Message):
     JACKPOT_DROPS_FIELD_NUMBER: _builtins.int
     JACKPOT_PAYOUTS_FIELD_NUMBER: _builtins.int
     JACKPOT_SEEDS_FIELD_NUMBER: _builtins.int
-    GUARANTEES_FIELD_NUMBER: _builtins.int
+    SHORTFALLS_FIELD_NUMBER: _builtins.int
     RAKEBACK_FIELD_NUMBER: _builtins.int
     PROMOTIONS_FIELD_NUMBER: _builtins.int
     NET_REVENUE_FIELD_NUMBER: _builtins.int
@@ -787,14 +787,14 @@ class RevenueLine(_message.Message):
     """Won from jackpots."""
     jackpot_seeds: _builtins.int
     """What the house put into jackpots, less what it took back. On the house's line."""
-    guarantees: _builtins.int
+    shortfalls: _builtins.int
     """What the house added to meet guarantees, less what it got back. On the house's line."""
     rakeback: _builtins.int
     """Rakeback paid."""
     promotions: _builtins.int
     """Promotional credits given."""
     net_revenue: _builtins.int
-    """`rake` and `fees`, less `jackpot_seeds`, `guarantees`, `rakeback` and `promotions`."""
+    """`rake` and `fees`, less `jackpot_seeds`, `shortfalls`, `rakeback` and `promotions`."""
     players_net: _builtins.int
     """What its players won, less what they lost, with entries, prizes, rakeback and promotions."""
     position: _builtins.int
@@ -810,7 +810,7 @@ class RevenueLine(_message.Message):
         jackpot_drops: _builtins.int = ...,
         jackpot_payouts: _builtins.int = ...,
         jackpot_seeds: _builtins.int = ...,
-        guarantees: _builtins.int = ...,
+        shortfalls: _builtins.int = ...,
         rakeback: _builtins.int = ...,
         promotions: _builtins.int = ...,
         net_revenue: _builtins.int = ...,
@@ -819,7 +819,7 @@ class RevenueLine(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "fees", b"fees", "guarantees", b"guarantees", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "net_revenue", b"net_revenue", "operator", b"operator", "players_net", b"players_net", "position", b"position", "promotions", b"promotions", "rake", b"rake", "rakeback", b"rakeback", "stakes", b"stakes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "fees", b"fees", "jackpot_drops", b"jackpot_drops", "jackpot_payouts", b"jackpot_payouts", "jackpot_seeds", b"jackpot_seeds", "net_revenue", b"net_revenue", "operator", b"operator", "players_net", b"players_net", "position", b"position", "promotions", b"promotions", "rake", b"rake", "rakeback", b"rakeback", "shortfalls", b"shortfalls", "stakes", b"stakes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

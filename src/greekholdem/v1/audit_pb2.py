@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import dealing_pb2 as greekholdem_dot_v1_dot_dealing__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/audit.proto\x12\x0egreekholdem.v1\x1a\x1cgreekholdem/v1/dealing.proto\"P\n\x04\x42urn\x12\x15\n\rmissing_seats\x18\x01 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x02 \x01(\x08\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"W\n\rSignedClosing\x12\x13\n\x0brecord_hash\x18\x01 \x01(\x0c\x12\x0e\n\x06voided\x18\x02 \x01(\x08\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"\xe0\x01\n\x07\x41ttempt\x12\"\n\x04seal\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12(\n\x05stage\x18\x02 \x01(\x0e\x32\x19.greekholdem.v1.DealStage\x12\"\n\x04\x62urn\x18\x03 \x01(\x0b\x32\x14.greekholdem.v1.Burn\x12\x0e\n\x06nonces\x18\x04 \x03(\x0c\x12.\n\x07\x63losing\x18\x05 \x01(\x0b\x32\x1d.greekholdem.v1.SignedClosing\x12\x0f\n\x07secrets\x18\x06 \x03(\x0c\x12\x12\n\nchanged_ms\x18\x07 \x01(\x03\"\xb2\x01\n\x13ListAttemptsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x11\n\tfrom_hand\x18\x07 \x01(\x04\x12\x1b\n\x13include_tournaments\x18\x08 \x01(\x08\"\x8f\x01\n\x14ListAttemptsResponse\x12)\n\x08\x61ttempts\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Attempt\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x33\n\nunreadable\x18\x03 \x03(\x0b\x32\x1f.greekholdem.v1.UnreadableHands\"[\n\x0fUnreadableHands\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nfirst_hand\x18\x02 \x01(\x04\x12\x11\n\tlast_hand\x18\x03 \x01(\x04\x12\x0f\n\x07problem\x18\x04 \x01(\t\"4\n\x15SignCheckpointRequest\x12\x1b\n\x13include_tournaments\x18\x01 \x01(\x08\"O\n\tChainHead\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\r\x12\x11\n\tseal_hash\x18\x04 \x01(\x0c\"v\n\x16SignCheckpointResponse\x12(\n\x05heads\x18\x01 \x03(\x0b\x32\x19.greekholdem.v1.ChainHead\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"\x16\n\x14GetPublicKeysRequest\"$\n\x15GetPublicKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t2\xaa\x02\n\x0c\x41uditService\x12Y\n\x0cListAttempts\x12#.greekholdem.v1.ListAttemptsRequest\x1a$.greekholdem.v1.ListAttemptsResponse\x12\x61\n\x0eSignCheckpoint\x12%.greekholdem.v1.SignCheckpointRequest\x1a&.greekholdem.v1.SignCheckpointResponse0\x01\x12\\\n\rGetPublicKeys\x12$.greekholdem.v1.GetPublicKeysRequest\x1a%.greekholdem.v1.GetPublicKeysResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/audit.proto\x12\x0egreekholdem.v1\x1a\x1cgreekholdem/v1/dealing.proto\"P\n\x04\x42urn\x12\x15\n\rmissing_seats\x18\x01 \x03(\r\x12\x0e\n\x06\x62lamed\x18\x02 \x01(\x08\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"W\n\rSignedClosing\x12\x13\n\x0brecord_hash\x18\x01 \x01(\x0c\x12\x0e\n\x06voided\x18\x02 \x01(\x08\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"\xe3\x01\n\x07\x41ttempt\x12\"\n\x04seal\x18\x01 \x01(\x0b\x32\x14.greekholdem.v1.Seal\x12(\n\x05stage\x18\x02 \x01(\x0e\x32\x19.greekholdem.v1.DealStage\x12\"\n\x04\x62urn\x18\x03 \x01(\x0b\x32\x14.greekholdem.v1.Burn\x12\x0e\n\x06nonces\x18\x04 \x03(\x0c\x12.\n\x07\x63losing\x18\x05 \x01(\x0b\x32\x1d.greekholdem.v1.SignedClosing\x12\x0f\n\x07secrets\x18\x06 \x03(\x0c\x12\x15\n\rchanged_at_ms\x18\x07 \x01(\x03\"\xb2\x01\n\x13ListAttemptsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x11\n\tfrom_hand\x18\x07 \x01(\x04\x12\x1b\n\x13include_tournaments\x18\x08 \x01(\x08\"\x8f\x01\n\x14ListAttemptsResponse\x12)\n\x08\x61ttempts\x18\x01 \x03(\x0b\x32\x17.greekholdem.v1.Attempt\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x33\n\nunreadable\x18\x03 \x03(\x0b\x32\x1f.greekholdem.v1.UnreadableHands\"[\n\x0fUnreadableHands\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x12\n\nfirst_hand\x18\x02 \x01(\x04\x12\x11\n\tlast_hand\x18\x03 \x01(\x04\x12\x0f\n\x07problem\x18\x04 \x01(\t\"4\n\x15SignCheckpointRequest\x12\x1b\n\x13include_tournaments\x18\x01 \x01(\x08\"O\n\tChainHead\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\r\x12\x11\n\tseal_hash\x18\x04 \x01(\x0c\"v\n\x16SignCheckpointResponse\x12(\n\x05heads\x18\x01 \x03(\x0b\x32\x19.greekholdem.v1.ChainHead\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\"\x16\n\x14GetPublicKeysRequest\"$\n\x15GetPublicKeysResponse\x12\x0b\n\x03pem\x18\x01 \x01(\t2\xaa\x02\n\x0c\x41uditService\x12Y\n\x0cListAttempts\x12#.greekholdem.v1.ListAttemptsRequest\x1a$.greekholdem.v1.ListAttemptsResponse\x12\x61\n\x0eSignCheckpoint\x12%.greekholdem.v1.SignCheckpointRequest\x1a&.greekholdem.v1.SignCheckpointResponse0\x01\x12\\\n\rGetPublicKeys\x12$.greekholdem.v1.GetPublicKeysRequest\x1a%.greekholdem.v1.GetPublicKeysResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,23 +37,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SIGNEDCLOSING']._serialized_start=158
   _globals['_SIGNEDCLOSING']._serialized_end=245
   _globals['_ATTEMPT']._serialized_start=248
-  _globals['_ATTEMPT']._serialized_end=472
-  _globals['_LISTATTEMPTSREQUEST']._serialized_start=475
-  _globals['_LISTATTEMPTSREQUEST']._serialized_end=653
-  _globals['_LISTATTEMPTSRESPONSE']._serialized_start=656
-  _globals['_LISTATTEMPTSRESPONSE']._serialized_end=799
-  _globals['_UNREADABLEHANDS']._serialized_start=801
-  _globals['_UNREADABLEHANDS']._serialized_end=892
-  _globals['_SIGNCHECKPOINTREQUEST']._serialized_start=894
-  _globals['_SIGNCHECKPOINTREQUEST']._serialized_end=946
-  _globals['_CHAINHEAD']._serialized_start=948
-  _globals['_CHAINHEAD']._serialized_end=1027
-  _globals['_SIGNCHECKPOINTRESPONSE']._serialized_start=1029
-  _globals['_SIGNCHECKPOINTRESPONSE']._serialized_end=1147
-  _globals['_GETPUBLICKEYSREQUEST']._serialized_start=1149
-  _globals['_GETPUBLICKEYSREQUEST']._serialized_end=1171
-  _globals['_GETPUBLICKEYSRESPONSE']._serialized_start=1173
-  _globals['_GETPUBLICKEYSRESPONSE']._serialized_end=1209
-  _globals['_AUDITSERVICE']._serialized_start=1212
-  _globals['_AUDITSERVICE']._serialized_end=1510
+  _globals['_ATTEMPT']._serialized_end=475
+  _globals['_LISTATTEMPTSREQUEST']._serialized_start=478
+  _globals['_LISTATTEMPTSREQUEST']._serialized_end=656
+  _globals['_LISTATTEMPTSRESPONSE']._serialized_start=659
+  _globals['_LISTATTEMPTSRESPONSE']._serialized_end=802
+  _globals['_UNREADABLEHANDS']._serialized_start=804
+  _globals['_UNREADABLEHANDS']._serialized_end=895
+  _globals['_SIGNCHECKPOINTREQUEST']._serialized_start=897
+  _globals['_SIGNCHECKPOINTREQUEST']._serialized_end=949
+  _globals['_CHAINHEAD']._serialized_start=951
+  _globals['_CHAINHEAD']._serialized_end=1030
+  _globals['_SIGNCHECKPOINTRESPONSE']._serialized_start=1032
+  _globals['_SIGNCHECKPOINTRESPONSE']._serialized_end=1150
+  _globals['_GETPUBLICKEYSREQUEST']._serialized_start=1152
+  _globals['_GETPUBLICKEYSREQUEST']._serialized_end=1174
+  _globals['_GETPUBLICKEYSRESPONSE']._serialized_start=1176
+  _globals['_GETPUBLICKEYSRESPONSE']._serialized_end=1212
+  _globals['_AUDITSERVICE']._serialized_start=1215
+  _globals['_AUDITSERVICE']._serialized_end=1513
 # @@protoc_insertion_point(module_scope)

@@ -101,10 +101,10 @@ class Attempt(_message.Message):
     NONCES_FIELD_NUMBER: _builtins.int
     CLOSING_FIELD_NUMBER: _builtins.int
     SECRETS_FIELD_NUMBER: _builtins.int
-    CHANGED_MS_FIELD_NUMBER: _builtins.int
+    CHANGED_AT_MS_FIELD_NUMBER: _builtins.int
     stage: _dealing_pb2.DealStage.ValueType
     """How far it has come."""
-    changed_ms: _builtins.int
+    changed_at_ms: _builtins.int
     """When it was last sealed, cut, burned or closed, in Unix milliseconds. It comes from the dealer's
     database, and is not signed.
     """
@@ -137,11 +137,11 @@ class Attempt(_message.Message):
         nonces: _abc.Iterable[_builtins.bytes] | None = ...,
         closing: Global___SignedClosing | None = ...,
         secrets: _abc.Iterable[_builtins.bytes] | None = ...,
-        changed_ms: _builtins.int = ...,
+        changed_at_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["burn", b"burn", "closing", b"closing", "seal", b"seal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["burn", b"burn", "changed_ms", b"changed_ms", "closing", b"closing", "nonces", b"nonces", "seal", b"seal", "secrets", b"secrets", "stage", b"stage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["burn", b"burn", "changed_at_ms", b"changed_at_ms", "closing", b"closing", "nonces", b"nonces", "seal", b"seal", "secrets", b"secrets", "stage", b"stage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/books.proto\x12\x0egreekholdem.v1\"\'\n\x10ReconcileRequest\x12\x13\n\x0bincremental\x18\x01 \x01(\x08\"\x96\x04\n\x11ReconcileResponse\x12\x12\n\ndifference\x18\x01 \x01(\x03\x12\x11\n\tunsettled\x18\x02 \x01(\x04\x12\x10\n\x08problems\x18\x03 \x03(\t\x12\x0e\n\x06tables\x18\x04 \x01(\x04\x12\x13\n\x0bsettlements\x18\x05 \x01(\x04\x12G\n\x0b\x64ifferences\x18\x06 \x03(\x0b\x32\x32.greekholdem.v1.ReconcileResponse.DifferencesEntry\x12\r\n\x05hands\x18\x07 \x01(\x04\x12Q\n\x11owed_to_operators\x18\x08 \x03(\x0b\x32\x36.greekholdem.v1.ReconcileResponse.OwedToOperatorsEntry\x12S\n\x12\x61sked_of_operators\x18\t \x03(\x0b\x32\x37.greekholdem.v1.ReconcileResponse.AskedOfOperatorsEntry\x1a\x32\n\x10\x44ifferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x36\n\x14OwedToOperatorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x37\n\x15\x41skedOfOperatorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x1e\n\x1cGetLastReconciliationRequest\"\xe3\x01\n\x1dGetLastReconciliationResponse\x12\x10\n\x08\x65nded_ms\x18\x01 \x01(\x03\x12\x15\n\rproblem_count\x18\x02 \x01(\x04\x12S\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32>.greekholdem.v1.GetLastReconciliationResponse.DifferencesEntry\x12\x10\n\x08problems\x18\x04 \x03(\t\x1a\x32\n\x10\x44ifferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"n\n\x0fListRakeRequest\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"<\n\nPlayerRake\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\"X\n\x10ListRakeResponse\x12+\n\x07players\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.PlayerRake\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xa5\x02\n\x0c\x42ooksService\x12P\n\tReconcile\x12 .greekholdem.v1.ReconcileRequest\x1a!.greekholdem.v1.ReconcileResponse\x12t\n\x15GetLastReconciliation\x12,.greekholdem.v1.GetLastReconciliationRequest\x1a-.greekholdem.v1.GetLastReconciliationResponse\x12M\n\x08ListRake\x12\x1f.greekholdem.v1.ListRakeRequest\x1a .greekholdem.v1.ListRakeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agreekholdem/v1/books.proto\x12\x0egreekholdem.v1\"\'\n\x10ReconcileRequest\x12\x13\n\x0bincremental\x18\x01 \x01(\x08\"\xa5\x04\n\x11ReconcileResponse\x12\x12\n\ndifference\x18\x01 \x01(\x03\x12\x11\n\tunsettled\x18\x02 \x01(\x04\x12\x10\n\x08problems\x18\x03 \x03(\t\x12\x0e\n\x06tables\x18\x04 \x01(\x04\x12\x13\n\x0bsettlements\x18\x05 \x01(\x04\x12G\n\x0b\x64ifferences\x18\x06 \x03(\x0b\x32\x32.greekholdem.v1.ReconcileResponse.DifferencesEntry\x12\r\n\x05hands\x18\x07 \x01(\x04\x12Q\n\x11owed_to_operators\x18\x08 \x03(\x0b\x32\x36.greekholdem.v1.ReconcileResponse.OwedToOperatorsEntry\x12]\n\x17pending_operator_debits\x18\t \x03(\x0b\x32<.greekholdem.v1.ReconcileResponse.PendingOperatorDebitsEntry\x1a\x32\n\x10\x44ifferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x36\n\x14OwedToOperatorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a<\n\x1aPendingOperatorDebitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x1e\n\x1cGetLastReconciliationRequest\"\xe6\x01\n\x1dGetLastReconciliationResponse\x12\x13\n\x0b\x65nded_at_ms\x18\x01 \x01(\x03\x12\x15\n\rproblem_count\x18\x02 \x01(\x04\x12S\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32>.greekholdem.v1.GetLastReconciliationResponse.DifferencesEntry\x12\x10\n\x08problems\x18\x04 \x03(\t\x1a\x32\n\x10\x44ifferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"n\n\x0fListRakeRequest\x12\x10\n\x08\x63urrency\x18\x01 \x01(\t\x12\x10\n\x08since_ms\x18\x02 \x01(\x03\x12\x10\n\x08until_ms\x18\x03 \x01(\x03\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"<\n\nPlayerRake\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\"X\n\x10ListRakeResponse\x12+\n\x07players\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.PlayerRake\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xa5\x02\n\x0c\x42ooksService\x12P\n\tReconcile\x12 .greekholdem.v1.ReconcileRequest\x1a!.greekholdem.v1.ReconcileResponse\x12t\n\x15GetLastReconciliation\x12,.greekholdem.v1.GetLastReconciliationRequest\x1a-.greekholdem.v1.GetLastReconciliationResponse\x12M\n\x08ListRake\x12\x1f.greekholdem.v1.ListRakeRequest\x1a .greekholdem.v1.ListRakeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,32 +35,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RECONCILERESPONSE_DIFFERENCESENTRY']._serialized_options = b'8\001'
   _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._loaded_options = None
   _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._serialized_options = b'8\001'
-  _globals['_RECONCILERESPONSE_ASKEDOFOPERATORSENTRY']._loaded_options = None
-  _globals['_RECONCILERESPONSE_ASKEDOFOPERATORSENTRY']._serialized_options = b'8\001'
+  _globals['_RECONCILERESPONSE_PENDINGOPERATORDEBITSENTRY']._loaded_options = None
+  _globals['_RECONCILERESPONSE_PENDINGOPERATORDEBITSENTRY']._serialized_options = b'8\001'
   _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._loaded_options = None
   _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._serialized_options = b'8\001'
   _globals['_RECONCILEREQUEST']._serialized_start=46
   _globals['_RECONCILEREQUEST']._serialized_end=85
   _globals['_RECONCILERESPONSE']._serialized_start=88
-  _globals['_RECONCILERESPONSE']._serialized_end=622
-  _globals['_RECONCILERESPONSE_DIFFERENCESENTRY']._serialized_start=459
-  _globals['_RECONCILERESPONSE_DIFFERENCESENTRY']._serialized_end=509
-  _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._serialized_start=511
-  _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._serialized_end=565
-  _globals['_RECONCILERESPONSE_ASKEDOFOPERATORSENTRY']._serialized_start=567
-  _globals['_RECONCILERESPONSE_ASKEDOFOPERATORSENTRY']._serialized_end=622
-  _globals['_GETLASTRECONCILIATIONREQUEST']._serialized_start=624
-  _globals['_GETLASTRECONCILIATIONREQUEST']._serialized_end=654
-  _globals['_GETLASTRECONCILIATIONRESPONSE']._serialized_start=657
-  _globals['_GETLASTRECONCILIATIONRESPONSE']._serialized_end=884
-  _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._serialized_start=459
-  _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._serialized_end=509
-  _globals['_LISTRAKEREQUEST']._serialized_start=886
-  _globals['_LISTRAKEREQUEST']._serialized_end=996
-  _globals['_PLAYERRAKE']._serialized_start=998
-  _globals['_PLAYERRAKE']._serialized_end=1058
-  _globals['_LISTRAKERESPONSE']._serialized_start=1060
-  _globals['_LISTRAKERESPONSE']._serialized_end=1148
-  _globals['_BOOKSSERVICE']._serialized_start=1151
-  _globals['_BOOKSSERVICE']._serialized_end=1444
+  _globals['_RECONCILERESPONSE']._serialized_end=637
+  _globals['_RECONCILERESPONSE_DIFFERENCESENTRY']._serialized_start=469
+  _globals['_RECONCILERESPONSE_DIFFERENCESENTRY']._serialized_end=519
+  _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._serialized_start=521
+  _globals['_RECONCILERESPONSE_OWEDTOOPERATORSENTRY']._serialized_end=575
+  _globals['_RECONCILERESPONSE_PENDINGOPERATORDEBITSENTRY']._serialized_start=577
+  _globals['_RECONCILERESPONSE_PENDINGOPERATORDEBITSENTRY']._serialized_end=637
+  _globals['_GETLASTRECONCILIATIONREQUEST']._serialized_start=639
+  _globals['_GETLASTRECONCILIATIONREQUEST']._serialized_end=669
+  _globals['_GETLASTRECONCILIATIONRESPONSE']._serialized_start=672
+  _globals['_GETLASTRECONCILIATIONRESPONSE']._serialized_end=902
+  _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._serialized_start=469
+  _globals['_GETLASTRECONCILIATIONRESPONSE_DIFFERENCESENTRY']._serialized_end=519
+  _globals['_LISTRAKEREQUEST']._serialized_start=904
+  _globals['_LISTRAKEREQUEST']._serialized_end=1014
+  _globals['_PLAYERRAKE']._serialized_start=1016
+  _globals['_PLAYERRAKE']._serialized_end=1076
+  _globals['_LISTRAKERESPONSE']._serialized_start=1078
+  _globals['_LISTRAKERESPONSE']._serialized_end=1166
+  _globals['_BOOKSSERVICE']._serialized_start=1169
+  _globals['_BOOKSSERVICE']._serialized_end=1462
 # @@protoc_insertion_point(module_scope)

@@ -89,7 +89,7 @@ class ReconcileResponse(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     @_typing.final
-    class AskedOfOperatorsEntry(_message.Message):
+    class PendingOperatorDebitsEntry(_message.Message):
         DESCRIPTOR: _descriptor.Descriptor
 
         KEY_FIELD_NUMBER: _builtins.int
@@ -116,7 +116,7 @@ class ReconcileResponse(_message.Message):
     DIFFERENCES_FIELD_NUMBER: _builtins.int
     HANDS_FIELD_NUMBER: _builtins.int
     OWED_TO_OPERATORS_FIELD_NUMBER: _builtins.int
-    ASKED_OF_OPERATORS_FIELD_NUMBER: _builtins.int
+    PENDING_OPERATOR_DEBITS_FIELD_NUMBER: _builtins.int
     difference: _builtins.int
     """The sum of the sizes of all disagreements, in minor units. Money that several checks find
     wrong is counted once.
@@ -142,7 +142,7 @@ class ReconcileResponse(_message.Message):
         """By currency, the credits that operators have yet to take. They are owed, not lost."""
 
     @_builtins.property
-    def asked_of_operators(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+    def pending_operator_debits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """By currency, the debits that operators have yet to answer."""
 
     def __init__(
@@ -156,11 +156,11 @@ class ReconcileResponse(_message.Message):
         differences: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         hands: _builtins.int = ...,
         owed_to_operators: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
-        asked_of_operators: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        pending_operator_debits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_of_operators", b"asked_of_operators", "difference", b"difference", "differences", b"differences", "hands", b"hands", "owed_to_operators", b"owed_to_operators", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference", b"difference", "differences", b"differences", "hands", b"hands", "owed_to_operators", b"owed_to_operators", "pending_operator_debits", b"pending_operator_debits", "problems", b"problems", "settlements", b"settlements", "tables", b"tables", "unsettled", b"unsettled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -209,11 +209,11 @@ class GetLastReconciliationResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    ENDED_MS_FIELD_NUMBER: _builtins.int
+    ENDED_AT_MS_FIELD_NUMBER: _builtins.int
     PROBLEM_COUNT_FIELD_NUMBER: _builtins.int
     DIFFERENCES_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
-    ended_ms: _builtins.int
+    ended_at_ms: _builtins.int
     """When it ended, in Unix milliseconds. 0 if there has been none."""
     problem_count: _builtins.int
     """How many problems it listed. The books were sound if none."""
@@ -228,14 +228,14 @@ class GetLastReconciliationResponse(_message.Message):
     def __init__(
         self,
         *,
-        ended_ms: _builtins.int = ...,
+        ended_at_ms: _builtins.int = ...,
         problem_count: _builtins.int = ...,
         differences: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["differences", b"differences", "ended_ms", b"ended_ms", "problem_count", b"problem_count", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["differences", b"differences", "ended_at_ms", b"ended_at_ms", "problem_count", b"problem_count", "problems", b"problems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,9 +71,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The operator's wallet did not answer in time, so the debit was rolled back. A new request is
     tried afresh. FAILED_PRECONDITION.
     """
-    ERROR_REASON_OPERATOR_WALLET: _ErrorReason.ValueType  # 31
+    ERROR_REASON_MONEY_KEPT_BY_OPERATOR: _ErrorReason.ValueType  # 31
     """The player's money is in their operator's wallet, so our cashier cannot move it. FAILED_PRECONDITION."""
-    ERROR_REASON_STILL_IN_USE: _ErrorReason.ValueType  # 32
+    ERROR_REASON_PLAYER_NOT_ERASABLE: _ErrorReason.ValueType  # 32
     """The player's data cannot be erased yet, as while they have money here. FAILED_PRECONDITION."""
     ERROR_REASON_TABLE_NOT_FOUND: _ErrorReason.ValueType  # 40
     """No table has this id. NOT_FOUND."""
@@ -147,7 +147,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """The player has no entry. FAILED_PRECONDITION."""
     ERROR_REASON_TOURNAMENT_CONFLICT: _ErrorReason.ValueType  # 104
     """The tournament is not at a stage that allows this. FAILED_PRECONDITION."""
-    ERROR_REASON_TOURNAMENT_TABLE: _ErrorReason.ValueType  # 105
+    ERROR_REASON_CASH_TABLES_ONLY: _ErrorReason.ValueType  # 105
     """This is only for cash tables, and the table is a tournament's. FAILED_PRECONDITION."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
@@ -203,9 +203,9 @@ ERROR_REASON_OPERATOR_UNAVAILABLE: ErrorReason.ValueType  # 30
 """The operator's wallet did not answer in time, so the debit was rolled back. A new request is
 tried afresh. FAILED_PRECONDITION.
 """
-ERROR_REASON_OPERATOR_WALLET: ErrorReason.ValueType  # 31
+ERROR_REASON_MONEY_KEPT_BY_OPERATOR: ErrorReason.ValueType  # 31
 """The player's money is in their operator's wallet, so our cashier cannot move it. FAILED_PRECONDITION."""
-ERROR_REASON_STILL_IN_USE: ErrorReason.ValueType  # 32
+ERROR_REASON_PLAYER_NOT_ERASABLE: ErrorReason.ValueType  # 32
 """The player's data cannot be erased yet, as while they have money here. FAILED_PRECONDITION."""
 ERROR_REASON_TABLE_NOT_FOUND: ErrorReason.ValueType  # 40
 """No table has this id. NOT_FOUND."""
@@ -279,7 +279,7 @@ ERROR_REASON_NOT_REGISTERED: ErrorReason.ValueType  # 103
 """The player has no entry. FAILED_PRECONDITION."""
 ERROR_REASON_TOURNAMENT_CONFLICT: ErrorReason.ValueType  # 104
 """The tournament is not at a stage that allows this. FAILED_PRECONDITION."""
-ERROR_REASON_TOURNAMENT_TABLE: ErrorReason.ValueType  # 105
+ERROR_REASON_CASH_TABLES_ONLY: ErrorReason.ValueType  # 105
 """This is only for cash tables, and the table is a tournament's. FAILED_PRECONDITION."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
 

@@ -28,15 +28,15 @@ class _SignalEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Signal.ValueTy
     DESCRIPTOR: _descriptor.EnumDescriptor
     SIGNAL_UNSPECIFIED: _Signal.ValueType  # 0
     """Never sent."""
-    SIGNAL_LARGE_POTS: _Signal.ValueType  # 1
+    SIGNAL_DUMPING_LARGE_POTS: _Signal.ValueType  # 1
     """One gave the other a few large pots."""
-    SIGNAL_SMALL_POTS: _Signal.ValueType  # 2
+    SIGNAL_DUMPING_SMALL_POTS: _Signal.ValueType  # 2
     """One gave the other many small pots."""
-    SIGNAL_SEVERAL_ACCOUNTS: _Signal.ValueType  # 3
+    SIGNAL_DUMPING_SEVERAL_ACCOUNTS: _Signal.ValueType  # 3
     """Several gave chips to one."""
-    SIGNAL_TOURNAMENT_DUMPING: _Signal.ValueType  # 4
+    SIGNAL_DUMPING_IN_TOURNAMENT: _Signal.ValueType  # 4
     """One gave the other tournament chips."""
-    SIGNAL_ONE_WAY: _Signal.ValueType  # 5
+    SIGNAL_DUMPING_ONE_WAY: _Signal.ValueType  # 5
     """A `Flag`: chips flowed one way."""
     SIGNAL_SOFT_PLAY: _Signal.ValueType  # 6
     """They do not bet against each other."""
@@ -48,7 +48,7 @@ class _SignalEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Signal.ValueTy
     """Their moves take too even a time."""
     SIGNAL_LONG_HOURS: _Signal.ValueType  # 10
     """They play for longer than a person can."""
-    SIGNAL_ALIKE: _Signal.ValueType  # 11
+    SIGNAL_SIMILAR_PLAY: _Signal.ValueType  # 11
     """Two accounts cannot be told apart by their play."""
     SIGNAL_PASS_THROUGH: _Signal.ValueType  # 12
     """A deposit was withdrawn after hardly any play."""
@@ -60,15 +60,15 @@ class Signal(_Signal, metaclass=_SignalEnumTypeWrapper):
 
 SIGNAL_UNSPECIFIED: Signal.ValueType  # 0
 """Never sent."""
-SIGNAL_LARGE_POTS: Signal.ValueType  # 1
+SIGNAL_DUMPING_LARGE_POTS: Signal.ValueType  # 1
 """One gave the other a few large pots."""
-SIGNAL_SMALL_POTS: Signal.ValueType  # 2
+SIGNAL_DUMPING_SMALL_POTS: Signal.ValueType  # 2
 """One gave the other many small pots."""
-SIGNAL_SEVERAL_ACCOUNTS: Signal.ValueType  # 3
+SIGNAL_DUMPING_SEVERAL_ACCOUNTS: Signal.ValueType  # 3
 """Several gave chips to one."""
-SIGNAL_TOURNAMENT_DUMPING: Signal.ValueType  # 4
+SIGNAL_DUMPING_IN_TOURNAMENT: Signal.ValueType  # 4
 """One gave the other tournament chips."""
-SIGNAL_ONE_WAY: Signal.ValueType  # 5
+SIGNAL_DUMPING_ONE_WAY: Signal.ValueType  # 5
 """A `Flag`: chips flowed one way."""
 SIGNAL_SOFT_PLAY: Signal.ValueType  # 6
 """They do not bet against each other."""
@@ -80,7 +80,7 @@ SIGNAL_REGULAR_TIMING: Signal.ValueType  # 9
 """Their moves take too even a time."""
 SIGNAL_LONG_HOURS: Signal.ValueType  # 10
 """They play for longer than a person can."""
-SIGNAL_ALIKE: Signal.ValueType  # 11
+SIGNAL_SIMILAR_PLAY: Signal.ValueType  # 11
 """Two accounts cannot be told apart by their play."""
 SIGNAL_PASS_THROUGH: Signal.ValueType  # 12
 """A deposit was withdrawn after hardly any play."""
@@ -920,7 +920,7 @@ class DecideCaseResponse(_message.Message):
 Global___DecideCaseResponse: _TypeAlias = DecideCaseResponse  # noqa: Y015
 
 @_typing.final
-class OpenCaseHandRequest(_message.Message):
+class GetCaseHoleCardsRequest(_message.Message):
     """Names one of a case's hands."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -951,10 +951,10 @@ class OpenCaseHandRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpenCaseHandRequest: _TypeAlias = OpenCaseHandRequest  # noqa: Y015
+Global___GetCaseHoleCardsRequest: _TypeAlias = GetCaseHoleCardsRequest  # noqa: Y015
 
 @_typing.final
-class OpenCaseHandResponse(_message.Message):
+class GetCaseHoleCardsResponse(_message.Message):
     """The hand's cards."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -975,4 +975,4 @@ class OpenCaseHandResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___OpenCaseHandResponse: _TypeAlias = OpenCaseHandResponse  # noqa: Y015
+Global___GetCaseHoleCardsResponse: _TypeAlias = GetCaseHoleCardsResponse  # noqa: Y015

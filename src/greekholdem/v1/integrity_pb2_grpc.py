@@ -81,10 +81,10 @@ class IntegrityServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_integrity__pb2.DecideCaseRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_integrity__pb2.DecideCaseResponse.FromString,
                 _registered_method=True)
-        self.OpenCaseHand = channel.unary_unary(
-                '/greekholdem.v1.IntegrityService/OpenCaseHand',
-                request_serializer=greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandResponse.FromString,
+        self.GetCaseHoleCards = channel.unary_unary(
+                '/greekholdem.v1.IntegrityService/GetCaseHoleCards',
+                request_serializer=greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsResponse.FromString,
                 _registered_method=True)
 
 
@@ -157,7 +157,7 @@ class IntegrityServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def OpenCaseHand(self, request, context):
+    def GetCaseHoleCards(self, request, context):
         """Gives every hole card of one of a case's hands, folded ones too. For the role `integrity` alone.
         Each call is in the staff log before it is answered.
         """
@@ -213,10 +213,10 @@ def add_IntegrityServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_integrity__pb2.DecideCaseRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_integrity__pb2.DecideCaseResponse.SerializeToString,
             ),
-            'OpenCaseHand': grpc.unary_unary_rpc_method_handler(
-                    servicer.OpenCaseHand,
-                    request_deserializer=greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandResponse.SerializeToString,
+            'GetCaseHoleCards': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaseHoleCards,
+                    request_deserializer=greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -475,7 +475,7 @@ class IntegrityService:
             _registered_method=True)
 
     @staticmethod
-    def OpenCaseHand(request,
+    def GetCaseHoleCards(request,
             target,
             options=(),
             channel_credentials=None,
@@ -488,9 +488,9 @@ class IntegrityService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.IntegrityService/OpenCaseHand',
-            greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandRequest.SerializeToString,
-            greekholdem_dot_v1_dot_integrity__pb2.OpenCaseHandResponse.FromString,
+            '/greekholdem.v1.IntegrityService/GetCaseHoleCards',
+            greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsRequest.SerializeToString,
+            greekholdem_dot_v1_dot_integrity__pb2.GetCaseHoleCardsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,7 +55,7 @@ class IntegrityServiceStub:
     """Records a person's verdict, for good. It does nothing to the players. For support, integrity
     and admins.
     """
-    OpenCaseHand: _grpc.UnaryUnaryMultiCallable[_integrity_pb2.OpenCaseHandRequest, _integrity_pb2.OpenCaseHandResponse]
+    GetCaseHoleCards: _grpc.UnaryUnaryMultiCallable[_integrity_pb2.GetCaseHoleCardsRequest, _integrity_pb2.GetCaseHoleCardsResponse]
     """Gives every hole card of one of a case's hands, folded ones too. For the role `integrity` alone.
     Each call is in the staff log before it is answered.
     """
@@ -87,7 +87,7 @@ class IntegrityServiceAsyncStub(IntegrityServiceStub):
     """Records a person's verdict, for good. It does nothing to the players. For support, integrity
     and admins.
     """
-    OpenCaseHand: _aio.UnaryUnaryMultiCallable[_integrity_pb2.OpenCaseHandRequest, _integrity_pb2.OpenCaseHandResponse]  # type: ignore[assignment]
+    GetCaseHoleCards: _aio.UnaryUnaryMultiCallable[_integrity_pb2.GetCaseHoleCardsRequest, _integrity_pb2.GetCaseHoleCardsResponse]  # type: ignore[assignment]
     """Gives every hole card of one of a case's hands, folded ones too. For the role `integrity` alone.
     Each call is in the staff log before it is answered.
     """
@@ -172,11 +172,11 @@ class IntegrityServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
-    def OpenCaseHand(
+    def GetCaseHoleCards(
         self,
-        request: _integrity_pb2.OpenCaseHandRequest,
+        request: _integrity_pb2.GetCaseHoleCardsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_integrity_pb2.OpenCaseHandResponse, _abc.Awaitable[_integrity_pb2.OpenCaseHandResponse]]:
+    ) -> _typing.Union[_integrity_pb2.GetCaseHoleCardsResponse, _abc.Awaitable[_integrity_pb2.GetCaseHoleCardsResponse]]:
         """Gives every hole card of one of a case's hands, folded ones too. For the role `integrity` alone.
         Each call is in the staff log before it is answered.
         """

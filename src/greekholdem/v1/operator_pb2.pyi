@@ -381,7 +381,7 @@ class ListOperatorCallsResponse(_message.Message):
 Global___ListOperatorCallsResponse: _TypeAlias = ListOperatorCallsResponse  # noqa: Y015
 
 @_typing.final
-class SendAgainRequest(_message.Message):
+class ResendOperatorCallsRequest(_message.Message):
     """Asks to send calls again, with their first ids and bodies. It can be repeated."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -410,29 +410,29 @@ class SendAgainRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SendAgainRequest: _TypeAlias = SendAgainRequest  # noqa: Y015
+Global___ResendOperatorCallsRequest: _TypeAlias = ResendOperatorCallsRequest  # noqa: Y015
 
 @_typing.final
-class SendAgainResponse(_message.Message):
+class ResendOperatorCallsResponse(_message.Message):
     """The calls are due."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    DUE_FIELD_NUMBER: _builtins.int
-    due: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
     """How many."""
     def __init__(
         self,
         *,
-        due: _builtins.int = ...,
+        count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["due", b"due"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___SendAgainResponse: _TypeAlias = SendAgainResponse  # noqa: Y015
+Global___ResendOperatorCallsResponse: _TypeAlias = ResendOperatorCallsResponse  # noqa: Y015
 
 @_typing.final
 class GetOperatorStatementRequest(_message.Message):
@@ -441,17 +441,17 @@ class GetOperatorStatementRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     OPERATOR_FIELD_NUMBER: _builtins.int
-    FIRST_FIELD_NUMBER: _builtins.int
-    LAST_FIELD_NUMBER: _builtins.int
+    FIRST_DAY_FIELD_NUMBER: _builtins.int
+    LAST_DAY_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     operator: _builtins.str
     """The operator, or "house"."""
-    first: _builtins.str
+    first_day: _builtins.str
     """The first day, such as "2026-03-29", or a whole month, such as "2026-03"."""
-    last: _builtins.str
-    """The last day or month. The default is `first`."""
+    last_day: _builtins.str
+    """The last day or month. The default is `first_day`."""
     time_zone: _builtins.str
     """An IANA name such as "Europe/Athens". The default is UTC."""
     page_size: _builtins.int
@@ -462,15 +462,15 @@ class GetOperatorStatementRequest(_message.Message):
         self,
         *,
         operator: _builtins.str = ...,
-        first: _builtins.str = ...,
-        last: _builtins.str = ...,
+        first_day: _builtins.str = ...,
+        last_day: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "last", b"last", "operator", b"operator", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_day", b"first_day", "last_day", b"last_day", "operator", b"operator", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -46,10 +46,10 @@ class OperatorServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_operator__pb2.ListOperatorCallsRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_operator__pb2.ListOperatorCallsResponse.FromString,
                 _registered_method=True)
-        self.SendAgain = channel.unary_unary(
-                '/greekholdem.v1.OperatorService/SendAgain',
-                request_serializer=greekholdem_dot_v1_dot_operator__pb2.SendAgainRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_operator__pb2.SendAgainResponse.FromString,
+        self.ResendOperatorCalls = channel.unary_unary(
+                '/greekholdem.v1.OperatorService/ResendOperatorCalls',
+                request_serializer=greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsResponse.FromString,
                 _registered_method=True)
         self.GetOperatorStatement = channel.unary_unary(
                 '/greekholdem.v1.OperatorService/GetOperatorStatement',
@@ -82,7 +82,7 @@ class OperatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def SendAgain(self, request, context):
+    def ResendOperatorCalls(self, request, context):
         """Makes credits, rollbacks or webhooks due at once. For support, finance and admins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -116,10 +116,10 @@ def add_OperatorServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_operator__pb2.ListOperatorCallsRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_operator__pb2.ListOperatorCallsResponse.SerializeToString,
             ),
-            'SendAgain': grpc.unary_unary_rpc_method_handler(
-                    servicer.SendAgain,
-                    request_deserializer=greekholdem_dot_v1_dot_operator__pb2.SendAgainRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_operator__pb2.SendAgainResponse.SerializeToString,
+            'ResendOperatorCalls': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResendOperatorCalls,
+                    request_deserializer=greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsResponse.SerializeToString,
             ),
             'GetOperatorStatement': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOperatorStatement,
@@ -199,7 +199,7 @@ class OperatorService:
             _registered_method=True)
 
     @staticmethod
-    def SendAgain(request,
+    def ResendOperatorCalls(request,
             target,
             options=(),
             channel_credentials=None,
@@ -212,9 +212,9 @@ class OperatorService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.OperatorService/SendAgain',
-            greekholdem_dot_v1_dot_operator__pb2.SendAgainRequest.SerializeToString,
-            greekholdem_dot_v1_dot_operator__pb2.SendAgainResponse.FromString,
+            '/greekholdem.v1.OperatorService/ResendOperatorCalls',
+            greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsRequest.SerializeToString,
+            greekholdem_dot_v1_dot_operator__pb2.ResendOperatorCallsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,7 +39,7 @@ class OperatorServiceStub:
     """Gives each operator's position and backlog. For all staff but cashiers."""
     ListOperatorCalls: _grpc.UnaryUnaryMultiCallable[_operator_pb2.ListOperatorCallsRequest, _operator_pb2.ListOperatorCallsResponse]
     """Gives calls or webhooks, newest first, each with its last answer. For all staff but cashiers."""
-    SendAgain: _grpc.UnaryUnaryMultiCallable[_operator_pb2.SendAgainRequest, _operator_pb2.SendAgainResponse]
+    ResendOperatorCalls: _grpc.UnaryUnaryMultiCallable[_operator_pb2.ResendOperatorCallsRequest, _operator_pb2.ResendOperatorCallsResponse]
     """Makes credits, rollbacks or webhooks due at once. For support, finance and admins."""
     GetOperatorStatement: _grpc.UnaryUnaryMultiCallable[_operator_pb2.GetOperatorStatementRequest, _operator_pb2.GetOperatorStatementResponse]
     """Gives the calls that ended on some days, and those still open. For finance, auditors and admins."""
@@ -57,7 +57,7 @@ class OperatorServiceAsyncStub(OperatorServiceStub):
     """Gives each operator's position and backlog. For all staff but cashiers."""
     ListOperatorCalls: _aio.UnaryUnaryMultiCallable[_operator_pb2.ListOperatorCallsRequest, _operator_pb2.ListOperatorCallsResponse]  # type: ignore[assignment]
     """Gives calls or webhooks, newest first, each with its last answer. For all staff but cashiers."""
-    SendAgain: _aio.UnaryUnaryMultiCallable[_operator_pb2.SendAgainRequest, _operator_pb2.SendAgainResponse]  # type: ignore[assignment]
+    ResendOperatorCalls: _aio.UnaryUnaryMultiCallable[_operator_pb2.ResendOperatorCallsRequest, _operator_pb2.ResendOperatorCallsResponse]  # type: ignore[assignment]
     """Makes credits, rollbacks or webhooks due at once. For support, finance and admins."""
     GetOperatorStatement: _aio.UnaryUnaryMultiCallable[_operator_pb2.GetOperatorStatementRequest, _operator_pb2.GetOperatorStatementResponse]  # type: ignore[assignment]
     """Gives the calls that ended on some days, and those still open. For finance, auditors and admins."""
@@ -86,11 +86,11 @@ class OperatorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives calls or webhooks, newest first, each with its last answer. For all staff but cashiers."""
 
     @_abc_1.abstractmethod
-    def SendAgain(
+    def ResendOperatorCalls(
         self,
-        request: _operator_pb2.SendAgainRequest,
+        request: _operator_pb2.ResendOperatorCallsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_operator_pb2.SendAgainResponse, _abc.Awaitable[_operator_pb2.SendAgainResponse]]:
+    ) -> _typing.Union[_operator_pb2.ResendOperatorCallsResponse, _abc.Awaitable[_operator_pb2.ResendOperatorCallsResponse]]:
         """Makes credits, rollbacks or webhooks due at once. For support, finance and admins."""
 
     @_abc_1.abstractmethod

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from greekholdem.v1 import lobby_pb2 as greekholdem_dot_v1_dot_lobby__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#greekholdem/v1/private_tables.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/lobby.proto\"G\n\nInvitation\x12+\n\x05table\x18\x01 \x01(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\">\n\x05Guest\x12\x10\n\x08guest_id\x18\x01 \x01(\t\x12\x12\n\ninvited_by\x18\x02 \x01(\t\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\"D\n\x17OpenPrivateTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x15\n\rlike_table_id\x18\x02 \x01(\t\":\n\x18OpenPrivateTableResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"@\n\x18\x43losePrivateTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\"\x1b\n\x19\x43losePrivateTableResponse\"\'\n\x17\x41\x63\x63\x65ptInvitationRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\",\n\x18\x41\x63\x63\x65ptInvitationResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\"R\n\x16ListInvitationsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"c\n\x17ListInvitationsResponse\x12/\n\x0binvitations\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.Invitation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"^\n\x13InviteGuestsRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x11\n\tguest_ids\x18\x03 \x03(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x16\n\x14InviteGuestsResponse\"\\\n\x12RemoveGuestRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x10\n\x08guest_id\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x15\n\x13RemoveGuestResponse\"L\n\x11ListGuestsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x12ListGuestsResponse\x12%\n\x06guests\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Guest\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0c\n\x04\x63ode\x18\x03 \x01(\t2\xb9\x05\n\x13PrivateTableService\x12\x65\n\x10OpenPrivateTable\x12\'.greekholdem.v1.OpenPrivateTableRequest\x1a(.greekholdem.v1.OpenPrivateTableResponse\x12h\n\x11\x43losePrivateTable\x12(.greekholdem.v1.ClosePrivateTableRequest\x1a).greekholdem.v1.ClosePrivateTableResponse\x12\x65\n\x10\x41\x63\x63\x65ptInvitation\x12\'.greekholdem.v1.AcceptInvitationRequest\x1a(.greekholdem.v1.AcceptInvitationResponse\x12\x62\n\x0fListInvitations\x12&.greekholdem.v1.ListInvitationsRequest\x1a\'.greekholdem.v1.ListInvitationsResponse\x12Y\n\x0cInviteGuests\x12#.greekholdem.v1.InviteGuestsRequest\x1a$.greekholdem.v1.InviteGuestsResponse\x12V\n\x0bRemoveGuest\x12\".greekholdem.v1.RemoveGuestRequest\x1a#.greekholdem.v1.RemoveGuestResponse\x12S\n\nListGuests\x12!.greekholdem.v1.ListGuestsRequest\x1a\".greekholdem.v1.ListGuestsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#greekholdem/v1/private_tables.proto\x12\x0egreekholdem.v1\x1a\x1agreekholdem/v1/lobby.proto\"G\n\nInvitation\x12+\n\x05table\x18\x01 \x01(\x0b\x32\x1c.greekholdem.v1.TableSummary\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\">\n\x05Guest\x12\x10\n\x08guest_id\x18\x01 \x01(\t\x12\x12\n\ninvited_by\x18\x02 \x01(\t\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\"I\n\x17OpenPrivateTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x1a\n\x12\x63opy_from_table_id\x18\x02 \x01(\t\":\n\x18OpenPrivateTableResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"@\n\x18\x43losePrivateTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\"\x1b\n\x19\x43losePrivateTableResponse\"\'\n\x17\x41\x63\x63\x65ptInvitationRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\",\n\x18\x41\x63\x63\x65ptInvitationResponse\x12\x10\n\x08table_id\x18\x01 \x01(\t\"R\n\x16ListInvitationsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"c\n\x17ListInvitationsResponse\x12/\n\x0binvitations\x18\x01 \x03(\x0b\x32\x1a.greekholdem.v1.Invitation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"^\n\x13InviteGuestsRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x11\n\tguest_ids\x18\x03 \x03(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x16\n\x14InviteGuestsResponse\"\\\n\x12RemoveGuestRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x10\n\x08guest_id\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x15\n\x13RemoveGuestResponse\"L\n\x11ListGuestsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x12ListGuestsResponse\x12%\n\x06guests\x18\x01 \x03(\x0b\x32\x15.greekholdem.v1.Guest\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0c\n\x04\x63ode\x18\x03 \x01(\t2\xb9\x05\n\x13PrivateTableService\x12\x65\n\x10OpenPrivateTable\x12\'.greekholdem.v1.OpenPrivateTableRequest\x1a(.greekholdem.v1.OpenPrivateTableResponse\x12h\n\x11\x43losePrivateTable\x12(.greekholdem.v1.ClosePrivateTableRequest\x1a).greekholdem.v1.ClosePrivateTableResponse\x12\x65\n\x10\x41\x63\x63\x65ptInvitation\x12\'.greekholdem.v1.AcceptInvitationRequest\x1a(.greekholdem.v1.AcceptInvitationResponse\x12\x62\n\x0fListInvitations\x12&.greekholdem.v1.ListInvitationsRequest\x1a\'.greekholdem.v1.ListInvitationsResponse\x12Y\n\x0cInviteGuests\x12#.greekholdem.v1.InviteGuestsRequest\x1a$.greekholdem.v1.InviteGuestsResponse\x12V\n\x0bRemoveGuest\x12\".greekholdem.v1.RemoveGuestRequest\x1a#.greekholdem.v1.RemoveGuestResponse\x12S\n\nListGuests\x12!.greekholdem.v1.ListGuestsRequest\x1a\".greekholdem.v1.ListGuestsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,33 +37,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GUEST']._serialized_start=156
   _globals['_GUEST']._serialized_end=218
   _globals['_OPENPRIVATETABLEREQUEST']._serialized_start=220
-  _globals['_OPENPRIVATETABLEREQUEST']._serialized_end=288
-  _globals['_OPENPRIVATETABLERESPONSE']._serialized_start=290
-  _globals['_OPENPRIVATETABLERESPONSE']._serialized_end=348
-  _globals['_CLOSEPRIVATETABLEREQUEST']._serialized_start=350
-  _globals['_CLOSEPRIVATETABLEREQUEST']._serialized_end=414
-  _globals['_CLOSEPRIVATETABLERESPONSE']._serialized_start=416
-  _globals['_CLOSEPRIVATETABLERESPONSE']._serialized_end=443
-  _globals['_ACCEPTINVITATIONREQUEST']._serialized_start=445
-  _globals['_ACCEPTINVITATIONREQUEST']._serialized_end=484
-  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_start=486
-  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_end=530
-  _globals['_LISTINVITATIONSREQUEST']._serialized_start=532
-  _globals['_LISTINVITATIONSREQUEST']._serialized_end=614
-  _globals['_LISTINVITATIONSRESPONSE']._serialized_start=616
-  _globals['_LISTINVITATIONSRESPONSE']._serialized_end=715
-  _globals['_INVITEGUESTSREQUEST']._serialized_start=717
-  _globals['_INVITEGUESTSREQUEST']._serialized_end=811
-  _globals['_INVITEGUESTSRESPONSE']._serialized_start=813
-  _globals['_INVITEGUESTSRESPONSE']._serialized_end=835
-  _globals['_REMOVEGUESTREQUEST']._serialized_start=837
-  _globals['_REMOVEGUESTREQUEST']._serialized_end=929
-  _globals['_REMOVEGUESTRESPONSE']._serialized_start=931
-  _globals['_REMOVEGUESTRESPONSE']._serialized_end=952
-  _globals['_LISTGUESTSREQUEST']._serialized_start=954
-  _globals['_LISTGUESTSREQUEST']._serialized_end=1030
-  _globals['_LISTGUESTSRESPONSE']._serialized_start=1032
-  _globals['_LISTGUESTSRESPONSE']._serialized_end=1130
-  _globals['_PRIVATETABLESERVICE']._serialized_start=1133
-  _globals['_PRIVATETABLESERVICE']._serialized_end=1830
+  _globals['_OPENPRIVATETABLEREQUEST']._serialized_end=293
+  _globals['_OPENPRIVATETABLERESPONSE']._serialized_start=295
+  _globals['_OPENPRIVATETABLERESPONSE']._serialized_end=353
+  _globals['_CLOSEPRIVATETABLEREQUEST']._serialized_start=355
+  _globals['_CLOSEPRIVATETABLEREQUEST']._serialized_end=419
+  _globals['_CLOSEPRIVATETABLERESPONSE']._serialized_start=421
+  _globals['_CLOSEPRIVATETABLERESPONSE']._serialized_end=448
+  _globals['_ACCEPTINVITATIONREQUEST']._serialized_start=450
+  _globals['_ACCEPTINVITATIONREQUEST']._serialized_end=489
+  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_start=491
+  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_end=535
+  _globals['_LISTINVITATIONSREQUEST']._serialized_start=537
+  _globals['_LISTINVITATIONSREQUEST']._serialized_end=619
+  _globals['_LISTINVITATIONSRESPONSE']._serialized_start=621
+  _globals['_LISTINVITATIONSRESPONSE']._serialized_end=720
+  _globals['_INVITEGUESTSREQUEST']._serialized_start=722
+  _globals['_INVITEGUESTSREQUEST']._serialized_end=816
+  _globals['_INVITEGUESTSRESPONSE']._serialized_start=818
+  _globals['_INVITEGUESTSRESPONSE']._serialized_end=840
+  _globals['_REMOVEGUESTREQUEST']._serialized_start=842
+  _globals['_REMOVEGUESTREQUEST']._serialized_end=934
+  _globals['_REMOVEGUESTRESPONSE']._serialized_start=936
+  _globals['_REMOVEGUESTRESPONSE']._serialized_end=957
+  _globals['_LISTGUESTSREQUEST']._serialized_start=959
+  _globals['_LISTGUESTSREQUEST']._serialized_end=1035
+  _globals['_LISTGUESTSRESPONSE']._serialized_start=1037
+  _globals['_LISTGUESTSRESPONSE']._serialized_end=1135
+  _globals['_PRIVATETABLESERVICE']._serialized_start=1138
+  _globals['_PRIVATETABLESERVICE']._serialized_end=1835
 # @@protoc_insertion_point(module_scope)

@@ -84,10 +84,10 @@ class OpenPrivateTableRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
-    LIKE_TABLE_ID_FIELD_NUMBER: _builtins.int
+    COPY_FROM_TABLE_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe."""
-    like_table_id: _builtins.str
+    copy_from_table_id: _builtins.str
     """An open table in the lobby, whose terms are copied, but for its name and any jackpot. It may
     not be anonymous, or for quick seats only.
     """
@@ -95,11 +95,11 @@ class OpenPrivateTableRequest(_message.Message):
         self,
         *,
         request_id: _builtins.str = ...,
-        like_table_id: _builtins.str = ...,
+        copy_from_table_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["like_table_id", b"like_table_id", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["copy_from_table_id", b"copy_from_table_id", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -344,7 +344,9 @@ class RemoveGuestRequest(_message.Message):
     table_id: _builtins.str
     """The table."""
     guest_id: _builtins.str
-    """The player. Unless they remove themselves, the table's code no longer works for them."""
+    """The guest. The table's code no longer works for them, unless they remove themselves, which
+    they may do only without a seat.
+    """
     reason: _builtins.str
     """Why, for the staff log. Required of staff."""
     def __init__(

@@ -125,8 +125,8 @@ class TournamentProgress(_message.Message):
     MOVES_FIELD_NUMBER: _builtins.int
     CANCEL_PAYMENT_FIELD_NUMBER: _builtins.int
     CANCEL_REASON_FIELD_NUMBER: _builtins.int
-    STARTED_MS_FIELD_NUMBER: _builtins.int
-    ENDED_MS_FIELD_NUMBER: _builtins.int
+    STARTED_AT_MS_FIELD_NUMBER: _builtins.int
+    ENDED_AT_MS_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The last event of its log that this includes."""
     status: _tournament_terms_pb2.TournamentStatus.ValueType
@@ -157,9 +157,9 @@ class TournamentProgress(_message.Message):
     """Set if it is being cancelled, or has been."""
     cancel_reason: _builtins.str
     """Why."""
-    started_ms: _builtins.int
+    started_at_ms: _builtins.int
     """When it started, in Unix milliseconds."""
-    ended_ms: _builtins.int
+    ended_at_ms: _builtins.int
     """When it ended."""
     @_builtins.property
     def clock(self) -> _tournament_terms_pb2.LevelClock:
@@ -194,12 +194,12 @@ class TournamentProgress(_message.Message):
         moves: _builtins.int = ...,
         cancel_payment: _tournament_terms_pb2.CancelPayment.ValueType = ...,
         cancel_reason: _builtins.str = ...,
-        started_ms: _builtins.int = ...,
-        ended_ms: _builtins.int = ...,
+        started_at_ms: _builtins.int = ...,
+        ended_at_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["blinds", b"blinds", "clock", b"clock", "next_blinds", b"next_blinds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blinds", b"blinds", "cancel_payment", b"cancel_payment", "cancel_reason", b"cancel_reason", "clock", b"clock", "ended_ms", b"ended_ms", "entries", b"entries", "fees", b"fees", "hand_for_hand", b"hand_for_hand", "moves", b"moves", "next_blinds", b"next_blinds", "paused", b"paused", "prize_pool", b"prize_pool", "prizes_fixed", b"prizes_fixed", "registration_open", b"registration_open", "remaining", b"remaining", "seq", b"seq", "shortfall", b"shortfall", "started_ms", b"started_ms", "status", b"status", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blinds", b"blinds", "cancel_payment", b"cancel_payment", "cancel_reason", b"cancel_reason", "clock", b"clock", "ended_at_ms", b"ended_at_ms", "entries", b"entries", "fees", b"fees", "hand_for_hand", b"hand_for_hand", "moves", b"moves", "next_blinds", b"next_blinds", "paused", b"paused", "prize_pool", b"prize_pool", "prizes_fixed", b"prizes_fixed", "registration_open", b"registration_open", "remaining", b"remaining", "seq", b"seq", "shortfall", b"shortfall", "started_at_ms", b"started_at_ms", "status", b"status", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -232,7 +232,7 @@ class TournamentEntry(_message.Message):
     seat: _builtins.int
     """Its seat there."""
     chips: _builtins.int
-    """Its chips after its last hand. `GetEntries` leaves this and `rank` out."""
+    """Its chips after its last hand. `GetTournamentEntries` leaves this and `rank` out."""
     rank: _builtins.int
     """By chips among those who remain, from 1."""
     place: _builtins.int
@@ -324,22 +324,26 @@ class ListTournamentsRequest(_message.Message):
     INCLUDE_ENDED_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    OWN_ONLY_FIELD_NUMBER: _builtins.int
     include_ended: _builtins.bool
     """Lists those that are over too."""
     page_size: _builtins.int
     """At most 500. The default is 100."""
     page_token: _builtins.str
     """From the previous page."""
+    own_only: _builtins.bool
+    """Lists only those that the caller, a player, has entered and not had refunded."""
     def __init__(
         self,
         *,
         include_ended: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        own_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_ended", b"include_ended", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_ended", b"include_ended", "own_only", b"own_only", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -482,7 +486,7 @@ class WatchTournamentResponse(_message.Message):
 Global___WatchTournamentResponse: _TypeAlias = WatchTournamentResponse  # noqa: Y015
 
 @_typing.final
-class RegisterRequest(_message.Message):
+class RegisterForTournamentRequest(_message.Message):
     """Asks to enter, or to enter again."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -505,10 +509,10 @@ class RegisterRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RegisterRequest: _TypeAlias = RegisterRequest  # noqa: Y015
+Global___RegisterForTournamentRequest: _TypeAlias = RegisterForTournamentRequest  # noqa: Y015
 
 @_typing.final
-class RegisterResponse(_message.Message):
+class RegisterForTournamentResponse(_message.Message):
     """The entry is paid for."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -527,10 +531,10 @@ class RegisterResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RegisterResponse: _TypeAlias = RegisterResponse  # noqa: Y015
+Global___RegisterForTournamentResponse: _TypeAlias = RegisterForTournamentResponse  # noqa: Y015
 
 @_typing.final
-class UnregisterRequest(_message.Message):
+class UnregisterFromTournamentRequest(_message.Message):
     """Asks to withdraw an entry."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -553,10 +557,10 @@ class UnregisterRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnregisterRequest: _TypeAlias = UnregisterRequest  # noqa: Y015
+Global___UnregisterFromTournamentRequest: _TypeAlias = UnregisterFromTournamentRequest  # noqa: Y015
 
 @_typing.final
-class UnregisterResponse(_message.Message):
+class UnregisterFromTournamentResponse(_message.Message):
     """The refund is on its way."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -570,10 +574,10 @@ class UnregisterResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UnregisterResponse: _TypeAlias = UnregisterResponse  # noqa: Y015
+Global___UnregisterFromTournamentResponse: _TypeAlias = UnregisterFromTournamentResponse  # noqa: Y015
 
 @_typing.final
-class GetEntriesRequest(_message.Message):
+class GetTournamentEntriesRequest(_message.Message):
     """Asks where some players are."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -598,10 +602,10 @@ class GetEntriesRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetEntriesRequest: _TypeAlias = GetEntriesRequest  # noqa: Y015
+Global___GetTournamentEntriesRequest: _TypeAlias = GetTournamentEntriesRequest  # noqa: Y015
 
 @_typing.final
-class GetEntriesResponse(_message.Message):
+class GetTournamentEntriesResponse(_message.Message):
     """Their entries."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -622,7 +626,7 @@ class GetEntriesResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetEntriesResponse: _TypeAlias = GetEntriesResponse  # noqa: Y015
+Global___GetTournamentEntriesResponse: _TypeAlias = GetTournamentEntriesResponse  # noqa: Y015
 
 @_typing.final
 class ListStandingsRequest(_message.Message):

@@ -58,20 +58,20 @@ class TournamentServiceStub:
                 request_serializer=greekholdem_dot_v1_dot_tournament__pb2.WatchTournamentRequest.SerializeToString,
                 response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.WatchTournamentResponse.FromString,
                 _registered_method=True)
-        self.Register = channel.unary_unary(
-                '/greekholdem.v1.TournamentService/Register',
-                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterResponse.FromString,
+        self.RegisterForTournament = channel.unary_unary(
+                '/greekholdem.v1.TournamentService/RegisterForTournament',
+                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentResponse.FromString,
                 _registered_method=True)
-        self.Unregister = channel.unary_unary(
-                '/greekholdem.v1.TournamentService/Unregister',
-                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterResponse.FromString,
+        self.UnregisterFromTournament = channel.unary_unary(
+                '/greekholdem.v1.TournamentService/UnregisterFromTournament',
+                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentResponse.FromString,
                 _registered_method=True)
-        self.GetEntries = channel.unary_unary(
-                '/greekholdem.v1.TournamentService/GetEntries',
-                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.GetEntriesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.GetEntriesResponse.FromString,
+        self.GetTournamentEntries = channel.unary_unary(
+                '/greekholdem.v1.TournamentService/GetTournamentEntries',
+                request_serializer=greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesResponse.FromString,
                 _registered_method=True)
         self.ListStandings = channel.unary_unary(
                 '/greekholdem.v1.TournamentService/ListStandings',
@@ -145,21 +145,21 @@ class TournamentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Register(self, request, context):
+    def RegisterForTournament(self, request, context):
         """Enters the caller, with money from their wallet.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Unregister(self, request, context):
+    def UnregisterFromTournament(self, request, context):
         """Takes the caller out before the start, and refunds the buy-in and the fee.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def GetEntries(self, request, context):
+    def GetTournamentEntries(self, request, context):
         """Gives the latest entry of each of some players.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -238,20 +238,20 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.WatchTournamentRequest.FromString,
                     response_serializer=greekholdem_dot_v1_dot_tournament__pb2.WatchTournamentResponse.SerializeToString,
             ),
-            'Register': grpc.unary_unary_rpc_method_handler(
-                    servicer.Register,
-                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterResponse.SerializeToString,
+            'RegisterForTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.RegisterForTournament,
+                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentResponse.SerializeToString,
             ),
-            'Unregister': grpc.unary_unary_rpc_method_handler(
-                    servicer.Unregister,
-                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterResponse.SerializeToString,
+            'UnregisterFromTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.UnregisterFromTournament,
+                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentResponse.SerializeToString,
             ),
-            'GetEntries': grpc.unary_unary_rpc_method_handler(
-                    servicer.GetEntries,
-                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.GetEntriesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.GetEntriesResponse.SerializeToString,
+            'GetTournamentEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTournamentEntries,
+                    request_deserializer=greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesRequest.FromString,
+                    response_serializer=greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesResponse.SerializeToString,
             ),
             'ListStandings': grpc.unary_unary_rpc_method_handler(
                     servicer.ListStandings,
@@ -412,7 +412,7 @@ class TournamentService:
             _registered_method=True)
 
     @staticmethod
-    def Register(request,
+    def RegisterForTournament(request,
             target,
             options=(),
             channel_credentials=None,
@@ -425,9 +425,9 @@ class TournamentService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.TournamentService/Register',
-            greekholdem_dot_v1_dot_tournament__pb2.RegisterRequest.SerializeToString,
-            greekholdem_dot_v1_dot_tournament__pb2.RegisterResponse.FromString,
+            '/greekholdem.v1.TournamentService/RegisterForTournament',
+            greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentRequest.SerializeToString,
+            greekholdem_dot_v1_dot_tournament__pb2.RegisterForTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -439,7 +439,7 @@ class TournamentService:
             _registered_method=True)
 
     @staticmethod
-    def Unregister(request,
+    def UnregisterFromTournament(request,
             target,
             options=(),
             channel_credentials=None,
@@ -452,9 +452,9 @@ class TournamentService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.TournamentService/Unregister',
-            greekholdem_dot_v1_dot_tournament__pb2.UnregisterRequest.SerializeToString,
-            greekholdem_dot_v1_dot_tournament__pb2.UnregisterResponse.FromString,
+            '/greekholdem.v1.TournamentService/UnregisterFromTournament',
+            greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentRequest.SerializeToString,
+            greekholdem_dot_v1_dot_tournament__pb2.UnregisterFromTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -466,7 +466,7 @@ class TournamentService:
             _registered_method=True)
 
     @staticmethod
-    def GetEntries(request,
+    def GetTournamentEntries(request,
             target,
             options=(),
             channel_credentials=None,
@@ -479,9 +479,9 @@ class TournamentService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.TournamentService/GetEntries',
-            greekholdem_dot_v1_dot_tournament__pb2.GetEntriesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_tournament__pb2.GetEntriesResponse.FromString,
+            '/greekholdem.v1.TournamentService/GetTournamentEntries',
+            greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesRequest.SerializeToString,
+            greekholdem_dot_v1_dot_tournament__pb2.GetTournamentEntriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,11 +45,11 @@ class TournamentServiceStub:
     """Gives a tournament, its prizes, and the caller's entry."""
     WatchTournament: _grpc.UnaryStreamMultiCallable[_tournament_pb2.WatchTournamentRequest, _tournament_pb2.WatchTournamentResponse]
     """Sends a tournament, and again when it has changed, until it is over and settled."""
-    Register: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.RegisterRequest, _tournament_pb2.RegisterResponse]
+    RegisterForTournament: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.RegisterForTournamentRequest, _tournament_pb2.RegisterForTournamentResponse]
     """Enters the caller, with money from their wallet."""
-    Unregister: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.UnregisterRequest, _tournament_pb2.UnregisterResponse]
+    UnregisterFromTournament: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.UnregisterFromTournamentRequest, _tournament_pb2.UnregisterFromTournamentResponse]
     """Takes the caller out before the start, and refunds the buy-in and the fee."""
-    GetEntries: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.GetEntriesRequest, _tournament_pb2.GetEntriesResponse]
+    GetTournamentEntries: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.GetTournamentEntriesRequest, _tournament_pb2.GetTournamentEntriesResponse]
     """Gives the latest entry of each of some players."""
     ListStandings: _grpc.UnaryUnaryMultiCallable[_tournament_pb2.ListStandingsRequest, _tournament_pb2.ListStandingsResponse]
     """Lists those who remain by their chips, and then those who are out by their places."""
@@ -83,11 +83,11 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Gives a tournament, its prizes, and the caller's entry."""
     WatchTournament: _aio.UnaryStreamMultiCallable[_tournament_pb2.WatchTournamentRequest, _tournament_pb2.WatchTournamentResponse]  # type: ignore[assignment]
     """Sends a tournament, and again when it has changed, until it is over and settled."""
-    Register: _aio.UnaryUnaryMultiCallable[_tournament_pb2.RegisterRequest, _tournament_pb2.RegisterResponse]  # type: ignore[assignment]
+    RegisterForTournament: _aio.UnaryUnaryMultiCallable[_tournament_pb2.RegisterForTournamentRequest, _tournament_pb2.RegisterForTournamentResponse]  # type: ignore[assignment]
     """Enters the caller, with money from their wallet."""
-    Unregister: _aio.UnaryUnaryMultiCallable[_tournament_pb2.UnregisterRequest, _tournament_pb2.UnregisterResponse]  # type: ignore[assignment]
+    UnregisterFromTournament: _aio.UnaryUnaryMultiCallable[_tournament_pb2.UnregisterFromTournamentRequest, _tournament_pb2.UnregisterFromTournamentResponse]  # type: ignore[assignment]
     """Takes the caller out before the start, and refunds the buy-in and the fee."""
-    GetEntries: _aio.UnaryUnaryMultiCallable[_tournament_pb2.GetEntriesRequest, _tournament_pb2.GetEntriesResponse]  # type: ignore[assignment]
+    GetTournamentEntries: _aio.UnaryUnaryMultiCallable[_tournament_pb2.GetTournamentEntriesRequest, _tournament_pb2.GetTournamentEntriesResponse]  # type: ignore[assignment]
     """Gives the latest entry of each of some players."""
     ListStandings: _aio.UnaryUnaryMultiCallable[_tournament_pb2.ListStandingsRequest, _tournament_pb2.ListStandingsResponse]  # type: ignore[assignment]
     """Lists those who remain by their chips, and then those who are out by their places."""
@@ -144,27 +144,27 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Sends a tournament, and again when it has changed, until it is over and settled."""
 
     @_abc_1.abstractmethod
-    def Register(
+    def RegisterForTournament(
         self,
-        request: _tournament_pb2.RegisterRequest,
+        request: _tournament_pb2.RegisterForTournamentRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_tournament_pb2.RegisterResponse, _abc.Awaitable[_tournament_pb2.RegisterResponse]]:
+    ) -> _typing.Union[_tournament_pb2.RegisterForTournamentResponse, _abc.Awaitable[_tournament_pb2.RegisterForTournamentResponse]]:
         """Enters the caller, with money from their wallet."""
 
     @_abc_1.abstractmethod
-    def Unregister(
+    def UnregisterFromTournament(
         self,
-        request: _tournament_pb2.UnregisterRequest,
+        request: _tournament_pb2.UnregisterFromTournamentRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_tournament_pb2.UnregisterResponse, _abc.Awaitable[_tournament_pb2.UnregisterResponse]]:
+    ) -> _typing.Union[_tournament_pb2.UnregisterFromTournamentResponse, _abc.Awaitable[_tournament_pb2.UnregisterFromTournamentResponse]]:
         """Takes the caller out before the start, and refunds the buy-in and the fee."""
 
     @_abc_1.abstractmethod
-    def GetEntries(
+    def GetTournamentEntries(
         self,
-        request: _tournament_pb2.GetEntriesRequest,
+        request: _tournament_pb2.GetTournamentEntriesRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_tournament_pb2.GetEntriesResponse, _abc.Awaitable[_tournament_pb2.GetEntriesResponse]]:
+    ) -> _typing.Union[_tournament_pb2.GetTournamentEntriesResponse, _abc.Awaitable[_tournament_pb2.GetTournamentEntriesResponse]]:
         """Gives the latest entry of each of some players."""
 
     @_abc_1.abstractmethod

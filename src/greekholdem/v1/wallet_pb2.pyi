@@ -43,7 +43,7 @@ class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKi
     """A player's money that is held for withdrawals."""
     ACCOUNT_KIND_DEBT: _AccountKind.ValueType  # 7
     """What a player owes for reversed deposits, as a balance below zero."""
-    ACCOUNT_KIND_HOUSE: _AccountKind.ValueType  # 8
+    ACCOUNT_KIND_JACKPOT_SEED: _AccountKind.ValueType  # 8
     """What the operator has put into a jackpot from its own money, as a balance below zero."""
     ACCOUNT_KIND_TOURNAMENT: _AccountKind.ValueType  # 9
     """A tournament's entries and shortfall, until they are paid out."""
@@ -79,7 +79,7 @@ ACCOUNT_KIND_HELD: AccountKind.ValueType  # 6
 """A player's money that is held for withdrawals."""
 ACCOUNT_KIND_DEBT: AccountKind.ValueType  # 7
 """What a player owes for reversed deposits, as a balance below zero."""
-ACCOUNT_KIND_HOUSE: AccountKind.ValueType  # 8
+ACCOUNT_KIND_JACKPOT_SEED: AccountKind.ValueType  # 8
 """What the operator has put into a jackpot from its own money, as a balance below zero."""
 ACCOUNT_KIND_TOURNAMENT: AccountKind.ValueType  # 9
 """A tournament's entries and shortfall, until they are paid out."""
@@ -129,9 +129,9 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     """From a player to their debt."""
     TRANSACTION_KIND_ADJUSTMENT: _TransactionKind.ValueType  # 12
     """A correction that two members of staff agreed on."""
-    TRANSACTION_KIND_SEED: _TransactionKind.ValueType  # 13
+    TRANSACTION_KIND_JACKPOT_SEED: _TransactionKind.ValueType  # 13
     """From the house to a jackpot, or back."""
-    TRANSACTION_KIND_ENTRY: _TransactionKind.ValueType  # 14
+    TRANSACTION_KIND_TOURNAMENT_ENTRY: _TransactionKind.ValueType  # 14
     """A buy-in and a fee, from a player to a tournament."""
     TRANSACTION_KIND_PRIZE: _TransactionKind.ValueType  # 15
     """From a tournament to a player who has finished in the money."""
@@ -187,9 +187,9 @@ TRANSACTION_KIND_COLLECTION: TransactionKind.ValueType  # 11
 """From a player to their debt."""
 TRANSACTION_KIND_ADJUSTMENT: TransactionKind.ValueType  # 12
 """A correction that two members of staff agreed on."""
-TRANSACTION_KIND_SEED: TransactionKind.ValueType  # 13
+TRANSACTION_KIND_JACKPOT_SEED: TransactionKind.ValueType  # 13
 """From the house to a jackpot, or back."""
-TRANSACTION_KIND_ENTRY: TransactionKind.ValueType  # 14
+TRANSACTION_KIND_TOURNAMENT_ENTRY: TransactionKind.ValueType  # 14
 """A buy-in and a fee, from a player to a tournament."""
 TRANSACTION_KIND_PRIZE: TransactionKind.ValueType  # 15
 """From a tournament to a player who has finished in the money."""
@@ -237,7 +237,7 @@ class _KeyScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_KeyScope.Val
     """Approved adjustments, by their id."""
     KEY_SCOPE_COLLECTION: _KeyScope.ValueType  # 6
     """The ledger's own collections of a player's debt."""
-    KEY_SCOPE_HOUSE: _KeyScope.ValueType  # 7
+    KEY_SCOPE_JACKPOT_SEED: _KeyScope.ValueType  # 7
     """Seeds of jackpots."""
     KEY_SCOPE_DEBIT: _KeyScope.ValueType  # 8
     """Debits' intents, by what they pay for: "table:<its key>" or "adjustment:<its id>"."""
@@ -267,7 +267,7 @@ KEY_SCOPE_ADJUSTMENT: KeyScope.ValueType  # 5
 """Approved adjustments, by their id."""
 KEY_SCOPE_COLLECTION: KeyScope.ValueType  # 6
 """The ledger's own collections of a player's debt."""
-KEY_SCOPE_HOUSE: KeyScope.ValueType  # 7
+KEY_SCOPE_JACKPOT_SEED: KeyScope.ValueType  # 7
 """Seeds of jackpots."""
 KEY_SCOPE_DEBIT: KeyScope.ValueType  # 8
 """Debits' intents, by what they pay for: "table:<its key>" or "adjustment:<its id>"."""

@@ -47,7 +47,7 @@ def attempt_to_proto(attempt: Attempt) -> pb.Attempt:
         nonces=attempt.nonces,
         closing=_closing_to_proto(attempt.closing) if attempt.closing else None,
         secrets=attempt.secrets,
-        changed_ms=attempt.changed_ms or 0,
+        changed_at_ms=attempt.changed_at_ms or 0,
     )
 
 
@@ -58,7 +58,7 @@ def attempt_from_proto(attempt: pb.Attempt) -> Attempt:
         nonces=tuple(attempt.nonces) if attempt.stage in _CUT_STAGES else None,
         closing=_closing_from_proto(attempt.closing) if attempt.HasField("closing") else None,
         secrets=tuple(attempt.secrets),
-        changed_ms=attempt.changed_ms or None,
+        changed_at_ms=attempt.changed_at_ms or None,
     )
 
 

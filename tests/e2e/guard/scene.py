@@ -83,7 +83,7 @@ def plausible(message, scene):
         "bps": 100,
         "name": "Ann",
         **dict.fromkeys(["reason", "text"], "a test"),
-        **dict.fromkeys(["date", "first"], "2024-02-29"),
+        **dict.fromkeys(["date", "first_day"], "2024-02-29"),
         "operator": "house",
         "promotion": "welcome",
         "hand": scene.turn.hand,

@@ -61,7 +61,7 @@ async def test_950_euros_dumped_in_five_hands_open_a_case_at_the_next_scan(
     (listed,) = await cases_of(admin, giver)
     case = await admin.integrity.case(listed.case_id)
     assert (case.player_ids, case.status) == (sorted([giver.id, taker.id]), pb.CASE_STATUS_OPEN)
-    assert case.reasons[0].signal == pb.SIGNAL_LARGE_POTS
+    assert case.reasons[0].signal == pb.SIGNAL_DUMPING_LARGE_POTS
     assert case.reasons[0].text.startswith(f"{giver.id} lost ")
     assert case.score >= 50
     assert {hand.table_id for hand in case.hands} == {table.id for table in tables}
@@ -139,7 +139,7 @@ async def test_a_reported_hand_is_opened_decided_and_repaid_and_each_step_is_log
     await client(Role.FINANCE).wallet.accounting.approve_adjustment(again.adjustment_id)
     assert (await victim.balance()).available == 5000
     logged = [(a.action, a.reason) async for a in admin.site.staff_log() if a.staff_id == "rita"]
-    assert sorted(logged) == [("DecideCase", "clear"), ("OpenCaseHand", "the report")]
+    assert sorted(logged) == [("DecideCase", "clear"), ("GetCaseHoleCards", "the report")]
 
 
 async def test_a_deposit_that_is_withdrawn_unplayed_opens_a_case(room, client, admin):

@@ -91,6 +91,9 @@ async def test_where_the_house_allows_it_a_player_hosts_on_its_terms(room, clien
     await admin.private_tables.invite(table.id, bob.id, "the host made a mistake")
 
     await (await client(Role.PLAYER, bob.id).player()).sit(table.id, 100)
+    with refused(Reason.ALREADY_SEATED, "leave your seat"):
+        await guest.remove(table.id, bob.id)
+    assert bob.id in [each.guest_id async for each in host.guests(table.id)]
     with refused(Reason.TOO_MANY_HOSTED_TABLES):
         await host.open(public.id)
     await host.close(table.id)
@@ -104,7 +107,7 @@ async def test_a_retry_opens_no_second_table_and_a_race_passes_no_limit(room, cl
     public, ann = await room.open_table(), await room.player()
     await admin.site.set_rules("home games", max_hosted_tables=2)
     stub = PrivateTableServiceStub(admin._channels[0])
-    request = pb.OpenPrivateTableRequest(request_id="1", like_table_id=public.id)
+    request = pb.OpenPrivateTableRequest(request_id="1", copy_from_table_id=public.id)
     opened = await stub.OpenPrivateTable(request, metadata=ann.metadata)
     assert await stub.OpenPrivateTable(request, metadata=ann.metadata) == opened
 

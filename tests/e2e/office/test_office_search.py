@@ -2,14 +2,15 @@
 
 import pytest
 
+from greekholdem.frontend.v1 import lookup_pb2, search_pb2
+from greekholdem.frontend.v1.lookup_pb2_grpc import LookupServiceStub
+from greekholdem.frontend.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.errors import Reason
 from greekholdem.runtime.rpc.channels import bearer, open_channel
 from greekholdem.v1 import game_pb2 as game
-from greekholdem.v1 import lookup_pb2, notes_pb2, search_pb2, wallet_pb2
-from greekholdem.v1.lookup_pb2_grpc import LookupServiceStub
+from greekholdem.v1 import notes_pb2, wallet_pb2
 from greekholdem.v1.notes_pb2_grpc import NoteServiceStub
-from greekholdem.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.v1.staff_pb2 import StaffAction
 from tests.support.room import new_id, persistently
 from tests.support.services import refused
@@ -121,12 +122,12 @@ async def test_a_statement_and_its_sittings_are_cut_at_any_two_moments(ask, room
         found = await all_pages(ask, "ListEntries", "entries", currency="EUR", **own, **period)
         assert found == [entry for entry in whole if since_ms <= entry.time_ms < until_ms]
     sittings = await all_pages(ask, "ListSittings", "sittings", **own)
-    assert [(s.table_id, s.stack, bool(s.ended_ms)) for s in sittings] == [
+    assert [(s.table_id, s.stack, bool(s.ended_at_ms)) for s in sittings] == [
         (tables[1].id, 100, False),
         (tables[2].id, 0, True),
         (tables[0].id, 0, True),
     ]
-    later = await ask("ListSittings", since_ms=sittings[1].ended_ms + 1, **own)
+    later = await ask("ListSittings", since_ms=sittings[1].ended_at_ms + 1, **own)
     assert list(later.sittings) == sittings[:1]
 
 

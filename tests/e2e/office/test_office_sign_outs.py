@@ -2,8 +2,8 @@
 
 from hashlib import sha256
 
-from greekholdem.v1.sign_outs_pb2 import FindSignOutsRequest, SetSignedOutRequest
-from greekholdem.v1.sign_outs_pb2_grpc import SignOutServiceStub
+from greekholdem.frontend.v1.sign_outs_pb2 import FindSignOutsRequest, SetSignedOutRequest
+from greekholdem.frontend.v1.sign_outs_pb2_grpc import SignOutServiceStub
 
 
 async def test_a_caller_marks_only_their_own_token_and_expired_marks_are_swept(room, admin):

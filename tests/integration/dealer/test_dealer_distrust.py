@@ -43,7 +43,7 @@ async def test_a_running_dealer_publishes_the_mark_and_closes_a_live_hand_with_a
     new = read_generations(folder / "keys")[-1].name
     assert (first.key_ids, second.key_ids, len(first.secrets)) == ([stolen, new], [new], 2)
     closed_at = await sql.fetchval("SELECT closed_at FROM closings WHERE table_id = $1", table.id)
-    assert first.changed_ms == int(closed_at.timestamp() * 1000)
+    assert first.changed_at_ms == int(closed_at.timestamp() * 1000)
     given = await dealer.audit.GetPublicKeys(GetPublicKeysRequest(), metadata=as_role(Role.AUDITOR))
     assert given.pem == (folder / "keys" / PUBLIC_FILE).read_text()
     assert marks(folder / "keys")[stolen] == MARK_MS

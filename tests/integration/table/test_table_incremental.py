@@ -175,9 +175,9 @@ async def test_the_last_check_s_verdict_is_kept_unless_it_began_before_a_problem
     def last():
         return last_reconciliation.read(room.db)
 
-    assert not (await last()).ended_ms
+    assert not (await last()).ended_at_ms
     sound, earlier = await room.new(), await reconciled.progress(room.db)
-    assert (await last()).ended_ms
+    assert (await last()).ended_at_ms
     async with changed_balance(room, None):
         found = await room.full()
         await last_reconciliation.store(room.db, earlier.at, sound)

@@ -235,7 +235,7 @@ async def test_slow_reads_are_refused_while_postings_and_health_go_on(
 
         async with sql.transaction():
             await sql.execute("LOCK staff_actions, registrations")
-            reads = (busy.books, read_staff_log, lambda: staff.register(ann))
+            reads = (busy.books, read_staff_log, lambda: staff.register_player(ann))
             calls = [asyncio.create_task(attempt(read())) for read in reads for _ in range(10)]
             held = pools.REPORT_CONNECTIONS + pools.LOOKUP_CONNECTIONS
             await eventually(lambda: sum(not call.done() for call in calls) <= held)

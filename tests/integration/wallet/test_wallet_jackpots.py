@@ -42,9 +42,9 @@ async def test_a_pool_pays_only_what_it_was_fed_and_seeded(wallet, seed):
     assert (await pools(wallet, Role.PLAYER))[1][1] == ("high", 500, 0)
     problems, books = await wallet.books()
     assert (problems, list(books), books[table].jackpot_drop) == ({}, [table], 27)
-    legs = (await wallet.look_up("once", "house")).transaction.legs
+    legs = (await wallet.look_up("once", "jackpot_seed")).transaction.legs
     assert [(leg.account.kind, leg.account.owner, leg.account.pool) for leg in legs] == [
-        (pb.ACCOUNT_KIND_HOUSE, "", "high"),
+        (pb.ACCOUNT_KIND_JACKPOT_SEED, "", "high"),
         (pb.ACCOUNT_KIND_JACKPOT, "", "high"),
     ]
 

@@ -23,7 +23,7 @@ async def strict(wallet, tmp_path_factory, redis_url):
 
 @pytest.fixture
 async def ann(strict):
-    await strict.sdk(Role.CASHIER).register(ann := unique())
+    await strict.sdk(Role.CASHIER).register_player(ann := unique())
     return ann
 
 
@@ -53,7 +53,7 @@ async def test_only_a_player_who_is_registered_or_has_had_money_is_paid(wallet, 
     assert reasons(await strict.post(move(old, stranger, 1, currency="JPY"))) == [Reason.NOT_FOUND]
     with refused(Reason.NOT_FOUND, "no player with that id is registered"):
         await strict.sdk(Role.SUPPORT).protection.freeze(stranger, "a slip")
-    await strict.sdk(Role.PLAYER, stranger).register()
+    await strict.sdk(Role.PLAYER, stranger).register_player()
     for player in ann, old, stranger:
         assert await ways_in(strict, player, "EUR") == {None}
 

@@ -107,7 +107,7 @@ async def test_an_increase_that_was_cancelled_in_time_never_takes_effect(lost, r
 
 
 async def test_what_was_tightened_since_the_restore_stays_so(lost, restored):
-    await restored.sdk(Role.CASHIER).register(ann := unique())
+    await restored.sdk(Role.CASHIER).register_player(ann := unique())
     await staff(lost).suspend(ann, "a check")
     await staff(lost).lift_suspension(ann, "passed")
     await staff(lost).set_limit("loss", "day", "EUR", 500, ann, "asked")
@@ -134,7 +134,7 @@ async def test_a_position_or_a_request_id_that_is_used_again_hides_no_change(los
     assert (await changes_of(restored, ann))[1].signature == kept.signature
 
 
-async def test_a_backdated_increase_is_refused_and_a_salvage_only_tightens(lost, restored):
+async def test_a_backdated_increase_is_refused_and_tighten_only_loosens_nothing(lost, restored):
     own = lost.sdk(Role.PLAYER, ann := unique()).protection
     await own.set_limit("loss", "day", "EUR", 100)
     await own.set_limit("loss", "day", "EUR", 900)
@@ -193,10 +193,10 @@ async def test_the_commands_keep_a_copy_and_replay_only_a_whole_one(lost, restor
 
     await staff(lost).suspend(ann := unique(), "a check")
     (start,) = await changes_of(lost, ann)
-    await command(lost, "changes", "--keep", "kept", "--after", start.previous_position)
+    await command(lost, "changes", "--append-to", "kept", "--after", start.previous_position)
     await staff(lost).lift_suspension(ann, "passed")
     await staff(lost).self_exclude(0, ann, "asked", permanent=True)
-    await command(lost, "changes", "--keep", "kept")
+    await command(lost, "changes", "--append-to", "kept")
     assert (tmp_path / "kept").stat().st_mode & 0o077 == 0
     lines = (tmp_path / "kept").read_text().splitlines(keepends=True)
     assert [json.loads(line).get("suspended") for line in lines] == [True, False, None]
@@ -207,7 +207,9 @@ async def test_the_commands_keep_a_copy_and_replay_only_a_whole_one(lost, restor
     assert ended.err.startswith("greekholdem: cut, line 3 is cut short or damaged (the first of")
     assert await changes_of(restored, ann) == []
 
-    ended = await command(restored, "replay", "cut", "--reason", "restore", "--salvage", "--json")
+    ended = await command(
+        restored, "replay", "cut", "--reason", "restore", "--tighten-only", "--json"
+    )
     report = json.loads(ended.out)
     assert [each["outcome"] for each in report["changes"]] == ["applied", "kept_stricter"]
     assert "the change after cut, line 2 is missing" in report["problems"]
@@ -224,6 +226,8 @@ async def test_a_copy_may_begin_wherever_the_wallet_has_what_came_before(lost, t
     (last,) = await changes_of(lost, ann)
     where = "--wallet-address", lost.address, "--token", ISSUER.token("ada", Role.ADMIN)
     start = "--after", last.previous_position
-    await run(*GREEKHOLDEM, "protection", "changes", "--keep", tmp_path / "kept", *start, *where)
+    await run(
+        *GREEKHOLDEM, "protection", "changes", "--append-to", tmp_path / "kept", *start, *where
+    )
     ended = await run(*GREEKHOLDEM, "protection", "replay", tmp_path / "kept", "--dry-run", *where)
     assert (ended.code, ended.out.splitlines()[0]) == (0, "Already there: 1.")

@@ -115,7 +115,7 @@ async def test_a_promotion_keeps_to_its_budget_and_spares_the_barred(wallet, twi
     with refused(Reason.NOT_FOUND, "registered"):
         await support.grant(name, ann, "EUR", 5, "welcome", key=unique())
     for player_id in (ann, bob):
-        await wallet.sdk(Role.SUPPORT).register(player_id)
+        await wallet.sdk(Role.SUPPORT).register_player(player_id)
     await wallet.sdk(Role.PLAYER, bob).protection.time_out(DAY_MS)
     with refused(Reason.PLAYER_BARRED):
         await support.grant(name, bob, "EUR", 5, "welcome", key=unique())
@@ -159,7 +159,7 @@ async def test_a_months_revenue_is_by_stakes_and_is_the_sum_of_its_days(own_wall
     lines = {
         n.stakes: {f.name: v for f, v in n.ListFields() if type(v) is int} for n in report.lines
     }
-    costs = {"jackpot_seeds": 2, "guarantees": 7, "promotions": 5, "net_revenue": -14}
+    costs = {"jackpot_seeds": 2, "shortfalls": 7, "promotions": 5, "net_revenue": -14}
     assert (report.final, lines) == (
         True,
         {
@@ -181,7 +181,7 @@ async def test_a_months_revenue_is_by_stakes_and_is_the_sum_of_its_days(own_wall
 
 async def test_a_players_data_is_exported_and_then_erased_but_for_the_books(wallet):
     table, ann, bob = await wallet.seated_pair()
-    await wallet.sdk(Role.PLAYER, ann).register()
+    await wallet.sdk(Role.PLAYER, ann).register_player()
     await wallet.sdk(Role.PLAYER, ann).protection.self_exclude(permanent=True)
     erase = pb.EraseWalletDataRequest(player_id=ann, reason="she asked")
 
@@ -193,7 +193,7 @@ async def test_a_players_data_is_exported_and_then_erased_but_for_the_books(wall
         assert not any(bob in record.json for record in records)
         return Counter(record.kind for record in records)
 
-    with refused(Reason.STILL_IN_USE, "has money"):
+    with refused(Reason.PLAYER_NOT_ERASABLE, "has money"):
         await wallet.api.EraseWalletData(erase, metadata=ADMIN)
     await wallet.settle(cash_out(table, 1, 1, ann, 100))
     await wallet.withdraw(ann, 1000)
@@ -220,7 +220,7 @@ async def test_an_erasure_waits_for_the_rakeback_on_tournament_fees(own_wallet, 
         return wallet.api.EraseWalletData(request, metadata=ADMIN)
 
     await erase(bob)  # His rate is nothing.
-    with refused(Reason.STILL_IN_USE, "may be due rakeback"):
+    with refused(Reason.PLAYER_NOT_ERASABLE, "may be due rakeback"):
         await erase(ann)
     await wallet.set_clock(at("06-04T00:00"))
     assert await paid(wallet, ann, 1) == [(at("06-03T10:00"), 0, 20, 5000, 10)]

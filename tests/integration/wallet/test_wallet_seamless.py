@@ -301,14 +301,12 @@ async def test_a_stuck_credit_is_shown_holds_up_nobody_and_is_sent_again(
     [stuck] = await eventually(postponed)
     assert (stuck.last_answer, stuck.tries) == ("503 no \\x00\\x1b way", 1)
     assert dict((await in_flight(wallet)).outgoing) == {"EUR": 100}
-    [house] = await staff.all()
+    [house] = await staff.list()
     assert (house.waiting_calls, house.positions[0].outgoing) == (1, 100)
     operator.behave = operator.properly
-    assert (
-        await staff.send_again("they say it is fixed", transaction_ids=[stuck.transaction_id]) == 1
-    )
+    assert await staff.resend("they say it is fixed", transaction_ids=[stuck.transaction_id]) == 1
     await at_rest(wallet, ann)
-    assert await staff.send_again("again", transaction_ids=[stuck.transaction_id]) == 0
+    assert await staff.resend("again", transaction_ids=[stuck.transaction_id]) == 0
     assert operator.books.balances[ann] == 1000
 
 
@@ -323,7 +321,7 @@ async def test_the_balance_is_unset_while_the_operator_fails(wallet, operator, a
 async def test_the_cashier_is_refused(wallet, ann):
     cashier = wallet.sdk(Role.CASHIER)
     for payment in (cashier.deposit, cashier.withdraw, cashier.cashier.hold):
-        with refused(Reason.OPERATOR_WALLET):
+        with refused(Reason.MONEY_KEPT_BY_OPERATOR):
             await payment(ann, "EUR", 5, key=unique())
 
 
@@ -410,7 +408,7 @@ async def test_a_secret_rotates_and_a_wrong_file_changes_nothing(
 
 
 async def held(wallet):
-    [house] = await wallet.sdk(Role.AUDITOR).operators.all()
+    [house] = await wallet.sdk(Role.AUDITOR).operators.list()
     return house.credits_held
 
 

@@ -65,7 +65,7 @@ async def test_each_posting_is_made_once_and_the_account_ends_at_zero(wallet, tw
     lines = wallet.sdk(Role.SUPPORT).statement("EUR", bob)
     assert [(line.kind, line.key, line.amount) async for line in lines][:2] == [
         (pb.TRANSACTION_KIND_REFUND, f"{name}/1", 1100),
-        (pb.TRANSACTION_KIND_ENTRY, f"{name}/3", -1100),
+        (pb.TRANSACTION_KIND_TOURNAMENT_ENTRY, f"{name}/3", -1100),
     ]
 
 

@@ -127,12 +127,12 @@ async def test_a_webhook_is_given_up_after_three_days_and_can_be_sent_again(wall
     await wallet.set_clock(now_ms + WEBHOOK_DEADLINE_MS)
     [failed] = await eventually(lambda: in_state(pb.CALL_STATE_FAILED))
     staff = wallet.sdk(Role.SUPPORT).operators
-    assert (failed.last_answer, (await staff.all())[0].failed_webhooks) == (
+    assert (failed.last_answer, (await staff.list())[0].failed_webhooks) == (
         "500 the database is down",
         1,
     )
     operator.behave = operator.properly
-    assert await staff.send_again("they are back", operator="house") >= 1
+    assert await staff.resend("they are back", operator="house") >= 1
     await eventually(lambda: in_state(pb.CALL_STATE_DONE))
     assert operator.events[failed.transaction_id]["type"] == "player.timed_out"
 

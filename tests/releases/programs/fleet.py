@@ -77,7 +77,7 @@ class Fleet:
             settings["DATABASE_URL"] = self.database_urls["table" if kind == "settlement" else kind]
             settings["REDIS_URL"] = self.redis_url
             settings["KEYS_DIR"] = self.folder / "keys"
-            settings["PUBLIC_ADDRESS"] = f"{host}:7000"
+            settings["ADVERTISE_PUBLIC"] = f"{host}:7000"
             settings["DRAIN_S"] = 2
             settings["MAX_LAG_MS"] = 60_000  # A busy machine must not turn players away.
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GREEKHOLDEM_")}

@@ -59,10 +59,12 @@ class Entrant:
     async def _register(self):
         """False if they will never be let in."""
         while True:
-            request = self._request(pb.RegisterRequest)
-            answer = await self._ask("Register", request, _FINAL | _PASSING)
+            request = self._request(pb.RegisterForTournamentRequest)
+            answer = await self._ask("RegisterForTournament", request, _FINAL | _PASSING)
             repeats = self._world.random.random() < REPEAT_CHANCE
-            if repeats and answer != await self._ask("Register", request, _FINAL | _PASSING):
+            if repeats and answer != await self._ask(
+                "RegisterForTournament", request, _FINAL | _PASSING
+            ):
                 self._fail(f"answers: {self.id} got another answer to a repeated registration")
             if not isinstance(answer, Reason):
                 self._world.monitor.registered(self._record, self.id, answer.entry)
@@ -73,7 +75,9 @@ class Entrant:
 
     async def _unregister(self):
         fair = {Reason.TOURNAMENT_CONFLICT, Reason.NOT_REGISTERED}
-        answer = await self._ask("Unregister", self._request(pb.UnregisterRequest), fair)
+        answer = await self._ask(
+            "UnregisterFromTournament", self._request(pb.UnregisterFromTournamentRequest), fair
+        )
         if not isinstance(answer, Reason):
             self._world.monitor.unregistered(self._record, self.id)
 
@@ -81,8 +85,10 @@ class Entrant:
         """Until they have no entry in play. False if they can have no other."""
         while True:
             self._unseated.clear()
-            request = pb.GetEntriesRequest(tournament_id=self.tournament_id, player_ids=[self.id])
-            entries = (await self._identity.ask(self._stub.GetEntries, request)).entries
+            request = pb.GetTournamentEntriesRequest(
+                tournament_id=self.tournament_id, player_ids=[self.id]
+            )
+            entries = (await self._identity.ask(self._stub.GetTournamentEntries, request)).entries
             entry = entries[0] if entries else pb.TournamentEntry()
             if entry.status == pb.ENTRY_STATUS_PLAYING:
                 self.watch(entry.table_id)

@@ -81,7 +81,7 @@ class Field:
     async def enter(self, count=1, funds=FUNDS):
         for _ in range(count):
             self.players.append(player := await self.room.player(funds))
-            await self.call("Register", player.metadata)
+            await self.call("RegisterForTournament", player.metadata)
         return player
 
     async def cancel(self, payment):
@@ -188,10 +188,10 @@ async def tournament(entrants=0, seed=0, **terms):
             if entrants:
                 await field.enter(entrants)
             yield field
-            if not field.progress.ended_ms:
+            if not field.progress.ended_at_ms:
                 await field.cancel(
                     "CANCEL_PAYMENT_PAY_OUT"
-                    if field.progress.started_ms
+                    if field.progress.started_at_ms
                     else "CANCEL_PAYMENT_REFUND"
                 )
             await field.settled()

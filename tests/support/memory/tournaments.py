@@ -20,14 +20,23 @@ class MemoryTournaments:
         await round_trip()
         return self._db.opened_by.get(key)
 
-    async def page(self, before, count, include_ended):
+    async def page(self, before, count, include_ended, entrant=""):
         await round_trip()
         directors = [rows for rows in self._db.tables.values() if rows.tournament]
-        return [
+        listed = [
             (position, _tournament(rows))
             for position, rows in reversed(list(enumerate(directors, 1)))
             if (before is None or position < before) and (include_ended or not rows.closed)
+        ]
+        return [
+            (position, each)
+            for position, each in listed
+            if not entrant or await self._has_entered(each.tournament_id, entrant)
         ][:count]
+
+    async def _has_entered(self, tournament_id, player_id):
+        latest = await self.entries(tournament_id, [player_id])
+        return any(entry.status != ENTRY_STATUS_REFUNDED for entry in latest)
 
     async def entries(self, tournament_id, player_ids):
         stored = (await self._standings(tournament_id)).entries.values()

@@ -87,7 +87,7 @@ def now_and_then(field):
 async def with_late_entries(seed, seats):
     late = {"late_registration_levels": 3, "re_entries": 1, "max_entrants": 40, "starts_in_s": 5}
     async with tournament(11, seed, seats=seats, levels=LEVELS, **late) as field:
-        await field.until(lambda progress: progress.started_ms)
+        await field.until(lambda progress: progress.started_at_ms)
         await field.enter(3)
         field.choose = now_and_then(field)
         progress = await field.until(lambda progress: progress.remaining < 14)
@@ -96,7 +96,7 @@ async def with_late_entries(seed, seats):
         for player in field.players:
             if (await field.entry(player)).status == ENTRY_STATUS_OUT:
                 if field.progress.registration_open:
-                    await field.call("Register", player.metadata)
+                    await field.call("RegisterForTournament", player.metadata)
                 break
         await field.settled()
         return await stored(field)

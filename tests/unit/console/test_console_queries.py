@@ -58,11 +58,14 @@ CASES = {
     ),
     ("Refusals a minute", "other"): ({'wallet_refusals_total{reason="INTERNAL"}': BURST}, COUNTED),
     ("Calls to operators a minute", "{{operator}} unknown"): (
-        {'operator_tries_total{outcome="unknown"}': BURST},
+        {'operator_attempts_total{outcome="unknown"}': BURST},
         COUNTED,
     ),
-    ("Calls in progress", "{{operator}}"): ({"operator_try_seconds_sum": "0x120 60x60"}, SECOND),
-    ("Undelivered", "{{operator}} {{what}}"): ({"operator_waiting": SPIKE}, GAUGE),
+    ("Calls in progress", "{{operator}}"): (
+        {"operator_attempt_seconds_sum": "0x120 60x60"},
+        SECOND,
+    ),
+    ("Undelivered", "{{operator}} {{what}}"): ({"operator_undelivered": SPIKE}, GAUGE),
     ("Oldest undelivered", "{{operator}} {{what}}"): ({"operator_oldest_seconds": SPIKE}, GAUGE),
     ("Share of seals burned", "burned"): (
         {"dealer_burns_total": "0x120 60x60", "dealer_seals_total": "0+5x180"},

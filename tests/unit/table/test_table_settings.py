@@ -12,10 +12,10 @@ REQUIRED |= dict.fromkeys(("jwt_issuer", "jwt_audience", "database_url", "redis_
     [("Node.Example:443", "node.example:443"), ("fd00::7:7000", "[fd00::7]:7000")],
 )
 def test_a_public_address_is_given_to_clients_in_a_form_that_they_can_use(given, hinted):
-    assert TableSettings(**REQUIRED, public_address=given).public_address == hinted
+    assert TableSettings(**REQUIRED, advertise_public=given).advertise_public == hinted
 
 
 @pytest.mark.parametrize("given", ["0.0.0.0:7000", "[::]:7000", "node:0", "node", "https://node:1"])
 def test_a_public_address_that_no_client_could_use_is_refused(given):
-    with pytest.raises(ValidationError, match="public_address"):
-        TableSettings(**REQUIRED, public_address=given)
+    with pytest.raises(ValidationError, match="advertise_public"):
+        TableSettings(**REQUIRED, advertise_public=given)

@@ -41,9 +41,9 @@ def test_a_range_has_all_of_its_last_day_or_month(first, last, start, end):
 @pytest.mark.parametrize(
     ("first", "last", "problem"),
     [
-        ("2026-13", "", "first must be"),
-        ("2026-03", "03/2026", "last must be"),
-        ("2026-03", "2026-02-28", "last is before"),
+        ("2026-13", "", "first_day must be"),
+        ("2026-03", "03/2026", "last_day must be"),
+        ("2026-03", "2026-02-28", "last_day is before"),
     ],
 )
 def test_a_wrong_range_is_named(first, last, problem):

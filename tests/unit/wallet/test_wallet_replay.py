@@ -96,11 +96,13 @@ def strictness(protection, at_ms):
 
 
 @given(HISTORIES, CHANGES, HOURS, st.booleans())
-def test_beside_a_later_change_or_in_a_salvage_nothing_is_ever_looser(
-    history, lost, at_ms, salvage
+def test_beside_a_later_change_or_with_tighten_only_nothing_is_ever_looser(
+    history, lost, at_ms, tighten_only
 ):
     old = lived(history)
-    new, _ = replay(old, past(lost, at_ms), [] if salvage else [lost], tighten_only=salvage)
+    new, _ = replay(
+        old, past(lost, at_ms), [] if tighten_only else [lost], tighten_only=tighten_only
+    )
     for now_ms in range(100 * HOUR_MS, 126 * HOUR_MS, HOUR_MS):
         both = zip(strictness(new, now_ms), strictness(old, now_ms), strict=True)
         assert all(after >= before for after, before in both)
@@ -113,7 +115,7 @@ def test_a_later_change_to_another_setting_holds_nothing_back():
         assert replay(old, past(lost, 3), later, False) == (lost.apply(old, 3), Outcome.APPLIED)
 
 
-def test_a_salvaged_increase_replaces_a_greater_one_that_is_waiting():
+def test_with_tighten_only_an_increase_replaces_a_greater_one_that_is_waiting():
     old = lived([(limit(10), 1), (limit(None), 2)])
     new, outcome = replay(old, past(limit(20), 3), [], tighten_only=True)
     assert ([*new.limits.values()], outcome) == ([Limit(10, 3 + DAY_MS, 20)], Outcome.APPLIED)

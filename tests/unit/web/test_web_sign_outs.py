@@ -6,9 +6,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from greekholdem.frontend.v1.sign_outs_pb2 import FindSignOutsRequest, FindSignOutsResponse
 from greekholdem.runtime.concurrency.tasks import stop
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.v1.sign_outs_pb2 import FindSignOutsRequest, FindSignOutsResponse
 from greekholdem.web.accounts import sign_outs
 from greekholdem.web.accounts.sign_outs import SignOuts
 from tests.support.memory.cluster import in_virtual_time

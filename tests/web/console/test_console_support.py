@@ -158,7 +158,7 @@ async def test_notes_names_tokens_and_data_of_a_player(desk, room):
     assert [counts[kind] for kind in ("note", "name", "ledger_entry", "room_staff_action")] == [
         1
     ] * 4
-    await order(page, "Sign them out", "her laptop was stolen")
+    await order(page, "Revoke their tokens", "her laptop was stolen")
 
     async def is_signed_out():
         call = room.wallet.GetBalance(GetBalanceRequest(), metadata=player.metadata)

@@ -27,7 +27,8 @@ TYPED = [
     ("", "12.500", [12_500]),
     ("CHIPS", "40 chips", [40]),
     *(("EUR", text, [ASKS]) for text in ("", ",", "-5", "1e3", "1,2,3", "12 5", "0,125", "$5")),
-    ("EUR", "1,23.45", [ASKS]),
+    *(("EUR", text, [ASKS]) for text in ("12€50", "12€5", "1eur2", "1,23.45")),
+    *(("EUR", text, [1250]) for text in (" € 12,5", "12.50€ ", "eur 12.5")),
     ("EUR", "9" * 30, [ASKS]),
     ("JPY", "12,5", [ASKS]),
 ]
@@ -109,11 +110,36 @@ async def test_chips_bought_in_mid_hand_fit_the_maximum_and_show_until_they_come
     await expect(page.locator(".coming")).to_have_count(0)
 
     await button(page, "Automatic top-up").click()
+    await page.get_by_role("spinbutton").fill("50")
+    await expect(button(page, "Keep my stack at €50.00")).to_be_enabled()
     await page.get_by_role("spinbutton").fill("70")
-    await button(page, "Keep my stack at €70.00").click()
+    await button(page, "Add €14.00, and keep my stack at €70.00").click()
     await expect(page.locator(".mine .chips")).to_have_text("€70.00")
     await button(page, "Stop topping up to €70.00").click()
     await table.until(lambda state: not any(seat.top_up_to for seat in state.seats))
+
+
+async def test_an_automatic_top_up_fits_the_wallet_and_says_why_it_stopped(room, page):
+    table = await room.open_table(small_blind=50, max_buy_in=20_000)
+    await table.seat(player := await room.player(6000), 5000)
+    await open_as(page, player, f"/tables/{table.id}")
+    await expect(page.locator(".purse b")).to_have_text("€10.00")
+    await button(page, "Automatic top-up").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("to €60.00")
+    await page.keyboard.press("Escape")
+
+    await table.call("SetAutoTopUp", player, top_up_to=10_000)
+    await expect(page.get_by_role("alert")).to_contain_text("your wallet or a limit")
+
+
+async def test_one_who_is_all_in_is_not_told_that_signing_out_folds(room, page):
+    table, player, _ = await heads_up(room)
+    await deal_no_more(table)
+    await table.act(MOVE_RAISE, raise_to=5000)
+    await open_as(page, player, f"/tables/{table.id}")
+    await button(page, "Sign out").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("You have a seat")
+    await expect(page.get_by_role("dialog")).not_to_contain_text("it is folded")
 
 
 async def test_a_rebuy_is_at_least_the_tables_minimum(room, page):

@@ -119,7 +119,7 @@ async def test_shared_sockets_outlast_tokens_that_are_renewed_and_end_with_one_t
         async with client_for(web_stack, Role.CASHIER) as cashier:
             await cashier.wallet.deposit(ann.id, "EUR", 5, key=new_id())
         assert json.loads(await anns.recv())["balances"][0]["player_id"] == ann.id
-        assert REGISTRY.get_sample_value("greekholdem_gateway_own_streams") == 0
+        assert REGISTRY.get_sample_value("greekholdem_gateway_dedicated_streams") == 0
         await admin.site.revoke_tokens(ann.id, "a test")
         assert json.loads(await anns.recv())["error"]["reason"] == "ERROR_REASON_UNAUTHENTICATED"
 

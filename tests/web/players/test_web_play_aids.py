@@ -147,6 +147,9 @@ async def test_of_several_tables_the_one_that_needs_a_move_comes_to_the_front(ro
     await eventually(lambda: south.facts("nonce_committed"))
     await pass_the_turn(north)
     await expect(strip.locator(".due")).to_have_count(2)
+    await page.evaluate("import('/static/play/frame/notices.js').then((m) => { m.notify('Hi') })")
+    tabs, notice = [await each.bounding_box() for each in (strip, page.get_by_role("alert"))]
+    assert notice["y"] >= tabs["y"] + tabs["height"]
     await expect(page.get_by_role("heading", name="South")).to_be_visible()
     await button(page, "Fold").click()
     await expect(page.get_by_role("heading", name="North")).to_be_visible()

@@ -40,7 +40,7 @@ def ageing_token(web_stack):
 class RenewalSite:
     url: str = ""
     token: str = ""  # Without one, it is down.
-    bearers: list = field(default_factory=list)
+    asked: list = field(default_factory=list)  # Each one's method and token.
 
 
 @contextlib.asynccontextmanager
@@ -50,7 +50,7 @@ async def renewal_site():
     async def answer(reader, writer):
         with contextlib.closing(writer):
             head = (await reader.readuntil(b"\r\n\r\n")).decode()
-            site.bearers += re.findall(r"Bearer (\S+)", head)
+            site.asked += re.findall(r"^(\w+) .*Bearer (\S+)", head, re.DOTALL)
             status, body = 200 if site.token else 503, json.dumps({"token": site.token})
             writer.write(f"HTTP/1.0 {status} -\r\n\r\n{body}".encode())
 
@@ -144,7 +144,7 @@ async def test_a_failed_sign_in_ends_the_last_players_and_says_why_in_greek(url,
     await expect(other.locator("#own-name")).to_have_text(player.id)
 
 
-async def test_the_operators_site_renews_a_token_in_mid_hand(
+async def test_the_operators_site_renews_a_token_in_mid_hand_and_is_told_of_a_sign_out(
     web_stack, room, new_page, ageing_token
 ):
     table, player, _ = await heads_up(room)
@@ -161,8 +161,12 @@ async def test_the_operators_site_renews_a_token_in_mid_hand(
         assert (await (await page.request.get("/api/session")).json())["player_id"] == player.id
         site.token = lasting
         await plays_on_with(lasting, page, table)
-        assert set(site.bearers) == {player.token}
+        assert set(site.asked) == {("POST", player.token)}
         assert (await table.facts("player_acted"))[-1].move == MOVE_FOLD
+
+        site.token = ""  # The player is signed out even if it fails.
+        await page.request.post("/sign-out", form={"next": "/"}, headers={"origin": url})
+        assert (site.asked[-1], await cookie(page)) == (("DELETE", lasting), {})
         await page.close()
 
 

@@ -74,6 +74,23 @@ async def test_a_guest_plays_the_sit_and_go_against_bots_to_a_prize(web_stack, r
             await StagedTournament(room, each.tournament_id).end()
 
 
+async def test_an_entry_from_another_device_is_shown_and_signing_out_warns_of_it(room, page):
+    async with staged_tournament(room, name="Delphi", seats=2, max_entrants=2) as staged:
+        await sign_in(page, (player := await staged.enter()).token)
+        await page.get_by_role("button", name="Sign out").click()
+        await expect(page.get_by_role("dialog")).to_contain_text("registered for \u2068Delphi")
+
+        await staged.enter()
+        await staged.table_of(player)
+        await page.goto("/rules")
+        await expect(page.locator("#own-entries")).to_contain_text("playing in \u2068Delphi")
+        await page.get_by_role("button", name="Sign out").click()
+        await expect(page.get_by_role("dialog")).to_contain_text("You still post blinds")
+        await page.keyboard.press("Escape")
+        await page.locator("#own-entries").get_by_role("link").click()
+        await expect(page).to_have_url(re.compile(staged.id))
+
+
 async def test_a_player_is_taken_to_their_table_and_follows_a_move_into_its_cut(room, page):
     terms = {"seats": 3, "max_entrants": 4, "payouts_bps": [5000, 3000, 2000]}
     async with staged_tournament(room, reveal_timeout_ms=2000, **terms) as staged:

@@ -55,8 +55,8 @@ GREEKHOLDEM_WALLET_ADDRESS: {{ $root.Release.Name }}-wallet-internal:7001
 {{- end }}
 {{- if eq $service.name "table" }}
 GREEKHOLDEM_ADVERTISE: $(POD_IP):7001
-{{- with $service.publicAddress }}
-GREEKHOLDEM_PUBLIC_ADDRESS: {{ quote . }}
+{{- with $service.advertisePublic }}
+GREEKHOLDEM_ADVERTISE_PUBLIC: {{ quote . }}
 {{- end }}
 {{- with $service.drainSeconds }}
 GREEKHOLDEM_DRAIN_S: {{ int . | quote }}

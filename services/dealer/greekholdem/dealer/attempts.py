@@ -29,7 +29,7 @@ class StoredAttempt:
     nonces: tuple[bytes, ...] | None = None
     burn: Burn | None = None
     closing: Closing | None = None
-    changed_ms: int | None = None  # only in a `chain_segment`
+    changed_at_ms: int | None = None  # only in a `chain_segment`
 
     @cached_property
     def seal(self) -> Seal:

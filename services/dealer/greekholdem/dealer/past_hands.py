@@ -129,7 +129,7 @@ class PastHands:
                 row.nonces,
                 row.closing,
                 self._secrets(row, keys),
-                row.changed_ms,
+                row.changed_at_ms,
             )
             for row in rows
         ]

@@ -32,6 +32,6 @@ def unpack(table_id: str, body: bytes) -> list[tuple[int, StoredAttempt]]:
         row = {field.name: getattr(each, field.name) for field in each.DESCRIPTOR.fields}
         row |= {name: None for name in _OPTIONAL if not each.HasField(name)}  # type: ignore[arg-type]
         attempt = attempt_from_row(table_id, row)
-        attempt.changed_ms = max(each.sealed_us, each.decided_us, each.closed_us) // 1000
+        attempt.changed_at_ms = max(each.sealed_us, each.decided_us, each.closed_us) // 1000
         attempts.append((began_us.setdefault(each.hand, each.sealed_us), attempt))
     return attempts

@@ -163,5 +163,5 @@ def _outcome(attempt: StoredAttempt) -> tuple[Any, ...]:
 def _attempt(row: asyncpg.Record) -> StoredAttempt:
     attempt = attempt_from_row(row["table_id"], row)
     if changed_at := row.get("changed_at"):
-        attempt.changed_ms = int(changed_at.timestamp() * 1000)
+        attempt.changed_at_ms = int(changed_at.timestamp() * 1000)
     return attempt

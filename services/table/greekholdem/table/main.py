@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
+from greekholdem.frontend.v1 import preview_pb2_grpc, search_pb2_grpc, sign_outs_pb2_grpc
 from greekholdem.internal.v1 import relay_pb2_grpc
 from greekholdem.runtime import server
 from greekholdem.runtime.auth.authenticator import Authenticator
@@ -67,11 +68,8 @@ from greekholdem.v1 import (
     names_pb2_grpc,
     notes_pb2_grpc,
     oversight_pb2_grpc,
-    preview_pb2_grpc,
     private_tables_pb2_grpc,
     room_pb2_grpc,
-    search_pb2_grpc,
-    sign_outs_pb2_grpc,
     table_pb2_grpc,
     tournament_pb2_grpc,
 )
@@ -93,7 +91,7 @@ async def wire(
         open_peers(settings, tracer) as peers,
     ):
         clock, random = clock or SystemClock(), secrets.SystemRandom()
-        address, public_address = settings.node_address, settings.public_address or ""
+        address, public_address = settings.node_address, settings.advertise_public or ""
         ports = NodePorts(
             trace_log(tracer, PostgresLog(db.play, db.commits)),
             PostgresLeases(db.play, db.heartbeat, address, settings.lease_s, public_address),
@@ -151,9 +149,6 @@ async def wire(
                 private_tables_pb2_grpc.add_PrivateTableServiceServicer_to_server, private
             ),
             "ChatService": partial(chat_pb2_grpc.add_ChatServiceServicer_to_server, chat),
-            "SignOutService": partial(
-                sign_outs_pb2_grpc.add_SignOutServiceServicer_to_server, SignOuts(db.clients)
-            ),
             "RoomService": partial(room_pb2_grpc.add_RoomServiceServicer_to_server, room),
             "NameService": partial(names_pb2_grpc.add_NameServiceServicer_to_server, names),
             "IntegrityService": partial(
@@ -162,11 +157,16 @@ async def wire(
             "OversightService": partial(
                 oversight_pb2_grpc.add_OversightServiceServicer_to_server, oversight
             ),
-            "SearchService": partial(
-                search_pb2_grpc.add_SearchServiceServicer_to_server, Search(db.history)
-            ),
             "NoteService": partial(
                 notes_pb2_grpc.add_NoteServiceServicer_to_server, Notes(db.history, clock)
+            ),
+        }
+        frontend = {
+            "SignOutService": partial(
+                sign_outs_pb2_grpc.add_SignOutServiceServicer_to_server, SignOuts(db.clients)
+            ),
+            "SearchService": partial(
+                search_pb2_grpc.add_SearchServiceServicer_to_server, Search(db.history)
             ),
             "PreviewService": partial(
                 preview_pb2_grpc.add_PreviewServiceServicer_to_server,
@@ -174,6 +174,7 @@ async def wire(
             ),
         }
         servicers = {f"greekholdem.v1.{name}": add for name, add in public.items()}
+        servicers |= {f"greekholdem.frontend.v1.{name}": add for name, add in frontend.items()}
         servicers["greekholdem.internal.v1.RelayService"] = partial(
             relay_pb2_grpc.add_RelayServiceServicer_to_server, relayed
         )

@@ -282,9 +282,9 @@ class Tournaments(Protocol):
         """The tournament that a request has opened, with that request's fingerprint."""
 
     async def page(
-        self, before: int | None, count: int, include_ended: bool
+        self, before: int | None, count: int, include_ended: bool, entrant: str = ""
     ) -> list[tuple[int, Tournament]]:
-        """Newest first, each with its position in the order of opening."""
+        """Newest first, each with its position. If `entrant` is given, those that they paid for."""
 
     async def entries(self, tournament_id: str, player_ids: Sequence[str]) -> list[TournamentEntry]:
         """Each player's latest, and a refunded one only if they have no other."""

@@ -25,10 +25,10 @@ class CallerSettings(Settings):
 class SettlementSettings(CallerSettings):
     reconcile_every_s: Annotated[float, Field(ge=1)] = 600
     reconcile_share: Share = 0.05
-    full_pass_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as reconciling
-    full_pass_share: Share = 0.05
+    reconcile_full_every_s: Annotated[float, Field(ge=1, le=1e9)] | None = None  # or as reconciling
+    reconcile_full_share: Share = 0.05
     dumping_scan_every_s: Annotated[float, Field(ge=1)] = 60
-    pass_through_min: Annotated[int, Field(ge=1)] = DEFAULT_LEAST
+    pass_through_min_amount: Annotated[int, Field(ge=1)] = DEFAULT_LEAST
     pack_after_s: Annotated[float, Field(ge=0, le=1e9)] = 3600  # 0 for never
     archive_after_s: Annotated[float, Field(ge=0, le=1e9)] = 7 * 86_400
     archive_every_s: Annotated[float, Field(ge=1, le=1e9)] = 300
@@ -36,7 +36,7 @@ class SettlementSettings(CallerSettings):
 
 class TableSettings(CallerSettings):
     advertise: Address | None = None  # where other nodes reach this one, if not where it listens
-    public_address: Address | None = None  # where clients reach this node and no other
+    advertise_public: Address | None = None  # where clients reach this node and no other
     drain_s: Annotated[float, Field(ge=0, le=3600)] = 0
     lease_s: Annotated[float, Field(ge=0.5, le=60)] = 4
     replica_url: str | None = Field(None, repr=False)
@@ -55,7 +55,7 @@ class TableSettings(CallerSettings):
             return address
         raise SetupError("set GREEKHOLDEM_ADVERTISE to where other nodes reach this one")
 
-    @field_validator("public_address")
+    @field_validator("advertise_public")
     @classmethod
     def _check_public_address(cls, given: str | None) -> str | None:
         if given and not _reachable(given):

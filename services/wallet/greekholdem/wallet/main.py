@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
+from greekholdem.frontend.v1.lookup_pb2_grpc import add_LookupServiceServicer_to_server
 from greekholdem.internal.v1.ledger_pb2_grpc import add_LedgerServiceServicer_to_server
 from greekholdem.runtime.auth.authenticator import Authenticator
 from greekholdem.runtime.auth.revocation_store import following_revocations
@@ -17,7 +18,6 @@ from greekholdem.runtime.tracing.calls import trace_servicer
 from greekholdem.runtime.tracing.switch import open_tracer
 from greekholdem.v1.accounting_pb2_grpc import add_AccountingServiceServicer_to_server
 from greekholdem.v1.cashier_pb2_grpc import add_CashierServiceServicer_to_server
-from greekholdem.v1.lookup_pb2_grpc import add_LookupServiceServicer_to_server
 from greekholdem.v1.operator_pb2_grpc import add_OperatorServiceServicer_to_server
 from greekholdem.v1.protection_pb2_grpc import add_ProtectionServiceServicer_to_server
 from greekholdem.v1.rewards_pb2_grpc import add_RewardServiceServicer_to_server
@@ -103,7 +103,6 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
         rewards = RewardService(pools, committer, rakeback, registrations, background.look)
         lookups = LookupService(pools, operators)
         public = {
-            "LookupService": partial(add_LookupServiceServicer_to_server, lookups),
             "WalletService": partial(add_WalletServiceServicer_to_server, wallet),
             "CashierService": partial(add_CashierServiceServicer_to_server, cashier),
             "AccountingService": partial(add_AccountingServiceServicer_to_server, accounting),
@@ -112,6 +111,9 @@ async def wire(settings: WalletSettings, authenticator: Authenticator) -> AsyncI
             "RewardService": partial(add_RewardServiceServicer_to_server, rewards),
         }
         servicers = {f"greekholdem.v1.{name}": add for name, add in public.items()}
+        servicers["greekholdem.frontend.v1.LookupService"] = partial(
+            add_LookupServiceServicer_to_server, lookups
+        )
         servicers["greekholdem.internal.v1.LedgerService"] = partial(
             add_LedgerServiceServicer_to_server, trace_servicer(tracer, ledger)
         )

@@ -31,7 +31,7 @@ app = typer.Typer(help="Deposit, withdraw, hold and reverse payments.", no_args_
 @at_wallet(Role.CASHIER)
 async def register(wallet: "Wallet", player: Player) -> None:
     """Make a player known to a wallet that takes registered players only."""
-    await wallet.register(player)
+    await wallet.register_player(player)
     typer.echo("The player is registered.")
 
 

@@ -38,7 +38,7 @@ async def changes(
         typer.Option(metavar="POSITION", min=0, max=2**63 - 1, help="The last position you have."),
     ] = 0,
     follow: Annotated[bool, typer.Option("--follow", help="Wait for new ones.")] = False,
-    keep: Annotated[
+    append_to: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Add them to this file, from where it ends."),
     ] = None,
@@ -46,13 +46,13 @@ async def changes(
     """Print every change to a player's protection once and in order, as a line of JSON."""
     from greekholdem.cli.money import protection_file
 
-    if keep is None:
+    if append_to is None:
         async with aclosing(wallet.protection.changes(after, follow=follow)) as feed:
             async for change in feed:
                 typer.echo(protection_file.as_line(change))
         return
-    keep.touch(0o600)  # It names players who have excluded themselves.
-    with keep.open("a+b") as file:
+    append_to.touch(0o600)  # It names players who have excluded themselves.
+    with append_to.open("a+b") as file:
         after = protection_file.resume(file) or after
         async with aclosing(wallet.protection.changes(after, follow=follow)) as feed:
             async for change in feed:
@@ -70,9 +70,11 @@ async def replay(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only list the changes that the wallet lacks.")
     ] = False,
-    salvage: Annotated[
+    tighten_only: Annotated[
         bool,
-        typer.Option("--salvage", help="Use what is sound of a damaged copy, and loosen nothing."),
+        typer.Option(
+            "--tighten-only", help="Use what is sound of a damaged copy, and loosen nothing."
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -83,17 +85,19 @@ async def replay(
         raise typer.BadParameter("give --reason, for the staff log")
     with working("Checking the changes", as_json):
         lines, problems = await _read(wallet, files)
-        if problems and not (salvage and lines):
-            raise _unusable(problems, can_salvage=bool(lines))
+        if problems and not (tighten_only and lines):
+            raise _unusable(problems, can_tighten=bool(lines))
         kept = [line.change for line in lines]
-        results = await wallet.protection.replay(kept, reason, dry_run=True, tighten_only=salvage)
+        results = await wallet.protection.replay(
+            kept, reason, dry_run=True, tighten_only=tighten_only
+        )
     if refused := _errors(lines, results):
-        raise _unusable(refused, can_salvage=True)
+        raise _unusable(refused, can_tighten=True)
     if not dry_run:
         missing = [at for at, result in enumerate(results) if _outcome(result) == "missing"]
         with working(f"Replaying {len(missing):,} changes", as_json):
             lost = [kept[at] for at in missing]
-            made = await wallet.protection.replay(lost, reason, tighten_only=salvage)
+            made = await wallet.protection.replay(lost, reason, tighten_only=tighten_only)
         for at, result in zip(missing, made, strict=True):
             results[at] = result
     failed = _errors(lines, results)
@@ -128,9 +132,9 @@ async def _has(wallet: "Wallet", position: int) -> bool:
     return False
 
 
-def _unusable(problems: Sequence[str], can_salvage: bool) -> SetupError:
+def _unusable(problems: Sequence[str], can_tighten: bool) -> SetupError:
     more = f" (the first of {len(problems):,} problems)" if len(problems) > 1 else ""
-    advice = " Give a whole copy, or use --salvage." if can_salvage else ""
+    advice = " Give a whole copy, or use --tighten-only." if can_tighten else ""
     return SetupError(f"{problems[0]}{more}. Nothing was replayed.{advice}")
 
 

@@ -59,5 +59,5 @@ def findings(books: "ReconcileResponse") -> dict[str, object]:
         "settlements_checked": books.settlements,
         "hands_checked": books.hands,
         "owed_to_operators": dict(sorted(books.owed_to_operators.items())),
-        "asked_of_operators": dict(sorted(books.asked_of_operators.items())),
+        "pending_operator_debits": dict(sorted(books.pending_operator_debits.items())),
     }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _NAMES = ("operator", "currency", "stakes")
 _BY_STAKES = ("rake", "fees", "jackpot_drops")
 _FIGURES = (
-    *(*_BY_STAKES, "jackpot_payouts", "jackpot_seeds", "guarantees", "rakeback", "promotions"),
+    *(*_BY_STAKES, "jackpot_payouts", "jackpot_seeds", "shortfalls", "rakeback", "promotions"),
     *("net_revenue", "players_net", "position"),
 )
 

@@ -34,7 +34,7 @@ app.command()(secret)
 @at_wallet(Role.FINANCE)
 async def list_operators(wallet: "Wallet", as_json: AsJson = False) -> None:
     """Print each operator's position, and what waits to be sent to it."""
-    found = await wallet.operators.all()
+    found = await wallet.operators.list()
     headings = ("operator", "wallet", "position", "waiting_calls", "webhooks")
     show_list(found, headings, map(_operator_row, found), as_json)
 
@@ -108,7 +108,7 @@ async def resend(
     if bool(ids) == bool(operator):
         raise typer.BadParameter("give either ids or --operator")
     named = {each.strip().lower() for each in ids or ()}
-    due = await wallet.operators.send_again(reason, transaction_ids=named, operator=operator)
+    due = await wallet.operators.resend(reason, transaction_ids=named, operator=operator)
     typer.echo(json.dumps({"due": due}) if as_json else f"Due now: {due}.")
     if due < len(named):
         problem = "is unknown, has been delivered, or is a debit, which is never sent by hand"

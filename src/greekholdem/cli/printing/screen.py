@@ -78,7 +78,7 @@ def place_counter(quiet: bool) -> Iterator[Callable[[Tournament], None]]:
 
     def update(tournament: Tournament) -> None:
         now = tournament.progress
-        if now.started_ms:
+        if now.started_at_ms:
             out = now.entries - now.remaining
             bar.update(task, description="Finished", completed=out, total=now.entries)
         else:
@@ -213,7 +213,7 @@ def show_books(books: ReconcileResponse, incremental: bool = False) -> None:
         _verdict(True, f"The books balance: the ledger matches {checked}.")
     if books.unsettled:
         _out.print(f"Still on the way to the ledger: {_count(books.unsettled, 'settlement')}.")
-    for way, sums in ("to", books.owed_to_operators), ("from", books.asked_of_operators):
+    for way, sums in ("to", books.owed_to_operators), ("from", books.pending_operator_debits):
         if sums:
             amounts = " and ".join(money(amount, code) for code, amount in sorted(sums.items()))
             _out.print(f"Still on the way {way} operators' wallets: {amounts}.")

@@ -192,15 +192,15 @@ def _status(tournament: "Tournament") -> str:
         "paused": now.paused,
         "on a break": now.clock.on_break,
         "hand-for-hand": now.hand_for_hand,
-        "late registration": now.started_ms and now.registration_open,
+        "late registration": now.started_at_ms and now.registration_open,
     }
-    if now.ended_ms:
+    if now.ended_at_ms:
         notes = {"still paying": not tournament.settled}
     return ", ".join([word(now, "status"), *(note for note, holds in notes.items() if holds)])
 
 
 def _start(tournament: "Tournament") -> str:
-    at_ms = tournament.progress.started_ms or tournament.config.starts_at_ms
+    at_ms = tournament.progress.started_at_ms or tournament.config.starts_at_ms
     return iso_time(at_ms) if at_ms else "when full"
 
 

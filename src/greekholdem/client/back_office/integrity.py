@@ -80,10 +80,10 @@ class Integrity:
 
     async def cards(self, case_id: int, table_id: str, hand: int, reason: str) -> list[HoleCards]:
         """Every seat's, for the role `integrity`. The look goes in the staff log."""
-        request = pb.OpenCaseHandRequest(
+        request = pb.GetCaseHoleCardsRequest(
             case_id=case_id, table_id=table_id, hand=hand, reason=reason
         )
-        return list((await self._call(self._stub.OpenCaseHand, request)).hole_cards)
+        return list((await self._call(self._stub.GetCaseHoleCards, request)).hole_cards)
 
     async def repay(self, case_id: int, player_ids: Collection[str] = ()) -> list[Adjustment]:
         """Proposes to give back a confirmed case's losses. Someone else must approve each.

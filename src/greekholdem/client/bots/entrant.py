@@ -2,18 +2,18 @@
 
 from collections.abc import AsyncIterator
 
-from greekholdem.client import Entry, Seat
+from greekholdem.client import Seat, TournamentSession
 from greekholdem.client.bots.bot import TurnTaker, unless_going
 from greekholdem.client.bots.receipt_checker import ReceiptChecker
 from greekholdem.runtime.concurrency.tasks import together
 
 
 class Entrant(TurnTaker):
-    async def play(self, entry: Entry, checker: ReceiptChecker | None = None) -> None:
+    async def play(self, entry: TournamentSession, checker: ReceiptChecker | None = None) -> None:
         ready = checker.throttle if checker else None
         await together(self._take_turns(entry.turns(), ready), self._attend(entry, checker))
 
-    async def _attend(self, entry: Entry, checker: ReceiptChecker | None) -> None:
+    async def _attend(self, entry: TournamentSession, checker: ReceiptChecker | None) -> None:
         async for seat in entry.seats():
             jobs = [_stay_present(seat, seat.events("sitting_out_changed", "reality_check_due"))]
             if checker:

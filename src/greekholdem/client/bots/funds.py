@@ -15,11 +15,13 @@ async def give_play_money(cashier: Wallet, player_id: str, currency: str, amount
     try:
         await cashier.deposit(player_id, currency, amount, key=new_request_id())
     except Refusal as refusal:
-        if refusal.reason is Reason.OPERATOR_WALLET:
+        if refusal.reason is Reason.MONEY_KEPT_BY_OPERATOR:
             return False
         if refusal.reason is not Reason.NOT_FOUND:
             raise
-        await cashier.register(player_id)  # Only now, since an older wallet has no such call.
+        await cashier.register_player(
+            player_id
+        )  # Only now, since an older wallet has no such call.
         await cashier.deposit(player_id, currency, amount, key=new_request_id())
     return True
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 
-from greekholdem.client import Client, Entry, Reason, Refusal, TournamentConfig
+from greekholdem.client import Client, Reason, Refusal, TournamentConfig, TournamentSession
 from greekholdem.client.bots.bot import STOPPED_POLL_S, WORTH_WAITING
 from greekholdem.client.bots.card_room import CardRoom
 from greekholdem.client.bots.entrant import Entrant
@@ -129,7 +129,7 @@ class _Run:
             self._tally.rebuys += bool(earlier)
             await bot.play(entry, self._checker)
 
-    async def _register(self, bot: Entrant) -> Entry | None:
+    async def _register(self, bot: Entrant) -> TournamentSession | None:
         while True:
             try:
                 async with self._calls:
@@ -174,4 +174,4 @@ class _Run:
 
 
 def _is_waiting(progress: TournamentProgress) -> bool:
-    return not progress.started_ms or progress.paused or progress.clock.on_break
+    return not progress.started_at_ms or progress.paused or progress.clock.on_break

@@ -87,10 +87,15 @@ class Accounting:
         return await self._call(self._stub.GetDayReport, request, REPORT_TIMEOUT_S)
 
     async def revenue_report(
-        self, first: datetime.date | str, last: datetime.date | str = "", time_zone: str = "UTC"
+        self,
+        first_day: datetime.date | str,
+        last_day: datetime.date | str = "",
+        time_zone: str = "UTC",
     ) -> pb.GetRevenueReportResponse:
         """Each end is a day, or a month such as "2026-03"."""
-        request = pb.GetRevenueReportRequest(first=str(first), last=str(last), time_zone=time_zone)
+        request = pb.GetRevenueReportRequest(
+            first_day=str(first_day), last_day=str(last_day), time_zone=time_zone
+        )
         return await self._call(self._stub.GetRevenueReport, request, REPORT_TIMEOUT_S)
 
     async def movements(

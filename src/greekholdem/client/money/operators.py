@@ -26,7 +26,7 @@ class Operators:
     def _stub(self) -> "OperatorServiceAsyncStub":
         return OperatorServiceStub(self._channel())
 
-    async def all(self) -> list[pb.Operator]:
+    async def list(self) -> list[pb.Operator]:
         """The house too, each with its positions and its backlog."""
         response = await self._call(self._stub.ListOperators, pb.ListOperatorsRequest())
         return list(response.operators)
@@ -50,27 +50,27 @@ class Operators:
         )
         return paged(self._call, self._stub.ListOperatorCalls, request, lambda page: page.calls)
 
-    async def send_again(
+    async def resend(
         self, reason: str, *, transaction_ids: Iterable[str] = (), operator: str = ""
     ) -> int:
         """Those named, or all that is undelivered to the operator. Gives how many are now due."""
-        request = pb.SendAgainRequest(
+        request = pb.ResendOperatorCallsRequest(
             transaction_ids=transaction_ids, operator=operator, reason=reason
         )
-        return (await self._call(self._stub.SendAgain, request)).due
+        return (await self._call(self._stub.ResendOperatorCalls, request)).count
 
     def statement(
         self,
         operator: str,
-        first: datetime.date | str,
-        last: datetime.date | str = "",
+        first_day: datetime.date | str,
+        last_day: datetime.date | str = "",
         time_zone: str = "UTC",
     ) -> AsyncIterator[pb.OperatorCall]:
         """Oldest first: the calls that ended on those days or months, and those still pending."""
         request = pb.GetOperatorStatementRequest(
             operator=operator,
-            first=str(first),
-            last=str(last),
+            first_day=str(first_day),
+            last_day=str(last_day),
             time_zone=time_zone,
             page_size=MAX_PAGE_SIZE,
         )

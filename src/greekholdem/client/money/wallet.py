@@ -75,7 +75,7 @@ class Wallet:
             for result in response.results
         ]
 
-    async def register(self, player_id: str = "") -> None:
+    async def register_player(self, player_id: str = "") -> None:
         """Makes a player known to a wallet that takes registered players only."""
         await self._call(self._stub.RegisterPlayer, pb.RegisterPlayerRequest(player_id=player_id))
 

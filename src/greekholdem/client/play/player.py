@@ -18,8 +18,8 @@ from greekholdem.client.play.private_tables import PrivateTables
 from greekholdem.client.play.seat import Seat
 from greekholdem.client.play.watch import Follower
 from greekholdem.client.tournaments.calls import Tournaments
-from greekholdem.client.tournaments.entry import Entry
 from greekholdem.client.tournaments.entry_poller import EntryPoller
+from greekholdem.client.tournaments.session import TournamentSession
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import check_amount
 from greekholdem.v1.lobby_pb2 import TableFilter
@@ -149,12 +149,12 @@ class Player:
             follower.stop()
             raise
 
-    async def register(self, tournament_id: str) -> Entry:
+    async def register(self, tournament_id: str) -> TournamentSession:
         """Pays for an entry, or for a re-entry once the last is out."""
         self._presence.check()
         return self._entry(tournament_id, await self.tournaments.register(tournament_id))
 
-    async def resume_entry(self, tournament_id: str) -> Entry:
+    async def resume_entry(self, tournament_id: str) -> TournamentSession:
         """Takes up the player's latest entry, wherever it has got to."""
         latest = await self._entries.until(tournament_id, self.player_id, lambda _: True)
         if not latest.entry:
@@ -179,9 +179,9 @@ class Player:
         self._presence.check()
         return await self._session.follow(self._presence.named, table_id, allow_tournament)
 
-    def _entry(self, tournament_id: str, number: int) -> Entry:
+    def _entry(self, tournament_id: str, number: int) -> TournamentSession:
         calls, follow = self.tournaments, partial(self._follow, allow_tournament=True)
-        return Entry(
+        return TournamentSession(
             tournament_id, number, self.player_id, calls, self._entries, follow, self._take_up
         )
 

@@ -17,10 +17,10 @@ class PrivateTables:
         self._stub = PrivateTableServiceStub(channel)
         self._call = call
 
-    async def open(self, like_table_id: str) -> pb.OpenPrivateTableResponse:
+    async def open(self, copy_from_table_id: str) -> pb.OpenPrivateTableResponse:
         """For a player: a table with that one's terms. Gives its `table_id`, and its `code`."""
         request = pb.OpenPrivateTableRequest(
-            request_id=new_request_id(), like_table_id=like_table_id
+            request_id=new_request_id(), copy_from_table_id=copy_from_table_id
         )
         return await self._call(self._stub.OpenPrivateTable, request)
 

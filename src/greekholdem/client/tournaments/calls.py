@@ -30,9 +30,11 @@ class Tournaments:
         request = pb.CreateTournamentRequest(request_id=request_id, config=config)
         return (await self._call(self._stub.CreateTournament, request)).tournament
 
-    def list(self, *, include_ended: bool = False) -> AsyncIterator[pb.Tournament]:
+    def list(
+        self, *, include_ended: bool = False, own_only: bool = False
+    ) -> AsyncIterator[pb.Tournament]:
         """Newest first."""
-        request = pb.ListTournamentsRequest(include_ended=include_ended)
+        request = pb.ListTournamentsRequest(include_ended=include_ended, own_only=own_only)
         return paged(self._call, self._stub.ListTournaments, request, lambda page: page.tournaments)
 
     async def get(self, tournament_id: str) -> pb.GetTournamentResponse:
@@ -60,20 +62,24 @@ class Tournaments:
         asked, found = [*player_ids], {}
         for at in range(0, len(asked), MAX_PAGE_SIZE):
             some = asked[at : at + MAX_PAGE_SIZE]
-            request = pb.GetEntriesRequest(tournament_id=tournament_id, player_ids=some)
-            for entry in (await self._call(self._stub.GetEntries, request)).entries:
+            request = pb.GetTournamentEntriesRequest(tournament_id=tournament_id, player_ids=some)
+            for entry in (await self._call(self._stub.GetTournamentEntries, request)).entries:
                 found[entry.player_id] = entry
         return found
 
     async def register(self, tournament_id: str) -> int:
         """Gives the entry's number. `Player.register` also plays it."""
-        request = pb.RegisterRequest(request_id=new_request_id(), tournament_id=tournament_id)
-        return (await self._call(self._stub.Register, request)).entry
+        request = pb.RegisterForTournamentRequest(
+            request_id=new_request_id(), tournament_id=tournament_id
+        )
+        return (await self._call(self._stub.RegisterForTournament, request)).entry
 
     async def unregister(self, tournament_id: str) -> None:
         """Before the start. The buy-in and the fee go back."""
-        request = pb.UnregisterRequest(request_id=new_request_id(), tournament_id=tournament_id)
-        await self._call(self._stub.Unregister, request)
+        request = pb.UnregisterFromTournamentRequest(
+            request_id=new_request_id(), tournament_id=tournament_id
+        )
+        await self._call(self._stub.UnregisterFromTournament, request)
 
     async def pause(self, tournament_id: str, reason: str) -> None:
         """The hands in play finish, and the level clock stops."""

@@ -31,7 +31,7 @@ async def verify_draws(
     another since. A distrusted key passes only if you saw it, at `held_since_ms`, before the mark.
     """
     tournament = (await tournaments.get(tournament_id)).tournament
-    if not tournament.progress.ended_ms:
+    if not tournament.progress.ended_at_ms:
         raise Refusal(Reason.TOURNAMENT_CONFLICT, "its seed is revealed only when it is over")
     seed = tournament.seat_seed
     if commitment not in (None, seed.commitment):

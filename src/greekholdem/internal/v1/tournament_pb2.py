@@ -26,7 +26,7 @@ from greekholdem.v1 import tournament_pb2 as greekholdem_dot_v1_dot_tournament__
 from greekholdem.v1 import tournament_log_pb2 as greekholdem_dot_v1_dot_tournament__log__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(greekholdem/internal/v1/tournament.proto\x12\x17greekholdem.internal.v1\x1a\x1fgreekholdem/v1/tournament.proto\x1a#greekholdem/v1/tournament_log.proto\"\xc6\x03\n\x11TournamentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x33\n\x08register\x18\x03 \x01(\x0b\x32\x1f.greekholdem.v1.RegisterRequestH\x00\x12\x37\n\nunregister\x18\x04 \x01(\x0b\x32!.greekholdem.v1.UnregisterRequestH\x00\x12\x37\n\x05pause\x18\x05 \x01(\x0b\x32&.greekholdem.v1.PauseTournamentRequestH\x00\x12\x39\n\x06resume\x18\x06 \x01(\x0b\x32\'.greekholdem.v1.ResumeTournamentRequestH\x00\x12\x39\n\x06\x63\x61ncel\x18\x07 \x01(\x0b\x32\'.greekholdem.v1.CancelTournamentRequestH\x00\x12-\n\x06report\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.TableReportH\x00\x12\x37\n\x0binstruction\x18\t \x01(\x0b\x32 .greekholdem.v1.TableInstructionH\x00\x42\x06\n\x04kind\"\xfa\x03\n\x10StoredTournament\x12\x30\n\x06opened\x18\x01 \x01(\x0b\x32 .greekholdem.v1.TournamentOpened\x12\x34\n\x08progress\x18\x02 \x01(\x0b\x32\".greekholdem.v1.TournamentProgress\x12\x35\n\x07\x65ntries\x18\x03 \x03(\x0b\x32$.greekholdem.internal.v1.StoredEntry\x12/\n\x07intents\x18\x04 \x03(\x0b\x32\x1e.greekholdem.v1.EntryRequested\x12>\n\x06tables\x18\x05 \x03(\x0b\x32..greekholdem.internal.v1.StoredTournamentTable\x12:\n\tknockouts\x18\x06 \x03(\x0b\x32\'.greekholdem.internal.v1.StoredKnockout\x12\x36\n\x05round\x18\x07 \x01(\x0b\x32\'.greekholdem.internal.v1.StoredKnockout\x12*\n\x05\x66ixed\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.PrizesFixed\x12\x12\n\nlast_table\x18\t \x01(\r\x12\x11\n\tlast_draw\x18\n \x01(\r\x12\x0f\n\x07last_ms\x18\x0b \x01(\x03\"\xee\x01\n\x0bStoredEntry\x12)\n\x05stack\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.EntryStack\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.EntryStatus\x12\r\n\x05table\x18\x04 \x01(\r\x12\x0c\n\x04seat\x18\x05 \x01(\r\x12\x11\n\tseated_by\x18\x06 \x01(\x04\x12\x12\n\nfrom_table\x18\x07 \x01(\r\x12\r\n\x05place\x18\x08 \x01(\r\x12\r\n\x05prize\x18\t \x01(\x03\x12\x12\n\nre_entries\x18\n \x01(\r\"\x83\x02\n\x15StoredTournamentTable\x12\r\n\x05table\x18\x01 \x01(\r\x12\x12\n\ninstructed\x18\x02 \x01(\x04\x12\x35\n\x0bunconfirmed\x18\x03 \x03(\x0b\x32 .greekholdem.v1.TableInstruction\x12\x0f\n\x07\x64\x65\x61ling\x18\x04 \x01(\x04\x12+\n\x06report\x18\x05 \x01(\x0b\x32\x1b.greekholdem.v1.TableReport\x12\x31\n\ndepartures\x18\x06 \x03(\x0b\x32\x1d.greekholdem.v1.EntryUnseated\x12\x0f\n\x07stopped\x18\x07 \x01(\x08\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\"\x84\x01\n\x0eStoredKnockout\x12\x43\n\x06stacks\x18\x01 \x03(\x0b\x32\x33.greekholdem.internal.v1.StoredKnockout.StacksEntry\x1a-\n\x0bStacksEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"E\n\x12StoredInstructions\x12\x0f\n\x07through\x18\x01 \x01(\x04\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\x04\x12\x10\n\x08may_deal\x18\x03 \x01(\x08\"J\n\x07Seating\x12\r\n\x05table\x18\x01 \x01(\r\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.greekholdem.v1.TournamentEntryb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(greekholdem/internal/v1/tournament.proto\x12\x17greekholdem.internal.v1\x1a\x1fgreekholdem/v1/tournament.proto\x1a#greekholdem/v1/tournament_log.proto\"\xe1\x03\n\x11TournamentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12@\n\x08register\x18\x03 \x01(\x0b\x32,.greekholdem.v1.RegisterForTournamentRequestH\x00\x12\x45\n\nunregister\x18\x04 \x01(\x0b\x32/.greekholdem.v1.UnregisterFromTournamentRequestH\x00\x12\x37\n\x05pause\x18\x05 \x01(\x0b\x32&.greekholdem.v1.PauseTournamentRequestH\x00\x12\x39\n\x06resume\x18\x06 \x01(\x0b\x32\'.greekholdem.v1.ResumeTournamentRequestH\x00\x12\x39\n\x06\x63\x61ncel\x18\x07 \x01(\x0b\x32\'.greekholdem.v1.CancelTournamentRequestH\x00\x12-\n\x06report\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.TableReportH\x00\x12\x37\n\x0binstruction\x18\t \x01(\x0b\x32 .greekholdem.v1.TableInstructionH\x00\x42\x06\n\x04kind\"\xfa\x03\n\x10StoredTournament\x12\x30\n\x06opened\x18\x01 \x01(\x0b\x32 .greekholdem.v1.TournamentOpened\x12\x34\n\x08progress\x18\x02 \x01(\x0b\x32\".greekholdem.v1.TournamentProgress\x12\x35\n\x07\x65ntries\x18\x03 \x03(\x0b\x32$.greekholdem.internal.v1.StoredEntry\x12/\n\x07intents\x18\x04 \x03(\x0b\x32\x1e.greekholdem.v1.EntryRequested\x12>\n\x06tables\x18\x05 \x03(\x0b\x32..greekholdem.internal.v1.StoredTournamentTable\x12:\n\tknockouts\x18\x06 \x03(\x0b\x32\'.greekholdem.internal.v1.StoredKnockout\x12\x36\n\x05round\x18\x07 \x01(\x0b\x32\'.greekholdem.internal.v1.StoredKnockout\x12*\n\x05\x66ixed\x18\x08 \x01(\x0b\x32\x1b.greekholdem.v1.PrizesFixed\x12\x12\n\nlast_table\x18\t \x01(\r\x12\x11\n\tlast_draw\x18\n \x01(\r\x12\x0f\n\x07last_ms\x18\x0b \x01(\x03\"\xee\x01\n\x0bStoredEntry\x12)\n\x05stack\x18\x01 \x01(\x0b\x32\x1a.greekholdem.v1.EntryStack\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12+\n\x06status\x18\x03 \x01(\x0e\x32\x1b.greekholdem.v1.EntryStatus\x12\r\n\x05table\x18\x04 \x01(\r\x12\x0c\n\x04seat\x18\x05 \x01(\r\x12\x11\n\tseated_by\x18\x06 \x01(\x04\x12\x12\n\nfrom_table\x18\x07 \x01(\r\x12\r\n\x05place\x18\x08 \x01(\r\x12\r\n\x05prize\x18\t \x01(\x03\x12\x12\n\nre_entries\x18\n \x01(\r\"\x83\x02\n\x15StoredTournamentTable\x12\r\n\x05table\x18\x01 \x01(\r\x12\x12\n\ninstructed\x18\x02 \x01(\x04\x12\x35\n\x0bunconfirmed\x18\x03 \x03(\x0b\x32 .greekholdem.v1.TableInstruction\x12\x0f\n\x07\x64\x65\x61ling\x18\x04 \x01(\x04\x12+\n\x06report\x18\x05 \x01(\x0b\x32\x1b.greekholdem.v1.TableReport\x12\x31\n\ndepartures\x18\x06 \x03(\x0b\x32\x1d.greekholdem.v1.EntryUnseated\x12\x0f\n\x07stopped\x18\x07 \x01(\x08\x12\x0e\n\x06\x63losed\x18\x08 \x01(\x08\"\x84\x01\n\x0eStoredKnockout\x12\x43\n\x06stacks\x18\x01 \x03(\x0b\x32\x33.greekholdem.internal.v1.StoredKnockout.StacksEntry\x1a-\n\x0bStacksEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"E\n\x12StoredInstructions\x12\x0f\n\x07through\x18\x01 \x01(\x04\x12\x0c\n\x04\x64\x65\x61l\x18\x02 \x01(\x04\x12\x10\n\x08may_deal\x18\x03 \x01(\x08\"J\n\x07Seating\x12\r\n\x05table\x18\x01 \x01(\r\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.greekholdem.v1.TournamentEntryb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,19 +36,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STOREDKNOCKOUT_STACKSENTRY']._loaded_options = None
   _globals['_STOREDKNOCKOUT_STACKSENTRY']._serialized_options = b'8\001'
   _globals['_TOURNAMENTREQUEST']._serialized_start=140
-  _globals['_TOURNAMENTREQUEST']._serialized_end=594
-  _globals['_STOREDTOURNAMENT']._serialized_start=597
-  _globals['_STOREDTOURNAMENT']._serialized_end=1103
-  _globals['_STOREDENTRY']._serialized_start=1106
-  _globals['_STOREDENTRY']._serialized_end=1344
-  _globals['_STOREDTOURNAMENTTABLE']._serialized_start=1347
-  _globals['_STOREDTOURNAMENTTABLE']._serialized_end=1606
-  _globals['_STOREDKNOCKOUT']._serialized_start=1609
-  _globals['_STOREDKNOCKOUT']._serialized_end=1741
-  _globals['_STOREDKNOCKOUT_STACKSENTRY']._serialized_start=1696
-  _globals['_STOREDKNOCKOUT_STACKSENTRY']._serialized_end=1741
-  _globals['_STOREDINSTRUCTIONS']._serialized_start=1743
-  _globals['_STOREDINSTRUCTIONS']._serialized_end=1812
-  _globals['_SEATING']._serialized_start=1814
-  _globals['_SEATING']._serialized_end=1888
+  _globals['_TOURNAMENTREQUEST']._serialized_end=621
+  _globals['_STOREDTOURNAMENT']._serialized_start=624
+  _globals['_STOREDTOURNAMENT']._serialized_end=1130
+  _globals['_STOREDENTRY']._serialized_start=1133
+  _globals['_STOREDENTRY']._serialized_end=1371
+  _globals['_STOREDTOURNAMENTTABLE']._serialized_start=1374
+  _globals['_STOREDTOURNAMENTTABLE']._serialized_end=1633
+  _globals['_STOREDKNOCKOUT']._serialized_start=1636
+  _globals['_STOREDKNOCKOUT']._serialized_end=1768
+  _globals['_STOREDKNOCKOUT_STACKSENTRY']._serialized_start=1723
+  _globals['_STOREDKNOCKOUT_STACKSENTRY']._serialized_end=1768
+  _globals['_STOREDINSTRUCTIONS']._serialized_start=1770
+  _globals['_STOREDINSTRUCTIONS']._serialized_end=1839
+  _globals['_SEATING']._serialized_start=1841
+  _globals['_SEATING']._serialized_end=1915
 # @@protoc_insertion_point(module_scope)

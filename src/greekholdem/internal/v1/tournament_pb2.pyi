@@ -40,11 +40,11 @@ class TournamentRequest(_message.Message):
     table_id: _builtins.str
     """The tournament, or the table."""
     @_builtins.property
-    def register(self) -> _tournament_pb2.RegisterRequest:
+    def register(self) -> _tournament_pb2.RegisterForTournamentRequest:
         """From a player."""
 
     @_builtins.property
-    def unregister(self) -> _tournament_pb2.UnregisterRequest:
+    def unregister(self) -> _tournament_pb2.UnregisterFromTournamentRequest:
         """From a player."""
 
     @_builtins.property
@@ -72,8 +72,8 @@ class TournamentRequest(_message.Message):
         *,
         request_id: _builtins.str = ...,
         table_id: _builtins.str = ...,
-        register: _tournament_pb2.RegisterRequest | None = ...,
-        unregister: _tournament_pb2.UnregisterRequest | None = ...,
+        register: _tournament_pb2.RegisterForTournamentRequest | None = ...,
+        unregister: _tournament_pb2.UnregisterFromTournamentRequest | None = ...,
         pause: _tournament_pb2.PauseTournamentRequest | None = ...,
         resume: _tournament_pb2.ResumeTournamentRequest | None = ...,
         cancel: _tournament_pb2.CancelTournamentRequest | None = ...,

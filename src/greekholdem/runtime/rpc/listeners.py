@@ -1,8 +1,8 @@
 """Which ports a service opens, what each serves, and how each knows its callers.
 
 | listener | serves                 | transport          | a caller is its |
-| public   | greekholdem.v1         | TLS                | token           |
-| internal | greekholdem.internal.* | mutual TLS         | certificate     |
+| public   | v1 and frontend.v1     | TLS                | token           |
+| internal | internal.v1            | mutual TLS         | certificate     |
 | health   | health alone           | plain, for kubelet |                 |
 
 gRPC cannot make a caller's certificate optional, hence two ports. On loopback the internal one may

@@ -23,7 +23,7 @@ def test_five_large_gifts_make_a_finding(way):
     watcher, (giver, taker, moves) = Watcher(), WAYS[way]
     for _ in range(5):
         watcher.play({"giver": giver, "taker": taker}, moves)
-    assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_LARGE_POTS, "taker", "giver")}
     assert {hand for found in watcher.findings for hand in found.hands} == {1, 2, 3, 4, 5}
 
 
@@ -43,14 +43,14 @@ def test_they_do_so_at_a_full_table_and_with_hands_between():
         watcher.play(holes, ["f"] * 3 + [19_000, 20_000, "f", "f"])
         for _ in range(40):
             watcher.play(holes, ["f"] * 5)
-    assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_LARGE_POTS, "taker", "giver")}
 
 
 def test_without_cards_a_fold_at_such_odds_is_still_seen():
     watcher, (giver, taker, moves) = Watcher(), WAYS["raises nearly all in, and folds"]
     for _ in range(5):
         watcher.play({"giver": giver, "taker": taker}, moves, known=False)
-    assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_LARGE_POTS, "taker", "giver")}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -87,7 +87,7 @@ def test_many_small_gifts_make_a_finding():
         watcher.play(holes, ["f"] * 3 + [500, 1500, "f", "f"])
         for _ in range(8):
             watcher.play(holes, ["f"] * 5)
-    assert watcher.signals() == {(pb.SIGNAL_SMALL_POTS, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_SMALL_POTS, "taker", "giver")}
 
 
 @pytest.mark.parametrize("givers", ["abcab", "abcde"])
@@ -96,7 +96,7 @@ def test_gifts_too_few_for_any_pair_are_added_up_for_their_taker(givers, way):
     watcher, (given, taken, moves) = Watcher(), WAYS[way]
     for giver in givers:
         watcher.play({giver: given, "taker": taken}, moves)
-    found = [each for each in watcher.findings if each.signal == pb.SIGNAL_SEVERAL_ACCOUNTS]
+    found = [each for each in watcher.findings if each.signal == pb.SIGNAL_DUMPING_SEVERAL_ACCOUNTS]
     assert {each.players[0] for each in found} == {"taker"}
     assert {giver for each in found for giver in each.players[1:]} == set(givers)
 
@@ -108,14 +108,14 @@ def test_other_pairs_gifts_do_not_make_gifts_look_usual(way):
         watcher.play({f"giver-{number}": given, f"taker-{number}": taken}, moves)
     for _ in range(5):
         watcher.play({"giver": given, "taker": taken}, moves)
-    assert watcher.signals() == {(pb.SIGNAL_LARGE_POTS, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_LARGE_POTS, "taker", "giver")}
 
 
 def test_in_a_tournament_a_gift_is_measured_by_the_stack():
     watcher = Watcher()
     for _ in range(5):
         watcher.play({"giver": "7c 3d", "taker": "8d 5c"}, [1400, 1500, "f"], 1500, chips=True)
-    assert watcher.signals() == {(pb.SIGNAL_TOURNAMENT_DUMPING, "taker", "giver")}
+    assert watcher.signals() == {(pb.SIGNAL_DUMPING_IN_TOURNAMENT, "taker", "giver")}
 
 
 def test_a_short_stack_may_go_all_in_with_anything():

@@ -94,7 +94,7 @@ async def test_a_stop_takes_nothing_from_the_level_and_makes_nobody_away(stopped
             await asyncio.sleep(STOP_S)
             assert len(hands_begun(field)) == hands
         second = await field.until(lambda now: now.clock.level == 2)
-        played_ms = second.clock.at_ms - second.started_ms - 1000 * STOP_S
+        played_ms = second.clock.at_ms - second.started_at_ms - 1000 * STOP_S
         assert LEVEL_MS <= played_ms <= LEVEL_MS + NOTE_EVERY_MS
         assert len(hands_begun(field)) > hands
         assert not field.table_events("sitting_out_changed")
@@ -105,5 +105,5 @@ async def test_one_that_is_paused_does_not_start():
     async with tournament(max_entrants=2) as field:
         async with paused(field):
             await field.enter(2)
-            assert not field.progress.started_ms
-        assert field.progress.started_ms
+            assert not field.progress.started_at_ms
+        assert field.progress.started_at_ms

@@ -16,7 +16,7 @@ def test_any_field_is_placed_and_paid_and_no_chip_is_lost(seats):
         for _ in scripted.hands():
             assert sum(entry.chips for entry in tournament.entries.values()) == 5000 * entrants
         placed = sorted(tournament.entries.values(), key=lambda entry: entry.place)
-        assert tournament.ended_ms
+        assert tournament.ended_at_ms
         for higher, entry in enumerate(placed):
             assert entry.place in (higher + 1, placed[higher - 1].place)
         assert placed[0].prize == prizes_of(BUY_IN * entrants, entrants)[0]

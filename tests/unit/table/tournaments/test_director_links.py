@@ -22,7 +22,7 @@ async def test_one_of_two_linked_players_enters_a_sit_and_go_or_a_field_of_one_t
         first, later, other = await field.enter(), await field.enter(), await field.room.player()
         field.room.link(first, later, other)
         with refused(Reason.PLAYERS_LINKED):
-            await field.call("Register", other.metadata)
+            await field.call("RegisterForTournament", other.metadata)
         await eventually(lambda: field.gains() == [-1100, 0])
 
 

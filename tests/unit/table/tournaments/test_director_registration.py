@@ -19,16 +19,16 @@ async def test_a_player_who_withdraws_gets_both_parts_back_and_may_enter_again()
         player = await field.enter()
         assert field.gains() == [-1100]
         with refused(Reason.ALREADY_REGISTERED):
-            await field.call("Register", player.metadata)
-        await field.call("Unregister", player.metadata)
+            await field.call("RegisterForTournament", player.metadata)
+        await field.call("UnregisterFromTournament", player.metadata)
         with refused(Reason.NOT_REGISTERED):
-            await field.call("Unregister", player.metadata)
+            await field.call("UnregisterFromTournament", player.metadata)
         await eventually(lambda: field.gains() == [0])
         assert (await field.entry(player)).status == pb.ENTRY_STATUS_REFUNDED
-        await field.call("Register", player.metadata)
+        await field.call("RegisterForTournament", player.metadata)
         await field.enter()
         with refused(Reason.TOURNAMENT_CONFLICT, "has started"):
-            await field.call("Unregister", player.metadata)
+            await field.call("UnregisterFromTournament", player.metadata)
         assert field.gains() == [-1100, -1100]
 
 
@@ -37,10 +37,14 @@ async def test_a_retry_is_paid_once_though_the_director_has_moved():
     async with tournament(max_entrants=3) as field:
         field.players.append(player := await field.room.player())
         with field.cluster.wallet.stopped():
-            first = asyncio.create_task(field.call("Register", player.metadata, request_id="once"))
+            first = asyncio.create_task(
+                field.call("RegisterForTournament", player.metadata, request_id="once")
+            )
             await eventually(lambda: field.facts("entry_requested"))
             await field.room.fail_over(field)
-        assert await first == await field.call("Register", player.metadata, request_id="once")
+        assert await first == await field.call(
+            "RegisterForTournament", player.metadata, request_id="once"
+        )
         assert (field.gains(), field.progress.entries) == ([-1100], 1)
 
 
@@ -50,15 +54,15 @@ async def test_an_open_intent_holds_a_place_but_starts_nothing_until_it_is_paid(
         await field.enter()
         poor, next_one = await field.room.player(funds=1099), await field.room.player()
         with field.cluster.wallet.frozen():
-            asking = asyncio.create_task(field.call("Register", poor.metadata))
+            asking = asyncio.create_task(field.call("RegisterForTournament", poor.metadata))
             await eventually(lambda: len(field.facts("entry_requested")) == 2)
             with refused(Reason.TOURNAMENT_FULL):
-                await field.call("Register", next_one.metadata)
+                await field.call("RegisterForTournament", next_one.metadata)
         with refused(Reason.INSUFFICIENT_FUNDS):
             await asking
-        assert not field.progress.started_ms
-        await field.call("Register", next_one.metadata)
-        assert field.progress.started_ms
+        assert not field.progress.started_at_ms
+        await field.call("RegisterForTournament", next_one.metadata)
+        assert field.progress.started_at_ms
 
 
 @in_virtual_time
@@ -67,7 +71,7 @@ async def test_an_entry_that_is_paid_too_late_is_refunded_and_the_prizes_wait_fo
         with field.cluster.wallet.stopped():
             asking = asyncio.create_task(field.enter())
             field.choose = all_in
-            progress = await field.until(lambda now: now.started_ms and now.remaining == 1)
+            progress = await field.until(lambda now: now.started_at_ms and now.remaining == 1)
             assert not progress.prizes_fixed
             assert not field.facts("entry_placed")
         with refused(Reason.REGISTRATION_CLOSED, "on its way back"):
@@ -115,7 +119,7 @@ async def test_a_freeroll_pays_its_guarantee():
 @in_virtual_time
 async def test_a_late_entrant_draws_among_all_the_shortest_tables():
     async with tournament(10, **LATE | {"seats": 4, "max_entrants": 12}) as field:
-        await field.until(lambda now: now.started_ms)
+        await field.until(lambda now: now.started_at_ms)
         await field.enter()
         draw = field.facts("seats_drawn")[-1]
         assert (draw.offered_tables, draw.offered_seats) == ([2, 3], [4, 4])
@@ -124,7 +128,7 @@ async def test_a_late_entrant_draws_among_all_the_shortest_tables():
 @in_virtual_time
 async def test_a_late_entrant_opens_a_table_if_all_are_full_and_is_then_dealt_in():
     async with tournament(3, **LATE) as field:
-        await field.until(lambda now: now.started_ms)
+        await field.until(lambda now: now.started_at_ms)
         late, field.choose = await field.enter(), fold
         await eventually(lambda: [len(table.seats) for table in field.tables()] == [2, 2])
         entry = await field.entry(late)
@@ -144,7 +148,7 @@ async def test_a_player_enters_again_only_when_out_and_no_place_is_given_meanwhi
         field.choose = wait
         (out,) = [p for p in field.players if (await field.entry(p)).status == pb.ENTRY_STATUS_OUT]
         assert not field.facts("entry_placed")
-        await field.call("Register", out.metadata)
+        await field.call("RegisterForTournament", out.metadata)
         assert (await field.entry(out)).re_entries == 1
         field.choose = all_in
         standings = await field.settled()

@@ -47,7 +47,12 @@ async def test_an_unknown_one_is_not_found_by_any_call():
     async with open_room() as room:
         player = await room.player()
         for name in ("t" + "0" * 16, (await room.open_table()).id):
-            for call in ("GetTournament", "Register", "ListStandings", "GetEntries"):
+            for call in (
+                "GetTournament",
+                "RegisterForTournament",
+                "ListStandings",
+                "GetTournamentEntries",
+            ):
                 with refused(Reason.NOT_FOUND, "no tournament"):
                     await Field(room, name).call(call, player.metadata)
 
@@ -111,7 +116,7 @@ async def test_a_watch_ends_when_all_is_paid_and_only_then_is_the_seed_given_out
         while (sent := await watch.read()) is not grpc.aio.EOF:
             seen.append(sent.tournament)
         assert seen[-1].settled
-        assert all(bool(each.seat_seed.seed) == bool(each.progress.ended_ms) for each in seen)
+        assert all(bool(each.seat_seed.seed) == bool(each.progress.ended_at_ms) for each in seen)
         seed = seen[-1].seat_seed.seed
         assert draws.commitment(field.id, seed) == seen[0].seat_seed.commitment
         assert seed not in early.SerializeToString()

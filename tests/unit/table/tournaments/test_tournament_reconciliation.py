@@ -98,7 +98,7 @@ async def test_the_invariants_hold_after_every_commit_of_a_move(monkeypatch):
 async def paused():
     """Seven have begun. No hand is in play, and all is settled."""
     async with tournament(7, **TERMS) as game:
-        await game.until(lambda progress: progress.started_ms)
+        await game.until(lambda progress: progress.started_at_ms)
         game.choose = fold
         await game.call("PauseTournament", game.admin, reason="a test")
         await asyncio.sleep(10)
@@ -259,9 +259,9 @@ async def test_a_repair_restores_a_lost_closing_or_prize_and_never_pays_chips():
 
 def test_a_tournaments_table_is_given_up_only_when_no_hand_is_to_come_and_its_director_never():
     name, cancelled = "t0123456789abcdef", TournamentProgress(cancel_payment=1, remaining=5)
-    with refused(Reason.TOURNAMENT_TABLE, f"tournaments cancel {name}`"):
-        repair.check_may_give_up(f"{name}-2", TournamentProgress(started_ms=1, remaining=2))
-    with refused(Reason.TOURNAMENT_TABLE, "whose its money is"):
+    with refused(Reason.CASH_TABLES_ONLY, f"tournaments cancel {name}`"):
+        repair.check_may_give_up(f"{name}-2", TournamentProgress(started_at_ms=1, remaining=2))
+    with refused(Reason.CASH_TABLES_ONLY, "whose its money is"):
         repair.check_may_give_up(name, cancelled)
     repair.check_may_give_up(f"{name}-2", cancelled)
-    repair.check_may_give_up(f"{name}-2", TournamentProgress(started_ms=1, remaining=1))
+    repair.check_may_give_up(f"{name}-2", TournamentProgress(started_at_ms=1, remaining=1))

@@ -37,7 +37,7 @@ async def test_it_refuses_what_only_a_cash_table_does():
             ("CloseTable", table.admin, {}),
             ("PauseTable", table.admin, {"reason": "so that it pays no blinds"}),
         ]:
-            with refused(Reason.TOURNAMENT_TABLE, field.id):
+            with refused(Reason.CASH_TABLES_ONLY, field.id):
                 await table.call(method, caller, **fields)
 
 

@@ -153,9 +153,9 @@ class Integrity(IntegrityServiceServicer):
         return pb.DecideCaseResponse(case=await self._case(case.case_id))
 
     @allow(Role.INTEGRITY)
-    async def OpenCaseHand(
-        self, request: pb.OpenCaseHandRequest, context: Context
-    ) -> pb.OpenCaseHandResponse:
+    async def GetCaseHoleCards(
+        self, request: pb.GetCaseHoleCardsRequest, context: Context
+    ) -> pb.GetCaseHoleCardsResponse:
         case, wanted = await self._case(request.case_id), (request.table_id, request.hand)
         if all((each.table_id, each.hand) != wanted for each in case.hands):
             raise Refusal(Reason.NOT_FOUND, f"that is not one of the hands of case {case.case_id}")
@@ -163,7 +163,7 @@ class Integrity(IntegrityServiceServicer):
         if current_caller().subject in players.values():
             raise Refusal(Reason.FORBIDDEN, "you cannot open a hand that you played")
         await self._log_look(request)
-        opened = pb.OpenCaseHandResponse()
+        opened = pb.GetCaseHoleCardsResponse()
         for name, player_id in players.items():
             held = await self._deals.past_hole_cards(hand.table_id, hand.hand, name)
             cards = [Card(text=card.text) for card in held.cards]
@@ -186,7 +186,9 @@ class Integrity(IntegrityServiceServicer):
             raise hands.damaged(entry)
         return hand, (await aliases.players_in(self._db, [hand]))[0]
 
-    async def _log_look(self, request: pb.ResolveAliasesRequest | pb.OpenCaseHandRequest) -> None:
+    async def _log_look(
+        self, request: pb.ResolveAliasesRequest | pb.GetCaseHoleCardsRequest
+    ) -> None:
         fields.check_reason(request.reason)
         looker, now_ms = current_caller().subject, self._clock.now_ms()
         await staff_log.note(self._db, staff.action_of(request, looker, now_ms, request.table_id))

@@ -1,5 +1,7 @@
 """`PreviewService`."""
 
+from greekholdem.frontend.v1 import preview_pb2 as pb
+from greekholdem.frontend.v1.preview_pb2_grpc import PreviewServiceServicer
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.runtime.rpc.interceptor import Context, allow
@@ -10,9 +12,7 @@ from greekholdem.table.game import config as table_config
 from greekholdem.table.game.config import RoomLimits
 from greekholdem.table.game.director import config
 from greekholdem.table.tournaments.templates import complete
-from greekholdem.v1 import preview_pb2 as pb
 from greekholdem.v1.lobby_pb2 import Template
-from greekholdem.v1.preview_pb2_grpc import PreviewServiceServicer
 from greekholdem.v1.tournament_pb2 import TournamentTemplate
 
 

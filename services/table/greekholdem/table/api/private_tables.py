@@ -124,9 +124,12 @@ class PrivateTables(PrivateTableServiceServicer):
             elif guest_id == table.host_id:
                 raise Refusal(Reason.INVALID_FIELD, "a host stays a guest: close the table instead")
         table_id = requests.check_table_id(request.table_id)
-        if not await guests.remove(self._db, change, table_id, guest_id, may_return=declines):
+        withdraw = guests.decline if declines else guests.remove
+        if await withdraw(self._db, change, table_id, guest_id):
+            return pb.RemoveGuestResponse()
+        if await staff_log.was_used(self._db, change):
             raise requests.reused_id()
-        return pb.RemoveGuestResponse()
+        raise Refusal(Reason.ALREADY_SEATED, "leave your seat before you decline")
 
     @allow(Role.PLAYER, *BACK_OFFICE)
     async def ListGuests(
@@ -147,7 +150,7 @@ class PrivateTables(PrivateTableServiceServicer):
         node, host_id = self._shared.node, current_caller().subject
         if not (most := node.ownership.site.max_hosted_tables):
             raise Refusal(Reason.SWITCHED_OFF, "in this room, only staff open private tables")
-        like_id = requests.check_table_id(request.like_table_id, allow_tournament=False)
+        like_id = requests.check_table_id(request.copy_from_table_id, allow_tournament=False)
         like = (await node.lobby.fresh()).tables.get(like_id)
         if like is None or like.private or not like.currency:  # or its summary is damaged
             raise requests.no_such_table(like_id)

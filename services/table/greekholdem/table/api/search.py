@@ -1,5 +1,7 @@
 """`SearchService`."""
 
+from greekholdem.frontend.v1 import search_pb2 as pb
+from greekholdem.frontend.v1.search_pb2_grpc import SearchServiceServicer
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE
 from greekholdem.runtime.rpc.interceptor import Context, allow
@@ -9,8 +11,6 @@ from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.settled_hands import hands_paid_by
 from greekholdem.table.api.hand_pages import MAX_NUMBER
 from greekholdem.table.api.lists import newest_first
-from greekholdem.v1 import search_pb2 as pb
-from greekholdem.v1.search_pb2_grpc import SearchServiceServicer
 
 MAX_SETTLEMENTS = 100
 
@@ -60,9 +60,9 @@ class Search(SearchServiceServicer):
         return pb.FindSettledHandsResponse(hands=found)
 
     @allow(*BACK_OFFICE)
-    async def ListPlayerEntries(
-        self, request: pb.ListPlayerEntriesRequest, context: Context
-    ) -> pb.ListPlayerEntriesResponse:
+    async def ListPlayerTournaments(
+        self, request: pb.ListPlayerTournamentsRequest, context: Context
+    ) -> pb.ListPlayerTournamentsResponse:
         player_id = fields.check_id("player_id", request.player_id)
         period_ms = fields.check_period(request.since_ms, request.until_ms)
         before, size = newest_first(request.page_token, request.page_size)
@@ -70,7 +70,7 @@ class Search(SearchServiceServicer):
         for _, each in found:
             each.tournament.ClearField("seat_seed")
             each.tournament.config.ClearField("levels")
-        return pb.ListPlayerEntriesResponse(
+        return pb.ListPlayerTournamentsResponse(
             tournaments=[each for _, each in found[:size]],
             next_page_token=fields.next_page(found, size),
         )

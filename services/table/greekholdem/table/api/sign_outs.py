@@ -3,14 +3,14 @@
 import time
 from hashlib import sha256
 
+from greekholdem.frontend.v1 import sign_outs_pb2 as pb
+from greekholdem.frontend.v1.sign_outs_pb2_grpc import SignOutServiceServicer
 from greekholdem.runtime import fields
 from greekholdem.runtime.auth.roles import BACK_OFFICE, Role
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow, bearer_token, current_caller
 from greekholdem.table.adapters.postgres import sign_outs
 from greekholdem.table.adapters.postgres.database import Database
-from greekholdem.v1 import sign_outs_pb2 as pb
-from greekholdem.v1.sign_outs_pb2_grpc import SignOutServiceServicer
 
 REFRESH_TOKEN_MARKED_S = 12 * 3600
 LONGEST_MARK_S = 3660 * 86_400  # A token's expiry may be past any date that can be stored.

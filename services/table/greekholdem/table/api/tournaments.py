@@ -87,7 +87,8 @@ class TournamentApi(TournamentServiceServicer):
             fields.check_page_size(request.page_size),
             fields.page_position(request.page_token),
         )
-        found = await self._stored.page(before, size + 1, request.include_ended)
+        entrant = current_caller().subject if request.own_only else ""
+        found = await self._stored.page(before, size + 1, request.include_ended, entrant)
         return pb.ListTournamentsResponse(
             tournaments=[_public(tournament) for _, tournament in found[:size]],
             next_page_token=fields.next_page(found, size),
@@ -132,27 +133,31 @@ class TournamentApi(TournamentServiceServicer):
             expiry.cancel()
 
     @allow(Role.PLAYER)
-    async def Register(self, request: pb.RegisterRequest, context: Context) -> pb.RegisterResponse:
+    async def RegisterForTournament(
+        self, request: pb.RegisterForTournamentRequest, context: Context
+    ) -> pb.RegisterForTournamentResponse:
         self._shared.node.load.admit()
-        return pb.RegisterResponse(entry=(await self._submit("register", request)).seat)
+        return pb.RegisterForTournamentResponse(
+            entry=(await self._submit("register", request)).seat
+        )
 
     @allow(Role.PLAYER)
-    async def Unregister(
-        self, request: pb.UnregisterRequest, context: Context
-    ) -> pb.UnregisterResponse:
+    async def UnregisterFromTournament(
+        self, request: pb.UnregisterFromTournamentRequest, context: Context
+    ) -> pb.UnregisterFromTournamentResponse:
         await self._submit("unregister", request)
-        return pb.UnregisterResponse()
+        return pb.UnregisterFromTournamentResponse()
 
     @allow(*VIEWERS)
-    async def GetEntries(
-        self, request: pb.GetEntriesRequest, context: Context
-    ) -> pb.GetEntriesResponse:
+    async def GetTournamentEntries(
+        self, request: pb.GetTournamentEntriesRequest, context: Context
+    ) -> pb.GetTournamentEntriesResponse:
         name = requests.check_tournament_id(request.tournament_id)
         fields.check_count("player_ids", len(request.player_ids), MAX_PLAYERS_PER_LOOK_UP)
         player_ids = [fields.check_id("player_ids", each) for each in request.player_ids]
         if not (entries := await self._stored.entries(name, player_ids)):
             await self._get(name)  # It may not exist.
-        return pb.GetEntriesResponse(entries=entries)
+        return pb.GetTournamentEntriesResponse(entries=entries)
 
     @allow(*VIEWERS)
     async def ListStandings(
@@ -204,7 +209,7 @@ class TournamentApi(TournamentServiceServicer):
     async def ReadTournamentLog(
         self, request: pb.ReadTournamentLogRequest, context: Context
     ) -> pb.ReadTournamentLogResponse:
-        ended = (await self._get(name := request.tournament_id)).progress.ended_ms
+        ended = (await self._get(name := request.tournament_id)).progress.ended_at_ms
         if not ended:
             current_caller().require(frozenset(BACK_OFFICE), "ReadTournamentLog, before the end")
         with reading.refusing_damage(name):
@@ -276,7 +281,7 @@ class TournamentApi(TournamentServiceServicer):
 
 
 def _public(tournament: pb.Tournament) -> pb.Tournament:
-    if not tournament.progress.ended_ms:
+    if not tournament.progress.ended_at_ms:
         tournament.seat_seed.ClearField("seed")
     return tournament
 

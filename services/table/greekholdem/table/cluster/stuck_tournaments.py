@@ -37,7 +37,7 @@ class StuckTournaments:
         metrics.STUCK_TOURNAMENTS.set(len(stuck))
 
     def _overdue(self, table: Table, now_ms: int) -> _Overdue | None:
-        if not (tournament := table.tournament) or tournament.ended_ms:
+        if not (tournament := table.tournament) or tournament.ended_at_ms:
             return None
         if table.table_id in self._outages.held_up:
             return table.table_id, "play at one of its tables", ()
@@ -47,10 +47,10 @@ class StuckTournaments:
 
 
 def _overdue_step(table: Table, tournament: Tournament, now_ms: int) -> str:
-    if tournament.cancel.payment or (tournament.started_ms and tournament.remaining < 2):
+    if tournament.cancel.payment or (tournament.started_at_ms and tournament.remaining < 2):
         return "end"
     if tournament.paused or tournament.clock.on_break or table.site.stopped:
         return ""
-    if tournament.started_ms:
+    if tournament.started_at_ms:
         return "deal" if len(tournament.idle) == len(tournament.sizes) else ""
     return "start" if 0 < tournament.config.starts_at_ms < now_ms else ""

@@ -170,7 +170,7 @@ class Scan:
         grounds = []
         for flag in (flag for flag in raised if not flag.verdict):
             found = await hands.find(self._db, [(each.table_id, each.hand) for each in flag.hands])
-            pair, reason = (flag.giver_id, flag.taker_id), _reason(pb.SIGNAL_ONE_WAY, "")
+            pair, reason = (flag.giver_id, flag.taker_id), _reason(pb.SIGNAL_DUMPING_ONE_WAY, "")
             reason.flag_id = flag.flag_id
             reason.text = (
                 f"Nearly all the chips in {len(flag.hands)} pots went from {pair[0]} to {pair[1]}."
@@ -187,7 +187,7 @@ class Scan:
             turnover = turnovers[key := (paid.player_id, paid.currency)]
             if paid.kind == wallet.TRANSACTION_KIND_DEPOSIT:
                 turnover.deposit(paid.amount, paid.time_ms)
-            elif paid.kind == wallet.TRANSACTION_KIND_ENTRY:
+            elif paid.kind == wallet.TRANSACTION_KIND_TOURNAMENT_ENTRY:
                 turnover.staked += paid.amount
             elif paid.kind == wallet.TRANSACTION_KIND_REFUND:
                 turnover.staked = max(0, turnover.staked - paid.amount)
@@ -200,7 +200,7 @@ class Scan:
     async def _ground(self, finding: Finding) -> Ground:
         players, reason = finding.players, _reason(finding.signal, finding.reason)
         # Its givers come and go, so such a case is the taker's.
-        several = finding.signal == pb.SIGNAL_SEVERAL_ACCOUNTS
+        several = finding.signal == pb.SIGNAL_DUMPING_SEVERAL_ACCOUNTS
         subject = cases.subject_of(("", players[0]) if several else players)
         listed = await self._evidence(await hands.at_positions(self._db, finding.hands))
         return Ground(subject, players, finding.weight, reason if finding.weight else None, listed)

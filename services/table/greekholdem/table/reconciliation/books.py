@@ -67,7 +67,7 @@ class Outcome:
             checked = await wallet.check_in_flight()
             self._found += checked.discrepancies
             self._counts.owed_to_operators.update(checked.outgoing)
-            self._counts.asked_of_operators.update(checked.incoming)
+            self._counts.pending_operator_debits.update(checked.incoming)
 
     def _response(self) -> pb.ReconcileResponse:
         sizes = differences(self._found)

@@ -50,7 +50,7 @@ class DirectorReconciliation(Reconciliation):
         tournament, config = self._tournament, self._tournament.config
         paid = len(tournament.entries) * (config.buy_in + config.fee)
         shortfall = tournament.fixed.shortfall if tournament.fixed else 0
-        return {0: 0 if tournament.ended_ms else paid + shortfall - tournament.won}
+        return {0: 0 if tournament.ended_at_ms else paid + shortfall - tournament.won}
 
     def _holder(self, sitting: int) -> str:
         return super()._holder(sitting) if sitting else "the tournament's account"

@@ -50,7 +50,7 @@ def _chips(tournament: Tournament, tables: Mapping[int, Table]) -> Iterator[str]
 def _places(tournament: Tournament) -> Iterator[str]:
     """They are given from the last up, and a tie covers as many as share it."""
     sharers = Counter(entry.place for entry in tournament.entries.values())
-    if (unplaced := sharers.pop(0, 0)) and tournament.ended_ms:
+    if (unplaced := sharers.pop(0, 0)) and tournament.ended_at_ms:
         yield f"it has ended, and entries without a place number {unplaced}"
     free = len(tournament.entries)
     for place, count in sorted(sharers.items(), reverse=True):

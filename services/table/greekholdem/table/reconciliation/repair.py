@@ -56,10 +56,10 @@ def check_may_give_up(table_id: str, progress: TournamentProgress) -> None:
     """For a tournament's table, which the ledger holds nothing for. Its director then pays."""
     if ids.is_tournament(table_id):
         problem = f"only the log of tournament {table_id} says whose its money is"
-        raise Refusal(Reason.TOURNAMENT_TABLE, f"{problem}; repair or restore it")
-    if not (progress.cancel_payment or (progress.started_ms and progress.remaining < 2)):
+        raise Refusal(Reason.CASH_TABLES_ONLY, f"{problem}; repair or restore it")
+    if not (progress.cancel_payment or (progress.started_at_ms and progress.remaining < 2)):
         raise Refusal(
-            Reason.TOURNAMENT_TABLE,
+            Reason.CASH_TABLES_ONLY,
             f"a tournament's chips are not money: repair or restore table {table_id},"
             f" or else run `tournaments cancel {ids.tournament_of(table_id)}` first",
         )

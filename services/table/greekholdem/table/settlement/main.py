@@ -53,7 +53,7 @@ async def wire(settings: SettlementSettings, _: Authenticator) -> AsyncIterator[
         count_rake = partial(rake.count_new_hands, checks)
         announce = partial(announce_notices, checks, peers.wallet)
         archive = ScheduledArchive(archiving, peers.dealer, settings)
-        scan = Scan(checks, peers.dealer, peers.wallet, settings.pass_through_min)
+        scan = Scan(checks, peers.dealer, peers.wallet, settings.pass_through_min_amount)
         workers = Workers(
             settings.redis_url,
             lambda ids: attempt("settlement", settler.settle(ids, Path.CELERY)),

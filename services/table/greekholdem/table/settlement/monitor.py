@@ -45,8 +45,8 @@ async def monitor(
     db: Database, wallet: Ledger, dealer: Closings, settings: SettlementSettings
 ) -> None:
     every_s, began_s = settings.reconcile_every_s, time.monotonic()
-    pass_every_s = settings.full_pass_every_s or every_s
-    full_pass = FullPass(db, wallet, pass_every_s, settings.full_pass_share, dealer)
+    pass_every_s = settings.reconcile_full_every_s or every_s
+    full_pass = FullPass(db, wallet, pass_every_s, settings.reconcile_full_share, dealer)
     news = asyncio.Event()  # There is a problem to look at.
 
     async def count_tables() -> None:
@@ -58,7 +58,7 @@ async def monitor(
         last = await last_reconciliation.read(db)
         _DIFFERENCE.set(sum(last.differences.values()))
         _PROBLEMS.set(last.problem_count)
-        _RECONCILED.set(last.ended_ms / 1000)
+        _RECONCILED.set(last.ended_at_ms / 1000)
         if last.problem_count and time.monotonic() - began_s > RECHECK_S:
             news.set()
 

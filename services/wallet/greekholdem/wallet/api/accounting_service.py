@@ -161,8 +161,8 @@ class AccountingService(AccountingServiceServicer):
         self, request: pb.GetRevenueReportRequest, context: Context
     ) -> pb.GetRevenueReportResponse:
         time_zone = request.time_zone or "UTC"
-        start_ms, end_ms = days.range_ms(request.first, request.last, time_zone)
-        log_staff_action("read_revenue_report", first=request.first, last=request.last)
+        start_ms, end_ms = days.range_ms(request.first_day, request.last_day, time_zone)
+        log_staff_action("read_revenue_report", first=request.first_day, last=request.last_day)
         final, lines = await self._reports.revenue(start_ms, end_ms, self._operators())
         return pb.GetRevenueReportResponse(
             time_zone=time_zone,

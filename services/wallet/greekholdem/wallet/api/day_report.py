@@ -9,7 +9,7 @@ from greekholdem.wallet.store.reports import Figures
 
 _OUTSIDE = (
     AccountKind.CASHIER,
-    AccountKind.HOUSE,
+    AccountKind.JACKPOT_SEED,
     AccountKind.GUARANTEE,
     AccountKind.OPERATOR,
     AccountKind.MARKETING,
@@ -20,7 +20,7 @@ _OUTSIDE = (
 def write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
     gains = figures.gains
     # The house's and operators' money comes from outside too, so every older sum still holds.
-    seeds = -gains[AccountKind.HOUSE, Kind.SEED]
+    seeds = -gains[AccountKind.JACKPOT_SEED, Kind.JACKPOT_SEED]
     returned = gains[AccountKind.GUARANTEE, Kind.TOURNAMENT_END]
     shortfalls = gains[AccountKind.TOURNAMENT, Kind.SHORTFALL] - returned
     fees = gains[AccountKind.RAKE, Kind.TOURNAMENT_END]
@@ -46,7 +46,7 @@ def write_day(currency: str, figures: Figures) -> pb.CurrencyDay:
         jackpot_drops=gains[AccountKind.JACKPOT, Kind.HAND],
         jackpot_payouts=-gains[AccountKind.JACKPOT, Kind.JACKPOT],
         jackpot_seeds=seeds,
-        entries=gains[AccountKind.TOURNAMENT, Kind.ENTRY],
+        entries=gains[AccountKind.TOURNAMENT, Kind.TOURNAMENT_ENTRY],
         prizes=gains[AccountKind.PLAYER, Kind.PRIZE],
         refunds=gains[AccountKind.PLAYER, Kind.REFUND],
         shortfalls=shortfalls,

@@ -14,7 +14,7 @@ from greekholdem.runtime.fields import check_count, check_id
 from greekholdem.runtime.rpc.interceptor import Context, allow, current_caller
 from greekholdem.wallet import metrics
 from greekholdem.wallet.api import messages
-from greekholdem.wallet.ledger.postings import MAX_NUMBER
+from greekholdem.wallet.ledger.postings import MAX_NUMBER, Kind
 from greekholdem.wallet.ledger.rules import Result, held_back
 from greekholdem.wallet.store.audit import Auditor, Since
 from greekholdem.wallet.store.group_commit import AwaitingOperator, GroupCommitter
@@ -167,8 +167,8 @@ class LedgerService(LedgerServiceServicer):
         found, through = await self._payments.read(*asked)
         response = pb.ReadPaymentsResponse(through=through)
         for paid in found:
-            kind = f"TRANSACTION_KIND_{paid.kind.upper()}"
-            response.payments.add(**paid._replace(kind=kind)._asdict())
+            kind = messages.KINDS[Kind(paid.kind)]
+            response.payments.add(**paid._asdict() | {"kind": kind})
         return response
 
     @allow(Role.TABLE)

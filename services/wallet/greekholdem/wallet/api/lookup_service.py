@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from greekholdem.frontend.v1 import lookup_pb2 as pb
+from greekholdem.frontend.v1.lookup_pb2_grpc import LookupServiceServicer
 from greekholdem.runtime import fields, room_ids
 from greekholdem.runtime.auth.roles import BACK_OFFICE
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.rpc.interceptor import Context, allow
-from greekholdem.v1 import lookup_pb2 as pb
-from greekholdem.v1.lookup_pb2_grpc import LookupServiceServicer
 from greekholdem.wallet.api import messages
 from greekholdem.wallet.api.callers import log_staff_action
 from greekholdem.wallet.ledger import accounts

@@ -176,7 +176,7 @@ def write_transaction(transaction: Transaction) -> pb.Transaction:
         account = pb.Account(kind=_ACCOUNT_KINDS[kind], owner=owner, currency=currency)
         if kind is AccountKind.SITTING:
             account.player_id = player_id
-        elif kind in (AccountKind.JACKPOT, AccountKind.HOUSE):
+        elif kind in (AccountKind.JACKPOT, AccountKind.JACKPOT_SEED):
             account.owner, account.pool = "", owner
         message.legs.add(account=account, amount=amount)
     return message

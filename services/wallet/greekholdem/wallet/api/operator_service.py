@@ -64,26 +64,28 @@ class OperatorService(OperatorServiceServicer):
         )
 
     @allow(Role.SUPPORT, Role.FINANCE, Role.ADMIN)
-    async def SendAgain(
-        self, request: pb.SendAgainRequest, context: Context
-    ) -> pb.SendAgainResponse:
+    async def ResendOperatorCalls(
+        self, request: pb.ResendOperatorCallsRequest, context: Context
+    ) -> pb.ResendOperatorCallsResponse:
         ids, operator = _ids(request), request.operator and self._known(request.operator)
         if bool(ids) == bool(operator):
             raise Refusal(Reason.INVALID_FIELD, "give either transaction_ids or operator")
         reason, by = fields.check_reason(request.reason), current_caller().subject
-        logged = AuditEntry(by, "SendAgain", operator, reason, ", ".join(ids))
-        due = await self._calls.send_again(ids, operator, logged)
+        logged = AuditEntry(by, "ResendOperatorCalls", operator, reason, ", ".join(ids))
+        due = await self._calls.resend(ids, operator, logged)
         self._on_due()
-        return pb.SendAgainResponse(due=due)
+        return pb.ResendOperatorCallsResponse(count=due)
 
     @allow(*ACCOUNTING_ROLES)
     async def GetOperatorStatement(
         self, request: pb.GetOperatorStatementRequest, context: Context
     ) -> pb.GetOperatorStatementResponse:
         operator, size = self._known(request.operator), fields.check_page_size(request.page_size)
-        start_ms, end_ms = days.range_ms(request.first, request.last, request.time_zone or "UTC")
+        start_ms, end_ms = days.range_ms(
+            request.first_day, request.last_day, request.time_zone or "UTC"
+        )
         start = fields.page_position(request.page_token)
-        log_staff_action("read_operator_statement", operator=operator, first=request.first)
+        log_staff_action("read_operator_statement", operator=operator, first=request.first_day)
         found = await self._calls.statement(operator, start_ms, end_ms, start, size + 1)
         return pb.GetOperatorStatementResponse(
             calls=map(self._write_call, found[:size]),
@@ -132,7 +134,7 @@ class OperatorService(OperatorServiceServicer):
         )
 
 
-def _ids(request: pb.ListOperatorCallsRequest | pb.SendAgainRequest) -> list[str]:
+def _ids(request: pb.ListOperatorCallsRequest | pb.ResendOperatorCallsRequest) -> list[str]:
     fields.check_count("transaction_ids", len(request.transaction_ids), fields.MAX_PAGE_SIZE)
     return [fields.check_id("transaction_ids", each) for each in request.transaction_ids]
 

@@ -12,7 +12,7 @@ class AccountKind(StrEnum):
     JACKPOT = "jackpot"
     HELD = "held"
     DEBT = "debt"
-    HOUSE = "house"
+    JACKPOT_SEED = "house"
     TOURNAMENT = "tournament"
     GUARANTEE = "guarantee"
     OPERATOR = "operator"
@@ -45,7 +45,9 @@ def jackpot(currency: str, pool: str = "") -> Account:
 
 def jackpot_seed(currency: str, pool: str) -> Account:
     """One for each pool, so that the house can take back its own money and none of the players'."""
-    return Account(f"house:{jackpot(currency, pool).name}", AccountKind.HOUSE, pool, currency, "")
+    return Account(
+        f"house:{jackpot(currency, pool).name}", AccountKind.JACKPOT_SEED, pool, currency, ""
+    )
 
 
 def player(player_id: str, currency: str) -> Account:

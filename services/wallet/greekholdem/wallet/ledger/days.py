@@ -41,9 +41,9 @@ def span_ms(day: str, time_zone: str) -> tuple[int, int]:
 def range_ms(first: str, last: str, time_zone: str) -> tuple[int, int]:
     """From the start of one day or month to the end of another."""
     zone = ZoneInfo(check_time_zone(time_zone))
-    (start, _), (_, end) = _days("first", first), _days("last", last or first)
+    (start, _), (_, end) = _days("first_day", first), _days("last_day", last or first)
     if end <= start:
-        raise Refusal(Reason.INVALID_FIELD, "last is before first")
+        raise Refusal(Reason.INVALID_FIELD, "last_day is before first_day")
     return _start_ms(start, zone), _start_ms(end, zone)
 
 

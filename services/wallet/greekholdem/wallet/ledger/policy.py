@@ -12,7 +12,7 @@ from greekholdem.runtime.fields import check_currency_taken
 from greekholdem.wallet.ledger.accounts import AccountKind
 from greekholdem.wallet.ledger.postings import Leg, Posting, Scope
 
-_PAYING_IN = frozenset({Scope.CASHIER, Scope.ADJUSTMENT, Scope.HOUSE, Scope.PROMOTION})
+_PAYING_IN = frozenset({Scope.CASHIER, Scope.ADJUSTMENT, Scope.JACKPOT_SEED, Scope.PROMOTION})
 _PAID_INTO = frozenset({AccountKind.PLAYER, AccountKind.JACKPOT, AccountKind.BUDGET})
 
 

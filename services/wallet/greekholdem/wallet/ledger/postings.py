@@ -43,7 +43,7 @@ class Scope(StrEnum):
     OUTCOME = "outcome"  # of the hold or deposit that has the same key, which has only one
     ADJUSTMENT = "adjustment"
     COLLECTION = "collection"  # the ledger's own
-    HOUSE = "house"
+    JACKPOT_SEED = "house"
     DEBIT = "debit"
     CREDIT = "credit"
     OPERATOR = "operator"  # the outcome of a debit or a credit, which has only one
@@ -64,8 +64,8 @@ class Kind(StrEnum):
     REVERSAL = "reversal"
     COLLECTION = "collection"
     ADJUSTMENT = "adjustment"
-    SEED = "seed"
-    ENTRY = "entry"
+    JACKPOT_SEED = "seed"
+    TOURNAMENT_ENTRY = "entry"
     PRIZE = "prize"
     REFUND = "refund"
     SHORTFALL = "shortfall"
@@ -264,7 +264,7 @@ def seed(key: str, currency: str, pool: str, gain: int, audit_entry: AuditEntry)
     check_amount("the size of amount", abs(gain))
     jackpot = accounts.jackpot(check_currency(currency), check_pool("pool", pool))
     legs = [(accounts.jackpot_seed(currency, pool), -gain), (jackpot, gain)]
-    return _posting(Scope.HOUSE, key, Kind.SEED, legs, audit_entry)
+    return _posting(Scope.JACKPOT_SEED, key, Kind.JACKPOT_SEED, legs, audit_entry)
 
 
 def buy_in(

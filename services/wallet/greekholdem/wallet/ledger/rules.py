@@ -37,10 +37,10 @@ MAX_MARKETING = 10**16  # all rakeback and budgets in one currency
 MAX_OWED_BY_OPERATOR = 2 * 10**15  # in one currency
 
 _STAKES = frozenset({Kind.BUY_IN, Kind.CASH_OUT})
-_PURCHASES = frozenset({Kind.BUY_IN, Kind.ENTRY})
+_PURCHASES = frozenset({Kind.BUY_IN, Kind.TOURNAMENT_ENTRY})
 _IN_PLAY = frozenset({AccountKind.SITTING, AccountKind.TOURNAMENT})
 _HOUSE_FLOORS = {
-    AccountKind.HOUSE: (MAX_SEEDED, "a jackpot's seed is at most {max}"),
+    AccountKind.JACKPOT_SEED: (MAX_SEEDED, "a jackpot's seed is at most {max}"),
     AccountKind.GUARANTEE: (MAX_GUARANTEED, "the house's guarantees cost at most {max} in all"),
     AccountKind.MARKETING: (MAX_MARKETING, "rakeback and promotions cost at most {max} in all"),
 }

@@ -34,7 +34,7 @@ from greekholdem.wallet.ledger.postings import (
 )
 from greekholdem.wallet.ledger.rules import Ledger, Outcome, Pending, Result, reused_key
 
-_PURCHASES = frozenset({Kind.BUY_IN, Kind.ENTRY, Kind.ADJUSTMENT})
+_PURCHASES = frozenset({Kind.BUY_IN, Kind.TOURNAMENT_ENTRY, Kind.ADJUSTMENT})
 _NAMED_CREDITS = frozenset(
     {
         Kind.CASH_OUT,
@@ -85,7 +85,7 @@ class SeamlessLedger(Ledger):
             return asked
         if posting.scope is Scope.CASHIER and any(operators_legs(posting, self.operators)):
             problem = "this player's money is in their operator's wallet"
-            return self._add(posting, posted_by, Refusal(Reason.OPERATOR_WALLET, problem))
+            return self._add(posting, posted_by, Refusal(Reason.MONEY_KEPT_BY_OPERATOR, problem))
         before = len(self.added)
         outcome = super()._transfer(posting, posted_by)
         self._credit_gains(before, posted_by)

@@ -26,7 +26,9 @@ def entry(tournament_id: str, number: int, player_id: str, currency: str, amount
         raise Refusal(Reason.INVALID_AMOUNT, problem)
     legs = [(accounts.player(check_id("player_id", player_id), currency), -amount), (own, amount)]
     key = numbered_key(tournament_id, number, least=1)
-    return Posting(Scope.TABLE, key, Kind.ENTRY, legs, fingerprint_of(Kind.ENTRY, legs))
+    return Posting(
+        Scope.TABLE, key, Kind.TOURNAMENT_ENTRY, legs, fingerprint_of(Kind.TOURNAMENT_ENTRY, legs)
+    )
 
 
 def payment(

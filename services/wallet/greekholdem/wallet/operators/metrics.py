@@ -8,16 +8,18 @@ from greekholdem.wallet.ledger.calls import CallType
 from greekholdem.wallet.store.operators import Backlog
 
 RAKEBACK_LATE = Gauge("greekholdem_rakeback_late_seconds", "How long rakeback has been due.")
-FILE_WRONG = Gauge("greekholdem_operators_file_wrong", "1 while the file's change cannot be used.")
+FILE_WRONG = Gauge(
+    "greekholdem_operators_file_invalid", "1 while the file's change cannot be used."
+)
 
 _TRIES = Counter(
     "greekholdem_operator_tries", "Tries of calls to operators.", ["operator", "call", "outcome"]
 )
 _SECONDS = Histogram(
-    "greekholdem_operator_try_seconds", "Time that a try of a wallet's call took.", ["operator"]
+    "greekholdem_operator_attempt_seconds", "Time that a try of a wallet's call took.", ["operator"]
 )
 _WAITING = Gauge(
-    "greekholdem_operator_waiting", "Undelivered money or webhooks.", ["operator", "what"]
+    "greekholdem_operator_undelivered", "Undelivered money or webhooks.", ["operator", "what"]
 )
 _AGE = Gauge("greekholdem_operator_oldest_seconds", "The oldest one's age.", ["operator", "what"])
 _GIVEN_UP = Gauge("greekholdem_operator_failed_webhooks", "Webhooks given up.", ["operator"])

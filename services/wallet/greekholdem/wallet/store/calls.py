@@ -149,7 +149,7 @@ class PostgresCalls:
         """Oldest first."""
         return await self._read(_STATEMENT, operator, start_ms, end_ms, start, count)
 
-    async def send_again(self, ids: Sequence[str], operator: str, logged: AuditEntry) -> int:
+    async def resend(self, ids: Sequence[str], operator: str, logged: AuditEntry) -> int:
         async with self._db.connection() as connection:
             await connection.execute(
                 f"{locks.BEGIN}; SET LOCAL plan_cache_mode = force_custom_plan"

@@ -50,8 +50,8 @@ class Sitting(NamedTuple):
     owner: str
     player_id: str
     currency: str
-    began_ms: int
-    ended_ms: int
+    began_at_ms: int
+    ended_at_ms: int
     stack: int
     net: int
 

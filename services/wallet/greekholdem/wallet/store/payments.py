@@ -8,7 +8,7 @@ from greekholdem.wallet.ledger.postings import Kind
 
 TRANSACTIONS_PER_READ = 5000
 
-_KINDS = [Kind.DEPOSIT, Kind.WITHDRAWAL, Kind.ENTRY, Kind.REFUND]
+_KINDS = [Kind.DEPOSIT, Kind.WITHDRAWAL, Kind.TOURNAMENT_ENTRY, Kind.REFUND]
 # OFFSET 0 keeps each join a look-up by key, whatever the tables' sizes were when it was planned.
 _PAYMENTS = """
 SELECT player_id, currency, paid.kind, abs(amount), posted_ms FROM transactions AS paid, LATERAL (

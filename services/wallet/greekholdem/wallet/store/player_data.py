@@ -99,7 +99,9 @@ class PlayerData:
             await connection.execute(locks.BEGIN)
             for problem, query in _OPEN_BUSINESS.items():
                 if await connection.fetchval(f"SELECT EXISTS ({query})", player_id):
-                    raise Refusal(Reason.STILL_IN_USE, f"nothing was erased: the player {problem}")
+                    raise Refusal(
+                        Reason.PLAYER_NOT_ERASABLE, f"nothing was erased: the player {problem}"
+                    )
             erased = {
                 kind: len(await connection.fetch(f"DELETE FROM {rows} RETURNING 1", player_id))
                 for kind, rows in _ERASED.items()

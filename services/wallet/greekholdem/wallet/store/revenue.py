@@ -90,15 +90,15 @@ _SHARES = """
 # What a gain to one kind of account, in one kind of posting, adds to: a figure, and with what sign.
 _FIGURES = {
     (AccountKind.SITTING, Kind.HAND): {"players_net": 1},
-    (AccountKind.PLAYER, Kind.ENTRY): {"players_net": 1},
+    (AccountKind.PLAYER, Kind.TOURNAMENT_ENTRY): {"players_net": 1},
     (AccountKind.PLAYER, Kind.PRIZE): {"players_net": 1},
     (AccountKind.PLAYER, Kind.REFUND): {"players_net": 1},
     (AccountKind.PLAYER, Kind.JACKPOT): {"players_net": 1, "jackpot_payouts": 1},
     (AccountKind.PLAYER, Kind.RAKEBACK): {"players_net": 1, "rakeback": 1},
     (AccountKind.PLAYER, Kind.PROMOTION): {"players_net": 1, "promotions": 1},
-    (AccountKind.HOUSE, Kind.SEED): {"jackpot_seeds": -1},
-    (AccountKind.GUARANTEE, Kind.SHORTFALL): {"guarantees": -1},
-    (AccountKind.GUARANTEE, Kind.TOURNAMENT_END): {"guarantees": -1},
+    (AccountKind.JACKPOT_SEED, Kind.JACKPOT_SEED): {"jackpot_seeds": -1},
+    (AccountKind.GUARANTEE, Kind.SHORTFALL): {"shortfalls": -1},
+    (AccountKind.GUARANTEE, Kind.TOURNAMENT_END): {"shortfalls": -1},
     (AccountKind.OPERATOR, Kind.DEBIT_INTENT): {"position": 1},
     (AccountKind.OPERATOR, Kind.DEBIT_UNDONE): {"position": 1},
     (AccountKind.OPERATOR, Kind.CREDIT_DELIVERED): {"position": 1},
@@ -108,7 +108,7 @@ _BY_STAKES = {
     (AccountKind.RAKE, Kind.TOURNAMENT_END): "fees",
     (AccountKind.JACKPOT, Kind.HAND): "jackpot_drops",
 }
-_COSTS = "jackpot_seeds", "guarantees", "rakeback", "promotions"
+_COSTS = "jackpot_seeds", "shortfalls", "rakeback", "promotions"
 
 
 class Line(NamedTuple):

@@ -8,7 +8,7 @@ from greekholdem.wallet.ledger.postings import Kind
 from greekholdem.wallet.ledger.rules import Ledger
 from greekholdem.wallet.protection.rules import NO_END
 
-_KINDS = frozenset({Kind.ENTRY, Kind.PRIZE, Kind.REFUND})
+_KINDS = frozenset({Kind.TOURNAMENT_ENTRY, Kind.PRIZE, Kind.REFUND})
 
 _ADD = f"""
     INSERT INTO stakes SELECT *, {NO_END} FROM unnest($1::text[], $2::bigint[], $3::bigint[])

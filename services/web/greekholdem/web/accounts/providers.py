@@ -120,9 +120,15 @@ class OperatorSite:
         self._url = url
 
     async def renew(self, token: str) -> Grant:
+        return Grant(_read(await self._ask("POST", token), _Renewal).token)
+
+    async def stop_renewing(self, token: str) -> None:
+        """Only the operator knows the session's earlier tokens, which a copied cookie may hold."""
+        await self._ask("DELETE", token)
+
+    async def _ask(self, method: str, token: str) -> httpx.Response:
         headers = {"Authorization": f"Bearer {token}"}
-        answer = await _ask(self._http, "POST", self._url, headers=headers)
-        return Grant(_read(answer, _Renewal).token)
+        return await _ask(self._http, method, self._url, headers=headers)
 
 
 @dataclass(frozen=True)

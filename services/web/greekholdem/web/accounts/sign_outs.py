@@ -13,11 +13,11 @@ from typing import NamedTuple, NoReturn
 
 import grpc
 
+from greekholdem.frontend.v1.sign_outs_pb2 import FindSignOutsRequest, SetSignedOutRequest
+from greekholdem.frontend.v1.sign_outs_pb2_grpc import SignOutServiceStub
 from greekholdem.runtime.concurrency.periodic import repeat
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import MAX_PAGE_SIZE
-from greekholdem.v1.sign_outs_pb2 import FindSignOutsRequest, SetSignedOutRequest
-from greekholdem.v1.sign_outs_pb2_grpc import SignOutServiceStub
 from greekholdem.web.api import call
 
 MAX_REMEMBERED = 100_000

@@ -12,14 +12,14 @@ from starlette.responses import RedirectResponse, Response
 from greekholdem.client.connection.credentials import Credential
 from greekholdem.client.connection.retries import Caller
 from greekholdem.client.money.wallet import Wallet
+from greekholdem.frontend.v1.search_pb2 import GetTableNamesRequest
+from greekholdem.frontend.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.runtime.errors import Reason, Refusal
 from greekholdem.runtime.fields import MAX_PAGE_SIZE
 from greekholdem.runtime.rpc.channels import bearer
 from greekholdem.runtime.rpc.status import is_from_service, refusal_from
 from greekholdem.v1.names_pb2 import GetNamesRequest
 from greekholdem.v1.names_pb2_grpc import NameServiceStub
-from greekholdem.v1.search_pb2 import GetTableNamesRequest
-from greekholdem.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.web.accounts import cookies
 from greekholdem.web.accounts.sessions import Session
 from greekholdem.web.api import CALL_TIMEOUT_S, Api
@@ -33,10 +33,10 @@ SLOW_CALL_TIMEOUT_S = 600.0  # for a call that reads a whole history
 NAMES_TIMEOUT_S = 2.0
 
 _DONE_COOKIE, _DONE_CHARS, _DONE_KEPT_S = "console-done", 300, 60
-_WALLET_CONTRACTS = frozenset(
+_WALLET_CONTRACTS = {"greekholdem/frontend/v1/lookup.proto"} | {
     f"greekholdem/v1/{name}.proto"
-    for name in ("wallet", "cashier", "accounting", "protection", "operator", "rewards", "lookup")
-)
+    for name in ("wallet", "cashier", "accounting", "protection", "operator", "rewards")
+}
 
 _Request = TypeVar("_Request")
 _Result = TypeVar("_Result")

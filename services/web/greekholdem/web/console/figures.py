@@ -101,19 +101,19 @@ def exact_time(at_ms: int) -> str:
 
 
 def start(tournament: Tournament) -> str:
-    at_ms = tournament.progress.started_ms or tournament.config.starts_at_ms
+    at_ms = tournament.progress.started_at_ms or tournament.config.starts_at_ms
     return moment(at_ms, "%Y-%m-%d %H:%M") if at_ms else "when full"
 
 
 def stage(progress: TournamentProgress) -> str:
     word = _words(TournamentStatus, progress.status)
-    if progress.ended_ms or progress.cancel_payment:
+    if progress.ended_at_ms or progress.cancel_payment:
         return word
     finer = {
         "paused": progress.paused,
         "on a break": progress.clock.on_break,
         "hand for hand": progress.hand_for_hand,
-        "late registration": bool(progress.started_ms) and progress.registration_open,
+        "late registration": bool(progress.started_at_ms) and progress.registration_open,
     }
     return next((each for each, holds in finer.items() if holds), word)
 

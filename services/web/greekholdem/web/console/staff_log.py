@@ -62,7 +62,7 @@ ACTIONS: dict[str, tuple[str, Callable[[str], Cell]]] = {
     "AddLink": ("Linked players", Player),
     "RemoveLink": ("Ended a link", _numbered),
     "DecideCase": ("Decided a case", _numbered),
-    "OpenCaseHand": ("Looked at folded cards", Table),
+    "GetCaseHoleCards": ("Looked at folded cards", Table),
     "ResolveAliases": ("Looked up aliases", Table),
     "InviteGuests": ("Invited guests", Table),
     "RemoveGuest": ("Withdrew an invitation", Table),
@@ -87,7 +87,7 @@ ACTIONS: dict[str, tuple[str, Callable[[str], Cell]]] = {
     "SetPlayerRakeback": ("Set a player's rakeback", Player),
     "FundPromotion": ("Changed a promotion's budget", str),
     "GrantPromotion": ("Gave a promotional credit", Player),
-    "SendAgain": ("Sent calls again", str),
+    "ResendOperatorCalls": ("Sent calls again", str),
     "SetCreditHold": ("Held or released credits", str),
 }
 _FORM_ID = re.compile("^[0-9a-f]{32}: ")  # A form's own request id tells nobody anything.

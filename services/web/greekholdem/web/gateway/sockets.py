@@ -29,7 +29,9 @@ GREETING_TIMEOUT_S = 10.0
 _POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _PASSING = (Reason.UNAVAILABLE, Reason.SLOW_READER, Reason.INTERNAL)
 _SOCKETS = Gauge("greekholdem_gateway_sockets", "Open WebSockets.")
-_UNSHARED = Gauge("greekholdem_gateway_own_streams", "WebSockets that have a stream of their own.")
+_UNSHARED = Gauge(
+    "greekholdem_gateway_dedicated_streams", "WebSockets that have a stream of their own."
+)
 
 
 class Gateway:

@@ -34,7 +34,7 @@ async def _accept(request: Request) -> Response:
 async def _open(request: Request) -> Response:
     form = await read_form(request)
     asked = pb.OpenPrivateTableRequest(
-        request_id=form.get("request_id", ""), like_table_id=form.get("like_table_id", "")
+        request_id=form.get("request_id", ""), copy_from_table_id=form.get("copy_from_table_id", "")
     )
     return await answer(request, _stub(request).OpenPrivateTable, asked)
 

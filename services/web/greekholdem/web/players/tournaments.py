@@ -30,6 +30,7 @@ def _stub(request: Request) -> "TournamentServiceAsyncStub":
 async def _lobby(request: Request) -> Response:
     wanted = pb.ListTournamentsRequest(
         include_ended=bool(request.query_params.get("ended")),
+        own_only=bool(request.query_params.get("own")),
         page_size=PAGE_SIZE,
         page_token=request.query_params.get("page_token", ""),
     )
@@ -67,15 +68,19 @@ async def _standings(request: Request) -> Response:
 
 async def _register(request: Request) -> Response:
     session = await require_session(request, Kind.PLAYER)
-    asked = pb.RegisterRequest(**await _posted(request))
-    entered = await call(_stub(request).Register, asked, session.token, PURCHASE_TIMEOUT_S)
+    asked = pb.RegisterForTournamentRequest(**await _posted(request))
+    entered = await call(
+        _stub(request).RegisterForTournament, asked, session.token, PURCHASE_TIMEOUT_S
+    )
     return JSONResponse(as_dict(entered))
 
 
 async def _unregister(request: Request) -> Response:
     session = await require_session(request, Kind.PLAYER)
-    asked = pb.UnregisterRequest(**await _posted(request))
-    return JSONResponse(as_dict(await call(_stub(request).Unregister, asked, session.token)))
+    asked = pb.UnregisterFromTournamentRequest(**await _posted(request))
+    return JSONResponse(
+        as_dict(await call(_stub(request).UnregisterFromTournament, asked, session.token))
+    )
 
 
 async def _posted(request: Request) -> dict[str, str]:

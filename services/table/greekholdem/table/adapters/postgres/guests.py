@@ -119,11 +119,15 @@ async def invite(
     return await once(db, change, _INVITE, table_id, player_ids, staff_id, only_if=fits, same=same)
 
 
-async def remove(
-    db: Database, change: Change, table_id: str, player_id: str, may_return: bool
-) -> bool:
+async def remove(db: Database, change: Change, table_id: str, player_id: str) -> bool:
     """False if the change's key was reused."""
-    return await once(db, change, _DECLINE if may_return else _REMOVE, table_id, player_id)
+    return await once(db, change, _REMOVE, table_id, player_id)
+
+
+async def decline(db: Database, change: Change, table_id: str, player_id: str) -> bool:
+    """False if the change's key was reused, or the player has a seat there."""
+    unseated = "NOT EXISTS (SELECT FROM rosters WHERE table_id = $5 AND $6 = ANY(player_ids))"
+    return await once(db, change, _DECLINE, table_id, player_id, only_if=unseated)
 
 
 async def invitations(

@@ -28,7 +28,7 @@ async def store(db: Database, began_at: datetime, books: ReconcileResponse) -> N
 
 async def read(db: Database) -> GetLastReconciliationResponse:
     last = GetLastReconciliationResponse()
-    for ended_ms, found in await db.fetch(_READ):
+    for ended_at_ms, found in await db.fetch(_READ):
         last.ParseFromString(found)
-        last.ended_ms = ended_ms
+        last.ended_at_ms = ended_at_ms
     return last

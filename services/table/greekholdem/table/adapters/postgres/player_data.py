@@ -65,7 +65,9 @@ _ERASE = """
 , uncounted AS (DELETE FROM turnovers USING fresh WHERE player_id = $5)
 , cleared AS (DELETE FROM pair_evidence USING fresh WHERE $5 IN (first_id, second_id))
 , unnoted AS (DELETE FROM notes USING fresh WHERE player_id = $5)
-, uninvited AS (DELETE FROM guests USING fresh WHERE player_id = $5 AND NOT removed)
+, uninvited AS (
+    DELETE FROM guests USING fresh WHERE player_id = $5 AND NOT removed AND invited_by <> $5
+)
 , unsaid AS (DELETE FROM chat_messages USING fresh WHERE player_id = $5)
 , unmuted AS (DELETE FROM chat_mutes USING fresh WHERE player_id = $5)
 , unhashed AS (

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from asyncpg import Record
 from google.protobuf.message import DecodeError
 
+from greekholdem.frontend.v1 import search_pb2 as pb
 from greekholdem.runtime.postgres.database import LAST_CHARACTER
 from greekholdem.table.adapters.postgres.database import Database
 from greekholdem.table.adapters.postgres.tournaments import read_tournament
 from greekholdem.tournament import ids
-from greekholdem.v1 import search_pb2 as pb
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.tournament_pb2 import Tournament, TournamentEntry
 
@@ -88,12 +88,12 @@ async def table_names(db: Database, table_ids: Collection[str]) -> dict[str, str
 
 async def entries(
     db: Database, player_id: str, period_ms: tuple[int, int], before: int, count: int
-) -> list[tuple[int, pb.PlayerEntries]]:
+) -> list[tuple[int, pb.PlayerTournament]]:
     rows = await db.fetch(_ENTRIES, player_id, *period_ms, before, count)
     return [
         (
             position,
-            pb.PlayerEntries(
+            pb.PlayerTournament(
                 tournament=read_tournament(*tournament),
                 entries=map(TournamentEntry.FromString, stored),
             ),

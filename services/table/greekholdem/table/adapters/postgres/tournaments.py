@@ -23,6 +23,7 @@ SELECT position, tournament_id, terms, summary,
     closed AND NOT EXISTS (SELECT FROM outbox WHERE table_id = tournament_id)
 FROM tournaments JOIN leases ON table_id = tournament_id
 """
+_ENTERED = "array(SELECT tournament_id FROM entries WHERE player_id = $3 AND NOT refunded)"
 _ENTRIES = """
 SELECT entry FROM unnest($2::text[]) AS asked (id), LATERAL (
     SELECT entry FROM entries WHERE player_id = id AND tournament_id = $1
@@ -63,11 +64,15 @@ class PostgresTournaments:
         return (rows[0][0], rows[0][1]) if rows else None
 
     async def page(
-        self, before: int | None, count: int, include_ended: bool
+        self, before: int | None, count: int, include_ended: bool, entrant: str = ""
     ) -> list[tuple[int, Tournament]]:
         which = "position < $1" if include_ended else "position < $1 AND NOT closed"
+        arguments: list[object] = [2**63 - 1 if before is None else before, count]
+        if entrant:
+            which += f" AND tournament_id = ANY({_ENTERED})"
+            arguments.append(entrant)
         query = f"{_READ} WHERE {which} ORDER BY position DESC LIMIT $2"
-        rows = await self._db.fetch(query, 2**63 - 1 if before is None else before, count)
+        rows = await self._db.fetch(query, *arguments)
         return [(position, read_tournament(*row)) for position, *row in rows]
 
     async def entries(self, tournament_id: str, player_ids: Sequence[str]) -> list[TournamentEntry]:

@@ -67,9 +67,9 @@ class Director(Format):
 
     def arrange_seats(self, table: Table) -> None:
         tournament = self._tournament
-        if tournament.ended_ms:
+        if tournament.ended_at_ms:
             return
-        if tournament.started_ms:
+        if tournament.started_at_ms:
             clock.run(table, tournament, self._lost_since_ms(table.now_ms), self._outage)
         elif not tournament.cancel.payment:
             if table.links.version != self._links_version and not tournament.intents:
@@ -77,7 +77,7 @@ class Director(Format):
                 registration.refund_linked(table, tournament)
             clock.start_when_due(table, tournament)
         self._decided_ms = table.now_ms
-        if tournament.started_ms and tournament.unseated:
+        if tournament.started_at_ms and tournament.unseated:
             seats.seat_entrants(table, tournament)
         registration.close_when_due(table, tournament)
         if (
@@ -110,10 +110,10 @@ class Director(Format):
             case log.TableReport():
                 play.take_report(table, tournament, asked)
                 kept = Kept.NOWHERE
-            case pb.RegisterRequest():
+            case pb.RegisterForTournamentRequest():
                 registration.register(table, tournament, caller, request.digest)
                 return []  # It is answered when the wallet has.
-            case pb.UnregisterRequest():
+            case pb.UnregisterFromTournamentRequest():
                 registration.unregister(table, tournament, caller)
             case pb.CancelTournamentRequest():
                 results.cancel(table, tournament, asked.payment, asked.reason)

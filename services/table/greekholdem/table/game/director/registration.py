@@ -51,14 +51,14 @@ def resolve(
 def unregister(table: Table, tournament: Tournament, player_id: str) -> None:
     if not (entry := tournament.latest.get(player_id)):
         raise Refusal(Reason.NOT_REGISTERED, "you have no paid entry in this tournament")
-    if tournament.started_ms:
+    if tournament.started_at_ms:
         raise Refusal(Reason.TOURNAMENT_CONFLICT, "the tournament has started")
     refund(table, tournament, entry)
 
 
 def refund_barred(table: Table, tournament: Tournament) -> None:
     """Once it has started, they are blinded away instead."""
-    for player_id in () if tournament.started_ms else table.restrictions:
+    for player_id in () if tournament.started_at_ms else table.restrictions:
         if (entry := tournament.latest.get(player_id)) and protection.is_barred(table, player_id):
             refund(table, tournament, entry)
 
@@ -99,7 +99,7 @@ def close_when_due(table: Table, tournament: Tournament) -> None:
     """And fixes the prizes, once the wallet has answered for every entry."""
     config = tournament.config
     over = tournament.clock.level > config.late_registration_levels
-    won = tournament.started_ms and tournament.remaining == 1
+    won = tournament.started_at_ms and tournament.remaining == 1
     if tournament.registration_open and (over or won or tournament.cancel.payment):
         table.emit_for_tournament(log.RegistrationClosed())
     if tournament.fixed or tournament.registration_open or tournament.intents:

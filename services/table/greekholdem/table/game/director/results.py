@@ -15,7 +15,9 @@ from greekholdem.v1.tournament_terms_pb2 import CANCEL_PAYMENT_REFUND, CancelPay
 
 def is_decided(tournament: Tournament) -> bool:
     """No further hand is to be played."""
-    return bool(tournament.cancel.payment or (tournament.started_ms and tournament.remaining < 2))
+    return bool(
+        tournament.cancel.payment or (tournament.started_at_ms and tournament.remaining < 2)
+    )
 
 
 def check_undecided(tournament: Tournament) -> None:
@@ -30,7 +32,7 @@ def cancel(
     check_undecided(tournament)
     if payment == CANCEL_PAYMENT_REFUND and tournament.won:
         raise Refusal(Reason.TOURNAMENT_CONFLICT, "a prize is decided, so it can only be paid out")
-    if payment != CANCEL_PAYMENT_REFUND and not tournament.started_ms:
+    if payment != CANCEL_PAYMENT_REFUND and not tournament.started_at_ms:
         raise Refusal(Reason.TOURNAMENT_CONFLICT, "it has not started, so it can only be refunded")
     table.emit_for_tournament(log.CancelBegan(payment=payment, reason=reason))
 

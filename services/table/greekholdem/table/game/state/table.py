@@ -127,7 +127,7 @@ class Table:
     def player_ids(self) -> set[str]:
         """Those whose restrictions matter here. A started tournament leaves that to its tables."""
         if self.tournament:
-            return set() if self.tournament.started_ms else set(self.tournament.latest)
+            return set() if self.tournament.started_at_ms else set(self.tournament.latest)
         return set(map(self.player_of, self.names()))
 
     def names(self) -> list[str]:

@@ -117,8 +117,8 @@ class Tournament:
     last_table: int = 0
     last_draw: int = 0
     moves: int = 0
-    started_ms: int = 0
-    ended_ms: int = 0
+    started_at_ms: int = 0
+    ended_at_ms: int = 0
     last_ms: int = 0  # the time of the last event
     # The rest follows from that, and is kept so that no decision has to search.
     prizes: list[int] = field(default_factory=list)
@@ -224,8 +224,8 @@ class Tournament:
         match fact:
             case terms.LevelClock():
                 self.clock = fact
-                if not self.started_ms:
-                    self.status, self.started_ms = terms.TOURNAMENT_STATUS_RUNNING, self.last_ms
+                if not self.started_at_ms:
+                    self.status, self.started_at_ms = terms.TOURNAMENT_STATUS_RUNNING, self.last_ms
             case log.PauseChanged():
                 self.paused = fact.paused
             case log.RegistrationClosed():
@@ -241,7 +241,7 @@ class Tournament:
             case log.TournamentEnded():
                 played_out = terms.TOURNAMENT_STATUS_FINISHED
                 self.status = played_out if self.running else terms.TOURNAMENT_STATUS_CANCELLED
-                self.ended_ms = self.last_ms
+                self.ended_at_ms = self.last_ms
             case _:
                 return False
         return True

@@ -59,8 +59,8 @@ def restore_tournament(
         last_table=stored.last_table,
         last_draw=stored.last_draw,
         moves=shown.moves,
-        started_ms=shown.started_ms,
-        ended_ms=shown.ended_ms,
+        started_at_ms=shown.started_at_ms,
+        ended_at_ms=shown.ended_at_ms,
         last_ms=stored.last_ms,
         applicants={intent.player_id for intent in stored.intents},
     )

@@ -43,8 +43,8 @@ def progress(tournament: Tournament, seq: int) -> pb.TournamentProgress:
         moves=tournament.moves,
         cancel_payment=tournament.cancel.payment,
         cancel_reason=tournament.cancel.reason,
-        started_ms=tournament.started_ms,
-        ended_ms=tournament.ended_ms,
+        started_at_ms=tournament.started_at_ms,
+        ended_at_ms=tournament.ended_at_ms,
     )
 
 

@@ -43,7 +43,7 @@ class TournamentGame(Format):
             case _:
                 tournament_id = table.config.tournament.tournament_id
                 problem = f"that is only for cash tables, and this is in tournament {tournament_id}"
-                raise Refusal(Reason.TOURNAMENT_TABLE, problem)
+                raise Refusal(Reason.CASH_TABLES_ONLY, problem)
 
     def take(self, table: Table, cause: Input) -> list[Effect]:
         match cause:

@@ -68,7 +68,7 @@ def alike(style: Style, other: Style, hands: Sequence[int]) -> Finding | None:
         f"{pair[0]} and {pair[1]} cannot be told apart by their moves, bet sizes or times, over"
         f" {least:,} decisions each."
     )
-    return Finding(pb.SIGNAL_ALIKE, pair, least / FIRST_COMPARED, hands, reason)
+    return Finding(pb.SIGNAL_SIMILAR_PLAY, pair, least / FIRST_COMPARED, hands, reason)
 
 
 def _differ(style: Style, other: Style, rows: Sequence[tuple[int, int]]) -> bool:

@@ -66,19 +66,23 @@ class Hypothesis(NamedTuple):
 _GIFT_FAULTS = (0.2, 0.35, 0.3, 0.15)
 _LARGE = (0, 0, 0.15, 0.4, 0.45)
 CASH = (
-    Hypothesis(Test.BURST, pb.SIGNAL_LARGE_POTS, 0.25, _LARGE, 11, "large pots"),
-    Hypothesis(Test.LARGE_POTS, pb.SIGNAL_LARGE_POTS, 0.015, _LARGE, 8, "large pots"),
+    Hypothesis(Test.BURST, pb.SIGNAL_DUMPING_LARGE_POTS, 0.25, _LARGE, 11, "large pots"),
+    Hypothesis(Test.LARGE_POTS, pb.SIGNAL_DUMPING_LARGE_POTS, 0.015, _LARGE, 8, "large pots"),
     Hypothesis(
-        Test.SMALL_POTS, pb.SIGNAL_SMALL_POTS, 0.05, (0.4, 0.4, 0.2, 0, 0), 14, "small pots"
+        Test.SMALL_POTS, pb.SIGNAL_DUMPING_SMALL_POTS, 0.05, (0.4, 0.4, 0.2, 0, 0), 14, "small pots"
     ),
 )
 CHIPS = Hypothesis(
-    Test.TOURNAMENT, pb.SIGNAL_TOURNAMENT_DUMPING, 0.05, (0.2,) * 5, 9.5, "tournament pots"
+    Test.TOURNAMENT, pb.SIGNAL_DUMPING_IN_TOURNAMENT, 0.05, (0.2,) * 5, 9.5, "tournament pots"
 )
 _ANY_SIZE = (0.1, 0.2, 0.3, 0.25, 0.15)
 SEVERAL = (
-    Hypothesis(Test.SEVERAL_IN_A_BURST, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.15, _LARGE, 13, "large pots"),
-    Hypothesis(Test.SEVERAL_ACCOUNTS, pb.SIGNAL_SEVERAL_ACCOUNTS, 0.05, _ANY_SIZE, 17, "pots"),
+    Hypothesis(
+        Test.SEVERAL_IN_A_BURST, pb.SIGNAL_DUMPING_SEVERAL_ACCOUNTS, 0.15, _LARGE, 13, "large pots"
+    ),
+    Hypothesis(
+        Test.SEVERAL_ACCOUNTS, pb.SIGNAL_DUMPING_SEVERAL_ACCOUNTS, 0.05, _ANY_SIZE, 17, "pots"
+    ),
 )
 
 

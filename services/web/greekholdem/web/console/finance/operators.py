@@ -44,7 +44,7 @@ class _OnOperator(Action):
         self.facts = {"Operator": self.operator}
 
 
-class SendAgain(_OnOperator, Reasoned):
+class ResendOperatorCalls(_OnOperator, Reasoned):
     verb, words, roles = "resend", "Send again", roles.SUPPORT_AND_FINANCE
     about = "It is sent now, with its first id, so the operator cannot count it twice."
 
@@ -55,7 +55,7 @@ class SendAgain(_OnOperator, Reasoned):
     async def run(self) -> str:
         call = self.context.asked("call")
         which: Any = {"transaction_ids": [call]} if call else {"operator": self.operator}
-        due = await self.context.wallet.operators.send_again(self.reason.value, **which)
+        due = await self.context.wallet.operators.resend(self.reason.value, **which)
         return f"Calls that are being sent again: {due}." if due else "Nothing was waiting."
 
 
@@ -128,7 +128,7 @@ def _row(context: StaffContext, call: pb.OperatorCall) -> Row:
         [Badge(word(call, "state"), _TONES.get(call.state, "muted")), f"tries: {call.tries}"],
         call.last_answer,
         Code(call.transaction_id),
-        SendAgain.button(context, "operators", **which) if again else None,
+        ResendOperatorCalls.button(context, "operators", **which) if again else None,
     )
 
 
@@ -180,7 +180,9 @@ async def operators(context: StaffContext) -> Response:
             hooks if each.has_webhooks else "off",
             [
                 statement if each.has_wallet and context.may(roles.MONEY) else None,
-                SendAgain.button(context, "operators", operator=name) if backlog else None,
+                ResendOperatorCalls.button(context, "operators", operator=name)
+                if backlog
+                else None,
                 (Release if each.credits_held else Hold).button(context, "operators", operator=name)
                 if each.has_wallet
                 else None,
@@ -188,7 +190,7 @@ async def operators(context: StaffContext) -> Response:
         )
 
     async def rows() -> list[Row]:
-        return list(map(row, await context.wallet.operators.all()))
+        return list(map(row, await context.wallet.operators.list()))
 
     headings = "Operator", "Wallet", "Position", "Calls waiting", "Webhooks waiting", ""
     about = (
@@ -234,7 +236,7 @@ async def statement(context: StaffContext) -> Response:
 
 
 PAGES = [
-    Page("/operators", operators, actions=(SendAgain, Hold, Release)),
+    Page("/operators", operators, actions=(ResendOperatorCalls, Hold, Release)),
     Page("/operators/calls", of_operator),
     Page("/operators/statement", statement, roles.MONEY, actions=(Compare,)),
     Page("/stuck-credits", undelivered),

@@ -26,8 +26,8 @@ class Days(Filters):
     @staticmethod
     def in_own_words(message: str) -> str:
         """The wallet names its request's fields."""
-        message = re.sub(r"^(date|first)\b|(?<=before )first", "“Day or month”", message)
-        return re.sub(r"^last\b", "“Through”", message)
+        message = re.sub(r"^(date|first_day)\b|(?<=before )first_day", "“Day or month”", message)
+        return re.sub(r"^last_day\b", "“Through”", message)
 
 
 def today(form: str = "%Y-%m-%d") -> str:

@@ -68,7 +68,7 @@ _REVENUE = {
     "rake": "Rake",
     "fees": "Tournament fees",
     "jackpot_seeds": "Less jackpot seeds",
-    "guarantees": "Less guarantees",
+    "shortfalls": "Less guarantees",
     "rakeback": "Less rakeback",
     "promotions": "Less promotions",
     "net_revenue": "Net revenue",
@@ -144,7 +144,7 @@ def _figure(report: pb.CurrencyDay | pb.DayBalances, *names: str) -> int:
 async def revenue(context: StaffContext) -> Response:
     asked = Days(context.request.query_params, first=today("%Y-%m"))
     first, last, time_zone = asked.days
-    request = pb.GetRevenueReportRequest(first=first, last=last, time_zone=time_zone)
+    request = pb.GetRevenueReportRequest(first_day=first, last_day=last, time_zone=time_zone)
     method = AccountingServiceStub(context.api.wallets).GetRevenueReport
     report = await or_refusal(context.call(method, request, SLOW_CALL_TIMEOUT_S))
     sheet = Sheet(f"Revenue, {first}{f' to {last}' * bool(last)}", filters=asked)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from starlette.responses import Response
 
+from greekholdem.frontend.v1 import lookup_pb2, search_pb2
+from greekholdem.frontend.v1.lookup_pb2_grpc import LookupServiceStub
+from greekholdem.frontend.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.runtime.errors import Reason, Refusal
-from greekholdem.v1 import lookup_pb2, search_pb2
 from greekholdem.v1 import wallet_pb2 as pb
-from greekholdem.v1.lookup_pb2_grpc import LookupServiceStub
-from greekholdem.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.web.console.cells import (
     Badge,
     Cell,

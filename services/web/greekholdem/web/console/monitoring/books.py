@@ -43,7 +43,7 @@ async def _page(context: StaffContext, found: ReconcileResponse | Refusal | None
     )
     if isinstance(found, ReconcileResponse):
         last = GetLastReconciliationResponse(
-            ended_ms=int(time.time() * 1000),
+            ended_at_ms=int(time.time() * 1000),
             problem_count=len(found.problems),
             differences=found.differences,
             problems=found.problems[:FIRST_PROBLEMS],

@@ -247,11 +247,11 @@ MONEY = Dashboard(
             (
                 per_minute(
                     "{{operator}} {{outcome}}",
-                    'operator_tries_total{outcome!="unknown"}',
+                    'operator_attempts_total{outcome!="unknown"}',
                     "operator, outcome",
                 ),
                 worst_minute(
-                    "{{operator}} unknown", 'operator_tries_total{outcome="unknown"}', "operator"
+                    "{{operator}} unknown", 'operator_attempts_total{outcome="unknown"}', "operator"
                 ),
             ),
             row="Operators",
@@ -259,14 +259,18 @@ MONEY = Dashboard(
         Chart(
             "Calls in progress",
             "To each operator's wallet, on average over a minute. It rises when one is slow.",
-            (highest_rate("{{operator}}", minute_rate("operator_try_seconds_sum", "operator")),),
+            (
+                highest_rate(
+                    "{{operator}}", minute_rate("operator_attempt_seconds_sum", "operator")
+                ),
+            ),
         ),
         Chart(
             "Undelivered",
             "Credits and rollbacks, and webhooks, that an operator has yet to take.",
             (
                 highest_of(
-                    "{{operator}} {{what}}", "greekholdem_operator_waiting", "operator, what"
+                    "{{operator}} {{what}}", "greekholdem_operator_undelivered", "operator, what"
                 ),
             ),
         ),

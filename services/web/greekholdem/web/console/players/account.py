@@ -57,7 +57,7 @@ class Rename(OnPlayer, Reasoned):
 
 
 class EndTokens(OnPlayer, Reasoned):
-    verb, words = "end-tokens", "Sign them out"
+    verb, words = "end-tokens", "Revoke their tokens"
     about = (
         "Every token that they hold ends, on every device. They keep their seats, and can sign in"
         " again: if the account was stolen, suspend and freeze it too."

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from starlette.responses import Response
 
-from greekholdem.v1 import rewards_pb2, search_pb2
+from greekholdem.frontend.v1 import search_pb2
+from greekholdem.frontend.v1.search_pb2_grpc import SearchServiceStub
+from greekholdem.v1 import rewards_pb2
 from greekholdem.v1.history_pb2 import FinishedHand, HandFilter
 from greekholdem.v1.rewards_pb2_grpc import RewardServiceStub
-from greekholdem.v1.search_pb2_grpc import SearchServiceStub
 from greekholdem.web.console import figures
 from greekholdem.web.console.cells import Badge, Moment, Money, Row, Table, hand_link
 from greekholdem.web.console.context import StaffContext
@@ -42,7 +43,7 @@ async def hands(context: StaffContext) -> Response:
 
 
 async def tournaments(context: StaffContext) -> Response:
-    def rows(page: search_pb2.ListPlayerEntriesResponse) -> Iterator[Row]:
+    def rows(page: search_pb2.ListPlayerTournamentsResponse) -> Iterator[Row]:
         for played in page.tournaments:
             tournament, terms = played.tournament, played.tournament.config
             for entry in played.entries:
@@ -57,8 +58,10 @@ async def tournaments(context: StaffContext) -> Response:
 
     sheet, _ = await player_sheet(context)
     sheet.filters = dates = Dates(context.request.query_params, "id")
-    request = search_pb2.ListPlayerEntriesRequest(player_id=player_of(context), **dates.period)
-    fetch = paged(context, SearchServiceStub(context.api.tables).ListPlayerEntries, request, rows)
+    request = search_pb2.ListPlayerTournamentsRequest(player_id=player_of(context), **dates.period)
+    fetch = paged(
+        context, SearchServiceStub(context.api.tables).ListPlayerTournaments, request, rows
+    )
     headings = "Tournament", "Start", "Entry", "Place", "Buy-in and fee", "Prize"
     sheet.listings = [Listing("Tournaments", headings, fetch)]
     return await sheet.show(context)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from starlette.responses import Response
 
-from greekholdem.v1 import lookup_pb2, wallet_pb2
+from greekholdem.frontend.v1 import lookup_pb2
+from greekholdem.frontend.v1.lookup_pb2_grpc import LookupServiceStub
+from greekholdem.v1 import wallet_pb2
 from greekholdem.v1.history_pb2 import FinishedHand, HandFilter
-from greekholdem.v1.lookup_pb2_grpc import LookupServiceStub
 from greekholdem.v1.wallet_pb2_grpc import WalletServiceStub
 from greekholdem.web.console.cells import Badge, Cell, Moment, Money, Player, Row, Table, hand_link
 from greekholdem.web.console.context import StaffContext
@@ -68,8 +69,8 @@ async def sittings(context: StaffContext) -> Response:
         return (
             sitting_link(f"{each.table_id}/{each.sitting}"),
             Table(each.table_id),
-            Moment(each.began_ms),
-            Moment(each.ended_ms) if each.ended_ms else Badge("seated", "good"),
+            Moment(each.began_at_ms),
+            Moment(each.ended_at_ms) if each.ended_at_ms else Badge("seated", "good"),
             Money(each.net, each.currency, True),
             Money(each.stack, each.currency),
         )
@@ -116,8 +117,8 @@ async def sitting(context: StaffContext) -> Response:
     facts: dict[str, Cell] = {
         "Player": Player(found.player_id),
         "Table": Table(table_id),
-        "Began": Moment(found.began_ms),
-        "Ended": Moment(found.ended_ms) if found.ended_ms else "not yet",
+        "Began": Moment(found.began_at_ms),
+        "Ended": Moment(found.ended_at_ms) if found.ended_at_ms else "not yet",
         "Won": Money(found.net, currency, True),
         "At the table": Money(found.stack, currency),
     }
@@ -136,8 +137,8 @@ def _hands(context: StaffContext, sat: lookup_pb2.Sitting) -> Listing:
                 yield link, Moment(ended.time_ms), hand_lists.board(hand), *amounts
 
     which = HandFilter(player_id=sat.player_id, table_id=sat.table_id)
-    which.since_ms = max(0, sat.began_ms - CLOCK_SKEW_MS)
-    which.until_ms = sat.ended_ms and sat.ended_ms + CLOCK_SKEW_MS
+    which.since_ms = max(0, sat.began_at_ms - CLOCK_SKEW_MS)
+    which.until_ms = sat.ended_at_ms and sat.ended_at_ms + CLOCK_SKEW_MS
     headings = "Hand", "Ended", "Board", "Won", "Stack"
     return Listing("Hands dealt", headings, hand_lists.fetch(context, which, rows), key="hands")
 

@@ -155,13 +155,13 @@ class ShowCards(_OnCase, Reasoned):
         self.facts |= {"Table": Table(self.table_id), "Hand": hand_link(self.table_id, self.hand)}
 
     async def run(self) -> Response:
-        request = pb.OpenCaseHandRequest(
+        request = pb.GetCaseHoleCardsRequest(
             case_id=self.case.case_id,
             table_id=self.table_id,
             hand=self.hand,
             reason=self.reason.value,
         )
-        opened = await self.context.call(self.stub.OpenCaseHand, request)
+        opened = await self.context.call(self.stub.GetCaseHoleCards, request)
         rows = (
             (str(h.seat), Player(h.player_id), Cards([card.text for card in h.cards]))
             for h in opened.hole_cards

@@ -74,7 +74,7 @@ class SetRules(Reasoned):
 
 
 class EndTokens(Reasoned):
-    verb, words = "end-tokens", "Sign someone out"
+    verb, words = "end-tokens", "Revoke tokens"
     about = "Every token of a member of staff, a program or a player ends. A new one works."
     subject = Text(
         "Their id", "An id that nobody has is accepted, so check the spelling.", required=True

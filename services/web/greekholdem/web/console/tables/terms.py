@@ -4,10 +4,11 @@ from copy import copy
 from typing import Any, ClassVar
 
 from greekholdem.engine.cards import RANKS
+from greekholdem.frontend.v1 import preview_pb2
+from greekholdem.frontend.v1.preview_pb2_grpc import PreviewServiceStub
 from greekholdem.money import decimals, money
 from greekholdem.v1 import game_pb2 as game
-from greekholdem.v1 import lobby_pb2, preview_pb2
-from greekholdem.v1.preview_pb2_grpc import PreviewServiceStub
+from greekholdem.v1 import lobby_pb2
 from greekholdem.web.console.forms.actions import Action
 from greekholdem.web.console.forms.fields import (
     Amount,

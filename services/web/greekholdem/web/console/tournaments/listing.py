@@ -76,7 +76,7 @@ async def tournaments(context: StaffContext) -> Response:
         config, progress = each.config, each.progress
         return (
             Link(config.name or each.tournament_id, Table(each.tournament_id).href),
-            Badge(figures.stage(progress), "muted" if progress.ended_ms else "good"),
+            Badge(figures.stage(progress), "muted" if progress.ended_at_ms else "good"),
             figures.start(each),
             Money(config.buy_in, config.currency),
             Money(config.fee, config.currency),

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any, ClassVar
 
+from greekholdem.frontend.v1 import preview_pb2
+from greekholdem.frontend.v1.preview_pb2_grpc import PreviewServiceStub
 from greekholdem.money import money
 from greekholdem.runtime.fields import MAX_AMOUNT
 from greekholdem.tournament.prizes import pool_of, prizes_of
-from greekholdem.v1 import preview_pb2
-from greekholdem.v1.preview_pb2_grpc import PreviewServiceStub
 from greekholdem.v1.tournament_pb2 import TournamentTemplate
 from greekholdem.v1.tournament_terms_pb2 import BlindLevel, TournamentConfig
 from greekholdem.web.console import figures

@@ -125,7 +125,7 @@ async def tournament(context: StaffContext) -> Response:
     played, config, progress = found.tournament, found.tournament.config, found.tournament.progress
     sheet = Sheet(config.name or name, notices=list(_notices(played)), every_ms=2000)
     sheet.facts = {
-        "Stage": Badge(figures.stage(progress), "muted" if progress.ended_ms else "good"),
+        "Stage": Badge(figures.stage(progress), "muted" if progress.ended_at_ms else "good"),
         "Game": f"{figures.structure(config.structure).capitalize()} · {config.seats} seats",
         "Buy-in": Money(config.buy_in, config.currency),
         "Fee": Money(config.fee, config.currency),
@@ -149,11 +149,11 @@ async def tournament(context: StaffContext) -> Response:
 
 
 def _offered(progress: pb.TournamentProgress) -> list[type[Action]]:
-    if progress.ended_ms:
+    if progress.ended_at_ms:
         return [CheckDraws]
     if progress.cancel_payment:
         return []
-    return [Resume if progress.paused else Pause, Refund, *[PayOut] * bool(progress.started_ms)]
+    return [Resume if progress.paused else Pause, Refund, *[PayOut] * bool(progress.started_at_ms)]
 
 
 def _notices(played: pb.Tournament) -> Iterator[Notice]:
@@ -162,10 +162,10 @@ def _notices(played: pb.Tournament) -> Iterator[Notice]:
         yield Notice(
             f"Cancelled with a {figures.payment(progress.cancel_payment)}: {progress.cancel_reason}"
         )
-    if progress.ended_ms:
+    if progress.ended_at_ms:
         paid = "The ledger has every payment" if played.settled else "Its payments are on their way"
         yield Notice(
-            f"It ended at {figures.moment(progress.ended_ms)}. {paid}.",
+            f"It ended at {figures.moment(progress.ended_at_ms)}. {paid}.",
             "good" if played.settled else "warn",
         )
 
@@ -178,7 +178,7 @@ def _figures(played: pb.Tournament, sees_money: bool) -> Iterator[tuple[str, Cel
         yield "Fees paid", Money(progress.fees, config.currency)
         if config.guarantee:
             yield "The house adds", Money(progress.shortfall, config.currency)
-    if progress.started_ms and not progress.ended_ms and not progress.cancel_payment:
+    if progress.started_at_ms and not progress.ended_at_ms and not progress.cancel_payment:
         gone_ms = int(time.time() * 1000) - clock.at_ms if clock.running else 0
         level = "the break after " * clock.on_break + f"level {clock.level}"
         level += ", stopped" * (not clock.running)

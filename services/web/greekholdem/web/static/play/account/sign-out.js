@@ -5,6 +5,7 @@ import { pause } from "../frame/lookups.js";
 import { whileResting } from "../frame/notices.js";
 import { isolated, say } from "../frame/page.js";
 import { findSeats, ownTables } from "../live/own-tables.js";
+import { entryLine, findEntries } from "../tournament/own-entries.js";
 import { signsOutOnPurpose } from "./session.js";
 
 const PATIENCE_MS = 10_000; // A room that does not answer must not keep anyone signed in.
@@ -23,15 +24,15 @@ export function askBeforeSigningOut(form) {
 }
 
 async function mayGo() {
-  await patiently(findSeats());
-  const staying = ownTables().filter(({ seat }) => !seat?.leaving);
-  if (!staying.length) return true;
-  const lines = staying.map(({ seat, name }) => say(seat ? "seated_at" : "waiting_at", { table: isolated(name) }));
-  const cash = staying.filter(({ table }) => !table.config.tournament);
+  const [, entries = []] = await Promise.all([findSeats(), findEntries()].map(patiently));
+  const cash = ownTables().filter(({ seat, table }) => !seat?.leaving && !table.config.tournament);
+  if (!cash.length && !entries.length) return true;
+  const lines = cash.map(({ seat, name }) => say(seat ? "seated_at" : "waiting_at", { table: isolated(name) }));
   const consequences = [
-    cash.some(({ isLive }) => isLive) && say("leaving_folds"),
+    cash.some(({ isLive, seat }) => isLive && seat.stack > 0) && say("leaving_folds"),
     cash.some(({ seat }) => seat) && say("staying_costs"),
-    cash.length < staying.length && say("away_explained"),
+    ...entries.map(entryLine),
+    entries.length > 0 && say("away_explained"),
   ];
   const choices = cash.length ? ["sign_out_only", "leave_and_sign_out"] : ["sign_out_only"];
   const answer = await warn(say("sign_out"), [...lines, ...consequences], ...choices);

@@ -6,6 +6,7 @@ import { askBeforeSigningOut } from "../account/sign-out.js";
 import { explainEvents } from "../live/explanations.js";
 import { followOwnTables } from "../live/own-tables.js";
 import { showOwnTables } from "../live/table-strip.js";
+import { showOwnEntries } from "../tournament/own-entries.js";
 import { byId } from "./dom.js";
 import { learnNames, nameOf } from "./names.js";
 import { page } from "./page.js";
@@ -20,5 +21,6 @@ if (page.playerId) {
   explainEvents();
   showOwnTables();
   followOwnTables();
+  showOwnEntries();
   askBeforeSigningOut(byId("sign-out"));
 }

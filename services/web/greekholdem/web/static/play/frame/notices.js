@@ -27,12 +27,19 @@ export class Refusal extends Error {
 
 export const unavailable = () => new Refusal({ reason: "ERROR_REASON_UNAVAILABLE" });
 
+/** Below whatever has a countdown, which a notice must not hide. */
+export function placeNotices() {
+  const edges = ["offers", "own-tables"].map((id) => byId(id)?.getBoundingClientRect()).map((box) => (box?.height ? box.bottom : 0));
+  byId("notices").style.setProperty("--below", `${Math.max(...edges)}px`);
+}
+
 /** A lasting notice stays until it is dismissed. */
 export function notify(text, { lasting = false, link, tone = "warn" } = {}) {
   const dismiss = el("button.dismiss", { type: "button", ariaLabel: say("dismiss") });
   const notice = el(`p.notice.${tone}`, { onclick: () => notice.remove() }, el("span", text, link && " ", link), dismiss);
   for (const old of [...byId("notices").children]) if (old.textContent === notice.textContent) old.remove();
   byId("notices").append(notice);
+  placeNotices();
   if (!lasting) setTimeout(() => notice.remove(), SHOWN_MS);
   return notice;
 }

@@ -23,7 +23,8 @@ for (const key of Object.keys(sessionStorage).filter((each) => each.startsWith(H
 }
 
 export function say(key, values = {}) {
-  return (page.words[key] ?? key).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  // A time in Greek ends with a full stop, which then ends the sentence too.
+  return (page.words[key] ?? key).replace(/\{(\w+)\}(\.?)/g, (_, name, stop) => values[name] + (`${values[name]}`.endsWith(".") ? "" : stop));
 }
 
 /** In the viewer's own time zone. */

@@ -32,5 +32,6 @@ const EXPLANATIONS = {
     refreshBar();
   },
   chips_returned: (one, { amount }) => one.seat?.leaving || tell(one, "chips_returned", { amount }),
+  buy_in_resolved: (one, { amount }) => !Number(amount) && one.seat?.top_up_to && tell(one, "top_up_refused", { lasting: true }),
   auto_top_up_changed: (one, { top_up_to }) => Number(top_up_to) || tell(one, "auto_top_up_is_off", {}),
 };

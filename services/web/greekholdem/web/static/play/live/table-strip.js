@@ -1,6 +1,7 @@
 // The player's tables and queues, on every page, and whatever there needs them now.
 
 import { byId, el, redraw } from "../frame/dom.js";
+import { placeNotices } from "../frame/notices.js";
 import { isolated, page, say, setTitle } from "../frame/page.js";
 import { prefers } from "../frame/preferences.js";
 import { tablePath } from "../lobby/guest.js";
@@ -36,6 +37,7 @@ export function drawStrip() {
   tables.forEach((one, at) => drawEntry(strip.children[at], one));
   const offers = tables.filter(({ waiter }) => waiter?.seat);
   redraw(byId("offers"), offers.map((one) => [one.id, one.waiter, isInFront(one)]), () => offers.map(offer));
+  if (byId("notices").firstChild) placeNotices();
   drawTitle();
 }
 

@@ -6,7 +6,8 @@ import { page, say } from "../frame/page.js";
 import { amountPicker } from "./amount.js";
 import { money } from "./money.js";
 
-/** Resolves to the amount, or to 0. `title` and `verb` are words of the page, and `extras` are elements. */
+/** Resolves to the amount, or to 0. `title` and `verb` are words of the page, and `extras` are elements.
+ * A `verb` may be a function instead, from an amount to the button's text. */
 export async function askAmount({ title, verb, least, most, start, step, currency, wallet, extras = [] }) {
   const sum = (amount) => money(amount, currency);
   most = Math.min(most, wallet?.available ?? Infinity);
@@ -18,7 +19,7 @@ export async function askAmount({ title, verb, least, most, start, step, currenc
   const button = el("button.primary", { value: "buy" });
   const changed = (amount) => {
     button.disabled = amount === null;
-    button.textContent = say(verb, { amount: amount === null ? "…" : sum(amount) });
+    button.textContent = verb.call ? verb(amount) : say(verb, { amount: amount === null ? "…" : sum(amount) });
   };
   const picker = amountPicker({ least, most, start, step, currency, changed });
   const content = [

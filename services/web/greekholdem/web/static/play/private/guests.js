@@ -38,7 +38,7 @@ function draw() {
   const isHost = table.config.host_id === page.playerId;
   for (let at = 0; at < ids.length; at += 25) learnNames(ids.slice(at, at + 25), draw); // Each part is one address.
   redraw(byId("invite"), code, () => code && inviteLink(`${location.origin}/invitations/${code}`));
-  redraw(byId("guest-list"), [table.id, ids, ids.map(nameOf)], () => ids.map((id) => guestLine(id, isHost)));
+  redraw(byId("guest-list"), [table.id, ids, ids.map(nameOf), !table.seatOf(page.playerId)], () => ids.map((id) => guestLine(id, isHost)));
   redraw(byId("hosting"), isHost, () => isHost && actionButton("small", "close_table", closeTable));
 }
 
@@ -54,7 +54,7 @@ function inviteLink(href) {
 function guestLine(id, isHost) {
   const name = el("bdi", nameOf(id));
   if (id === table.config.host_id) return el("li", name, el("span.badge", say("host")));
-  if (id === page.playerId) return el("li", name, actionButton("small", "decline", () => remove(id, "decline", say("decline_explained"))));
+  if (id === page.playerId) return el("li", name, !table.seatOf(id) && actionButton("small", "decline", () => remove(id, "decline", say("decline_explained"))));
   const explained = say("remove_guest_explained", { name: isolated(nameOf(id)) });
   return el("li", name, isHost && actionButton("small", "remove_guest", () => remove(id, "remove_guest", explained)));
 }
@@ -63,7 +63,7 @@ async function remove(guest_id, key, explained) {
   const table_id = table.id;
   if (!(await warn(say(key), [explained], key))) return;
   await postUntilAnswered("/api/guests/remove", { table_id, guest_id });
-  if (guest_id === page.playerId && !table.seatOf(guest_id)) location.assign("/");
+  if (guest_id === page.playerId) location.assign("/");
   else await refresh();
 }
 

@@ -48,5 +48,5 @@ export async function openPrivateTable() {
   const choice = el("select", [...games].map(([name, [{ table_id }]]) => el("option", { value: table_id }, name)));
   const content = [el("p.muted", say("private_explained")), el("label", say("game"), choice)];
   if (!(await showDialog(say("private_table"), content, el("button.primary", { value: "open" }, say("open_table"))))) return;
-  goToTable((await postUntilAnswered("/api/private-tables/open", { like_table_id: choice.value })).table_id);
+  goToTable((await postUntilAnswered("/api/private-tables/open", { copy_from_table_id: choice.value })).table_id);
 }

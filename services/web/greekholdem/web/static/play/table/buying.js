@@ -37,10 +37,13 @@ export async function sit(followed, seat, buy_in, post_blind = false) {
   await followed.ask("sit", { seat, buy_in, currency, post_blind, commitment: await followed.cut.newCommitment() });
 }
 
-/** A live player's bets count as theirs, as they do at the table. Less than a big blind is not worth offering. */
-export function mayAddChips({ table: { config }, seat, isLive }) {
-  const held = seat.stack + seat.pending_chips + (isLive ? seat.put : 0);
-  return config.max_buy_in - held >= config.big_blind;
+/** A live player's bets count as theirs, as they do at the table. */
+const heldBy = ({ seat, isLive }) => (seat ? seat.stack + seat.pending_chips + (isLive ? seat.put : 0) : 0);
+
+/** Less than a big blind is not worth offering. */
+export function mayAddChips(followed) {
+  const { config } = followed.table;
+  return config.max_buy_in - heldBy(followed) >= config.big_blind;
 }
 
 export async function addChips(followed, wallet) {
@@ -55,10 +58,15 @@ export async function addChips(followed, wallet) {
   if (amount) await followed.ask("top_up", { amount, currency: config.currency });
 }
 
-export async function topUpAutomatically(followed) {
+export async function topUpAutomatically(followed, wallet) {
   const { config } = followed.table;
   const range = { least: Number(config.min_buy_in), most: Number(config.max_buy_in), start: usualBuyIn(config) };
   const extras = [el("p", say("auto_top_up_explained"))];
-  const top_up_to = await askAmount({ title: "auto_top_up", verb: "keep_stack_at", extras, ...range, ...termsOf(config) });
+  const verb = (to) => {
+    const [amount, now] = [to === null ? "…" : money(to, config.currency), followed.isLive ? 0 : to - heldBy(followed)];
+    return now > 0 ? say("add_and_keep_stack_at", { amount, now: money(now, config.currency) }) : say("keep_stack_at", { amount });
+  };
+  const withStack = { text: wallet.text, available: (wallet.available ?? Infinity) + heldBy(followed) };
+  const top_up_to = await askAmount({ title: "auto_top_up", verb, wallet: withStack, extras, ...range, ...termsOf(config) });
   if (top_up_to) await followed.ask("set_auto_top_up", { top_up_to });
 }

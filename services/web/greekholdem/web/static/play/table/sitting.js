@@ -60,7 +60,7 @@ function withSeat(followed, wallet, site) {
     mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
     seat.top_up_to
       ? { key: "stop_auto_top_up", amount: sum(seat.top_up_to), work: ask("set_auto_top_up") }
-      : !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed) },
+      : !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed, wallet) },
     seat.sitting_out ? { key: "come_back", next: !followed.isLive, work: ask("sit_out", { come_back: true }) } : { key: "sit_out", work: ask("sit_out") },
     { key: "leave", work: () => leave(followed) },
     showCards,

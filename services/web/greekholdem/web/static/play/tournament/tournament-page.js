@@ -57,7 +57,7 @@ function draw() {
   drawFigures(byId("figures"), [
     [say("buy_in"), buyIn(config)],
     poolFigure(tournament),
-    Number(progress.started_ms) ? fieldFigure(tournament) : [say("entries"), `${count(progress.entries)} / ${count(config.max_entrants)}`],
+    Number(progress.started_at_ms) ? fieldFigure(tournament) : [say("entries"), `${count(progress.entries)} / ${count(config.max_entrants)}`],
     ...(isRunning(tournament) ? levelFigures(tournament) : [[say("start"), start(tournament)]]),
   ]);
   redraw(byId("standings"), [entries, entries.map(({ player_id }) => nameOf(player_id))], () => sheets.standings(entries, config.currency));

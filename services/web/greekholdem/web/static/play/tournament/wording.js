@@ -22,7 +22,7 @@ export function duration(ms) {
 
 /** In the viewer's own time zone, which it names. */
 export function start({ config, progress }) {
-  const ms = Number(progress.started_ms) || Number(config.starts_at_ms);
+  const ms = Number(progress.started_at_ms) || Number(config.starts_at_ms);
   const form = { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
   return ms ? new Date(ms).toLocaleString(language, form) : say("when_full");
 }
@@ -30,9 +30,9 @@ export function start({ config, progress }) {
 export const isRunning = ({ progress }) => progress.status === "TOURNAMENT_STATUS_RUNNING";
 
 export function stageBadge(tournament) {
-  const { status, paused, clock, registration_open, ended_ms, hand_for_hand } = tournament.progress;
+  const { status, paused, clock, registration_open, ended_at_ms, hand_for_hand } = tournament.progress;
   const badge = (tone, key) => el(`span.badge.${tone}`, say(key));
-  if (Number(ended_ms) || status === "TOURNAMENT_STATUS_CANCELLING") return badge("muted", status);
+  if (Number(ended_at_ms) || status === "TOURNAMENT_STATUS_CANCELLING") return badge("muted", status);
   if (paused) return badge("warn", "paused");
   if (!isRunning(tournament)) return badge("good", status);
   if (registration_open) return badge("good", "late_registration");

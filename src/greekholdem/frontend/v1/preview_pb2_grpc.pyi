@@ -4,7 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
-from greekholdem.v1 import preview_pb2 as _preview_pb2
+from greekholdem.frontend.v1 import preview_pb2 as _preview_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc

@@ -356,7 +356,7 @@ class FindSettledHandsResponse(_message.Message):
 Global___FindSettledHandsResponse: _TypeAlias = FindSettledHandsResponse  # noqa: Y015
 
 @_typing.final
-class ListPlayerEntriesRequest(_message.Message):
+class ListPlayerTournamentsRequest(_message.Message):
     """Asks for a page of a player's entries."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -391,10 +391,10 @@ class ListPlayerEntriesRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListPlayerEntriesRequest: _TypeAlias = ListPlayerEntriesRequest  # noqa: Y015
+Global___ListPlayerTournamentsRequest: _TypeAlias = ListPlayerTournamentsRequest  # noqa: Y015
 
 @_typing.final
-class PlayerEntries(_message.Message):
+class PlayerTournament(_message.Message):
     """What one player did in one tournament."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -421,10 +421,10 @@ class PlayerEntries(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___PlayerEntries: _TypeAlias = PlayerEntries  # noqa: Y015
+Global___PlayerTournament: _TypeAlias = PlayerTournament  # noqa: Y015
 
 @_typing.final
-class ListPlayerEntriesResponse(_message.Message):
+class ListPlayerTournamentsResponse(_message.Message):
     """A page of a player's entries."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -434,13 +434,13 @@ class ListPlayerEntriesResponse(_message.Message):
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
-    def tournaments(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerEntries]:
+    def tournaments(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerTournament]:
         """Newest first."""
 
     def __init__(
         self,
         *,
-        tournaments: _abc.Iterable[Global___PlayerEntries] | None = ...,
+        tournaments: _abc.Iterable[Global___PlayerTournament] | None = ...,
         next_page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -449,4 +449,4 @@ class ListPlayerEntriesResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListPlayerEntriesResponse: _TypeAlias = ListPlayerEntriesResponse  # noqa: Y015
+Global___ListPlayerTournamentsResponse: _TypeAlias = ListPlayerTournamentsResponse  # noqa: Y015

@@ -4,7 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
-from greekholdem.v1 import search_pb2 as _search_pb2
+from greekholdem.frontend.v1 import search_pb2 as _search_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -43,7 +43,7 @@ class SearchServiceStub:
     """Gives the names of tables and tournaments, open or closed."""
     FindSettledHands: _grpc.UnaryUnaryMultiCallable[_search_pb2.FindSettledHandsRequest, _search_pb2.FindSettledHandsResponse]
     """Says which hands some of a table's settlements paid."""
-    ListPlayerEntries: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListPlayerEntriesRequest, _search_pb2.ListPlayerEntriesResponse]
+    ListPlayerTournaments: _grpc.UnaryUnaryMultiCallable[_search_pb2.ListPlayerTournamentsRequest, _search_pb2.ListPlayerTournamentsResponse]
     """Lists one player's entries into tournaments, newest first."""
 
 @_typing.type_check_only
@@ -61,7 +61,7 @@ class SearchServiceAsyncStub(SearchServiceStub):
     """Gives the names of tables and tournaments, open or closed."""
     FindSettledHands: _aio.UnaryUnaryMultiCallable[_search_pb2.FindSettledHandsRequest, _search_pb2.FindSettledHandsResponse]  # type: ignore[assignment]
     """Says which hands some of a table's settlements paid."""
-    ListPlayerEntries: _aio.UnaryUnaryMultiCallable[_search_pb2.ListPlayerEntriesRequest, _search_pb2.ListPlayerEntriesResponse]  # type: ignore[assignment]
+    ListPlayerTournaments: _aio.UnaryUnaryMultiCallable[_search_pb2.ListPlayerTournamentsRequest, _search_pb2.ListPlayerTournamentsResponse]  # type: ignore[assignment]
     """Lists one player's entries into tournaments, newest first."""
 
 class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -102,11 +102,11 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         """Says which hands some of a table's settlements paid."""
 
     @_abc_1.abstractmethod
-    def ListPlayerEntries(
+    def ListPlayerTournaments(
         self,
-        request: _search_pb2.ListPlayerEntriesRequest,
+        request: _search_pb2.ListPlayerTournamentsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_search_pb2.ListPlayerEntriesResponse, _abc.Awaitable[_search_pb2.ListPlayerEntriesResponse]]:
+    ) -> _typing.Union[_search_pb2.ListPlayerTournamentsResponse, _abc.Awaitable[_search_pb2.ListPlayerTournamentsResponse]]:
         """Lists one player's entries into tournaments, newest first."""
 
 def add_SearchServiceServicer_to_server(servicer: SearchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -3,7 +3,7 @@
 import grpc
 import warnings
 
-from greekholdem.v1 import lookup_pb2 as greekholdem_dot_v1_dot_lookup__pb2
+from greekholdem.frontend.v1 import lookup_pb2 as greekholdem_dot_frontend_dot_v1_dot_lookup__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -18,7 +18,7 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in greekholdem/v1/lookup_pb2_grpc.py depends on'
+        + ' but the generated code in greekholdem/frontend/v1/lookup_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
@@ -37,24 +37,24 @@ class LookupServiceStub:
             channel: A grpc.Channel.
         """
         self.SearchPlayers = channel.unary_unary(
-                '/greekholdem.v1.LookupService/SearchPlayers',
-                request_serializer=greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersResponse.FromString,
+                '/greekholdem.frontend.v1.LookupService/SearchPlayers',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersResponse.FromString,
                 _registered_method=True)
         self.FindTransactions = channel.unary_unary(
-                '/greekholdem.v1.LookupService/FindTransactions',
-                request_serializer=greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsResponse.FromString,
+                '/greekholdem.frontend.v1.LookupService/FindTransactions',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsResponse.FromString,
                 _registered_method=True)
         self.ListSittings = channel.unary_unary(
-                '/greekholdem.v1.LookupService/ListSittings',
-                request_serializer=greekholdem_dot_v1_dot_lookup__pb2.ListSittingsRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_lookup__pb2.ListSittingsResponse.FromString,
+                '/greekholdem.frontend.v1.LookupService/ListSittings',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsResponse.FromString,
                 _registered_method=True)
         self.GetSitting = channel.unary_unary(
-                '/greekholdem.v1.LookupService/GetSitting',
-                request_serializer=greekholdem_dot_v1_dot_lookup__pb2.GetSittingRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_lookup__pb2.GetSittingResponse.FromString,
+                '/greekholdem.frontend.v1.LookupService/GetSitting',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingResponse.FromString,
                 _registered_method=True)
 
 
@@ -96,29 +96,29 @@ def add_LookupServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'SearchPlayers': grpc.unary_unary_rpc_method_handler(
                     servicer.SearchPlayers,
-                    request_deserializer=greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersResponse.SerializeToString,
             ),
             'FindTransactions': grpc.unary_unary_rpc_method_handler(
                     servicer.FindTransactions,
-                    request_deserializer=greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsResponse.SerializeToString,
             ),
             'ListSittings': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSittings,
-                    request_deserializer=greekholdem_dot_v1_dot_lookup__pb2.ListSittingsRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_lookup__pb2.ListSittingsResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsResponse.SerializeToString,
             ),
             'GetSitting': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSitting,
-                    request_deserializer=greekholdem_dot_v1_dot_lookup__pb2.GetSittingRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_lookup__pb2.GetSittingResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
-            'greekholdem.v1.LookupService', rpc_method_handlers)
+            'greekholdem.frontend.v1.LookupService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('greekholdem.v1.LookupService', rpc_method_handlers)
+    server.add_registered_method_handlers('greekholdem.frontend.v1.LookupService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
@@ -141,9 +141,9 @@ class LookupService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.LookupService/SearchPlayers',
-            greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersRequest.SerializeToString,
-            greekholdem_dot_v1_dot_lookup__pb2.SearchPlayersResponse.FromString,
+            '/greekholdem.frontend.v1.LookupService/SearchPlayers',
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.SearchPlayersResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -168,9 +168,9 @@ class LookupService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.LookupService/FindTransactions',
-            greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsRequest.SerializeToString,
-            greekholdem_dot_v1_dot_lookup__pb2.FindTransactionsResponse.FromString,
+            '/greekholdem.frontend.v1.LookupService/FindTransactions',
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.FindTransactionsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -195,9 +195,9 @@ class LookupService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.LookupService/ListSittings',
-            greekholdem_dot_v1_dot_lookup__pb2.ListSittingsRequest.SerializeToString,
-            greekholdem_dot_v1_dot_lookup__pb2.ListSittingsResponse.FromString,
+            '/greekholdem.frontend.v1.LookupService/ListSittings',
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.ListSittingsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -222,9 +222,9 @@ class LookupService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.LookupService/GetSitting',
-            greekholdem_dot_v1_dot_lookup__pb2.GetSittingRequest.SerializeToString,
-            greekholdem_dot_v1_dot_lookup__pb2.GetSittingResponse.FromString,
+            '/greekholdem.frontend.v1.LookupService/GetSitting',
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_lookup__pb2.GetSittingResponse.FromString,
             options,
             channel_credentials,
             insecure,

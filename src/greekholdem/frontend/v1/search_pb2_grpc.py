@@ -3,7 +3,7 @@
 import grpc
 import warnings
 
-from greekholdem.v1 import search_pb2 as greekholdem_dot_v1_dot_search__pb2
+from greekholdem.frontend.v1 import search_pb2 as greekholdem_dot_frontend_dot_v1_dot_search__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -18,7 +18,7 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in greekholdem/v1/search_pb2_grpc.py depends on'
+        + ' but the generated code in greekholdem/frontend/v1/search_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
@@ -37,29 +37,29 @@ class SearchServiceStub:
             channel: A grpc.Channel.
         """
         self.SearchNames = channel.unary_unary(
-                '/greekholdem.v1.SearchService/SearchNames',
-                request_serializer=greekholdem_dot_v1_dot_search__pb2.SearchNamesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_search__pb2.SearchNamesResponse.FromString,
+                '/greekholdem.frontend.v1.SearchService/SearchNames',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesResponse.FromString,
                 _registered_method=True)
         self.SearchTables = channel.unary_unary(
-                '/greekholdem.v1.SearchService/SearchTables',
-                request_serializer=greekholdem_dot_v1_dot_search__pb2.SearchTablesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_search__pb2.SearchTablesResponse.FromString,
+                '/greekholdem.frontend.v1.SearchService/SearchTables',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesResponse.FromString,
                 _registered_method=True)
         self.GetTableNames = channel.unary_unary(
-                '/greekholdem.v1.SearchService/GetTableNames',
-                request_serializer=greekholdem_dot_v1_dot_search__pb2.GetTableNamesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_search__pb2.GetTableNamesResponse.FromString,
+                '/greekholdem.frontend.v1.SearchService/GetTableNames',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesResponse.FromString,
                 _registered_method=True)
         self.FindSettledHands = channel.unary_unary(
-                '/greekholdem.v1.SearchService/FindSettledHands',
-                request_serializer=greekholdem_dot_v1_dot_search__pb2.FindSettledHandsRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_search__pb2.FindSettledHandsResponse.FromString,
+                '/greekholdem.frontend.v1.SearchService/FindSettledHands',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsResponse.FromString,
                 _registered_method=True)
-        self.ListPlayerEntries = channel.unary_unary(
-                '/greekholdem.v1.SearchService/ListPlayerEntries',
-                request_serializer=greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesResponse.FromString,
+        self.ListPlayerTournaments = channel.unary_unary(
+                '/greekholdem.frontend.v1.SearchService/ListPlayerTournaments',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsResponse.FromString,
                 _registered_method=True)
 
 
@@ -96,7 +96,7 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def ListPlayerEntries(self, request, context):
+    def ListPlayerTournaments(self, request, context):
         """Lists one player's entries into tournaments, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -108,34 +108,34 @@ def add_SearchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'SearchNames': grpc.unary_unary_rpc_method_handler(
                     servicer.SearchNames,
-                    request_deserializer=greekholdem_dot_v1_dot_search__pb2.SearchNamesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_search__pb2.SearchNamesResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesResponse.SerializeToString,
             ),
             'SearchTables': grpc.unary_unary_rpc_method_handler(
                     servicer.SearchTables,
-                    request_deserializer=greekholdem_dot_v1_dot_search__pb2.SearchTablesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_search__pb2.SearchTablesResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesResponse.SerializeToString,
             ),
             'GetTableNames': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTableNames,
-                    request_deserializer=greekholdem_dot_v1_dot_search__pb2.GetTableNamesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_search__pb2.GetTableNamesResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesResponse.SerializeToString,
             ),
             'FindSettledHands': grpc.unary_unary_rpc_method_handler(
                     servicer.FindSettledHands,
-                    request_deserializer=greekholdem_dot_v1_dot_search__pb2.FindSettledHandsRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_search__pb2.FindSettledHandsResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsResponse.SerializeToString,
             ),
-            'ListPlayerEntries': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListPlayerEntries,
-                    request_deserializer=greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesResponse.SerializeToString,
+            'ListPlayerTournaments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPlayerTournaments,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
-            'greekholdem.v1.SearchService', rpc_method_handlers)
+            'greekholdem.frontend.v1.SearchService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('greekholdem.v1.SearchService', rpc_method_handlers)
+    server.add_registered_method_handlers('greekholdem.frontend.v1.SearchService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
@@ -158,9 +158,9 @@ class SearchService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SearchService/SearchNames',
-            greekholdem_dot_v1_dot_search__pb2.SearchNamesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_search__pb2.SearchNamesResponse.FromString,
+            '/greekholdem.frontend.v1.SearchService/SearchNames',
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchNamesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -185,9 +185,9 @@ class SearchService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SearchService/SearchTables',
-            greekholdem_dot_v1_dot_search__pb2.SearchTablesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_search__pb2.SearchTablesResponse.FromString,
+            '/greekholdem.frontend.v1.SearchService/SearchTables',
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.SearchTablesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -212,9 +212,9 @@ class SearchService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SearchService/GetTableNames',
-            greekholdem_dot_v1_dot_search__pb2.GetTableNamesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_search__pb2.GetTableNamesResponse.FromString,
+            '/greekholdem.frontend.v1.SearchService/GetTableNames',
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.GetTableNamesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -239,9 +239,9 @@ class SearchService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SearchService/FindSettledHands',
-            greekholdem_dot_v1_dot_search__pb2.FindSettledHandsRequest.SerializeToString,
-            greekholdem_dot_v1_dot_search__pb2.FindSettledHandsResponse.FromString,
+            '/greekholdem.frontend.v1.SearchService/FindSettledHands',
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.FindSettledHandsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -253,7 +253,7 @@ class SearchService:
             _registered_method=True)
 
     @staticmethod
-    def ListPlayerEntries(request,
+    def ListPlayerTournaments(request,
             target,
             options=(),
             channel_credentials=None,
@@ -266,9 +266,9 @@ class SearchService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SearchService/ListPlayerEntries',
-            greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesRequest.SerializeToString,
-            greekholdem_dot_v1_dot_search__pb2.ListPlayerEntriesResponse.FromString,
+            '/greekholdem.frontend.v1.SearchService/ListPlayerTournaments',
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_search__pb2.ListPlayerTournamentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -184,8 +184,8 @@ class Sitting(_message.Message):
     SITTING_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     CURRENCY_FIELD_NUMBER: _builtins.int
-    BEGAN_MS_FIELD_NUMBER: _builtins.int
-    ENDED_MS_FIELD_NUMBER: _builtins.int
+    BEGAN_AT_MS_FIELD_NUMBER: _builtins.int
+    ENDED_AT_MS_FIELD_NUMBER: _builtins.int
     STACK_FIELD_NUMBER: _builtins.int
     NET_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
@@ -196,9 +196,9 @@ class Sitting(_message.Message):
     """The player, by their own id at an anonymous table too."""
     currency: _builtins.str
     """The currency."""
-    began_ms: _builtins.int
+    began_at_ms: _builtins.int
     """When its first buy-in was posted."""
-    ended_ms: _builtins.int
+    ended_at_ms: _builtins.int
     """When its last money left it; 0 while it holds some."""
     stack: _builtins.int
     """What it holds."""
@@ -211,14 +211,14 @@ class Sitting(_message.Message):
         sitting: _builtins.int = ...,
         player_id: _builtins.str = ...,
         currency: _builtins.str = ...,
-        began_ms: _builtins.int = ...,
-        ended_ms: _builtins.int = ...,
+        began_at_ms: _builtins.int = ...,
+        ended_at_ms: _builtins.int = ...,
         stack: _builtins.int = ...,
         net: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["began_ms", b"began_ms", "currency", b"currency", "ended_ms", b"ended_ms", "net", b"net", "player_id", b"player_id", "sitting", b"sitting", "stack", b"stack", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["began_at_ms", b"began_at_ms", "currency", b"currency", "ended_at_ms", b"ended_at_ms", "net", b"net", "player_id", b"player_id", "sitting", b"sitting", "stack", b"stack", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,7 +3,7 @@
 import grpc
 import warnings
 
-from greekholdem.v1 import preview_pb2 as greekholdem_dot_v1_dot_preview__pb2
+from greekholdem.frontend.v1 import preview_pb2 as greekholdem_dot_frontend_dot_v1_dot_preview__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -18,7 +18,7 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in greekholdem/v1/preview_pb2_grpc.py depends on'
+        + ' but the generated code in greekholdem/frontend/v1/preview_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
@@ -36,14 +36,14 @@ class PreviewServiceStub:
             channel: A grpc.Channel.
         """
         self.PreviewTable = channel.unary_unary(
-                '/greekholdem.v1.PreviewService/PreviewTable',
-                request_serializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTableRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTableResponse.FromString,
+                '/greekholdem.frontend.v1.PreviewService/PreviewTable',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableResponse.FromString,
                 _registered_method=True)
         self.PreviewTournament = channel.unary_unary(
-                '/greekholdem.v1.PreviewService/PreviewTournament',
-                request_serializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentResponse.FromString,
+                '/greekholdem.frontend.v1.PreviewService/PreviewTournament',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentResponse.FromString,
                 _registered_method=True)
 
 
@@ -72,19 +72,19 @@ def add_PreviewServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'PreviewTable': grpc.unary_unary_rpc_method_handler(
                     servicer.PreviewTable,
-                    request_deserializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTableRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTableResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableResponse.SerializeToString,
             ),
             'PreviewTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.PreviewTournament,
-                    request_deserializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
-            'greekholdem.v1.PreviewService', rpc_method_handlers)
+            'greekholdem.frontend.v1.PreviewService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('greekholdem.v1.PreviewService', rpc_method_handlers)
+    server.add_registered_method_handlers('greekholdem.frontend.v1.PreviewService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
@@ -106,9 +106,9 @@ class PreviewService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.PreviewService/PreviewTable',
-            greekholdem_dot_v1_dot_preview__pb2.PreviewTableRequest.SerializeToString,
-            greekholdem_dot_v1_dot_preview__pb2.PreviewTableResponse.FromString,
+            '/greekholdem.frontend.v1.PreviewService/PreviewTable',
+            greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTableResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -133,9 +133,9 @@ class PreviewService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.PreviewService/PreviewTournament',
-            greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentRequest.SerializeToString,
-            greekholdem_dot_v1_dot_preview__pb2.PreviewTournamentResponse.FromString,
+            '/greekholdem.frontend.v1.PreviewService/PreviewTournament',
+            greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_preview__pb2.PreviewTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,

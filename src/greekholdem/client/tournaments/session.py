@@ -27,7 +27,7 @@ _IN = (pb.ENTRY_STATUS_REGISTERED, pb.ENTRY_STATUS_PLAYING)
 _FINAL = (pb.ENTRY_STATUS_PLACED, pb.ENTRY_STATUS_REFUNDED)
 
 
-class Entry:
+class TournamentSession:
     """It follows its player and takes part in every cut, whether or not anyone reads its turns."""
 
     def __init__(

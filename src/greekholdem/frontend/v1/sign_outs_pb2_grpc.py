@@ -3,7 +3,7 @@
 import grpc
 import warnings
 
-from greekholdem.v1 import sign_outs_pb2 as greekholdem_dot_v1_dot_sign__outs__pb2
+from greekholdem.frontend.v1 import sign_outs_pb2 as greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -18,7 +18,7 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in greekholdem/v1/sign_outs_pb2_grpc.py depends on'
+        + ' but the generated code in greekholdem/frontend/v1/sign_outs_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
@@ -37,14 +37,14 @@ class SignOutServiceStub:
             channel: A grpc.Channel.
         """
         self.SetSignedOut = channel.unary_unary(
-                '/greekholdem.v1.SignOutService/SetSignedOut',
-                request_serializer=greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.FromString,
+                '/greekholdem.frontend.v1.SignOutService/SetSignedOut',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.FromString,
                 _registered_method=True)
         self.FindSignOuts = channel.unary_unary(
-                '/greekholdem.v1.SignOutService/FindSignOuts',
-                request_serializer=greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.SerializeToString,
-                response_deserializer=greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.FromString,
+                '/greekholdem.frontend.v1.SignOutService/FindSignOuts',
+                request_serializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.SerializeToString,
+                response_deserializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.FromString,
                 _registered_method=True)
 
 
@@ -72,19 +72,19 @@ def add_SignOutServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'SetSignedOut': grpc.unary_unary_rpc_method_handler(
                     servicer.SetSignedOut,
-                    request_deserializer=greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.SerializeToString,
             ),
             'FindSignOuts': grpc.unary_unary_rpc_method_handler(
                     servicer.FindSignOuts,
-                    request_deserializer=greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.FromString,
-                    response_serializer=greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.SerializeToString,
+                    request_deserializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.FromString,
+                    response_serializer=greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
-            'greekholdem.v1.SignOutService', rpc_method_handlers)
+            'greekholdem.frontend.v1.SignOutService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('greekholdem.v1.SignOutService', rpc_method_handlers)
+    server.add_registered_method_handlers('greekholdem.frontend.v1.SignOutService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
@@ -107,9 +107,9 @@ class SignOutService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SignOutService/SetSignedOut',
-            greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.SerializeToString,
-            greekholdem_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.FromString,
+            '/greekholdem.frontend.v1.SignOutService/SetSignedOut',
+            greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.SetSignedOutResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -134,9 +134,9 @@ class SignOutService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/greekholdem.v1.SignOutService/FindSignOuts',
-            greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.SerializeToString,
-            greekholdem_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.FromString,
+            '/greekholdem.frontend.v1.SignOutService/FindSignOuts',
+            greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsRequest.SerializeToString,
+            greekholdem_dot_frontend_dot_v1_dot_sign__outs__pb2.FindSignOutsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,9 +4,9 @@
 BIN := .venv/bin
 READY := .venv/.ready
 BUF := $(BIN)/python tools/pinned.py buf
-BASELINE := proto/baseline.binpb
-STORED_BASELINE := proto/stored.binpb
-STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry LogSegment StoredAnswers DealSegment)
+NEW_BASELINE = proto/baselines/$(shell $(BIN)/greekholdem --version)
+STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions OutboxEntry LogSegment StoredAnswers \
+	DealSegment Attribution Seating StoredEvidence StoredProfile Tally)
 # The longest share of the work is named first, so that no worker is left to finish it alone.
 STACK_TESTS := tests/web tests/system tests/releases/programs
 LONG_TESTS := $(STACK_TESTS) tests/simulator tests/chaos
@@ -68,8 +68,7 @@ lint: $(READY) ## Check style, types, layers, protos and generated code
 	$(BIN)/lint-imports
 	$(BUF) lint proto
 	$(BUF) format --diff --exit-code proto
-	$(BUF) breaking proto --against $(BASELINE)
-	$(BUF) breaking proto --against $(STORED_BASELINE)
+	for baseline in proto/baselines/*.binpb; do $(BUF) breaking proto --against $$baseline || exit; done
 	$(BIN)/python tools/generate.py --check
 	$(BIN)/python tools/reference.py --check
 	$(BIN)/python tools/monitoring.py --check
@@ -81,8 +80,8 @@ generate: $(READY) ## Generate the protos' Python code and reference, and the da
 
 baseline: lint ## Promise the public protos and the stored formats as they now are; for a release
 	$(BIN)/python -m tests.releases.sample
-	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(BASELINE)
-	$(BUF) build proto $(STORED_TYPES) --exclude-source-info --output $(STORED_BASELINE)
+	$(BUF) build proto --path proto/greekholdem/v1 --exclude-source-info --output $(NEW_BASELINE)-api.binpb
+	$(BUF) build proto $(STORED_TYPES) --exclude-source-info --output $(NEW_BASELINE)-stored.binpb
 
 lock: $(READY) ## Recompile the pinned requirements from pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \

@@ -6,8 +6,6 @@ Its keys were made for it, and are marked as a local stack's, which production r
 
 import asyncio
 import json
-import re
-import shutil
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -18,21 +16,17 @@ from greekholdem import fairness
 from greekholdem.client import TableConfig, write_receipt
 from greekholdem.dealer.keys import rotate_keys
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.stack.databases import Postgres
 from greekholdem.stack.folder import DataFolder
 from greekholdem.stack.local import throwaway_stack
-from greekholdem.stack.saved_state import SavedState
 from greekholdem.table.game.decisions import EVENTS_PER_SNAPSHOT
 from greekholdem.v1.game_pb2 import MOVE_BET, MOVE_CALL, MOVE_CHECK, MOVE_FOLD
 from greekholdem.v1.table_pb2 import PRE_ACTION_CHECK_FOLD
+from tests.releases import full_room
 from tests.releases.commands import offered
+from tests.releases.stored_room import save
 from tests.support.hands import audit, client_for, sdk_game
-from tests.support.production import postgres_programs, program
 from tests.support.room import enter
 from tests.support.stack import eventually
-
-# psql's own commands, a setting that PostgreSQL 15 lacks, and comments.
-_NOT_PORTABLE = re.compile(r"^(\\|SET transaction_timeout|--).*\n", re.MULTILINE)
 
 
 async def make(sample):
@@ -71,7 +65,7 @@ async def make(sample):
                 stack.processes[name].kill()
         (sample / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
         (sample / "commands.txt").write_text("\n".join(sorted(offered())) + "\n")
-        await _save(stack, sample)
+        await save(stack, sample)
 
 
 async def _do_office_work(stack):
@@ -127,22 +121,9 @@ async def _bet_on_the_flop(table):
     return turn, {"fields": fields | {"hand": turn.hand, "turn": turn.turn}, "seq": seq}
 
 
-async def _save(stack, sample):
-    folder = DataFolder(stack.data_dir)
-    shutil.copytree(folder.dealer_keys, sample / "data/keys/dealer")
-    shutil.copy(folder.issuer_key, sample / "data/keys")
-    shutil.copy(folder.saved_state, sample / "data")
-    password = SavedState.load(folder).passwords["postgres"]
-    address = stack.processes["postgres"].program.address
-    tools = await postgres_programs(Postgres(f"postgresql://postgres:{password}@{address}"))
-    for owner, url in stack.running.database_urls.items():
-        dump = await program(tools / "pg_dump", "--no-owner", "--rows-per-insert=100", url)
-        text = re.sub(r"\n{3,}", "\n\n", _NOT_PORTABLE.sub("", dump))
-        (sample / f"{owner}.dump").write_text(text.strip() + "\n", "utf-8")
-
-
 if __name__ == "__main__":
     folder = Path(__file__).with_name(version("greekholdem"))
     if folder.exists():
         sys.exit(f"{folder} exists, and a release's sample never changes: raise the version")
     asyncio.run(make(folder))
+    asyncio.run(full_room.make(folder / "full-room"))

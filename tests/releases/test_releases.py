@@ -1,22 +1,17 @@
 """Whatever a release has stored, this version opens, resumes and verifies."""
 
 import json
-import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
-import asyncpg
 import pytest
 from google.protobuf.json_format import ParseDict
 
 from greekholdem.runtime.auth.roles import Role
-from greekholdem.stack import LocalStack
-from greekholdem.stack.external import POSTGRES_VARIABLE, drop_external_databases
-from greekholdem.stack.folder import DataFolder
-from greekholdem.stack.saved_state import SavedState
 from greekholdem.v1.dealing_pb2 import HoleCards
 from greekholdem.v1.game_pb2 import TableState
 from tests.releases.commands import offered
+from tests.releases.stored_room import restored
 from tests.support.commands import GREEKHOLDEM, run
 from tests.support.hands import audit, client_for, command, verify
 from tests.support.room import Player, Table
@@ -31,22 +26,8 @@ def sample(request):
 
 @pytest.fixture(scope="module")
 async def stack(sample, postgres, tmp_path_factory):
-    folder = DataFolder(shutil.copytree(sample / "data", tmp_path_factory.mktemp("old") / "data"))
-    memory = SavedState.load(folder)
-    memory.ports.clear()
-    memory.save(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(POSTGRES_VARIABLE, postgres.url)
-        try:
-            for owner, name in memory.database_names().items():
-                url = await postgres.ensure_database(name, memory.passwords[owner])
-                connection = await asyncpg.connect(url)
-                await connection.execute((sample / f"{owner}.dump").read_text("utf-8"))
-                await connection.close()
-            async with LocalStack(folder.root) as started:
-                yield started
-        finally:
-            await drop_external_databases(folder.root)
+    async with restored(sample, postgres, tmp_path_factory.mktemp("old")) as started:
+        yield started
 
 
 def test_there_is_a_sample():

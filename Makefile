@@ -11,7 +11,8 @@ STORED_TYPES := $(addprefix --type greekholdem.internal.v1.,Snapshot PreActions 
 STACK_TESTS := tests/web tests/system tests/releases/programs
 LONG_TESTS := $(STACK_TESTS) tests/simulator tests/chaos
 SIDE_BY_SIDE := --dist loadfile --no-loadscope-reorder
-INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
+# Without --use-pep517, the pip of Debian 12 installs a source package with no list of its files.
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --use-pep517
 
 # Without cached bytecode, each of a stack's processes takes seconds to start.
 unexport PYTHONDONTWRITEBYTECODE

@@ -13,7 +13,7 @@ FILE_WRONG = Gauge(
 )
 
 _TRIES = Counter(
-    "greekholdem_operator_tries", "Tries of calls to operators.", ["operator", "call", "outcome"]
+    "greekholdem_operator_attempts", "Tries of calls to operators.", ["operator", "call", "outcome"]
 )
 _SECONDS = Histogram(
     "greekholdem_operator_attempt_seconds", "Time that a try of a wallet's call took.", ["operator"]

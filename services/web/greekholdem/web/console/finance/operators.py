@@ -213,7 +213,8 @@ async def of_operator(context: StaffContext) -> Response:
 async def statement(context: StaffContext) -> Response:
     name = check_id("operator", context.asked("operator"))
     asked = Days(context.request.query_params, "operator", first=today())
-    period: Any = dict(zip(("first", "last", "time_zone"), asked.days, strict=True), operator=name)
+    first, last, time_zone = asked.days
+    period = {"operator": name, "first": first, "last": last, "time_zone": time_zone}
 
     def row(call: pb.OperatorCall) -> Row:
         what = word(call, "type"), word(call, "state"), call.player_id, call.kind.replace("_", " ")
@@ -223,7 +224,9 @@ async def statement(context: StaffContext) -> Response:
     fetch = paged(
         context,
         OperatorServiceStub(context.api.wallets).GetOperatorStatement,
-        pb.GetOperatorStatementRequest(**period),
+        pb.GetOperatorStatementRequest(
+            operator=name, first_day=first, last_day=last, time_zone=time_zone
+        ),
         lambda page: map(row, page.calls),
     )
     headings = "Id", "Type", "State", "Their player", "For", "Amount", "Stored", "Ended"

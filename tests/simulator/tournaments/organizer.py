@@ -25,6 +25,7 @@ PAUSE_CHANCE = 0.2
 BAR_CHANCE = 0.25
 WITHIN_S = 6  # of a tournament's opening, staff do each of those
 RETRY_S = 0.2
+ROUND_S = 1  # within which a node reads a new template
 
 
 class Organizer:
@@ -98,10 +99,13 @@ class Organizer:
             template.schedule.times.append(f"{start:%H:%M}")
         await self._call("PutTournamentTemplate", template=template)
         self._has_template, everything = True, pb.ListTournamentsRequest(include_ended=True)
+        late = plan.starts_in_ms and self._world.scheduler.now + ROUND_S > plan.starts_in_ms / 1000
         while True:
             listed = await self._identity.ask(self._stub.ListTournaments, everything)
             if listed.tournaments:
                 return listed.tournaments[-1].tournament_id
+            if late and self._world.scheduler.now > plan.starts_in_ms / 1000 + ROUND_S:
+                return await self._open(plan)  # The start had passed by the nodes' next round.
             await asyncio.sleep(RETRY_S)
 
     async def _cancel(self, tournament_id):

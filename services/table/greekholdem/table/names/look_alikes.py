@@ -14,15 +14,16 @@ from hashlib import blake2s
 from disarm import skeleton_key
 
 # Only the accents of Latin, Greek and Cyrillic. Other scripts' marks are vowels, or make a letter.
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_ACCENTS = range(0x300, 0x370)
 # Khmer and Mongolian marks that show nothing. The library drops the other invisible characters.
-_INVISIBLE = dict.fromkeys((0x17B4, 0x17B5, *range(0x180B, 0x1810)))
+_INVISIBLE = (0x17B4, 0x17B5, *range(0x180B, 0x1810))
+_DROPPED = dict.fromkeys((*_ACCENTS, *_INVISIBLE))
 _SEPARATORS = ("P", "Z")  # punctuation and spaces, by their general category
 
 
 def skeletons(name: str) -> set[str]:
     """Empty for a name of nothing but punctuation and blanks."""
-    bare = unicodedata.normalize("NFKD", name).translate(_ACCENTS | _INVISIBLE)
+    bare = unicodedata.normalize("NFKD", name).translate(_DROPPED)
     return {_skeleton(form) for form in (bare, bare.lower(), bare.upper())} - {""}
 
 

@@ -164,10 +164,19 @@ async def test_the_operators_site_renews_a_token_in_mid_hand_and_is_told_of_a_si
         assert set(site.asked) == {("POST", player.token)}
         assert (await table.facts("player_acted"))[-1].move == MOVE_FOLD
 
+        name = (await cookie(page))["name"]
         site.token = ""  # The player is signed out even if it fails.
         await page.request.post("/sign-out", form={"next": "/"}, headers={"origin": url})
         assert (site.asked[-1], await cookie(page)) == (("DELETE", lasting), {})
         await page.close()
+
+        site.asked.clear()
+        for made_up in "made-up", room.token(Role.PLAYER, lifetime_s=-100):
+            await page.context.add_cookies([{"name": name, "value": made_up, "url": url}])
+            answer = await page.request.post(
+                "/sign-out", form={"next": "/"}, headers={"origin": url}, max_redirects=0
+            )
+            assert (answer.status, await cookie(page), site.asked) == (303, {}, [])
 
 
 async def test_players_and_staff_sign_in_by_openid_connect_and_stay_signed_in(

@@ -130,12 +130,13 @@ async def _back_from_provider(request: Request) -> Response:
 async def _sign_out(request: Request) -> Response:
     to = destination((await read_form(request)).get("next"))
     response, kind = RedirectResponse(to, 303), kind_for(to)
-    providers, (token, refresh_token) = site_of(request).providers, sessions.held(request, kind)
+    site, (token, refresh_token) = site_of(request), sessions.held(request, kind)
     await sessions.end(request, response, kind)
-    if providers.operator and kind is Kind.PLAYER and token and not refresh_token:
+    if site.providers.operator and kind is Kind.PLAYER and not refresh_token:
         with suppress(Refusal):
-            await providers.operator.stop_renewing(token)
-    if provider := providers.oidc.get(kind):
+            await site.tokens.identify_patiently(token)  # The operator is sent no made-up cookie.
+            await site.providers.operator.stop_renewing(token)
+    if provider := site.providers.oidc.get(kind):
         cookies.write(request, response, f"{kind}-signed-out", "1", SIGNED_OUT_S)
         if refresh_token:
             with suppress(Refusal):

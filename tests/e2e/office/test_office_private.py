@@ -103,6 +103,17 @@ async def test_where_the_house_allows_it_a_player_hosts_on_its_terms(room, clien
     await host.open(public.id)
 
 
+async def test_erasure_drops_a_guests_invitation_and_leaves_a_host_their_table(room, client, admin):
+    public, host_id, guest_id = await room.open_table(), new_id(), new_id()
+    await admin.site.set_rules("home games", max_hosted_tables=1)
+    opened = await client(Role.PLAYER, host_id).private_tables.open(public.id)
+    await client(Role.PLAYER, guest_id).private_tables.accept(opened.code)
+    for each in host_id, guest_id:
+        await admin.player_data.erase(each, "their request")
+    guests = await listed(admin.private_tables.guests(opened.table_id))
+    assert [each.guest_id for each in guests] == [host_id]
+
+
 async def test_a_retry_opens_no_second_table_and_a_race_passes_no_limit(room, client, admin):
     public, ann = await room.open_table(), await room.player()
     await admin.site.set_rules("home games", max_hosted_tables=2)

@@ -161,3 +161,6 @@ async def test_of_several_tables_the_one_that_needs_a_move_comes_to_the_front(ro
     await expect(page.locator("#hands .badge")).to_have_text("Consistent")
     await expect(page).to_have_url(f"/tables/{south.id}")
     assert await page.evaluate("window.samePage")
+
+    await page.set_viewport_size({"width": 320, "height": 640})
+    assert await strip.evaluate("(tabs) => tabs.scrollWidth <= tabs.clientWidth")

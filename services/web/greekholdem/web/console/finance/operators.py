@@ -44,7 +44,7 @@ class _OnOperator(Action):
         self.facts = {"Operator": self.operator}
 
 
-class ResendOperatorCalls(_OnOperator, Reasoned):
+class SendAgain(_OnOperator, Reasoned):
     verb, words, roles = "resend", "Send again", roles.SUPPORT_AND_FINANCE
     about = "It is sent now, with its first id, so the operator cannot count it twice."
 
@@ -128,7 +128,7 @@ def _row(context: StaffContext, call: pb.OperatorCall) -> Row:
         [Badge(word(call, "state"), _TONES.get(call.state, "muted")), f"tries: {call.tries}"],
         call.last_answer,
         Code(call.transaction_id),
-        ResendOperatorCalls.button(context, "operators", **which) if again else None,
+        SendAgain.button(context, "operators", **which) if again else None,
     )
 
 
@@ -180,9 +180,7 @@ async def operators(context: StaffContext) -> Response:
             hooks if each.has_webhooks else "off",
             [
                 statement if each.has_wallet and context.may(roles.MONEY) else None,
-                ResendOperatorCalls.button(context, "operators", operator=name)
-                if backlog
-                else None,
+                SendAgain.button(context, "operators", operator=name) if backlog else None,
                 (Release if each.credits_held else Hold).button(context, "operators", operator=name)
                 if each.has_wallet
                 else None,
@@ -239,7 +237,7 @@ async def statement(context: StaffContext) -> Response:
 
 
 PAGES = [
-    Page("/operators", operators, actions=(ResendOperatorCalls, Hold, Release)),
+    Page("/operators", operators, actions=(SendAgain, Hold, Release)),
     Page("/operators/calls", of_operator),
     Page("/operators/statement", statement, roles.MONEY, actions=(Compare,)),
     Page("/stuck-credits", undelivered),

@@ -49,8 +49,11 @@ async def test_a_player_sets_their_name_and_limits_and_takes_a_break(web_stack, 
     await page.goto(f"/tables/{table.id}")
     await expect(page.locator("#own-name")).to_have_text("<i>Ελένη</i>")
     await button(page, "Add chips").click()
-    await button(page, "Add €80.00").click()
-    await expect(page.get_by_role("alert")).to_contain_text("limit of €25.50 leaves you €5.50")
+    await expect(page.get_by_role("dialog")).to_contain_text("limit of €25.50 leaves you €5.50")
+    async with client_for(web_stack, Role.PLAYER, player.id) as client:
+        await client.wallet.protection.set_limit("loss", "week", "EUR", 2100)
+    await button(page, "Add €5.50").click()
+    await expect(page.get_by_role("alert")).to_contain_text("limit of €21.00 leaves you €1.00")
 
     await page.goto("/account")
     await expect(page.get_by_label("Remind me every")).to_have_value("1800000")

@@ -2,7 +2,9 @@
 
 from playwright.async_api import expect
 
+from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1.game_pb2 import MOVE_CALL, MOVE_FOLD, MOVE_RAISE
+from tests.support.hands import client_for
 from tests.support.web import button, deal_no_more, heads_up, open_as
 
 ASKS = "asks"
@@ -91,6 +93,27 @@ async def test_a_winner_brings_back_what_they_left_with_and_an_empty_wallet_buys
     dialog = page.get_by_role("dialog")
     await expect(dialog).to_contain_text("Your wallet holds €0.01, and you need at least €10.00.")
     await expect(dialog.get_by_role("button")).to_have_text(["Cancel"])
+
+
+async def test_a_buy_in_fits_the_tightest_loss_limit_of_its_currency(web_stack, room, page):
+    table = await room.open_table(small_blind=50, min_buy_in=1000, max_buy_in=5000)
+    player = await room.player()
+    async with client_for(web_stack, Role.PLAYER, player.id) as client:
+        set_limit = client.wallet.protection.set_limit
+        await set_limit("loss", "day", "EUR", 3000)
+        await set_limit("loss", "week", "EUR", 2000)
+        await set_limit("loss", "day", "USD", 1)
+        await set_limit("deposit", "day", "EUR", 1)
+        await open_as(page, player, f"/tables/{table.id}")
+        await button(page, "Take a seat").click()
+        await expect(dialog := page.get_by_role("dialog")).to_contain_text("From €10.00 to €20.00")
+        await expect(button(page, "Buy in for €20.00")).to_be_enabled()
+        await page.keyboard.press("Escape")
+
+        await set_limit("loss", "month", "EUR", 999)
+    await button(page, "Take a seat").click()
+    await expect(dialog).to_contain_text("leaves you €9.99 for now. You need at least €10.00.")
+    await expect(dialog.locator("a, button")).to_have_text(["Cancel"])
 
 
 async def test_chips_bought_in_mid_hand_fit_the_maximum_and_show_until_they_come(room, page):

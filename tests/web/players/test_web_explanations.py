@@ -8,6 +8,7 @@ from playwright.async_api import expect
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1.game_pb2 import MOVE_FOLD
 from tests.support.hands import client_for
+from tests.support.staged_tournament import staged_tournament
 from tests.support.web import button, deal_no_more, heads_up, open_as
 
 # The second tap comes the moment that the buttons have changed, however slow the machine is.
@@ -164,6 +165,40 @@ async def test_a_barred_player_is_told_why_until_when_and_where_to_get_help(web_
         await client.wallet.protection.time_out(3_600_000)
     await expect(page.locator("#bar")).to_contain_text("You are on a time-out until")
     await expect(page.locator(".mine")).to_have_count(0)
+
+
+async def test_a_player_is_offered_no_play_until_their_bar_ends(room, admin, page):
+    table, player = await room.open_table(), await room.player()
+    drawn = page.locator("#lobby tbody tr, #felt .free, #figures *")
+    await page.clock.install()
+    async with staged_tournament(room, max_entrants=2) as staged:
+        for path, offer in (
+            ("/", "Quick seat"),
+            (f"/tables/{table.id}", "Take a seat"),
+            (f"/tables/{table.id}", "Sit here"),
+            (f"/tournaments/{staged.id}", "Register"),
+        ):
+            await open_as(page, player, path)
+            await expect(button(page, offer).first).to_be_visible()
+            await admin.wallet.protection.suspend(player.id, "a check")
+            await page.reload()
+            await expect(page.locator("#bar")).to_contain_text("You cannot play")
+            await expect(drawn.first).to_be_visible()
+            await expect(button(page, offer)).to_have_count(0)
+
+            await admin.wallet.protection.lift_suspension(player.id, "it is done")
+            await page.clock.fast_forward(30_000)
+            await expect(button(page, offer).first).to_be_visible()
+            await expect(page.locator("#bar")).to_be_empty()
+
+
+async def test_a_greek_time_that_ends_a_sentence_leaves_one_full_stop(page):
+    await page.goto("/verify?lang=el")
+    said = await page.evaluate("""async () => {
+      const { say } = await import("/static/play/frame/page.js");
+      return ["9:05 μ.μ.", "21:05"].map((time) => say("{time}. {time}", { time }));
+    }""")
+    assert said == ["9:05 μ.μ. 9:05 μ.μ.", "21:05. 21:05"]
 
 
 async def test_a_seat_offer_shows_on_any_page_and_in_the_title_and_so_does_its_lapse(room, page):

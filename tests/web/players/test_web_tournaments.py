@@ -88,7 +88,14 @@ async def test_an_entry_from_another_device_is_shown_and_signing_out_warns_of_it
         await expect(page.get_by_role("dialog")).to_contain_text("You still post blinds")
         await page.keyboard.press("Escape")
         await page.locator("#own-entries").get_by_role("link").click()
-        await expect(page).to_have_url(re.compile(staged.id))
+        await expect(page).to_have_url(f"/tournaments/{staged.id}")
+
+        await page.get_by_role("link", name="Go to your table").click()
+        await page.route("**/api/tournaments?own=1", lambda route: route.abort())
+        await expect(page.locator(".mine")).to_be_visible()
+        await page.get_by_role("button", name="Sign out").click()
+        await expect(page.get_by_role("dialog")).to_contain_text("You still post blinds")
+        await expect(page.get_by_role("dialog")).not_to_contain_text("playing in")
 
 
 async def test_a_player_is_taken_to_their_table_and_follows_a_move_into_its_cut(room, page):

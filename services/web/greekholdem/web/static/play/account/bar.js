@@ -5,19 +5,32 @@ import { get } from "../frame/lookups.js";
 import { moment, page, say } from "../frame/page.js";
 
 const NO_END = "9223372036854775807";
+const LOOK_AGAIN_MS = 30_000; // Nothing tells the page that a bar has ended.
 
 let asked = 0;
+let barred = false;
+let timer;
+
+/** While it is so, no page offers play. The window gets a "bar" event when it may have changed. */
+export const isBarred = () => barred;
 
 addEventListener("refusal", ({ detail }) => detail === "PLAYER_BARRED" && refreshBar());
 
 export async function refreshBar() {
   const question = ++asked;
-  const answer = await get("/api/protection").catch(() => null);
-  if (answer && question === asked) drawBar(answer.protection);
-  return answer?.protection;
+  const protection = (await get("/api/protection").catch(() => null))?.protection;
+  if (question !== asked) return protection;
+  if (protection) {
+    barred = protection.barred;
+    drawBar(protection);
+    dispatchEvent(new Event("bar"));
+  }
+  clearTimeout(timer);
+  if (barred) timer = setTimeout(refreshBar, LOOK_AGAIN_MS);
+  return protection;
 }
 
-function drawBar({ barred, excluded_until_ms, time_out_until_ms, suspended, frozen }) {
+function drawBar({ excluded_until_ms, time_out_until_ms, suspended, frozen }) {
   const until = (key, ms) => barred && ms > Date.now() && say(key, { time: moment(ms) });
   const reasons = [
     excluded_until_ms === NO_END ? say("excluded_for_good") : until("excluded_until", excluded_until_ms),

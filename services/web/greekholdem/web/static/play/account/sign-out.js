@@ -25,14 +25,16 @@ export function askBeforeSigningOut(form) {
 
 async function mayGo() {
   const [, entries = []] = await Promise.all([findSeats(), findEntries()].map(patiently));
-  const cash = ownTables().filter(({ seat, table }) => !seat?.leaving && !table.config.tournament);
-  if (!cash.length && !entries.length) return true;
+  const places = ownTables().filter(({ seat }) => !seat?.leaving);
+  if (!places.length && !entries.length) return true;
+  const cash = places.filter(({ table }) => !table.config.tournament);
+  const inTournament = entries.length > 0 || places.length > cash.length; // The look-up may have failed.
   const lines = cash.map(({ seat, name }) => say(seat ? "seated_at" : "waiting_at", { table: isolated(name) }));
   const consequences = [
-    cash.some(({ isLive, seat }) => isLive && seat.stack > 0) && say("leaving_folds"),
+    cash.some(({ leavingFolds }) => leavingFolds) && say("leaving_folds"),
     cash.some(({ seat }) => seat) && say("staying_costs"),
     ...entries.map(entryLine),
-    entries.length > 0 && say("away_explained"),
+    inTournament && say("away_explained"),
   ];
   const choices = cash.length ? ["sign_out_only", "leave_and_sign_out"] : ["sign_out_only"];
   const answer = await warn(say("sign_out"), [...lines, ...consequences], ...choices);

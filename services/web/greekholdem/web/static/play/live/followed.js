@@ -44,6 +44,11 @@ export class Followed {
     return Boolean(this.seat?.dealt_in && this.table.inPlay && !this.seat.folded);
   }
 
+  /** One who is all-in has no turn to come, so leaving costs them nothing. */
+  get leavingFolds() {
+    return this.isLive && this.seat.stack > 0;
+  }
+
   /** The player's own, if it is due. */
   get turn() {
     return this.seat && this.table.turn?.seat === this.seat.seat ? this.table.turn : null;

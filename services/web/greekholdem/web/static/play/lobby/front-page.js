@@ -1,5 +1,6 @@
 // The lobby, and one of its tables, live.
 
+import { isBarred } from "../account/bar.js";
 import { byId } from "../frame/dom.js";
 import { pause } from "../frame/lookups.js";
 import { whileResting } from "../frame/notices.js";
@@ -16,11 +17,14 @@ import { TableList } from "./table-list.js";
 const REFRESH_MS = 3000;
 
 const onClick = (id, work) => byId(id)?.addEventListener("click", (event) => whileResting(event.currentTarget, work));
+const showWaysToPlay = () => byId("ways-to-play")?.toggleAttribute("hidden", isBarred());
 
 byId("example")?.append(twoPlusThree(["As", "Ks"], ["Qs", "Js", "Ts"]));
 onClick("play-now", playAsGuest);
 onClick("quick-seat", quickSeat);
 onClick("open-private", openPrivateTable);
+addEventListener("bar", showWaysToPlay);
+showWaysToPlay();
 watchStarts(({ entry }) => goToTable(entry.table_id));
 if (page.playerId) findSeats();
 if (page.mayWatch) {

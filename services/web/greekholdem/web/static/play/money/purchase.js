@@ -1,5 +1,6 @@
-// Asks how much to spend. It offers no more than the wallet holds, and its button names the amount.
+// Asks how much to spend. It offers no more than the wallet and the player's limits allow, and its button names the amount.
 
+import { refreshBar } from "../account/bar.js";
 import { showDialog } from "../frame/dialogs.js";
 import { el } from "../frame/dom.js";
 import { page, say } from "../frame/page.js";
@@ -7,13 +8,17 @@ import { amountPicker } from "./amount.js";
 import { money } from "./money.js";
 
 /** Resolves to the amount, or to 0. `title` and `verb` are words of the page, and `extras` are elements.
- * A `verb` may be a function instead, from an amount to the button's text. */
-export async function askAmount({ title, verb, least, most, start, step, currency, wallet, extras = [] }) {
+ * A `verb` may be a function instead, from an amount to the button's text. `held` is a part of the amount that needs no buying. */
+export async function askAmount({ title, verb, least, most, start, step, currency, wallet, held = 0, extras = [] }) {
   const sum = (amount) => money(amount, currency);
-  most = Math.min(most, wallet?.available ?? Infinity);
+  const limit = await tightestLossLimit(currency);
+  const limitLine = limit && held + limit.left < most && say("limit_allows", { limit: sum(limit.amount), left: sum(limit.left) });
+  const allowed = held + (limit?.left ?? Infinity);
+  most = Math.min(most, allowed, held + (wallet.available ?? Infinity));
   if (most < least) {
-    const cashier = page.cashierUrl && el("a.button.primary", { href: page.cashierUrl, target: "_blank" }, say("deposit"));
-    await showDialog(say(title), [el("p", say("wallet_short", { held: wallet.text, least: sum(least) })), ...extras.filter((each) => each?.tagName === "P")], cashier);
+    const cause = allowed < least ? [limitLine, say("least_needed", { least: sum(least) })].join(" ") : say("wallet_short", { held: wallet.text, least: sum(least) });
+    const cashier = allowed >= least && page.cashierUrl && el("a.button.primary", { href: page.cashierUrl, target: "_blank" }, say("deposit"));
+    await showDialog(say(title), [el("p", cause), ...extras.filter((each) => each?.tagName === "P")], cashier);
     return 0;
   }
   const button = el("button.primary", { value: "buy" });
@@ -25,8 +30,15 @@ export async function askAmount({ title, verb, least, most, start, step, currenc
   const content = [
     least < most && el("p.muted", say("buy_range", { least: sum(least), most: sum(most) })),
     picker.element,
+    limitLine && el("p", limitLine),
     ...extras,
-    wallet?.text && el("p.muted", `${say("wallet")}: ${wallet.text}`),
+    wallet.text && el("p.muted", `${say("wallet")}: ${wallet.text}`),
   ];
   return (await showDialog(say(title), content, button)) ? picker.value() : 0;
+}
+
+/** Undefined if the player has none, or the room does not say. The wallet enforces it either way. */
+async function tightestLossLimit(currency) {
+  const limits = ((await refreshBar())?.limits ?? []).filter((each) => each.kind === "LIMIT_KIND_LOSS" && each.currency === currency);
+  return limits.map(({ amount, used }) => ({ amount, left: Math.max(amount - used, 0) })).sort((a, b) => a.left - b.left)[0];
 }

@@ -66,7 +66,6 @@ export async function topUpAutomatically(followed, wallet) {
     const [amount, now] = [to === null ? "…" : money(to, config.currency), followed.isLive ? 0 : to - heldBy(followed)];
     return now > 0 ? say("add_and_keep_stack_at", { amount, now: money(now, config.currency) }) : say("keep_stack_at", { amount });
   };
-  const withStack = { text: wallet.text, available: (wallet.available ?? Infinity) + heldBy(followed) };
-  const top_up_to = await askAmount({ title: "auto_top_up", verb, wallet: withStack, extras, ...range, ...termsOf(config) });
+  const top_up_to = await askAmount({ title: "auto_top_up", verb, wallet, held: heldBy(followed), extras, ...range, ...termsOf(config) });
   if (top_up_to) await followed.ask("set_auto_top_up", { top_up_to });
 }

@@ -1,5 +1,6 @@
 // What a player can do about their seat. The next step is under the felt, and the rest beside it.
 
+import { isBarred } from "../account/bar.js";
 import { warn } from "../frame/dialogs.js";
 import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { actionButton } from "../frame/notices.js";
@@ -9,7 +10,7 @@ import { addChips, mayAddChips, takeSeat, topUpAutomatically } from "./buying.js
 
 const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];
 
-export const maySit = (table) => !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
+export const maySit = (table) => !isBarred() && !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
 
 let offers = []; // As of the latest state, for a button outlives the state that it was drawn for.
 
@@ -57,19 +58,17 @@ function withSeat(followed, wallet, site) {
   const broke = !followed.isLive && seat.stack + seat.pending_chips <= config.ante;
   return [
     mayPost && { key: seat.posting ? "wait_for_blind" : "post_blind", amount: sum(config.big_blind), next: true, plain: true, work: ask("post_blind", { cancel: Boolean(seat.posting) }) },
-    mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
+    !isBarred() && mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
     seat.top_up_to
       ? { key: "stop_auto_top_up", amount: sum(seat.top_up_to), work: ask("set_auto_top_up") }
-      : !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed, wallet) },
+      : !isBarred() && !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed, wallet) },
     seat.sitting_out ? { key: "come_back", next: !followed.isLive, work: ask("sit_out", { come_back: true }) } : { key: "sit_out", work: ask("sit_out") },
     { key: "leave", work: () => leave(followed) },
     showCards,
   ];
 }
 
-/** One who is all-in has no turn to come, so leaving costs them nothing. */
 async function leave(followed) {
-  const folds = followed.isLive && followed.seat.stack > 0;
-  if (folds && !(await warn(say("leave_table"), [say("leaving_folds")], "fold_and_leave"))) return;
+  if (followed.leavingFolds && !(await warn(say("leave_table"), [say("leaving_folds")], "fold_and_leave"))) return;
   await followed.ask("leave");
 }

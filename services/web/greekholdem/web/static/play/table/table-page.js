@@ -41,6 +41,7 @@ let site = { pre_actions_off: true, auto_top_up_off: true }; // Until the house'
 let front;
 
 listen({ began, heard, changed, ended });
+addEventListener("bar", draw);
 link.addEventListener("online", draw);
 link.addEventListener("balance", ({ detail }) => wallet.take(detail));
 setInterval(() => changed(front), TICK_MS);

@@ -1,5 +1,6 @@
 // One tournament: entering it, how it stands, and its terms.
 
+import { isBarred } from "../account/bar.js";
 import { signInPath } from "../account/session.js";
 import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { post } from "../frame/lookups.js";
@@ -24,6 +25,7 @@ let entering = false; // An entry may get its table before this page has seen it
 const feed = new Feed(page.tournamentId, { changed, ended, fetch: fetchWithPrizes });
 const pager = new Pager(byId("pager"), `${api}/standings`, {}, showStandings);
 const wallet = new Wallet(draw);
+addEventListener("bar", () => feed.tournament && draw());
 watchStarts(({ entry }) => goToTable(entry.table_id));
 
 async function changed() {
@@ -80,7 +82,7 @@ function offerOf(tournament) {
   const { config, progress, entry } = tournament;
   if (entry?.status === "ENTRY_STATUS_PLAYING") return "go_to_table";
   if (entry?.status === "ENTRY_STATUS_REGISTERED") return progress.status === "TOURNAMENT_STATUS_REGISTERING" && "unregister";
-  if (!progress.registration_open || progress.entries >= config.max_entrants) return false;
+  if (isBarred() || !progress.registration_open || progress.entries >= config.max_entrants) return false;
   return !entry || entry.status === "ENTRY_STATUS_REFUNDED" ? "register" : mayReEnter(tournament) && "re_enter";
 }
 

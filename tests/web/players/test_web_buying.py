@@ -116,6 +116,36 @@ async def test_a_buy_in_fits_the_tightest_loss_limit_of_its_currency(web_stack, 
     await expect(dialog.locator("a, button")).to_have_text(["Cancel"])
 
 
+async def test_an_automatic_top_up_needs_something_left_of_the_limit(web_stack, room, page):
+    table, player, _ = await heads_up(room, buy_in=1000)
+    await deal_no_more(table)
+    await table.act(MOVE_FOLD)
+    async with client_for(web_stack, Role.PLAYER, player.id) as client:
+        await client.wallet.protection.set_limit("loss", "day", "EUR", 1000)
+    await open_as(page, player, f"/tables/{table.id}")
+    await expect(page.locator(".mine .chips")).to_have_text("€9.50")
+    await button(page, "Automatic top-up").click()
+    await expect(page.get_by_role("dialog")).to_contain_text(
+        "€0.00 for now. You need at least €0.50."
+    )
+
+
+async def test_a_freeze_that_began_after_the_page_loaded_opens_no_purchase(room, admin, page):
+    table, player = await room.open_table(), await room.player()
+    async with page.expect_response("**/api/protection?*"):
+        await open_as(page, player, f"/tables/{table.id}")
+    await admin.wallet.protection.freeze(player.id, "a check")
+    await button(page, "Take a seat").click()
+    await expect(page.locator("#bar")).to_contain_text("frozen your account")
+    await expect(page.locator("#next-step button, #felt button, dialog[open]")).to_have_count(0)
+
+    await (full := await room.game(seats=2)).call("Wait", waiter := await room.player())
+    await admin.wallet.protection.freeze(waiter.id, "a check")
+    await open_as(page, waiter, f"/tables/{full.id}")
+    await expect(page.locator("#bar")).to_contain_text("frozen your account")
+    await expect(page.locator("#next-step button")).to_have_text(["Leave the waiting list"])
+
+
 async def test_chips_bought_in_mid_hand_fit_the_maximum_and_show_until_they_come(room, page):
     table, player, _ = await heads_up(room, max_buy_in=8000)
     await deal_no_more(table)

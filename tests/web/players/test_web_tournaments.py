@@ -98,6 +98,24 @@ async def test_an_entry_from_another_device_is_shown_and_signing_out_warns_of_it
         await expect(page.get_by_role("dialog")).not_to_contain_text("playing in")
 
 
+async def test_a_barred_player_reads_what_becomes_of_their_entry(room, admin, page):
+    async with staged_tournament(room, seats=2, max_entrants=2) as staged:
+        await sign_in(page, (player := await staged.enter()).token)
+        await staged.enter()
+        await page.goto(f"/tables/{(table_id := await staged.table_of(player))}")
+        await expect(page.locator(".mine")).to_be_visible()
+        await admin.wallet.protection.suspend(player.id, "a check")
+
+        async def is_away():  # The hand in play finishes first.
+            await staged.move(table_id)
+            return any(seat.sitting_out for seat in (await staged.state(table_id)).seats)
+
+        await eventually(is_away, every_s=0.1)
+        await expect(page.locator("#bar")).to_contain_text("The entry is not returned")
+        await expect(page.locator("#own-lot")).to_contain_text("You still post blinds")
+        await expect(page.locator("#own-lot button")).to_have_count(0)
+
+
 async def test_a_player_is_taken_to_their_table_and_follows_a_move_into_its_cut(room, page):
     terms = {"seats": 3, "max_entrants": 4, "payouts_bps": [5000, 3000, 2000]}
     async with staged_tournament(room, reveal_timeout_ms=2000, **terms) as staged:

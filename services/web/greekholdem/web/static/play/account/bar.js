@@ -8,11 +8,12 @@ const NO_END = "9223372036854775807";
 const LOOK_AGAIN_MS = 30_000; // Nothing tells the page that a bar has ended.
 
 let asked = 0;
-let barred = false;
+let known = {};
 let timer;
 
-/** While it is so, no page offers play. The window gets a "bar" event when it may have changed. */
-export const isBarred = () => barred;
+// The window gets a "bar" event when either may have changed.
+export const isBarred = () => Boolean(known.barred);
+export const mayBuy = () => !known.barred && !known.frozen;
 
 addEventListener("refusal", ({ detail }) => detail === "PLAYER_BARRED" && refreshBar());
 
@@ -21,16 +22,16 @@ export async function refreshBar() {
   const protection = (await get("/api/protection").catch(() => null))?.protection;
   if (question !== asked) return protection;
   if (protection) {
-    barred = protection.barred;
+    known = protection;
     drawBar(protection);
     dispatchEvent(new Event("bar"));
   }
   clearTimeout(timer);
-  if (barred) timer = setTimeout(refreshBar, LOOK_AGAIN_MS);
+  if (!mayBuy()) timer = setTimeout(refreshBar, LOOK_AGAIN_MS);
   return protection;
 }
 
-function drawBar({ excluded_until_ms, time_out_until_ms, suspended, frozen }) {
+function drawBar({ barred, excluded_until_ms, time_out_until_ms, suspended, frozen }) {
   const until = (key, ms) => barred && ms > Date.now() && say(key, { time: moment(ms) });
   const reasons = [
     excluded_until_ms === NO_END ? say("excluded_for_good") : until("excluded_until", excluded_until_ms),
@@ -38,7 +39,7 @@ function drawBar({ excluded_until_ms, time_out_until_ms, suspended, frozen }) {
     suspended && say("suspended"),
     frozen && say("frozen"),
   ].filter(Boolean);
-  const lines = barred ? [...reasons, say("barred_explained")] : reasons;
+  const lines = barred ? [...reasons, say("barred_explained"), say("barred_in_tournaments")] : reasons;
   const help = el("a", { href: page.helpUrl, rel: "noreferrer" }, say("get_help"));
   redraw(byId("bar"), lines, () => lines.length && el("p.notice.warn", lines.join(" "), barred && " ", barred && help));
 }

@@ -86,11 +86,17 @@ function offerLimits(form, currencies) {
 }
 
 async function takeTimeOut({ value, text }) {
-  const lines = [say("cannot_play_for", { time: text }), say("cannot_be_undone")];
-  if (await warn(say("time_out"), lines, "start_time_out")) await change("time-out", { duration_ms: value });
+  if (await confirmBar("time_out", say("cannot_play_for", { time: text }))) await startBar("time-out", { duration_ms: value });
 }
 
 async function exclude({ value, text }) {
-  const lines = [value ? say("cannot_play_for", { time: text }) : say("cannot_play_again"), say("cannot_be_undone")];
-  if (await warn(say("exclusion"), lines, "start_exclusion")) await change("exclusion", value ? { duration_ms: value } : { permanent: true });
+  const effect = value ? say("cannot_play_for", { time: text }) : say("cannot_play_again");
+  if (await confirmBar("exclusion", effect)) await startBar("exclusion", value ? { duration_ms: value } : { permanent: true });
+}
+
+const confirmBar = (kind, effect) => warn(say(kind), [effect, say("cannot_be_undone"), say("barred_in_tournaments")], `start_${kind}`);
+
+async function startBar(path, fields) {
+  await change(path, fields);
+  byId("bar").scrollIntoView({ block: "center" });
 }

@@ -25,6 +25,7 @@ const EXPLANATIONS = {
     if (cause === "CAUSE_TIMED_OUT") tell(one, move === "MOVE_FOLD" ? "timed_out_fold" : "timed_out_check", { lasting: true });
   },
   leave_requested: (one, { absent }) => (absent ? tell(one, "away_too_long", { lasting: true }) : refreshBar()),
+  sitting_out_changed: (one) => one.table.config.tournament && refreshBar(),
   player_left: (one, { amount }) => Number(amount) && tell(one, "have_left", { amount, tone: "good" }),
   waiter_left(one, { lapsed }) {
     if (lapsed) return tell(one, "offer_lapsed", { lasting: true });

@@ -1,6 +1,6 @@
 // The lobby, and one of its tables, live.
 
-import { isBarred } from "../account/bar.js";
+import { mayBuy } from "../account/bar.js";
 import { byId } from "../frame/dom.js";
 import { pause } from "../frame/lookups.js";
 import { whileResting } from "../frame/notices.js";
@@ -17,7 +17,7 @@ import { TableList } from "./table-list.js";
 const REFRESH_MS = 3000;
 
 const onClick = (id, work) => byId(id)?.addEventListener("click", (event) => whileResting(event.currentTarget, work));
-const showWaysToPlay = () => byId("ways-to-play")?.toggleAttribute("hidden", isBarred());
+const showWaysToPlay = () => byId("ways-to-play")?.toggleAttribute("hidden", !mayBuy());
 
 byId("example")?.append(twoPlusThree(["As", "Ks"], ["Qs", "Js", "Ts"]));
 onClick("play-now", playAsGuest);

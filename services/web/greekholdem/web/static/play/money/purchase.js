@@ -1,6 +1,6 @@
 // Asks how much to spend. It offers no more than the wallet and the player's limits allow, and its button names the amount.
 
-import { refreshBar } from "../account/bar.js";
+import { mayBuy, refreshBar } from "../account/bar.js";
 import { showDialog } from "../frame/dialogs.js";
 import { el } from "../frame/dom.js";
 import { page, say } from "../frame/page.js";
@@ -12,12 +12,15 @@ import { money } from "./money.js";
 export async function askAmount({ title, verb, least, most, start, step, currency, wallet, held = 0, extras = [] }) {
   const sum = (amount) => money(amount, currency);
   const limit = await tightestLossLimit(currency);
-  const limitLine = limit && held + limit.left < most && say("limit_allows", { limit: sum(limit.amount), left: sum(limit.left) });
-  const allowed = held + (limit?.left ?? Infinity);
-  most = Math.min(most, allowed, held + (wallet.available ?? Infinity));
-  if (most < least) {
-    const cause = allowed < least ? [limitLine, say("least_needed", { least: sum(least) })].join(" ") : say("wallet_short", { held: wallet.text, least: sum(least) });
-    const cashier = allowed >= least && page.cashierUrl && el("a.button.primary", { href: page.cashierUrl, target: "_blank" }, say("deposit"));
+  if (!mayBuy()) return 0; // That look-up has just found the bar, and the page now explains it.
+  const [allowed, needed] = [limit?.left ?? Infinity, Math.max(least - held, 1)];
+  const spare = Math.min(allowed, wallet.available ?? Infinity);
+  const isLimited = allowed < needed || (allowed === spare && held + allowed < most);
+  const limitLine = isLimited && say("limit_allows", { limit: sum(limit.amount), left: sum(allowed) });
+  most = Math.min(most, held + spare);
+  if (spare < needed) {
+    const cause = isLimited ? `${limitLine} ${say("least_needed", { least: sum(needed) })}` : say("wallet_short", { held: wallet.text, least: sum(needed) });
+    const cashier = !isLimited && page.cashierUrl && el("a.button.primary", { href: page.cashierUrl, target: "_blank" }, say("deposit"));
     await showDialog(say(title), [el("p", cause), ...extras.filter((each) => each?.tagName === "P")], cashier);
     return 0;
   }

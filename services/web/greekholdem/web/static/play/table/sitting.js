@@ -1,6 +1,6 @@
 // What a player can do about their seat. The next step is under the felt, and the rest beside it.
 
-import { isBarred } from "../account/bar.js";
+import { mayBuy } from "../account/bar.js";
 import { warn } from "../frame/dialogs.js";
 import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { actionButton } from "../frame/notices.js";
@@ -10,7 +10,7 @@ import { addChips, mayAddChips, takeSeat, topUpAutomatically } from "./buying.js
 
 const CLOSED = ["TABLE_STATUS_CLOSING", "TABLE_STATUS_RETIRING", "TABLE_STATUS_CLOSED"];
 
-export const maySit = (table) => !isBarred() && !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
+export const maySit = (table) => mayBuy() && !table.config.tournament && !table.seatOf(page.playerId) && !CLOSED.includes(table.status);
 
 let offers = []; // As of the latest state, for a button outlives the state that it was drawn for.
 
@@ -34,12 +34,13 @@ function drawButtons(element, { id }, shown, kind) {
 
 function withoutSeat(followed, wallet) {
   const { table, waiter } = followed;
-  if (!maySit(table)) return [];
+  const stopWaiting = waiter && { key: "stop_waiting", next: true, plain: true, work: () => followed.ask("wait", { give_up: true }) };
+  if (!maySit(table)) return [stopWaiting];
   const taken = table.seats.size + [...table.waiting.values()].filter((each) => each.seat).length;
   const free = waiter ? waiter.seat : taken < table.config.seats;
   return [
     free && { key: "take_a_seat", next: true, work: () => takeSeat(followed, wallet) },
-    waiter && { key: "stop_waiting", next: true, plain: true, work: () => followed.ask("wait", { give_up: true }) },
+    stopWaiting,
     !free && !waiter && page.playerId && { key: "wait", next: true, work: () => followed.ask("wait") },
   ];
 }
@@ -58,10 +59,10 @@ function withSeat(followed, wallet, site) {
   const broke = !followed.isLive && seat.stack + seat.pending_chips <= config.ante;
   return [
     mayPost && { key: seat.posting ? "wait_for_blind" : "post_blind", amount: sum(config.big_blind), next: true, plain: true, work: ask("post_blind", { cancel: Boolean(seat.posting) }) },
-    !isBarred() && mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
+    mayBuy() && mayAddChips(followed) && { key: "add_chips", next: broke, work: () => addChips(followed, wallet) },
     seat.top_up_to
       ? { key: "stop_auto_top_up", amount: sum(seat.top_up_to), work: ask("set_auto_top_up") }
-      : !isBarred() && !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed, wallet) },
+      : mayBuy() && !site.auto_top_up_off && { key: "auto_top_up", work: () => topUpAutomatically(followed, wallet) },
     seat.sitting_out ? { key: "come_back", next: !followed.isLive, work: ask("sit_out", { come_back: true }) } : { key: "sit_out", work: ask("sit_out") },
     { key: "leave", work: () => leave(followed) },
     showCards,

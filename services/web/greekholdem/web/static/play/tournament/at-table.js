@@ -1,5 +1,6 @@
 // What a tournament adds to the table page.
 
+import { isBarred, mayBuy } from "../account/bar.js";
 import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { actionButton } from "../frame/notices.js";
 import { page, say } from "../frame/page.js";
@@ -25,11 +26,11 @@ function holdUpOf(tournament) {
 function drawOwnLot(element, tournament, seat, followed) {
   if (seat?.sitting_out && !seat.gone) {
     const comeBack = () => followed.ask("sit_out", { come_back: true });
-    return redrawControls(element, "away", () =>
-      el("div.panel", paragraphs([say("away_headline"), say("away_explained")]), actionButton("primary", "come_back", comeBack)),
+    return redrawControls(element, ["away", isBarred()], () =>
+      el("div.panel", paragraphs([say("away_headline"), say("away_explained")]), !isBarred() && actionButton("primary", "come_back", comeBack)),
     );
   }
   const lines = tournament.entry?.status === "ENTRY_STATUS_PLAYING" ? [] : entryLines(tournament);
-  const way = mayReEnter(tournament) ? "see_re_entry" : "see_the_standings";
-  redrawControls(element, lines, () => lines.length && el("div.panel", paragraphs(lines), el("a.button", { href: tournamentPath(page.tournamentId) }, say(way))));
+  const way = mayBuy() && mayReEnter(tournament) ? "see_re_entry" : "see_the_standings";
+  redrawControls(element, [lines, way], () => lines.length && el("div.panel", paragraphs(lines), el("a.button", { href: tournamentPath(page.tournamentId) }, say(way))));
 }

@@ -1,6 +1,6 @@
 // One tournament: entering it, how it stands, and its terms.
 
-import { isBarred } from "../account/bar.js";
+import { isBarred, mayBuy } from "../account/bar.js";
 import { signInPath } from "../account/session.js";
 import { byId, el, redraw, redrawControls } from "../frame/dom.js";
 import { post } from "../frame/lookups.js";
@@ -82,7 +82,8 @@ function offerOf(tournament) {
   const { config, progress, entry } = tournament;
   if (entry?.status === "ENTRY_STATUS_PLAYING") return "go_to_table";
   if (entry?.status === "ENTRY_STATUS_REGISTERED") return progress.status === "TOURNAMENT_STATUS_REGISTERING" && "unregister";
-  if (isBarred() || !progress.registration_open || progress.entries >= config.max_entrants) return false;
+  if (isBarred() || (priceOf(config) && !mayBuy())) return false;
+  if (!progress.registration_open || progress.entries >= config.max_entrants) return false;
   return !entry || entry.status === "ENTRY_STATUS_REFUNDED" ? "register" : mayReEnter(tournament) && "re_enter";
 }
 

@@ -95,6 +95,15 @@ async def test_a_standby_takes_reads_and_each_has_the_write_before_it(db, primar
     assert "warning: turn on hot_standby_feedback" in found["conflicts"]
 
 
+@pytest.mark.parametrize("last", ["127.0.0.1", "[::1]"])
+async def test_of_several_hosts_the_first_standby_is_read(primary, standby, last):
+    listed = f":{primary.port},127.0.0.1:{standby.port},{last}:{standby.port}/"
+    url = primary.url().replace(f":{primary.port}/", listed)
+    assert (await verdicts(primary, url))["connection"].startswith("ok")
+    async with reading(primary, url) as db:
+        await eventually(lambda: read_on_standby(db))
+
+
 async def test_one_that_lags_is_passed_over_until_it_has_caught_up(db, primary, standby):
     async with lagging(standby):
         assert not await read_on_standby(db)

@@ -8,7 +8,7 @@ or refused by name if it asks for a protection that we cannot give.
 import os
 import ssl
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from greekholdem.runtime.config.urls import database_url, split_url
 from greekholdem.runtime.errors import SetupError
@@ -61,7 +61,7 @@ def read_postgres_url(typed: str, setting: str = "GREEKHOLDEM_DATABASE_URL") -> 
         options.get("sslmode") == "require" and "sslrootcert" in options
     )
     hosts = tuple(_join(url, options | own) for url, own in addresses)
-    return PostgresUrl(_join(base, options), hosts, timeout_s, ignored, verifies)
+    return PostgresUrl(_whole(base, options), hosts, timeout_s, ignored, verifies)
 
 
 def explain_tls_failure(error: BaseException) -> str | None:
@@ -149,6 +149,17 @@ def _each_address(base: str, options: dict[str, str]) -> list[tuple[str, dict[st
     if len(ports) != len(hosts):
         raise ValueError("give one port, or one for each host")
     return [(base, {"host": host, "port": port}) for host, port in zip(hosts, ports, strict=True)]
+
+
+def _whole(base: str, options: dict[str, str]) -> str:
+    """asyncpg's `urlparse` may refuse a list that has an IPv6 address, except as a parameter."""
+    parts = split_url(base)
+    login, at, servers = parts.netloc.rpartition("@")
+    if "," in servers and "[" in servers:
+        base = f"postgresql://{login}{at}{parts.path}"
+        options = {name: options[name] for name in options if name != "port"}
+        options["host"] = unquote(servers)
+    return _join(base, options)
 
 
 def _join(base: str, options: dict[str, str]) -> str:

@@ -22,6 +22,9 @@ async def downloaded(page, control):
 async def test_a_player_sets_their_name_and_limits_and_takes_a_break(web_stack, room, page):
     table, player, _ = await heads_up(room, buy_in=2000)
     await open_as(page, player, "/account")
+    await page.get_by_label("Name").fill("Ελέ\N{ZERO WIDTH SPACE}νη")
+    await button(page, "Save the name").click()
+    await expect(page.locator("#notices")).to_contain_text("has an invisible character")
     await page.get_by_label("Name").fill("<i>Ελένη</i>")
     await button(page, "Save the name").click()
     await expect(page.locator("#own-name")).to_have_text("<i>Ελένη</i>")

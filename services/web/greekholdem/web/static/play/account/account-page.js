@@ -8,12 +8,15 @@ import { page, say } from "../frame/page.js";
 import { showProtection } from "./protection.js";
 import { showStatement } from "./statement.js";
 
+const INVISIBLE = /(?! )[\p{C}\p{Z}]/u; // The room refuses these too, but in a programmer's words.
+
 const form = byId("name");
 
 learnNames([page.playerId], () => (form.elements.name.value ||= nameOf(page.playerId) === page.playerId ? "" : nameOf(page.playerId)));
 form.onsubmit = (event) => {
   event.preventDefault();
   const name = form.elements.name.value.trim();
+  if (INVISIBLE.test(name)) return void notify(say("name_invisible"));
   whileResting(form.querySelector("button"), async () => {
     await post("/api/name", { request_id: crypto.randomUUID(), name });
     byId("own-name").textContent = name;

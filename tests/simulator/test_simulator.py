@@ -19,7 +19,7 @@ from tests.simulator.world import World
 
 FIXED_SEEDS = range(100)
 # Add each seed that fails. A change to the code changes a seed's run, so keep a plain test too.
-ONCE_FAILED = (*UNROUTED_SEEDS, 352, 618, 741, 1205, 3553)
+ONCE_FAILED = (*UNROUTED_SEEDS, 352, 618, 741, 1205, 3553, 9720)
 SEEDS_TO_FIND_A_BUG = 200
 
 

@@ -26,6 +26,7 @@ class DirectorRecord(Record):
         self.too_late = set()  # those paid after registration had closed
         self.withdrawn = Counter()  # by player: refunds before the start, with no cancel
         self.registration_open = True
+        self.was_halted = False
         self.payment = 0  # of a cancel
         self._clock = LevelClockRecord(config.levels, outages, self.problems)
         self._price = config.buy_in + config.fee
@@ -81,6 +82,7 @@ class DirectorRecord(Record):
     def _on_status_changed(self, changed, seq):
         super()._on_status_changed(changed, seq)
         self._site_stopped = changed.status == game.TABLE_STATUS_STOPPED
+        self.was_halted |= changed.status == game.TABLE_STATUS_HALTED
 
     # Entries
 

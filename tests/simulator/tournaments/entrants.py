@@ -116,11 +116,16 @@ class Entrant:
             answer = await self._identity.ask(getattr(self._stub, name), request)
         except grpc.aio.AioRpcError as error:
             answer = (refusal := refusal_from(error)).reason
-            if answer not in fair and not (answer is Reason.INTERNAL and self._record.damaged):
+            if answer not in fair and not self._follows_from_a_fault(answer):
                 self._fail(f"answers: {name} of {self.id} was refused: {refusal.message}")
         told = answer.name if isinstance(answer, Reason) else "done"
         self._world.trace.note(self._gateway.host.name, f"{name} of {self.id}: {told}")
         return answer
+
+    def _follows_from_a_fault(self, reason):
+        if reason is Reason.TOURNAMENT_CONFLICT:
+            return self._record.was_halted
+        return reason is Reason.INTERNAL and self._record.damaged
 
     def _fail(self, problem):
         self._world.monitor.fail(problem, self._record)

@@ -2,7 +2,9 @@
 
 import asyncio
 
-from greekholdem.runtime.errors import Reason
+from greekholdem.internal.v1.ledger_pb2 import SettlementResult
+from greekholdem.runtime.errors import Reason, Refusal
+from greekholdem.v1 import game_pb2 as game
 from greekholdem.v1 import tournament_pb2 as pb
 from greekholdem.v1 import tournament_terms_pb2 as terms
 from tests.support.memory.cluster import in_virtual_time
@@ -30,6 +32,32 @@ async def test_a_player_who_withdraws_gets_both_parts_back_and_may_enter_again()
         with refused(Reason.TOURNAMENT_CONFLICT, "has started"):
             await field.call("UnregisterFromTournament", player.metadata)
         assert field.gains() == [-1100, -1100]
+
+
+@in_virtual_time
+async def test_no_entry_is_sold_while_a_refused_refund_halts_the_tournament():
+    async with tournament(max_entrants=3) as field:
+        player, wallet = await field.enter(), field.cluster.wallet
+        settle, error = wallet.settle, Refusal(Reason.INTERNAL, "no").to_error()
+
+        async def refuse(settlements):
+            return [SettlementResult(error=error) for _ in settlements]
+
+        def shows(status):
+            changes = [e.status_changed for e in field.events(field.id) if e.status_changed.status]
+            return changes and changes[-1].status == status
+
+        wallet.settle = refuse
+        await field.call("UnregisterFromTournament", player.metadata)
+        await field.until(lambda _: shows(game.TABLE_STATUS_HALTED))
+        with refused(Reason.TOURNAMENT_CONFLICT, "is halted"):
+            await field.enter()
+        assert field.gains() == [-1100, 0]
+
+        wallet.settle = settle
+        await field.until(lambda _: shows(game.TABLE_STATUS_OPEN))
+        await field.call("RegisterForTournament", field.players[1].metadata)
+        assert field.gains() == [0, -1100]
 
 
 @in_virtual_time

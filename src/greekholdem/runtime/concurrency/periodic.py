@@ -21,6 +21,11 @@ async def attempt(what: str, work: Awaitable[object], outages: Errors = ()) -> b
         await work
     except foreseen as error:
         _log.warning(f"{what} must wait", error=repr(error))
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) is None or task.cancelling():
+            raise
+        # Closing a gRPC channel raises this in every task that awaits a call on it.
+        _log.warning(f"{what} must wait", error="what it awaited was cancelled")
     except Exception:
         _log.exception(f"{what} failed")
     else:

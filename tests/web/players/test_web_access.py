@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
@@ -59,6 +60,25 @@ async def test_on_a_phone_the_seat_and_the_moves_are_both_in_view(url, room, new
     for width, height in SCREENS:
         await page.set_viewport_size({"width": width, "height": height})
         await expect(button(page, "λίστα αναμονής")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("restriction", ["suspend", "freeze"])
+async def test_a_restricted_player_on_a_phone_still_sees_their_hand(
+    url, room, admin, new_page, restriction
+):
+    phone = {"width": 390, "height": 664}
+    page = await new_page(url, phone, locale="el-GR", reduced_motion="reduce")
+    table, player, _ = await heads_up(room)
+    await getattr(admin.wallet.protection, restriction)(player.id, "a check")
+    await open_as(page, player, f"/tables/{table.id}")
+    await expect(page.locator("#bar")).to_contain_text("λέσχη")
+    await expect(page.locator("#moves .MOVE_FOLD")).to_be_enabled()
+    assert await page.evaluate(HIDDEN) == []
+
+    await page.locator("#moves .MOVE_FOLD").click()
+    if restriction == "suspend":
+        await expect(page.locator(".mine")).to_have_count(0)
+        await expect(page.locator("#bar .notice")).to_be_in_viewport(ratio=1)
 
 
 async def test_every_page_fits_a_greek_phone_and_has_no_serious_fault_of_access(

@@ -22,9 +22,10 @@ async def downloaded(page, control):
 async def test_a_player_sets_their_name_and_limits_and_takes_a_break(web_stack, room, page):
     table, player, _ = await heads_up(room, buy_in=2000)
     await open_as(page, player, "/account")
-    await page.get_by_label("Name").fill("Ελέ\N{ZERO WIDTH SPACE}νη")
-    await button(page, "Save the name").click()
-    await expect(page.locator("#notices")).to_contain_text("has an invisible character")
+    for name in "Ελέ\N{ZERO WIDTH SPACE}νη", "\N{HANGUL FILLER}", "\N{BRAILLE PATTERN BLANK}":
+        await page.get_by_label("Name").fill(name)
+        await button(page, "Save the name").click()
+        await page.locator("#notices").get_by_text("has an invisible character").click()
     await page.get_by_label("Name").fill("<i>Ελένη</i>")
     await button(page, "Save the name").click()
     await expect(page.locator("#own-name")).to_have_text("<i>Ελένη</i>")
@@ -64,7 +65,7 @@ async def test_a_player_sets_their_name_and_limits_and_takes_a_break(web_stack, 
     await button(page, "Cancel").click()
     await button(page, "Take a time-out").click()
     await expect(page.get_by_role("dialog")).to_contain_text("for 1 hour.Nobody can shorten")
-    await expect(page.get_by_role("dialog")).to_contain_text("The entry is not returned")
+    await expect(page.get_by_role("dialog")).to_contain_text("that has not started is refunded")
     await button(page, "Start my time-out").click()
     await expect(page.locator("#bar .notice")).to_be_in_viewport()
     await expect(page.locator("#bar")).to_have_text(re.compile("^You are on a time-out until"))

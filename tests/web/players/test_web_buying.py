@@ -146,6 +146,16 @@ async def test_a_freeze_that_began_after_the_page_loaded_opens_no_purchase(room,
     await expect(page.locator("#next-step button")).to_have_text(["Leave the waiting list"])
 
 
+async def test_a_purchase_that_finds_a_freeze_brings_the_reason_into_view(room, admin, page):
+    table, player, _ = await heads_up(room, max_buy_in=8000)
+    await page.set_viewport_size({"width": 390, "height": 664})
+    async with page.expect_response("**/api/protection?*"):
+        await open_as(page, player, f"/tables/{table.id}")
+    await admin.wallet.protection.freeze(player.id, "a check")
+    await button(page, "Add chips").click()
+    await expect(page.locator("#bar .notice")).to_be_in_viewport(ratio=1)
+
+
 async def test_chips_bought_in_mid_hand_fit_the_maximum_and_show_until_they_come(room, page):
     table, player, _ = await heads_up(room, max_buy_in=8000)
     await deal_no_more(table)

@@ -111,9 +111,26 @@ async def test_a_barred_player_reads_what_becomes_of_their_entry(room, admin, pa
             return any(seat.sitting_out for seat in (await staged.state(table_id)).seats)
 
         await eventually(is_away, every_s=0.1)
-        await expect(page.locator("#bar")).to_contain_text("The entry is not returned")
+        await expect(page.locator("#bar")).to_contain_text("that entry is not returned")
         await expect(page.locator("#own-lot")).to_contain_text("You still post blinds")
         await expect(page.locator("#own-lot button")).to_have_count(0)
+
+
+async def test_a_player_who_steps_away_is_not_warned_of_each_cut_that_they_miss(room, page):
+    async with staged_tournament(room, seats=2, max_entrants=2) as staged:
+        await sign_in(page, (player := await staged.enter()).token)
+        await staged.enter()
+        await page.goto(f"/tables/{(table_id := await staged.table_of(player))}")
+        await page.get_by_role("button", name="Step away").click()
+        await expect(page.locator("#own-lot")).to_contain_text("You still post blinds")
+        await page.evaluate("document.querySelector('#notices').replaceChildren()")
+
+        async def has_missed_three():
+            await staged.move(table_id)
+            return await page.locator("#hands li").count() > 3
+
+        await eventually(has_missed_three, every_s=0.1)
+        assert "cut" not in await page.locator("#notices").inner_text()
 
 
 async def test_a_player_is_taken_to_their_table_and_follows_a_move_into_its_cut(room, page):

@@ -8,7 +8,8 @@ import { page, say } from "../frame/page.js";
 import { showProtection } from "./protection.js";
 import { showStatement } from "./statement.js";
 
-const INVISIBLE = /(?! )[\p{C}\p{Z}]/u; // The room refuses these too, but in a programmer's words.
+// What the room refuses in a programmer's words, and then Hangul's fillers and the blank of Braille, which count as printable.
+const INVISIBLE = /(?! )[\p{C}\p{Z}\u115f\u1160\u3164\uffa0\u2800]/u;
 
 const form = byId("name");
 

@@ -31,6 +31,8 @@ export async function refreshBar() {
   return protection;
 }
 
+export const revealBar = () => byId("bar").scrollIntoView({ block: "center" });
+
 function drawBar({ barred, excluded_until_ms, time_out_until_ms, suspended, frozen }) {
   const until = (key, ms) => barred && ms > Date.now() && say(key, { time: moment(ms) });
   const reasons = [

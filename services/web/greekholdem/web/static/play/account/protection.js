@@ -7,7 +7,7 @@ import { actionButton, notify, unavailable, whileResting } from "../frame/notice
 import { moment, say, span } from "../frame/page.js";
 import { amountPicker } from "../money/amount.js";
 import { money } from "../money/money.js";
-import { refreshBar } from "./bar.js";
+import { refreshBar, revealBar } from "./bar.js";
 
 const MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 const CHECKS = [[15, "minute"], [30, "minute"], [60, "minute"], [120, "minute"]];
@@ -98,5 +98,5 @@ const confirmBar = (kind, effect) => warn(say(kind), [effect, say("cannot_be_und
 
 async function startBar(path, fields) {
   await change(path, fields);
-  byId("bar").scrollIntoView({ block: "center" });
+  revealBar();
 }

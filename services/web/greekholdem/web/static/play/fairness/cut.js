@@ -104,7 +104,8 @@ export class Cut {
     if (!witness) {
       const secret = this.secrets.unspent.find(matches);
       if (!secret) {
-        if (await this.followed.isOnView()) notify(say("left_out"));
+        const isAway = !promised && this.followed.seat?.sitting_out; // A tournament deals them in, but never waits for their nonce.
+        if (!isAway && (await this.followed.isOnView())) notify(say("left_out"));
         return this.#commit();
       }
       witness = { ...secret, seal, next: await this.#newSecret() };

@@ -1,6 +1,6 @@
 // Asks how much to spend. It offers no more than the wallet and the player's limits allow, and its button names the amount.
 
-import { mayBuy, refreshBar } from "../account/bar.js";
+import { mayBuy, refreshBar, revealBar } from "../account/bar.js";
 import { showDialog } from "../frame/dialogs.js";
 import { el } from "../frame/dom.js";
 import { page, say } from "../frame/page.js";
@@ -12,7 +12,10 @@ import { money } from "./money.js";
 export async function askAmount({ title, verb, least, most, start, step, currency, wallet, held = 0, extras = [] }) {
   const sum = (amount) => money(amount, currency);
   const limit = await tightestLossLimit(currency);
-  if (!mayBuy()) return 0; // That look-up has just found the bar, and the page now explains it.
+  if (!mayBuy()) {
+    revealBar(); // That look-up has just found it.
+    return 0;
+  }
   const [allowed, needed] = [limit?.left ?? Infinity, Math.max(least - held, 1)];
   const spare = Math.min(allowed, wallet.available ?? Infinity);
   const isLimited = allowed < needed || (allowed === spare && held + allowed < most);

@@ -1,5 +1,6 @@
 // One table is in front. The player's others are followed behind it, and come forward for a move.
 
+import { isBarred } from "../account/bar.js";
 import { drawChat, isTyping } from "../chat/chat.js";
 import { Hands } from "../fairness/hands.js";
 import { isAsking } from "../frame/dialogs.js";
@@ -135,10 +136,18 @@ function ended(one, refusal) {
   byId("way-out").hidden = Boolean(one.table) && refusal.reason !== "TABLE_NOT_FOUND"; // as for a guest who is removed
 }
 
+/** Above the felt, the notice would push the moves off the screen. So it stands aside while the player may have one to make. */
+function placeBar() {
+  const mayMove = front.seat && !(feed && isBarred() && front.seat.sitting_out);
+  const next = byId(mayMove ? "sitting" : "way-out");
+  if (byId("bar").nextElementSibling !== next) next.before(byId("bar"));
+}
+
 function draw() {
   const { table } = front;
   if (!table) return;
   noteSeen(front);
+  placeBar();
   learnNames([...table.seats.values()].map((seat) => seat.player_id), draw);
   setTitle({ name: front.name });
   drawHeading(byId("heading"), table);

@@ -8,6 +8,7 @@ from playwright.async_api import expect
 
 from greekholdem.v1.errors_pb2 import ErrorReason
 from greekholdem.v1.game_pb2 import MOVE_CALL, MOVE_CHECK, MOVE_FOLD
+from tests.support.browser import SHORT_PHONE, SMALL_PHONE
 from tests.support.staged_tournament import staged_tournament
 from tests.support.web import button, deal_no_more, heads_up, open_as
 
@@ -66,8 +67,7 @@ async def test_on_a_phone_the_seat_and_the_moves_are_both_in_view(url, room, new
 async def test_a_restricted_player_on_a_phone_still_sees_their_hand(
     url, room, admin, new_page, restriction
 ):
-    phone = {"width": 390, "height": 664}
-    page = await new_page(url, phone, locale="el-GR", reduced_motion="reduce")
+    page = await new_page(url, SHORT_PHONE, locale="el-GR", reduced_motion="reduce")
     table, player, _ = await heads_up(room)
     await getattr(admin.wallet.protection, restriction)(player.id, "a check")
     await open_as(page, player, f"/tables/{table.id}")
@@ -84,7 +84,7 @@ async def test_a_restricted_player_on_a_phone_still_sees_their_hand(
 async def test_every_page_fits_a_greek_phone_and_has_no_serious_fault_of_access(
     url, room, new_page
 ):
-    page = await new_page(url, {"width": 360, "height": 640}, locale="el-GR")
+    page = await new_page(url, SMALL_PHONE, locale="el-GR")
     table, player, _ = await heads_up(room, name="Κωνσταντινουπολίτικο", small_blind=125)
     faults = []
 

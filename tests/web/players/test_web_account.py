@@ -66,6 +66,7 @@ async def test_a_player_sets_their_name_and_limits_and_takes_a_break(web_stack, 
     await button(page, "Take a time-out").click()
     await expect(page.get_by_role("dialog")).to_contain_text("for 1 hour.Nobody can shorten")
     await expect(page.get_by_role("dialog")).to_contain_text("that has not started is refunded")
+    await expect(page.get_by_role("dialog")).to_contain_text("that entry is not returned")
     await button(page, "Start my time-out").click()
     await expect(page.locator("#bar .notice")).to_be_in_viewport()
     await expect(page.locator("#bar")).to_have_text(re.compile("^You are on a time-out until"))

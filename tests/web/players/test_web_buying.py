@@ -4,6 +4,7 @@ from playwright.async_api import expect
 
 from greekholdem.runtime.auth.roles import Role
 from greekholdem.v1.game_pb2 import MOVE_CALL, MOVE_FOLD, MOVE_RAISE
+from tests.support.browser import SHORT_PHONE
 from tests.support.hands import client_for
 from tests.support.web import button, deal_no_more, heads_up, open_as
 
@@ -148,7 +149,7 @@ async def test_a_freeze_that_began_after_the_page_loaded_opens_no_purchase(room,
 
 async def test_a_purchase_that_finds_a_freeze_brings_the_reason_into_view(room, admin, page):
     table, player, _ = await heads_up(room, max_buy_in=8000)
-    await page.set_viewport_size({"width": 390, "height": 664})
+    await page.set_viewport_size(SHORT_PHONE)
     async with page.expect_response("**/api/protection?*"):
         await open_as(page, player, f"/tables/{table.id}")
     await admin.wallet.protection.freeze(player.id, "a check")

@@ -8,11 +8,11 @@ from websockets.asyncio.client import connect
 
 from greekholdem.client import Client
 from greekholdem.runtime.auth.roles import Role
+from tests.support.browser import SMALL_PHONE
 from tests.support.room import Table, new_id
 from tests.support.web import button, heads_up, open_as
 from tests.web.players.test_web_access import serious_faults, width_of
 
-SMALL_PHONE = {"width": 360, "height": 640}
 MARKUP = "<img src=x onerror=alert(1)> **fold** &amp;"
 
 

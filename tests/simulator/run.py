@@ -35,8 +35,8 @@ from tests.simulator.tournaments.aimed_faults import inject_aimed_faults
 from tests.simulator.tournaments.audit import audit_tournaments
 from tests.simulator.tournaments.organizer import Organizer
 from tests.simulator.world import World
-from tests.support.memory.database import ROUND_TRIP_S
 from tests.support.memory.ledger import MemoryLedger
+from tests.support.memory.timing import ROUND_TRIP_S
 
 PATIENCE_S = 60
 POLL_S = 0.1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from greekholdem.wallet.ledger.calls import DEADLINES_MS, Call, CallType, State
 from greekholdem.wallet.store.ports import Claimed, Lane
-from tests.support.memory.database import now, round_trip
+from tests.support.memory.timing import now, round_trip
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """What PostgreSQL keeps for the table service, in dictionaries, and the ports on top of it."""
 
-import asyncio
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from greekholdem.table.cluster import quarantine
@@ -26,10 +24,9 @@ from greekholdem.tournament import ids
 from greekholdem.v1.lobby_pb2 import TableSummary
 from greekholdem.v1.room_pb2 import Site
 from greekholdem.v1.tournament_pb2 import TournamentProgress
+from tests.support.memory.timing import now, round_trip
 
 ROWS_PER_READ = 200
-# The simulator has a network of its own in front of these adapters, and sets this to 0.
-ROUND_TRIP_S = ContextVar("round_trip_s", default=0.001)
 
 
 @dataclass
@@ -116,15 +113,6 @@ class MemoryDatabase:
 
     def public_address(self, node):
         return self.nodes[node].public_address if node in self.live_nodes() else ""
-
-
-def now():
-    return asyncio.get_running_loop().time()
-
-
-async def round_trip():
-    if delay_s := ROUND_TRIP_S.get():
-        await asyncio.sleep(delay_s)
 
 
 class MemoryLog:

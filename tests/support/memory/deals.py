@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.support.memory.database import round_trip
+from tests.support.memory.timing import round_trip
 
 
 class MemoryDeals:

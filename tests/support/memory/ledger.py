@@ -16,8 +16,8 @@ from greekholdem.wallet.ledger.rules import Result
 from greekholdem.wallet.protection.rules import Protection
 from greekholdem.wallet.store.ports import LostRace
 from tests.support.memory.calls import MemoryCalls
-from tests.support.memory.database import now, round_trip
 from tests.support.memory.services import START_MS
+from tests.support.memory.timing import now, round_trip
 
 
 class MemoryBooks:

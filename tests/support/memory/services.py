@@ -17,7 +17,7 @@ from greekholdem.tournament import draws
 from greekholdem.v1.dealing_pb2 import Card, HoleCards, Seal
 from greekholdem.v1.errors_pb2 import ERROR_REASON_UNAVAILABLE
 from greekholdem.v1.tournament_terms_pb2 import SeatSeed
-from tests.support.memory.database import now, round_trip
+from tests.support.memory.timing import now, round_trip
 from tests.support.stack import eventually
 
 START_MS = 1_800_000_000_000

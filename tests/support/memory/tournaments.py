@@ -4,7 +4,7 @@ from copy import copy
 
 from greekholdem.table.log.commit import Standings
 from greekholdem.v1.tournament_pb2 import ENTRY_STATUS_REFUNDED
-from tests.support.memory.database import round_trip
+from tests.support.memory.timing import round_trip
 
 
 class MemoryTournaments:

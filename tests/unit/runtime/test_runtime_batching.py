@@ -5,7 +5,7 @@ import pytest
 from greekholdem.runtime.concurrency.batching import Batcher
 from greekholdem.runtime.errors import Reason
 from tests.support.memory.cluster import in_virtual_time
-from tests.support.memory.database import now
+from tests.support.memory.timing import now
 from tests.support.services import refused
 
 

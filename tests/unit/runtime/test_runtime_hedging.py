@@ -5,7 +5,7 @@ import pytest
 
 from greekholdem.runtime.concurrency.hedging import LEAST_DELAY_S, MAX_COPIES, Hedger
 from tests.support.memory.cluster import in_virtual_time
-from tests.support.memory.database import now
+from tests.support.memory.timing import now
 
 
 class Servers:

@@ -13,7 +13,7 @@ from greekholdem.table.owner.group_commit import GroupCommitter
 from greekholdem.table.owner.journal import Draft
 from greekholdem.table.ports import Blocked
 from tests.support.memory.cluster import in_virtual_time
-from tests.support.memory.database import now
+from tests.support.memory.timing import now
 
 WRITE_S, LOCK_TIMEOUT_S = 0.01, 0.1
 ALL = "a fault that an empty batch meets too"

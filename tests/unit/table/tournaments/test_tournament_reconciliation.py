@@ -16,8 +16,9 @@ from greekholdem.table.reconciliation.comparison import Mark
 from greekholdem.v1.events_pb2 import TableEvents
 from greekholdem.v1.tournament_pb2 import TournamentProgress
 from tests.support.memory.cluster import in_virtual_time
-from tests.support.memory.database import ROUND_TRIP_S, MemoryLog
+from tests.support.memory.database import MemoryLog
 from tests.support.memory.field import all_in, fold, tournament, wait
+from tests.support.memory.timing import ROUND_TRIP_S
 from tests.support.services import refused
 
 TERMS = {"payouts_bps": [5000, 3000, 2000], "guarantee": 15_000}
